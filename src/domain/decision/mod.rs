@@ -1,0 +1,220 @@
+//! What a strategist decides: the steps, how they nest, and what each one waits for.
+
+mod tree;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::tree::DecisionTree;
+pub(crate) use self::tree::{Edge, Node};
+use super::{
+    error::{Error, Result},
+    id::StepKey,
+};
+
+/// The most steps that a plan may have.
+pub const MAX_STEPS: usize = 250_000;
+
+/// One step of a plan, with the reasons for it.
+///
+/// ```
+/// use planloom::StrategyDecision;
+///
+/// let ship = StrategyDecision::new("ship", "Ship the order").after(["pay", "pack"]);
+/// assert_eq!(ship.after.len(), 2);
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StrategyDecision {
+    /// Its name, unique in the plan.
+    pub key: StepKey,
+    /// What to do, in one line.
+    pub title: String,
+    /// The details.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub body: String,
+    /// Arguments for a host's actor.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub input: serde_json::Value,
+    /// Its place among the plan's steps, from 0.
+    #[serde(default)]
+    pub sequence: u32,
+    /// The decision that it refines. Only the root has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<StepKey>,
+    /// The innermost [`Group`] that it is written in, whose text is its context.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<StepKey>,
+    /// The steps and groups whose results it is declared to need.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<StepKey>,
+    /// The steps and groups that it waits for only because they come first in the file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<StepKey>,
+    /// Commands that carry it out, in order, in place of an agent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shell: Vec<String>,
+    /// Commands that must then succeed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
+    /// Whether it is left out, as a step already ticked is. It keeps its edges.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skipped: bool,
+    /// The other ways that were weighed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    /// Why this way was chosen.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub rationale: String,
+}
+
+impl StrategyDecision {
+    /// A step that waits for nothing.
+    pub fn new(key: impl Into<StepKey>, title: impl Into<String>) -> Self {
+        Self {
+            key: key.into(),
+            title: title.into(),
+            body: String::new(),
+            input: serde_json::Value::Null,
+            sequence: 0,
+            parent: None,
+            within: None,
+            after: Vec::new(),
+            follows: Vec::new(),
+            shell: Vec::new(),
+            checks: Vec::new(),
+            skipped: false,
+            alternatives: Vec::new(),
+            rationale: String::new(),
+        }
+    }
+
+    /// Reads a decision that was kept as JSON.
+    pub fn from_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json)
+            .map_err(|cause| Error::validation(format!("not a valid decision: {cause}")))
+    }
+
+    /// Declares that it needs the results of these steps.
+    #[must_use]
+    pub fn after(mut self, keys: impl IntoIterator<Item = impl Into<StepKey>>) -> Self {
+        self.after.extend(keys.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets the arguments for a host's actor.
+    #[must_use]
+    pub fn with_input(self, input: serde_json::Value) -> Self {
+        Self { input, ..self }
+    }
+}
+
+/// Steps that can be waited for as one: a task with subtasks, or a run of parallel steps.
+///
+/// It is a single node of the graph, so that `n` steps waiting for `m` others take `n + m` edges.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Group {
+    /// Its name, which no step shares.
+    pub key: StepKey,
+    /// Its steps and inner groups.
+    pub members: Vec<StepKey>,
+    /// The task's own title and details: context for each step within it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// The group that it is written in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub within: Option<StepKey>,
+}
+
+impl Group {
+    /// A group with no text of its own.
+    pub fn new(key: impl Into<StepKey>, members: Vec<StepKey>) -> Self {
+        Self { key: key.into(), members, text: String::new(), within: None }
+    }
+}
+
+/// A rule that holds throughout a plan.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Invariant {
+    /// The rule, as every actor is told it.
+    pub text: String,
+    /// Commands that must succeed after every step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
+    /// Globs of the paths that no step may change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protect: Vec<String>,
+}
+
+impl Invariant {
+    /// A rule that is stated, and that nothing verifies.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), checks: Vec::new(), protect: Vec::new() }
+    }
+
+    /// What the record says of this rule.
+    pub fn record(&self) -> InvariantRecord {
+        let checked = !self.checks.is_empty() || !self.protect.is_empty();
+        InvariantRecord { text: self.text.clone(), enforced: true, checked }
+    }
+}
+
+/// An invariant as it is reported.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct InvariantRecord {
+    /// The rule.
+    pub text: String,
+    /// Whether it binds actors: each is told it with every attempt.
+    pub enforced: bool,
+    /// Whether a command or a glob verifies it.
+    pub checked: bool,
+}
+
+/// Everything that Strategize decides. [`DecisionTree::new`] checks that it is sound.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Strategy {
+    /// The steps, in file order. The first is the root.
+    pub decisions: Vec<StrategyDecision>,
+    /// The groups that steps wait for or are written in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Group>,
+    /// The rules that bind every step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invariants: Vec<Invariant>,
+}
+
+impl Strategy {
+    /// Numbers the steps in the order given, and hangs those with no parent from the first.
+    pub fn new(decisions: impl IntoIterator<Item = StrategyDecision>) -> Self {
+        let mut decisions: Vec<_> = decisions.into_iter().collect();
+        let root = decisions.first().map(|root| root.key.clone());
+        for (decision, sequence) in decisions.iter_mut().zip(0..) {
+            decision.sequence = sequence;
+            if sequence > 0 && decision.parent.is_none() {
+                decision.parent.clone_from(&root);
+            }
+        }
+        Self { decisions, ..Self::default() }
+    }
+
+    /// Adds the invariants whose like it does not hold yet.
+    #[must_use]
+    pub fn with_invariants(mut self, invariants: impl IntoIterator<Item = Invariant>) -> Self {
+        for invariant in invariants {
+            if !self.invariants.contains(&invariant) {
+                self.invariants.push(invariant);
+            }
+        }
+        self
+    }
+
+    /// Every command that the plan would run.
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        let live = self.decisions.iter().filter(|step| !step.skipped);
+        live.flat_map(|step| step.shell.iter().chain(&step.checks))
+            .chain(self.invariants.iter().flat_map(|rule| &rule.checks))
+    }
+}

@@ -1,0 +1,401 @@
+//! A strategy that is known to be sound, as a graph. Nothing here recurses, so depth costs no stack.
+
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap, HashSet},
+    sync::Arc,
+};
+
+use petgraph::{
+    Direction::{self, Incoming, Outgoing},
+    stable_graph::{NodeIndex, StableDiGraph},
+    visit::{Dfs, EdgeRef, Walker},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Group, MAX_STEPS, Strategy, StrategyDecision};
+use crate::domain::{
+    error::{Error, Result},
+    id::StepKey,
+};
+
+/// A step's place in the file, or a group's after the last step. It is never stored.
+pub(crate) type Node = usize;
+
+/// Why one node waits for another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edge {
+    Declared,
+    Order,
+    Member,
+    /// The two steps' changesets conflicted, so the later one ran again on top of the earlier.
+    Conflict,
+}
+
+/// A plan's decisions: a tree by their parents, and an acyclic graph by their dependencies.
+///
+/// ```
+/// use planloom::{DecisionTree, Strategy, StrategyDecision as Step};
+///
+/// let steps = [Step::new("eat", "Eat").after(["cook"]), Step::new("cook", "Cook")];
+/// let tree = DecisionTree::new(Strategy::new(steps))?;
+/// let order: Vec<_> = tree.plan_order().map(|step| step.key.as_str()).collect();
+/// assert_eq!(order, ["cook", "eat"]);
+/// # Ok::<(), planloom::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "Strategy")]
+pub struct DecisionTree {
+    strategy: Arc<Strategy>,
+    nodes: HashMap<StepKey, Node>,
+    /// Each edge points from a dependency to what waits for it.
+    graph: StableDiGraph<(), Edge>,
+    order: Vec<Node>,
+    ranks: Vec<usize>,
+}
+
+impl DecisionTree {
+    /// Refuses a strategy that is empty or too large, repeats a key, names an unknown one, or has a cycle.
+    pub fn new(strategy: Strategy) -> Result<Self> {
+        let steps = strategy.decisions.len();
+        if !(1..=MAX_STEPS).contains(&steps) {
+            return Err(Error::validation(format!(
+                "a plan has 1 to {MAX_STEPS} steps, not {steps}"
+            )));
+        }
+        let mut tree = Self { strategy: Arc::new(strategy), ..Self::default() };
+        tree.add_nodes()?;
+        tree.add_edges()?;
+        tree.check_nesting()?;
+        tree.sort()?;
+        Ok(tree)
+    }
+
+    /// The strategy that it was built from.
+    pub fn strategy(&self) -> &Strategy {
+        &self.strategy
+    }
+
+    /// The steps, in file order.
+    pub fn decisions(&self) -> &[StrategyDecision] {
+        &self.strategy.decisions
+    }
+
+    /// The step with this key.
+    pub fn get(&self, key: &str) -> Option<&StrategyDecision> {
+        self.step(self.node(key)?)
+    }
+
+    /// The steps in *plan order*: dependencies first, and otherwise as in the file.
+    pub fn plan_order(&self) -> impl Iterator<Item = &StrategyDecision> {
+        self.order.iter().filter_map(|node| self.step(*node))
+    }
+
+    /// The steps that `key` waits for directly, groups spelt out, in file order.
+    pub fn dependencies(&self, key: &str) -> Vec<&StrategyDecision> {
+        let direct = self.node(key).into_iter().flat_map(|node| self.before(node));
+        self.steps_at(self.expand(direct, |node| self.step(node).is_none()))
+    }
+
+    /// The steps that wait for `key`, directly or not, in file order.
+    pub fn dependents(&self, key: &str) -> Vec<&StrategyDecision> {
+        let reached = self
+            .node(key)
+            .into_iter()
+            .flat_map(|node| Dfs::new(&self.graph, NodeIndex::new(node)).iter(&self.graph).skip(1));
+        self.steps_at(reached.map(NodeIndex::index).collect())
+    }
+
+    /// The groups that `step` is written in, innermost first.
+    pub fn enclosing<'a>(
+        &'a self,
+        step: &StrategyDecision,
+    ) -> impl Iterator<Item = &'a Group> + use<'a> {
+        let named = |key: &Option<StepKey>| self.group(self.node(key.as_ref()?.as_str())?);
+        std::iter::successors(named(&step.within), move |group| named(&group.within))
+    }
+
+    pub(crate) fn node(&self, key: &str) -> Option<Node> {
+        self.nodes.get(key).copied()
+    }
+
+    pub(crate) fn step(&self, node: Node) -> Option<&StrategyDecision> {
+        self.strategy.decisions.get(node)
+    }
+
+    /// Every node, groups included, in plan order.
+    pub(crate) fn order(&self) -> &[Node] {
+        &self.order
+    }
+
+    /// The node's index in [`Self::order`].
+    pub(crate) fn rank(&self, node: Node) -> usize {
+        self.ranks[node]
+    }
+
+    /// The nodes at the far end of `node`'s edges, one for each edge.
+    pub(crate) fn edges(
+        &self,
+        node: Node,
+        direction: Direction,
+    ) -> impl Iterator<Item = (Node, Edge)> {
+        self.graph.edges_directed(NodeIndex::new(node), direction).map(move |edge| {
+            let far = if direction == Incoming { edge.source() } else { edge.target() };
+            (far.index(), *edge.weight())
+        })
+    }
+
+    pub(crate) fn before(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.edges(node, Incoming).map(|(node, _)| node)
+    }
+
+    pub(crate) fn after(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.edges(node, Outgoing).map(|(node, _)| node)
+    }
+
+    /// `nodes`, with each `transparent` one replaced by what it waits for, in file order.
+    pub(crate) fn expand(
+        &self,
+        nodes: impl Iterator<Item = Node>,
+        transparent: impl Fn(Node) -> bool,
+    ) -> Vec<Node> {
+        let (mut open, mut seen, mut found) = (Vec::from_iter(nodes), HashSet::new(), Vec::new());
+        while let Some(node) = open.pop() {
+            match (seen.insert(node), transparent(node)) {
+                (false, _) => {}
+                (true, true) => open.extend(self.before(node)),
+                (true, false) => found.push(node),
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// `earlier` comes first in plan order, so the edge leaves that order as it is.
+    pub(crate) fn add_conflict(&mut self, earlier: Node, later: Node) {
+        self.graph.add_edge(NodeIndex::new(earlier), NodeIndex::new(later), Edge::Conflict);
+    }
+
+    /// Removes the conflict edges on one side of `node`, and returns the nodes at their far ends.
+    pub(crate) fn drop_conflicts(&mut self, node: Node, direction: Direction) -> Vec<Node> {
+        let mut edges = self.graph.neighbors_directed(NodeIndex::new(node), direction).detach();
+        let mut far_ends = Vec::new();
+        while let Some((edge, far)) = edges.next(&self.graph) {
+            if self.graph[edge] == Edge::Conflict {
+                self.graph.remove_edge(edge);
+                far_ends.push(far.index());
+            }
+        }
+        far_ends
+    }
+
+    fn group(&self, node: Node) -> Option<&Group> {
+        self.strategy.groups.get(node.checked_sub(self.decisions().len())?)
+    }
+
+    fn steps_at(&self, mut nodes: Vec<Node>) -> Vec<&StrategyDecision> {
+        nodes.sort_unstable();
+        nodes.into_iter().filter_map(|node| self.step(node)).collect()
+    }
+
+    fn add_nodes(&mut self) -> Result<()> {
+        let steps = self.strategy.decisions.iter().map(|step| &step.key);
+        for key in steps.chain(self.strategy.groups.iter().map(|group| &group.key)) {
+            if key.as_str().is_empty() {
+                return Err(Error::validation("a step's key is empty"));
+            }
+            if self.nodes.insert(key.clone(), self.graph.add_node(()).index()).is_some() {
+                return Err(Error::validation(format!("two steps have the key {key}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_edges(&mut self) -> Result<()> {
+        let strategy = Arc::clone(&self.strategy);
+        let of_steps = strategy.decisions.iter().flat_map(|step| {
+            [(&step.key, &step.after, Edge::Declared), (&step.key, &step.follows, Edge::Order)]
+        });
+        let of_groups =
+            strategy.groups.iter().map(|group| (&group.key, &group.members, Edge::Member));
+        for (key, dependencies, edge) in of_steps.chain(of_groups) {
+            for dependency in dependencies {
+                let from = self.node(dependency.as_str()).ok_or_else(|| {
+                    Error::validation(format!(
+                        "step {key} depends on {dependency}, which is not in the plan"
+                    ))
+                })?;
+                self.graph.add_edge(NodeIndex::new(from), NodeIndex::new(self.nodes[key]), edge);
+            }
+        }
+        Ok(())
+    }
+
+    /// Parents and enclosing groups come first, so following either always ends.
+    fn check_nesting(&self) -> Result<()> {
+        let steps = self.decisions().len();
+        let among = |key: &Option<StepKey>, range: std::ops::Range<Node>| {
+            key.as_ref()
+                .is_none_or(|key| self.nodes.get(key).is_some_and(|node| range.contains(node)))
+        };
+        for (node, step) in self.decisions().iter().enumerate() {
+            if !among(&step.parent, 0..node) || (node > 0 && step.parent.is_none()) {
+                return Err(Error::validation(format!(
+                    "the parent of step {} must be an earlier step",
+                    step.key
+                )));
+            }
+            if !among(&step.within, steps..Node::MAX) {
+                return Err(Error::validation(format!(
+                    "step {} is within an unknown group",
+                    step.key
+                )));
+            }
+        }
+        let mut groups = self.strategy.groups.iter().zip(steps..);
+        groups.find(|(group, node)| !among(&group.within, steps..*node)).map_or(
+            Ok(()),
+            |(group, _)| {
+                Err(Error::validation(format!(
+                    "group {} must be within an earlier group",
+                    group.key
+                )))
+            },
+        )
+    }
+
+    fn sort(&mut self) -> Result<()> {
+        let (count, steps) = (self.nodes.len(), self.decisions().len());
+        // A group is taken as soon as it is complete, so that it delays no step.
+        let priority = |node: Node| Reverse((node < steps, node));
+        let mut unmet: Vec<_> = (0..count).map(|node| self.before(node).count()).collect();
+        let mut free: BinaryHeap<_> =
+            (0..count).filter(|node| unmet[*node] == 0).map(priority).collect();
+        self.ranks = vec![0; count];
+        while let Some(Reverse((_, node))) = free.pop() {
+            self.ranks[node] = self.order.len();
+            self.order.push(node);
+            for waiting in self.after(node) {
+                unmet[waiting] -= 1;
+                if unmet[waiting] == 0 {
+                    free.push(priority(waiting));
+                }
+            }
+        }
+        unmet
+            .iter()
+            .position(|count| *count > 0)
+            .map_or(Ok(()), |stuck| Err(self.cycle_behind(stuck, &unmet)))
+    }
+
+    /// Every stuck node waits for another, so walking backwards from one must come round.
+    fn cycle_behind(&self, stuck: Node, unmet: &[usize]) -> Error {
+        const SHOWN: usize = 20;
+        let previous = |node: &Node| self.before(*node).find(|node| unmet[*node] > 0);
+        let mut seen = HashSet::new();
+        let start = std::iter::successors(Some(stuck), previous).find(|node| !seen.insert(*node));
+        let cycle =
+            std::iter::successors(start, |node| previous(node).filter(|node| Some(*node) != start));
+        let mut keys: Vec<_> =
+            cycle.filter_map(|node| self.step(node)).map(|step| step.key.as_str()).collect();
+        if keys.len() > SHOWN {
+            keys.splice(SHOWN / 2..keys.len() - SHOWN / 2, ["…"]);
+        }
+        keys.extend(keys.first().copied());
+        Error::validation(format!(
+            "the steps wait for each other in a cycle: {}",
+            keys.join(" after ")
+        ))
+        .with_hint(
+            "remove one of these dependencies; a step with no `after:` waits for the one above it",
+        )
+    }
+}
+
+impl TryFrom<Strategy> for DecisionTree {
+    type Error = Error;
+
+    fn try_from(strategy: Strategy) -> Result<Self> {
+        Self::new(strategy)
+    }
+}
+
+impl Serialize for DecisionTree {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.strategy.serialize(serializer)
+    }
+}
+
+impl PartialEq for DecisionTree {
+    fn eq(&self, other: &Self) -> bool {
+        self.strategy == other.strategy
+            && self
+                .order
+                .iter()
+                .all(|node| self.edges(*node, Incoming).eq(other.edges(*node, Incoming)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn step(key: &str, after: &[&str]) -> StrategyDecision {
+        StrategyDecision::new(key, key).after(after.iter().copied())
+    }
+
+    fn keys<'a>(steps: impl IntoIterator<Item = &'a StrategyDecision>) -> Vec<&'a str> {
+        steps.into_iter().map(|step| step.key.as_str()).collect()
+    }
+
+    fn refusal(strategy: Strategy) -> String {
+        DecisionTree::new(strategy).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_group_stands_for_its_members_and_delays_nothing() {
+        let mut strategy =
+            Strategy::new([step("a", &[]), step("b", &[]), step("c", &["ab"]), step("d", &[])]);
+        strategy.groups.push(Group::new("ab", vec!["b".into(), "a".into()]));
+        let tree = DecisionTree::new(strategy).unwrap();
+        assert_eq!(keys(tree.plan_order()), ["a", "b", "c", "d"]);
+        assert_eq!(keys(tree.dependencies("c")), ["a", "b"]);
+        assert_eq!(keys(tree.dependents("a")), ["c"]);
+        assert_eq!(tree.get("ab"), None);
+    }
+
+    #[test]
+    fn a_cycle_is_refused_with_its_keys_alone() {
+        let cycle = [step("x", &["a"]), step("a", &["b"]), step("b", &["c"]), step("c", &["a"])];
+        assert!(refusal(Strategy::new(cycle)).ends_with("cycle: a after b after c after a"));
+        assert!(refusal(Strategy::new([step("a", &["a"])])).ends_with("cycle: a after a"));
+    }
+
+    #[test]
+    fn unsound_strategies_are_refused_by_name() {
+        assert!(refusal(Strategy::default()).contains("not 0"));
+        assert!(refusal(Strategy::new([step("", &[])])).contains("empty"));
+        assert!(
+            refusal(Strategy::new([step("a", &[]), step("a", &[])]))
+                .contains("two steps have the key a")
+        );
+        assert!(refusal(Strategy::new([step("a", &["z"])])).contains("depends on z"));
+        let mut own_parent = Strategy::new([step("a", &[]), step("b", &[])]);
+        own_parent.decisions[1].parent = Some("b".into());
+        assert!(refusal(own_parent).contains("parent of step b"));
+        let mut endless = Strategy::new([step("a", &[])]);
+        endless.groups.push(Group { within: Some("g".into()), ..Group::new("g", Vec::new()) });
+        assert!(refusal(endless).contains("group g"));
+    }
+
+    #[test]
+    fn a_long_chain_needs_no_deep_stack() {
+        let link = |n: usize| {
+            StrategyDecision::new(n.to_string(), "").after(n.checked_sub(1).map(|n| n.to_string()))
+        };
+        let mut chain = Strategy::new((0..50_000).map(link));
+        assert_eq!(DecisionTree::new(chain.clone()).unwrap().dependents("0").len(), 49_999);
+        chain.decisions[0].after.push("49999".into());
+        assert!(refusal(chain).len() < 500);
+    }
+}

@@ -1,0 +1,7 @@
+//! Plain values: no I/O, no clock and no randomness.
+
+pub(crate) mod decision;
+pub(crate) mod error;
+pub(crate) mod id;
+pub(crate) mod record;
+pub(crate) mod retry;

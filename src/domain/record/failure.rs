@@ -1,0 +1,56 @@
+//! A failure as the record keeps it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Changeset;
+use crate::domain::{
+    error::{Error, ErrorKind},
+    id::StepKey,
+    retry::Retry,
+};
+
+/// Why an attempt or a phase did not succeed, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What went wrong.
+    pub kind: ErrorKind,
+    /// The name of the error's own type.
+    pub exception_type: String,
+    /// The cause.
+    pub message: String,
+    /// The next thing to do.
+    pub hint: String,
+    /// Whether trying again can help.
+    pub retry: Retry,
+    /// The step that failed, if it was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<StepKey>,
+    /// The end of what the failing command printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// What the attempt had changed when it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changeset: Option<Changeset>,
+}
+
+impl From<&Error> for Failure {
+    fn from(error: &Error) -> Self {
+        Self {
+            kind: error.kind(),
+            exception_type: "planloom::Error".to_owned(),
+            message: error.to_string(),
+            hint: error.hint().to_owned(),
+            retry: if error.kind() == ErrorKind::Actor { Retry::Allowed } else { Retry::Never },
+            step: None,
+            output: String::new(),
+            changeset: None,
+        }
+    }
+}
+
+impl From<&Failure> for Error {
+    fn from(failure: &Failure) -> Self {
+        Self::new(failure.kind, &failure.message).with_hint(&failure.hint)
+    }
+}

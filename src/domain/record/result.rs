@@ -1,0 +1,108 @@
+//! What steps and plans produce.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::id::{Digest, TreeId};
+
+/// What a model or an agent consumed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Tokens read.
+    pub input_tokens: u64,
+    /// Tokens written.
+    pub output_tokens: u64,
+    /// The cost in US dollars, where it is known.
+    pub cost_usd: Option<f64>,
+}
+
+/// What an actor hands back from an attempt that succeeded.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The step's output, which is stored and handed to its dependents.
+    pub output: Value,
+    /// How many tools it called.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub tool_calls: u64,
+    /// What it consumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Outcome {
+    /// An outcome with this output.
+    pub fn new(output: impl Into<Value>) -> Self {
+        Self { output: output.into(), ..Self::default() }
+    }
+}
+
+/// A change to a set of files: the tree before it, and the tree after.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Changeset {
+    /// The files that the step started from.
+    pub input: TreeId,
+    /// The files that it left.
+    pub output: TreeId,
+}
+
+impl Changeset {
+    /// The change from `input` to `output`.
+    pub fn new(input: TreeId, output: TreeId) -> Self {
+        Self { input, output }
+    }
+
+    /// Whether it changes nothing.
+    pub fn is_empty(&self) -> bool {
+        self.input == self.output
+    }
+}
+
+/// A finished step, as the record keeps it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StepResult {
+    /// What the actor handed back.
+    pub outcome: Outcome,
+    /// What it changed. A plan with no sandbox, or a read-only one, has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changeset: Option<Changeset>,
+    /// A digest of all that the step was given. The result stands while this matches.
+    pub fingerprint: Digest,
+    /// What dependents know the result by. Replaying its changeset leaves this as it is.
+    pub identity: Digest,
+}
+
+/// A point in a target's history: with git, a commit.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Revision {
+    /// The commit's id.
+    pub commit: String,
+    /// Its files.
+    pub tree: TreeId,
+}
+
+impl Revision {
+    /// The commit `commit`, which holds `tree`.
+    pub fn new(commit: impl Into<String>, tree: TreeId) -> Self {
+        Self { commit: commit.into(), tree }
+    }
+}
+
+/// All of a plan's results put together: what the gate judges, and what Apply lands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Head {
+    /// Names the results: with files, the base and the finished tree; without, every output.
+    pub digest: Digest,
+    /// The line of commits that holds every changeset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Revision>,
+}

@@ -1,0 +1,101 @@
+//! The rules that a plan runs by.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{
+    error::{Error, Result},
+    retry::RetryPolicy,
+};
+
+/// The rules that a plan runs by. They are frozen into it, so no step can change how it is judged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How many steps may run side by side.
+    pub jobs: usize,
+    /// How failed attempts are retried.
+    pub retry: RetryPolicy,
+    /// How long one attempt may take.
+    pub timeout: Duration,
+    /// Whether changes are discarded and only outputs kept.
+    pub read_only: bool,
+    /// Whether a plan that changed no file may go on to Apply.
+    pub allow_empty: bool,
+    /// Whether Apply lands one commit for the plan, not one for each step.
+    pub squash: bool,
+    /// The branch that the plan starts from and lands on. Unset, it becomes the current one.
+    pub target: Option<String>,
+    /// The command that carries out each step that has no `shell:` line.
+    pub agent_cmd: Option<String>,
+    /// The tests that judge the finished tree.
+    pub test: Option<TestSettings>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            jobs: 1,
+            retry: RetryPolicy::default(),
+            timeout: Duration::from_secs(30 * 60),
+            read_only: false,
+            allow_empty: false,
+            squash: false,
+            target: None,
+            agent_cmd: None,
+            test: None,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let blank = |command: &String| command.trim().is_empty();
+        let test = self.test.as_ref();
+        let faults = [
+            (self.jobs == 0, "jobs must be at least 1"),
+            (self.timeout.is_zero(), "timeout must be longer than zero"),
+            (self.agent_cmd.as_ref().is_some_and(blank), "the agent command is empty"),
+            (test.is_some_and(|test| blank(&test.command)), "the test command is empty"),
+            (
+                test.is_some_and(|test| test.timeout.is_zero()),
+                "the test timeout must be longer than zero",
+            ),
+        ];
+        faults
+            .iter()
+            .find(|(found, _)| *found)
+            .map_or(Ok(()), |(_, fault)| Err(Error::validation(*fault)))
+    }
+
+    /// The commands that these settings would run.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
+        self.agent_cmd.iter().chain(self.test.as_ref().map(|test| &test.command))
+    }
+}
+
+/// How the tests are run and judged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct TestSettings {
+    /// The test command, which runs with `sh -c`.
+    pub command: String,
+    /// How long one run of it may take.
+    pub timeout: Duration,
+}
+
+impl Default for TestSettings {
+    fn default() -> Self {
+        Self { command: String::new(), timeout: Duration::from_secs(60 * 60) }
+    }
+}
+
+impl TestSettings {
+    /// The default checks, on this command.
+    pub fn new(command: impl Into<String>) -> Self {
+        Self { command: command.into(), ..Self::default() }
+    }
+}

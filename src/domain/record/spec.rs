@@ -1,0 +1,68 @@
+//! What a host asks for.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Settings;
+use crate::domain::decision::{Invariant, Strategy, StrategyDecision};
+
+/// How far a plan is asked to go.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Goal {
+    /// Execute and gate it, and stop ahead of Apply.
+    Execute,
+    /// Take it to its end.
+    #[default]
+    Apply,
+}
+
+/// A plan to be created.
+///
+/// ```
+/// use planloom::PlanSpec;
+///
+/// let mut spec = PlanSpec::from_text("mailer", "- Draft the letter\n- Send it");
+/// spec.settings.retry.retries = 5;
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PlanSpec {
+    /// Its title. Left empty, it is the text's first heading, or the first step's title.
+    pub title: String,
+    /// The name of the actor that carries out its steps.
+    pub actor: String,
+    /// The name of the actor that decides its steps. Unset, they are read from the text.
+    pub strategist: Option<String>,
+    /// The definition of done: the written plan.
+    pub definition: String,
+    /// Which list to read, where the text holds several.
+    pub tag: Option<String>,
+    /// Steps that the host has already decided, in place of a text.
+    pub steps: Option<Strategy>,
+    /// Rules that bind every step, beside those in the text.
+    pub invariants: Vec<Invariant>,
+    /// Whatever the host wants its actors to know. They get it as their resources.
+    pub project_links: Value,
+    /// How far it is asked to go.
+    pub goal: Goal,
+    /// The rules that it runs by.
+    pub settings: Settings,
+}
+
+impl PlanSpec {
+    /// A written plan, for the actor registered as `actor`.
+    pub fn from_text(actor: impl Into<String>, definition: impl Into<String>) -> Self {
+        Self { actor: actor.into(), definition: definition.into(), ..Self::default() }
+    }
+
+    /// A plan of typed steps, for the actor registered as `actor`.
+    pub fn from_steps(
+        actor: impl Into<String>,
+        steps: impl IntoIterator<Item = StrategyDecision>,
+    ) -> Self {
+        Self { actor: actor.into(), steps: Some(Strategy::new(steps)), ..Self::default() }
+    }
+}

@@ -1,0 +1,35 @@
+//! What lands judged work on its target.
+
+use async_trait::async_trait;
+
+use super::candidate::Candidate;
+use crate::domain::{error::Result, record::Revision};
+
+/// What came of an [`Applier`]'s try.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Landing {
+    /// The work is on the target.
+    Landed,
+    /// The target is now at this revision, and nothing was written. The work is rebuilt there and judged again.
+    Moved(Revision),
+}
+
+/// The record of an Apply that is about to write. Once it is made, the plan can only go forward.
+#[async_trait]
+pub trait Intent: Send {
+    /// Whether an earlier try recorded it, and so may have written part of the work.
+    fn is_recorded(&self) -> bool;
+
+    /// Records it durably. Call this after the last check, and before the first write.
+    async fn record(&mut self) -> Result<()>;
+}
+
+/// Lands a plan's work on its target.
+#[async_trait]
+pub trait Applier: Send + Sync {
+    /// Lands `candidate`. After a crash this is called again, so a repeat must be harmless.
+    ///
+    /// An error of the kind [`Conflict`](crate::ErrorKind::Conflict) leaves the plan waiting for a person.
+    async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing>;
+}

@@ -1,0 +1,28 @@
+//! Finished work, as a gate and an applier are shown it.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::domain::{
+    id::{PlanId, StepKey},
+    record::{Head, PlanSpec, Revision, StepResult},
+};
+
+/// A plan's finished work: what a [`Gate`](crate::Gate) judges and an [`Applier`](crate::Applier) lands.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// What was asked for, with the settings in force.
+    pub spec: Arc<PlanSpec>,
+    /// The revision that `head` is built on, if the plan has files.
+    pub base: Option<Revision>,
+    /// The results put together. With the plan's id, its digest serves as an idempotency key.
+    pub head: Head,
+    /// Each step's result, in plan order.
+    pub results: Vec<(StepKey, Arc<StepResult>)>,
+    /// Fires when the run is stopped.
+    pub cancellation: CancellationToken,
+}

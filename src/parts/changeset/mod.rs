@@ -1,0 +1,50 @@
+//! Where trees of files are kept, and the one way to combine changes to them.
+
+mod memory;
+
+use async_trait::async_trait;
+
+pub use self::memory::MemoryChangesetStore;
+use crate::domain::{
+    error::Result,
+    id::{PlanId, TreeId},
+    record::{Changeset, Revision},
+};
+
+/// What came of replaying a changeset.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Replay {
+    /// It fits, and gives this tree.
+    Clean(TreeId),
+    /// It clashes in these paths.
+    Conflict(Vec<String>),
+}
+
+/// Keeps trees of files, and combines the changes between them.
+#[async_trait]
+pub trait ChangesetStore: Send + Sync {
+    /// The name and tip of the branch `target`, or of the current one.
+    ///
+    /// A branch that does not exist yet starts from the current one's tip.
+    async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)>;
+
+    /// A three-way merge of `changeset` into `onto`, whose base is the changeset's own input.
+    async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay>;
+
+    /// The paths that `changeset` adds, alters or removes. A rename counts as both its names.
+    async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>>;
+
+    /// `changeset` as a patch.
+    async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>>;
+
+    /// Makes a line of commits on `base`, one for each tree and message, and returns its tip.
+    async fn commit(
+        &self,
+        plan: PlanId,
+        base: &Revision,
+        line: &[(TreeId, String)],
+    ) -> Result<Revision>;
+
+    /// Keeps `tree` for as long as the plan is kept. It must survive a power cut once this returns.
+    async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()>;
+}

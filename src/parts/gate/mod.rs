@@ -1,0 +1,22 @@
+//! What judges finished work before it may land.
+
+use async_trait::async_trait;
+
+use super::candidate::Candidate;
+use crate::domain::{
+    error::Result,
+    record::{Settings, Verdict},
+};
+
+/// Judges a plan's finished work. A gated plan cannot be applied until its verdict passes.
+#[async_trait]
+pub trait Gate: Send + Sync {
+    /// Whether plans with these settings are for it to judge.
+    fn judges(&self, settings: &Settings) -> bool {
+        let _ = settings;
+        true
+    }
+
+    /// Judges `candidate`. What it cannot measure is a [blind check](crate::Check::blind), not a failure.
+    async fn judge(&self, candidate: &Candidate) -> Result<Verdict>;
+}

@@ -1,0 +1,7 @@
+//! A trait wherever a host may bring its own, with the built-in implementations beside it.
+
+pub(crate) mod apply;
+pub(crate) mod candidate;
+pub(crate) mod changeset;
+pub(crate) mod gate;
+pub(crate) mod sandbox;

@@ -1,0 +1,60 @@
+//! Folders where work is done, away from the user's own files.
+
+mod directory;
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+
+pub use self::directory::DirectorySandbox;
+use crate::domain::{
+    error::Result,
+    id::{PlanId, TreeId},
+};
+
+/// Who a workspace is for. The gate never gets one that an actor has used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// One attempt of one step.
+    Step,
+    /// A run of the tests.
+    Gate,
+}
+
+/// Hands out folders that hold a given tree of files.
+#[async_trait]
+pub trait Sandbox: Send + Sync {
+    /// The folder that its workspaces and files are under.
+    fn root(&self) -> &Path;
+
+    /// A folder that holds `tree`, and that nobody else uses until it is closed or dropped.
+    async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>>;
+
+    /// Ends whatever a former owner of `plan` left running.
+    async fn recover(&self, plan: PlanId) -> Result<()> {
+        let _ = plan;
+        Ok(())
+    }
+
+    /// Where the prompts and logs of `plan` are kept.
+    fn files(&self, plan: PlanId) -> PathBuf {
+        self.root().join("plans").join(plan.to_string())
+    }
+}
+
+/// One folder, on loan from a [`Sandbox`].
+#[async_trait]
+pub trait Workspace: Send + Sync {
+    /// The folder.
+    fn root(&self) -> &Path;
+
+    /// Keeps its files, as they are now, in the plan's [`ChangesetStore`](crate::ChangesetStore).
+    ///
+    /// Files that cannot be kept give an error of the kind [`Actor`](crate::ErrorKind::Actor),
+    /// which fails the attempt that wrote them.
+    async fn snapshot(&mut self) -> Result<TreeId>;
+
+    /// Hands it back for reuse. One that is only dropped may be half written, and is never reused.
+    async fn close(self: Box<Self>) {}
+}
