@@ -1,1 +1,5 @@
 //! The operating system: the clock, other processes, and git.
+
+pub(crate) mod awake;
+#[cfg(feature = "git")]
+pub(crate) mod process;

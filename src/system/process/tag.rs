@@ -1,0 +1,96 @@
+//! Finds a command's processes by a variable that they inherit, wherever they have moved to.
+
+use std::{collections::HashSet, time::Duration};
+
+use rustix::process::{Pid, Signal, kill_process};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use tokio::{
+    task::spawn_blocking,
+    time::{Instant, sleep},
+};
+use uuid::Uuid;
+
+use super::GRACE;
+
+const NAME: &str = "PLANLOOM_TAG_";
+const POLL: Duration = Duration::from_millis(10);
+
+/// The variable that one run's processes carry. Dropping it kills those that were not stopped.
+///
+/// Each run has a name of its own, so a nested planloom adds to its parent's mark and never replaces it.
+pub(super) struct Mark {
+    variable: String,
+    stopped: bool,
+}
+
+impl Mark {
+    pub(super) fn new(tag: &str) -> Self {
+        Self { variable: format!("{NAME}{}={tag}", Uuid::now_v7().simple()), stopped: false }
+    }
+
+    /// `NAME=value`.
+    pub(super) fn variable(&self) -> &str {
+        &self.variable
+    }
+
+    pub(super) async fn stop(&mut self) {
+        stop(|mark| mark == self.variable).await;
+        self.stopped = true;
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        if !self.stopped {
+            for (pid, _) in marks().into_iter().filter(|(_, mark)| *mark == self.variable) {
+                _ = kill_process(pid, Signal::KILL);
+            }
+        }
+    }
+}
+
+/// Ends every process whose tag starts with `prefix`, except those of a run that this one is part of.
+pub(crate) async fn stop_tagged(prefix: &str) {
+    stop(|mark| mark.split_once('=').is_some_and(|(_, tag)| tag.starts_with(prefix))).await;
+}
+
+/// TERM once, then KILL. It gives up on a process that even KILL does not move.
+async fn stop(wanted: impl Fn(&str) -> bool) {
+    let (start, mut asked) = (Instant::now(), HashSet::new());
+    loop {
+        let waited = start.elapsed();
+        let mut left = spawn_blocking(marks).await.unwrap_or_default();
+        left.retain(|(_, mark)| wanted(mark));
+        for &(pid, _) in &left {
+            if waited >= GRACE {
+                _ = kill_process(pid, Signal::KILL);
+            } else if asked.insert(pid) {
+                _ = kill_process(pid, Signal::TERM);
+            }
+        }
+        if left.is_empty() || waited >= 2 * GRACE {
+            return;
+        }
+        sleep(POLL).await;
+    }
+}
+
+/// Every mark on a live process, less those that this one carries itself.
+fn marks() -> Vec<(Pid, String)> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let environment =
+        ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
+    let this = system.process(sysinfo::Pid::from_u32(std::process::id()));
+    let inherited = this.map_or(&[][..], |this| this.environ());
+    let mut marks = Vec::new();
+    for (pid, process) in system.processes() {
+        let Some(pid) = i32::try_from(pid.as_u32()).ok().and_then(Pid::from_raw) else { continue };
+        let foreign = process.environ().iter().filter(|variable| {
+            variable.as_encoded_bytes().starts_with(NAME.as_bytes())
+                && !inherited.contains(variable)
+        });
+        marks.extend(foreign.map(|mark| (pid, mark.to_string_lossy().into_owned())));
+    }
+    marks
+}
