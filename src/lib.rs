@@ -17,6 +17,8 @@ pub use domain::{
     },
     retry::{Retry, RetryPolicy},
 };
+#[cfg(feature = "git")]
+pub use parts::gate::TestGate;
 pub use parts::{
     apply::{Applier, Intent, Landing},
     candidate::Candidate,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use crate::domain::{
-    id::{PlanId, StepKey},
+    id::{Digest, PlanId, StepKey},
     record::{Head, PlanSpec, Revision, StepResult},
 };
 
@@ -25,4 +25,22 @@ pub struct Candidate {
     pub results: Vec<(StepKey, Arc<StepResult>)>,
     /// Fires when the run is stopped.
     pub cancellation: CancellationToken,
+}
+
+impl Candidate {
+    /// Work with no results yet, for trying a gate or an applier outside an engine.
+    ///
+    /// `trees` is its base and its head, if it has files.
+    pub fn new(plan_id: PlanId, spec: PlanSpec, trees: Option<(Revision, Revision)>) -> Self {
+        let digest = Digest::of(&trees);
+        let (base, revision) = trees.unzip();
+        Self {
+            plan_id,
+            spec: Arc::new(spec),
+            base,
+            head: Head { digest, revision },
+            results: Vec::new(),
+            cancellation: CancellationToken::new(),
+        }
+    }
 }

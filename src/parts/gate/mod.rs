@@ -1,7 +1,12 @@
 //! What judges finished work before it may land.
 
+#[cfg(feature = "git")]
+mod testing;
+
 use async_trait::async_trait;
 
+#[cfg(feature = "git")]
+pub use self::testing::TestGate;
 use super::candidate::Candidate;
 use crate::domain::{
     error::Result,

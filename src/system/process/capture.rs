@@ -10,7 +10,7 @@ use std::{
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::{End, Finished};
+use super::{End, Finished, Watch};
 
 const KIB: usize = 1024;
 
@@ -39,6 +39,7 @@ impl Capture {
         &mut self,
         mut stdout: Option<impl AsyncRead + Unpin>,
         mut stderr: Option<impl AsyncRead + Unpin>,
+        watch: Watch<'_>,
     ) {
         let (mut out, mut err) = (vec![0; 64 * KIB], vec![0; 64 * KIB]);
         while self.fault.is_none() {
@@ -47,7 +48,8 @@ impl Capture {
                 Some(bytes) = read(&mut stderr, &mut err) => bytes,
                 else => return,
             };
-            self.fault = bytes.and_then(|bytes| self.keep(bytes)).err();
+            self.fault =
+                bytes.inspect(|bytes| watch(bytes)).and_then(|bytes| self.keep(bytes)).err();
         }
     }
 

@@ -84,6 +84,8 @@ pub(crate) struct Shell<'a> {
     pub cancel: &'a CancellationToken,
 }
 
+type Watch<'a> = &'a mut (dyn FnMut(&[u8]) + Send);
+
 /// What came of a [`Shell`].
 #[derive(Debug)]
 pub(crate) struct Finished {
@@ -117,6 +119,11 @@ impl fmt::Display for End {
 impl Shell<'_> {
     /// Runs it to its end, then stops whatever it left running. Dropping the future kills it all.
     pub(crate) async fn run(self) -> Result<Finished> {
+        self.run_watched(&mut |_| {}).await
+    }
+
+    /// Like [`run`](Self::run), and shows `watch` all the output, even what the log leaves out.
+    pub(crate) async fn run_watched(self, watch: Watch<'_>) -> Result<Finished> {
         let mut capture = Capture::open(self.log).map_err(Error::io("write", self.log))?;
         if self.cancel.is_cancelled() {
             return Ok(capture.finish(End::Cancelled));
@@ -126,7 +133,7 @@ impl Shell<'_> {
         let _lifeline = group.stdin().take();
         let (stdout, stderr) = (group.stdout().take(), group.stderr().take());
         let end = {
-            let mut copying = pin!(maybe_done(capture.copy(stdout, stderr)));
+            let mut copying = pin!(maybe_done(capture.copy(stdout, stderr, watch)));
             let mut running = pin!(async {
                 let end = self.wait(&mut *group).await;
                 stop(&mut *group, &mut mark).await;

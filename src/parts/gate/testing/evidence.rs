@@ -1,0 +1,108 @@
+//! What a run showed, in the same terms for every runner, and the outcome that it adds up to.
+
+use std::fmt;
+
+use super::outcome::{Outcome, Runner};
+use crate::system::process::End;
+
+/// How a test ended. Of several reports on one test, the greatest counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Status {
+    Skipped,
+    Passed,
+    Failed,
+}
+
+/// How many tests ended each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Tally([u64; 3]);
+
+impl Tally {
+    pub(super) fn of(self, status: Status) -> u64 {
+        self.0[status as usize]
+    }
+
+    pub(super) fn add(&mut self, status: Status, count: u32) {
+        self.0[status as usize] += u64::from(count);
+    }
+
+    pub(super) fn total(self) -> u64 {
+        self.0.iter().sum()
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [skipped, passed, failed] = self.0;
+        let counts = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
+        let shown = counts.iter().filter(|(count, _)| *count > 0);
+        f.write_str(
+            &shown.map(|(count, word)| format!("{count} {word}")).collect::<Vec<_>>().join(", "),
+        )
+    }
+}
+
+/// An outcome, with what pointed to it.
+#[derive(Debug, Clone)]
+pub(super) struct Finding {
+    pub outcome: Outcome,
+    pub runner: Option<Runner>,
+    /// A line of output, a name or a count. It may be empty.
+    pub proof: String,
+}
+
+impl Finding {
+    pub(super) fn new(outcome: Outcome, runner: Option<Runner>, proof: impl ToString) -> Self {
+        Self { outcome, runner, proof: proof.to_string() }
+    }
+}
+
+/// Everything that the runners saw of one run.
+#[derive(Debug, Default)]
+pub(super) struct Evidence {
+    /// Whether any runner got as far as looking for tests.
+    pub searched: bool,
+    /// How many tests were to run.
+    pub selected: u64,
+    /// The runners' own counts, which hold even where a test's name was lost.
+    pub tally: Tally,
+    /// Each test that was named. A name starts with the file that it belongs to.
+    pub tests: Vec<(String, Status)>,
+    /// What a runner knows to have gone wrong. Any of these rules out a pass.
+    pub faults: Vec<Finding>,
+    /// Lines that may explain a run which did not pass. A test could have printed them.
+    pub clues: Vec<Finding>,
+}
+
+impl Evidence {
+    pub(super) fn record(&mut self, name: String, status: Status) {
+        self.tally.add(status, 1);
+        self.tests.push((name, status));
+    }
+
+    /// What a run that showed this, and ended so, comes to.
+    pub(super) fn conclude(&self, end: End) -> Finding {
+        use Outcome::*;
+        let any = |status| self.tally.of(status) > 0;
+        let ended = |outcome| Finding::new(outcome, None, format_args!("it {end}"));
+        let counted = |outcome| Finding::new(outcome, None, self.tally);
+        let overall = match end {
+            End::TimedOut => Finding::new(TimedOut, None, ""),
+            End::Signalled(_) | End::Cancelled => ended(Killed),
+            _ if any(Status::Failed) => counted(TestsFailed),
+            // This is how a shell reports that a signal ended its child.
+            End::Exited(129..=159) => ended(Killed),
+            End::Exited(126 | 127) => ended(MissingProgram),
+            End::Exited(0) if any(Status::Passed) => counted(Passed),
+            _ if any(Status::Passed) => ended(CommandFailed),
+            _ if any(Status::Skipped) => counted(AllSkipped),
+            _ if self.searched => counted(NoneSelected),
+            _ => ended(NothingShown),
+        };
+        let unexplained = matches!(overall.outcome, MissingProgram | CommandFailed | NothingShown);
+        let clues = if unexplained { &self.clues[..] } else { &[] };
+        let findings = self.faults.iter().chain(clues).chain([&overall]);
+        findings.min_by_key(|finding| finding.outcome).unwrap_or(&overall).clone()
+    }
+}

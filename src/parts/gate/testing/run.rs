@@ -1,0 +1,123 @@
+//! One run of the test command, with every runner's probe in place.
+
+use std::{
+    fs, io,
+    os::unix::fs::PermissionsExt,
+    path::{self, Path, PathBuf},
+};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    evidence::{Evidence, Finding},
+    runner::{self, Places, Probe},
+};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        record::TestSettings,
+    },
+    system::process::{End, Shell},
+};
+
+/// Follows the probes' set-up. One stream keeps a runner's headings in order with its results.
+const LAUNCH: &str = r#"exec /bin/sh -c -- "$PLANLOOM_TEST" sh 2>&1"#;
+
+/// The probes see no more than this of a line.
+const MAX_LINE: usize = 2048;
+
+pub(super) struct TestCommand<'a> {
+    pub settings: &'a TestSettings,
+    pub tag: &'a str,
+    pub cancel: &'a CancellationToken,
+}
+
+/// What came of a run.
+pub(super) struct Run {
+    pub finding: Finding,
+    pub evidence: Evidence,
+    /// The end of what it printed.
+    pub output: String,
+    pub log: PathBuf,
+}
+
+impl TestCommand<'_> {
+    /// Runs in `tree`. It replaces the folder `reports`, and the log of that name beside it.
+    pub(super) async fn run(&self, tree: &Path, reports: &Path) -> Result<Run> {
+        let tree = &path::absolute(tree).map_err(Error::io("find", tree))?;
+        let reports = &path::absolute(reports).map_err(Error::io("find", reports))?;
+        let log = reports.with_extension("log");
+        let mut probes = runner::probes();
+        prepare(reports, &log, &probes).map_err(Error::io("write in", reports))?;
+        let script: String = probes.iter().map(|probe| probe.setup()).chain([LAUNCH]).collect();
+        let shell = Shell {
+            command: &script,
+            dir: tree,
+            env: vec![
+                ("PLANLOOM_TEST".into(), self.settings.command.as_str().into()),
+                ("PLANLOOM_TREE".into(), tree.into()),
+                ("PLANLOOM_REPORTS".into(), reports.into()),
+            ],
+            stdin: None,
+            log: &log,
+            tag: self.tag,
+            timeout: Some(self.settings.timeout),
+            cancel: self.cancel,
+        };
+        let mut lines = Lines::default();
+        let mut show = |line: &str| probes.iter_mut().for_each(|probe| probe.line(line));
+        let finished = shell.run_watched(&mut |bytes| lines.feed(bytes, &mut show)).await?;
+        lines.feed(b"\n", &mut show);
+        if finished.end == End::Cancelled {
+            return Err(Error::new(ErrorKind::Interrupted, "the tests were stopped"));
+        }
+        let mut evidence = Evidence::default();
+        for probe in probes {
+            probe
+                .report(Places { tree, reports }, &mut evidence)
+                .map_err(Error::io("read", reports))?;
+        }
+        let output = without_colour(&finished.output);
+        Ok(Run { finding: evidence.conclude(finished.end), evidence, output, log })
+    }
+}
+
+/// Starts from nothing, so that any report found afterwards was written by this very run.
+fn prepare(reports: &Path, log: &Path, probes: &[Box<dyn Probe>]) -> io::Result<()> {
+    if reports.exists() {
+        fs::remove_dir_all(reports)?;
+    }
+    for (name, text) in probes.iter().flat_map(|probe| probe.files()) {
+        let path = reports.join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, text)?;
+        if text.starts_with("#!") {
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
+        }
+    }
+    fs::write(log, "")
+}
+
+/// Cuts a stream into lines of plain text.
+#[derive(Default)]
+struct Lines(Vec<u8>);
+
+impl Lines {
+    fn feed(&mut self, bytes: &[u8], show: &mut impl FnMut(&str)) {
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            self.0.extend(piece.iter().take(MAX_LINE - self.0.len()));
+            if piece.ends_with(b"\n") {
+                show(without_colour(&String::from_utf8_lossy(&self.0)).trim_end());
+                self.0.clear();
+            }
+        }
+    }
+}
+
+/// Drops each escape sequence, up to the letter that ends it, and the "shift in" that can follow.
+fn without_colour(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let start = pieces.next();
+    let rest = pieces.filter_map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()));
+    start.into_iter().chain(rest.map(|(_, text)| text.trim_start_matches('\x0f'))).collect()
+}

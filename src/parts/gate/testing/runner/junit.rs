@@ -1,0 +1,59 @@
+//! Reads a JUnit XML report, one element at a time.
+
+use std::path::Path;
+
+use quick_xml::{
+    Reader, XmlVersion,
+    events::{BytesStart, Event},
+};
+
+use super::super::evidence::Status;
+use crate::domain::error::Source;
+
+pub(super) struct Case {
+    /// `class::name`.
+    pub name: String,
+    pub status: Status,
+    /// The message of its `<error>`, if it has one.
+    pub message: String,
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
+    let mut reader = Reader::from_file(path)?;
+    reader.config_mut().expand_empty_elements = true;
+    let (mut cases, mut buffer, mut depth) = (Vec::new(), Vec::new(), 0_usize);
+    loop {
+        match reader.read_event_into(&mut buffer)? {
+            Event::Start(element) => {
+                depth += 1;
+                note(&element, &mut cases)?;
+            }
+            Event::End(_) if depth == 1 => return Ok(cases),
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return Err("its report is cut short".into()),
+            _ => {}
+        }
+        buffer.clear();
+    }
+}
+
+fn note(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
+    let attribute = |name| -> Result<String, Source> {
+        let Some(attribute) = element.try_get_attribute(name)? else { return Ok(String::new()) };
+        Ok(attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned())
+    };
+    match (element.name().as_ref(), cases.last_mut()) {
+        ("testcase", _) => {
+            let (class, name) = (attribute("classname")?, attribute("name")?);
+            let name = if class.is_empty() { name } else { format!("{class}::{name}") };
+            cases.push(Case { name, status: Status::Passed, message: String::new() });
+        }
+        ("skipped", Some(case)) if case.status == Status::Passed => case.status = Status::Skipped,
+        ("failure", Some(case)) => case.status = Status::Failed,
+        ("error", Some(case)) => {
+            (case.status, case.message) = (Status::Failed, attribute("message")?)
+        }
+        _ => {}
+    }
+    Ok(())
+}

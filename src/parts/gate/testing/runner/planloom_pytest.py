@@ -1,0 +1,82 @@
+"""A pytest plugin that tells planloom's gate what happens, as it happens.
+
+Each session writes a file of JSON lines, so one that dies still shows how far it got.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+FALLBACK = "--junitxml=$PLANLOOM_REPORTS/pytest.xml"
+
+
+class Recorder:
+    """Records one session."""
+
+    def __init__(self, folder: str) -> None:
+        self.path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}.jsonl")
+        self.file: int | None = None
+        # Tests may patch these.
+        self.write, self.dumps = os.write, json.dumps
+
+    def record(self, kind: str, value: object) -> None:
+        if self.file is None:
+            self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        self.write(self.file, self.dumps({kind: value}).encode() + b"\n")
+
+    def pytest_sessionstart(self) -> None:
+        self.record("started", "")
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            cause = re.sub(r"^E +", "", report.longreprtext.strip().rpartition("\n")[2])
+            self.record("unimportable", f"{report.nodeid}: {cause:.300}")
+        elif report.skipped:
+            self.record("ended", [report.nodeid, "skipped"])
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if not session.config.option.collectonly:
+            self.record("selected", len(session.items))
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.record("started", nodeid)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed or report.skipped or (report.passed and report.when == "call"):
+            self.record("ended", [report.nodeid, report.outcome])
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.record("interrupted", f"{excinfo.typename}: {excinfo.value!s:.300}")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.record("finished", int(session.exitstatus))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, args: list[str]
+) -> Generator[None, Any, None]:
+    args[:] = [arg for arg in args if arg != FALLBACK]
+    # Until this session ends, any other is a test's own or a worker's, and is not recorded.
+    folder = os.environ.pop("PLANLOOM_PYTEST", None)
+    if folder is None:
+        yield
+        return
+    options = os.environ.get("PYTEST_ADDOPTS", "")
+    os.environ["PYTEST_ADDOPTS"] = options.replace(FALLBACK, "")
+    early_config.add_cleanup(
+        lambda: os.environ.update(PLANLOOM_PYTEST=folder, PYTEST_ADDOPTS=options)
+    )
+    recorder = Recorder(folder)
+    early_config.pluginmanager.register(recorder)
+    failure = (yield).excinfo
+    if failure and failure[0].__name__ == "ConftestImportFailure":
+        recorder.record("unimportable", f"{failure[1]!s:.300}")

@@ -1,0 +1,113 @@
+//! The test gate, on model-labelled cases that run the real programs.
+
+mod any;
+mod cargo;
+mod pytest;
+
+use std::{collections::BTreeMap, path::PathBuf, process::Command, sync::Arc, time::Duration};
+
+use planloom::{
+    Candidate, DirectorySandbox, Gate, Judgement, MemoryChangesetStore, PlanId, PlanSpec, Revision,
+    Sandbox, TestGate, TestSettings, Verdict,
+};
+use tempfile::TempDir;
+
+/// Makes a test of each row: `name: case => Judgement, "what the headline says";`.
+macro_rules! cases {
+    ($($name:ident: $case:expr => $judgement:ident, $headline:expr;)*) => {$(
+        #[tokio::test]
+        async fn $name() {
+            $case.expect(planloom::Judgement::$judgement, $headline).await;
+        }
+    )*};
+}
+use cases;
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+/// A project, a change to it, and the command that tests it.
+struct Case {
+    settings: TestSettings,
+    base: Files,
+    change: Files,
+    needs: Vec<&'static str>,
+    folder: TempDir,
+}
+
+impl Case {
+    fn new(command: &str) -> Self {
+        Self {
+            settings: TestSettings::new(command),
+            base: Files::new(),
+            change: Files::new(),
+            needs: Vec::new(),
+            folder: TempDir::with_prefix("it's a $gate ").unwrap(),
+        }
+    }
+
+    /// A file that the base has too.
+    fn with(mut self, path: &str, text: &str) -> Self {
+        self.base.insert(path.into(), text.into());
+        self
+    }
+
+    /// A file that the change writes.
+    fn change(mut self, path: &str, text: &str) -> Self {
+        self.change.insert(path.into(), text.into());
+        self
+    }
+
+    /// A command that succeeds where the case can run.
+    fn needs(mut self, command: &'static str) -> Self {
+        self.needs.push(command);
+        self
+    }
+
+    fn timeout(mut self, limit: Duration) -> Self {
+        self.settings.timeout = limit;
+        self
+    }
+
+    fn can_run(&self) -> bool {
+        let fails = |command: &&&str| {
+            !Command::new("sh").args(["-c", command]).output().unwrap().status.success()
+        };
+        let Some(missing) = self.needs.iter().find(fails) else { return true };
+        assert!(std::env::var_os("CI").is_none(), "`{missing}` must work in CI");
+        // Written past the harness's capture, so that it is seen.
+        let notice = format!("SKIPPED: a gate test needs `{missing}` to work\n");
+        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        false
+    }
+
+    /// The gate, the finished work, and where its log will be.
+    fn gate(&self) -> (TestGate, Candidate, PathBuf) {
+        let trees = Arc::new(MemoryChangesetStore::default());
+        let sandbox = Arc::new(DirectorySandbox::new(self.folder.path(), Arc::clone(&trees)));
+        let base = trees.insert(self.base.clone());
+        let head = trees.insert(self.base.clone().into_iter().chain(self.change.clone()).collect());
+        let mut spec = PlanSpec::default();
+        spec.settings.test = Some(self.settings.clone());
+        let plan = PlanId::from(uuid::Uuid::now_v7());
+        let revisions = (Revision::new("base", base), Revision::new("head", head));
+        let candidate = Candidate::new(plan, spec, Some(revisions));
+        let log = sandbox.files(plan).join("gate/tests.log");
+        (TestGate::new(sandbox, trees), candidate, log)
+    }
+
+    async fn expect(self, judgement: Judgement, headline: &str) -> Option<Verdict> {
+        if !self.can_run() {
+            return None;
+        }
+        let (gate, candidate, _) = self.gate();
+        let verdict = gate.judge(&candidate).await.unwrap();
+        let seen = format!("{:#?}\n{}", verdict.checks, verdict.output);
+        assert_eq!(verdict.judgement(), judgement, "{seen}");
+        assert!(verdict.headline().contains(headline), "{seen}");
+        assert!(verdict.checks.iter().map(|check| &check.name).eq(["collect", "tests"]), "{seen}");
+        for check in &verdict.checks {
+            assert_eq!(check.remedy.is_empty(), check.judgement == Judgement::Passed, "{seen}");
+        }
+        Some(verdict)
+    }
+}

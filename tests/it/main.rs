@@ -1,0 +1,4 @@
+//! The integration tests, in one binary to keep linking cheap.
+
+#[cfg(feature = "git")]
+mod gate;
