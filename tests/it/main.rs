@@ -1,4 +1,6 @@
 //! The integration tests, in one binary to keep linking cheap.
 
+#![allow(clippy::unwrap_used)]
+
 #[cfg(feature = "git")]
 mod gate;

@@ -53,6 +53,7 @@ cases! {
     the_change_breaks_an_import: project("pytest").change("calc.py", "def (") => Failed, "cannot be imported (test_calc.py: SyntaxError";
     the_change_breaks_a_conftest: project("pytest").change("conftest.py", "import nowhere") => Failed, "nowhere";
     the_first_tests_do_not_import: Case::new("pytest").needs("command -v pytest").change("test_calc.py", TEST) => Failed, "cannot be imported";
+    the_base_imports_but_its_command_fails: project("pytest && false").change("calc.py", "def (") => Failed, "cannot be imported";
     the_base_does_not_import_either: plus("pytest", "").with("calc.py", "import nowhere") => CouldNotMeasure, "the base is no better";
 
     is_not_installed: project("python3 -S -m pytest") => CouldNotMeasure, "pytest is not installed";

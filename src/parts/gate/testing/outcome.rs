@@ -49,7 +49,8 @@ impl Outcome {
     /// Whether a run that came to this is known to have built its tests.
     pub(super) fn built(self) -> bool {
         use Outcome::*;
-        matches!(self, Passed | TestsFailed | HarnessFailed | AllSkipped | NoneSelected)
+        let ran = matches!(self, Passed | TestsFailed | HarnessFailed | Unfinished | CommandFailed);
+        ran || matches!(self, AllSkipped | NoneSelected)
     }
 
     /// The table.

@@ -44,7 +44,7 @@ pub(super) struct Run {
 impl TestCommand<'_> {
     /// Runs in `tree`. It replaces the folder `reports`, and the log of that name beside it.
     pub(super) async fn run(&self, tree: &Path, reports: &Path) -> Result<Run> {
-        let tree = &path::absolute(tree).map_err(Error::io("find", tree))?;
+        let tree = &fs::canonicalize(tree).map_err(Error::io("find", tree))?;
         let reports = &path::absolute(reports).map_err(Error::io("find", reports))?;
         let log = reports.with_extension("log");
         let mut probes = runner::probes();
