@@ -1,6 +1,7 @@
 //! Runs a shell command so that nothing it starts outlives it, or planloom.
 
 mod capture;
+mod search;
 mod tag;
 #[cfg(test)]
 mod tests;

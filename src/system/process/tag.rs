@@ -1,18 +1,19 @@
-//! Finds a command's processes by a variable that they inherit, wherever they have moved to.
+//! Stops a command's processes by a variable that they inherit, wherever they have moved to.
 
 use std::{collections::HashSet, time::Duration};
 
-use rustix::process::{Pid, Signal, kill_process};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use rustix::process::{Signal, kill_process};
 use tokio::{
     task::spawn_blocking,
     time::{Instant, sleep},
 };
 use uuid::Uuid;
 
-use super::GRACE;
+use super::{
+    GRACE,
+    search::{NAME, marks},
+};
 
-const NAME: &str = "PLANLOOM_TAG_";
 const POLL: Duration = Duration::from_millis(10);
 
 /// The variable that one run's processes carry. Dropping it kills those that were not stopped.
@@ -73,24 +74,4 @@ async fn stop(wanted: impl Fn(&str) -> bool) {
         }
         sleep(POLL).await;
     }
-}
-
-/// Every mark on a live process, less those that this one carries itself.
-fn marks() -> Vec<(Pid, String)> {
-    let Ok(mut system) = System::new() else { return Vec::new() };
-    let environment =
-        ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
-    let this = system.process(sysinfo::Pid::from_u32(std::process::id()));
-    let inherited = this.map_or(&[][..], |this| this.environ());
-    let mut marks = Vec::new();
-    for (pid, process) in system.processes() {
-        let Some(pid) = i32::try_from(pid.as_u32()).ok().and_then(Pid::from_raw) else { continue };
-        let foreign = process.environ().iter().filter(|variable| {
-            variable.as_encoded_bytes().starts_with(NAME.as_bytes())
-                && !inherited.contains(variable)
-        });
-        marks.extend(foreign.map(|mark| (pid, mark.to_string_lossy().into_owned())));
-    }
-    marks
 }

@@ -230,3 +230,36 @@ async fn what_cannot_start_is_an_error_that_names_the_cause() {
         assert!(error.starts_with(message), "{error}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn both_searches_find_the_same_mark() {
+    let bench = Bench::new();
+    let ours = |mut marks: Vec<(_, String)>| {
+        marks.retain(|(_, mark)| mark.ends_with(&bench.tag));
+        marks
+    };
+    // The mark comes last in a large environment.
+    let command = r#"mark=$(env | grep "=$TAG$" | grep ^PLANLOOM_TAG_)
+        exec env -i PATH="$PATH" BIG="$(printf %99999s)" "$mark" perl -e '$| = 1; print "ready"; sleep'"#;
+    let shell =
+        Shell { env: vec![("TAG".into(), bench.tag.as_str().into())], ..bench.shell(command) };
+    _ = tokio::join!(shell.run(), async {
+        bench.ready().await;
+        assert_eq!(ours(search::marks_in_proc()).len(), 1);
+        assert_eq!(ours(search::marks_in_proc()), ours(search::marks_by_sysinfo()));
+        bench.cancel.cancel();
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_daemon_is_found_in_the_middle_of_an_exec() {
+    let bench = Bench::new();
+    let daemon = r#"[ -e pids ] || echo $$ >pids; [ -e daemon ] && exec /bin/sh daemon"#;
+    fs::write(bench.folder.path().join("daemon"), daemon).unwrap();
+    for _ in 0..30 {
+        bench.run("rm -f pids; setsid sh daemon & until [ -s pids ]; do sleep 0.01; done").await;
+        until(|| bench.sleepers() == 0).await;
+    }
+}
