@@ -26,3 +26,6 @@ pub use parts::{
     gate::Gate,
     sandbox::{DirectorySandbox, Purpose, Sandbox, Workspace},
 };
+pub use rules::import::{
+    Format, Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
+};

@@ -56,6 +56,12 @@ pub struct StrategyDecision {
     /// Commands that must then succeed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
+    /// The agent preset for this step alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The model for this step alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
     /// Whether it is left out, as a step already ticked is. It keeps its edges.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
@@ -82,6 +88,8 @@ impl StrategyDecision {
             follows: Vec::new(),
             shell: Vec::new(),
             checks: Vec::new(),
+            agent: None,
+            model: None,
             skipped: false,
             alternatives: Vec::new(),
             rationale: String::new(),

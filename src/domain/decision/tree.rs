@@ -57,6 +57,14 @@ pub struct DecisionTree {
 impl DecisionTree {
     /// Refuses a strategy that is empty or too large, repeats a key, names an unknown one, or has a cycle.
     pub fn new(strategy: Strategy) -> Result<Self> {
+        Self::with_lines(strategy, |_| None)
+    }
+
+    /// As [`Self::new`]. A cycle's error names the first `line` on which one of its steps is declared to wait.
+    pub(crate) fn with_lines(
+        strategy: Strategy,
+        line: impl Fn(Node) -> Option<usize>,
+    ) -> Result<Self> {
         let steps = strategy.decisions.len();
         if !(1..=MAX_STEPS).contains(&steps) {
             return Err(Error::validation(format!(
@@ -67,7 +75,7 @@ impl DecisionTree {
         tree.add_nodes()?;
         tree.add_edges()?;
         tree.check_nesting()?;
-        tree.sort()?;
+        tree.sort(line)?;
         Ok(tree)
     }
 
@@ -264,7 +272,7 @@ impl DecisionTree {
         )
     }
 
-    fn sort(&mut self) -> Result<()> {
+    fn sort(&mut self, line: impl Fn(Node) -> Option<usize>) -> Result<()> {
         let (count, steps) = (self.nodes.len(), self.decisions().len());
         // A group is taken as soon as it is complete, so that it delays no step.
         let priority = |node: Node| Reverse((node < steps, node));
@@ -285,17 +293,23 @@ impl DecisionTree {
         unmet
             .iter()
             .position(|count| *count > 0)
-            .map_or(Ok(()), |stuck| Err(self.cycle_behind(stuck, &unmet)))
+            .map_or(Ok(()), |stuck| Err(self.cycle_behind(stuck, &unmet, line)))
     }
 
     /// Every stuck node waits for another, so walking backwards from one must come round.
-    fn cycle_behind(&self, stuck: Node, unmet: &[usize]) -> Error {
+    fn cycle_behind(
+        &self,
+        stuck: Node,
+        unmet: &[usize],
+        line: impl Fn(Node) -> Option<usize>,
+    ) -> Error {
         const SHOWN: usize = 20;
         let previous = |node: &Node| self.before(*node).find(|node| unmet[*node] > 0);
         let mut seen = HashSet::new();
         let start = std::iter::successors(Some(stuck), previous).find(|node| !seen.insert(*node));
         let cycle =
             std::iter::successors(start, |node| previous(node).filter(|node| Some(*node) != start));
+        let place = cycle.clone().filter_map(line).min().map(|line| format!("line {line}: "));
         let mut keys: Vec<_> =
             cycle.filter_map(|node| self.step(node)).map(|step| step.key.as_str()).collect();
         if keys.len() > SHOWN {
@@ -303,7 +317,8 @@ impl DecisionTree {
         }
         keys.extend(keys.first().copied());
         Error::validation(format!(
-            "the steps wait for each other in a cycle: {}",
+            "{}the steps wait for each other in a cycle: {}",
+            place.unwrap_or_default(),
             keys.join(" after ")
         ))
         .with_hint(

@@ -1,0 +1,159 @@
+//! planloom's own lines, such as `after:` and `check:`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{
+    blocks::{self, Block, Kind},
+    syntax,
+};
+use crate::{
+    domain::error::Result,
+    rules::import::{
+        outline::Outline,
+        report::{Place, Warnings},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Word {
+    After,
+    Shell,
+    Check,
+    Agent,
+    Model,
+    Protect,
+}
+
+pub(super) const OF_STEPS: [Word; 5] =
+    [Word::After, Word::Shell, Word::Check, Word::Agent, Word::Model];
+pub(super) const OF_INVARIANTS: [Word; 2] = [Word::Check, Word::Protect];
+
+impl Word {
+    fn label(self) -> &'static str {
+        match self {
+            Self::After => "after:",
+            Self::Shell => "shell:",
+            Self::Check => "check:",
+            Self::Agent => "agent:",
+            Self::Model => "model:",
+            Self::Protect => "protect:",
+        }
+    }
+}
+
+/// The one of `words` that `block` starts with, and the rest of its line.
+pub(super) fn split<'a>(block: &Block<'a>, words: &[Word]) -> Option<(Word, &'a str)> {
+    let text = Some(block.text).filter(|_| block.is_item() || block.kind == Kind::Text)?;
+    words.iter().find_map(|word| Some((*word, text.strip_prefix(word.label())?.trim_start())))
+}
+
+struct Entry {
+    word: Word,
+    value: String,
+    line: usize,
+}
+
+/// The notation under one task or invariant, in file order.
+pub(super) struct Notation(Vec<Entry>);
+
+impl Notation {
+    /// Sorts the blocks of a `body` into notation and prose.
+    pub fn extract<'b, 'a>(
+        blocks: &'b [Block<'a>],
+        body: &[usize],
+        words: &[Word],
+        warnings: &mut Warnings,
+    ) -> (Self, Vec<&'b Block<'a>>) {
+        let (mut entries, mut prose, mut taken) = (Vec::new(), Vec::new(), None);
+        for &index in body {
+            let block = &blocks[index];
+            let Some((word, rest)) = split(block, words) else {
+                prose.extend((taken != Some(index)).then_some(block));
+                continue;
+            };
+            let code = blocks.get(index + 1).filter(|next| next.kind == Kind::Code);
+            let value = match (word, code) {
+                (Word::After, _) => Some(rest.to_owned()),
+                (Word::Shell | Word::Check, Some(code)) if rest.is_empty() => {
+                    taken = Some(index + 1);
+                    Some(blocks::dedent(code.text, code.indent))
+                }
+                _ => syntax::code_span(rest).map(str::to_owned),
+            };
+            if let Some(value) =
+                value.filter(|value| word == Word::After || !value.trim().is_empty())
+            {
+                entries.push(Entry { word, value, line: block.line });
+            } else {
+                let fault = "is not followed by just one code span, so the line is read as prose";
+                warnings.add(&block.place(), format!("`{}` {fault}", word.label()));
+                prose.push(block);
+            }
+        }
+        (Self(entries), prose)
+    }
+
+    pub fn values(&self, word: Word) -> Vec<String> {
+        self.0.iter().filter(|entry| entry.word == word).map(|entry| entry.value.clone()).collect()
+    }
+}
+
+/// Gives each task's notation to its steps. Returns the line of each step's first `after:`.
+pub(super) fn apply(
+    outline: &mut Outline,
+    notations: Vec<Notation>,
+    warnings: &mut Warnings,
+) -> Result<HashMap<usize, usize>> {
+    let mut declared: HashMap<usize, (usize, BTreeSet<usize>)> = HashMap::new();
+    let mut checks = Vec::new();
+    for (task, Notation(entries)) in outline.tasks.iter().zip(notations) {
+        let mut own_checks = Vec::new();
+        for Entry { word, value, line } in entries {
+            if word == Word::After {
+                let needs = resolve(outline, &value, line)?;
+                declared.entry(task.first).or_insert((line, BTreeSet::new())).1.extend(needs);
+                continue;
+            }
+            let step = &mut outline.strategy.decisions[task.first];
+            match word {
+                Word::Check => own_checks.push(value),
+                Word::Shell if task.is_step => step.shell.push(value),
+                Word::Agent if task.is_step => step.agent = Some(value),
+                Word::Model if task.is_step => step.model = Some(value),
+                _ => {
+                    let fault = "is ignored on a task with subtasks; move it to one of them";
+                    warnings.add(&Place::Line(line), format!("`{}` {fault}", word.label()));
+                }
+            }
+        }
+        checks.push((task.last, own_checks));
+    }
+    // Backwards, so that a step's own checks come before those of the tasks around it.
+    for (step, checks) in checks.into_iter().rev() {
+        outline.strategy.decisions[step].checks.extend(checks);
+    }
+    let lines = declared.into_iter().map(|(position, (line, needs))| {
+        let step = &mut outline.strategy.decisions[position];
+        step.follows.clear();
+        step.after = needs.into_iter().map(|task| outline.tasks[task].key.clone()).collect();
+        (position, line)
+    });
+    Ok(lines.collect())
+}
+
+/// The tasks that an `after:` line names.
+fn resolve(outline: &Outline, list: &str, line: usize) -> Result<Vec<usize>> {
+    if list == "none" {
+        return Ok(Vec::new());
+    }
+    let find = |key: &str| {
+        outline.find(key).ok_or_else(|| {
+            let shown: String = key.chars().take(60).collect();
+            Place::Line(line).error(
+                format!("`after:` names {shown:?}, which is not a key in the plan"),
+                "list steps' keys with commas between them, or write `after: none`",
+            )
+        })
+    };
+    list.split(',').map(|key| find(key.trim().trim_matches('`'))).collect()
+}
