@@ -29,3 +29,8 @@ pub use parts::{
 pub use rules::import::{
     Format, Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
 };
+#[cfg(feature = "git")]
+pub use {
+    parts::{apply::GitApplier, changeset::GitChangesetStore, sandbox::GitSandbox},
+    system::git::Repository,
+};

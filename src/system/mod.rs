@@ -2,4 +2,6 @@
 
 pub(crate) mod awake;
 #[cfg(feature = "git")]
+pub(crate) mod git;
+#[cfg(feature = "git")]
 pub(crate) mod process;

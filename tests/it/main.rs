@@ -4,3 +4,5 @@
 
 #[cfg(feature = "git")]
 mod gate;
+#[cfg(feature = "git")]
+mod git;

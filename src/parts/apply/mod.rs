@@ -1,7 +1,12 @@
 //! What lands judged work on its target.
 
+#[cfg(feature = "git")]
+mod git;
+
 use async_trait::async_trait;
 
+#[cfg(feature = "git")]
+pub use self::git::GitApplier;
 use super::candidate::Candidate;
 use crate::domain::{error::Result, record::Revision};
 

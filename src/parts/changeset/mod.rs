@@ -1,9 +1,13 @@
 //! Where trees of files are kept, and the one way to combine changes to them.
 
+#[cfg(feature = "git")]
+mod git;
 mod memory;
 
 use async_trait::async_trait;
 
+#[cfg(feature = "git")]
+pub use self::git::GitChangesetStore;
 pub use self::memory::MemoryChangesetStore;
 use crate::domain::{
     error::Result,

@@ -1,12 +1,16 @@
 //! Folders where work is done, away from the user's own files.
 
 mod directory;
+#[cfg(feature = "git")]
+mod git;
 
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 
 pub use self::directory::DirectorySandbox;
+#[cfg(feature = "git")]
+pub use self::git::GitSandbox;
 use crate::domain::{
     error::Result,
     id::{PlanId, TreeId},

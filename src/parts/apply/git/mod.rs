@@ -1,0 +1,134 @@
+//! Apply on a branch: check, record the intent, write the checkout, move the branch.
+
+mod checkout;
+mod survey;
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::Path,
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use self::checkout::Checkout;
+use super::{Applier, Intent, Landing};
+use crate::{
+    domain::error::{Error, ErrorKind, Result},
+    parts::candidate::Candidate,
+    system::git::{Branch, Repository},
+};
+
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+/// An [`Applier`] that fast-forwards a branch, and updates the checkout that is on it, if any.
+///
+/// It never overwrites uncommitted work, ignored files included: that is an error of the kind
+/// [`Conflict`](ErrorKind::Conflict), with nothing touched.
+#[derive(Debug, Clone)]
+pub struct GitApplier {
+    repository: Repository,
+}
+
+impl GitApplier {
+    /// Lands plans on the branches of `repository`.
+    pub fn new(repository: Repository) -> Self {
+        Self { repository }
+    }
+
+    /// Waits until no other Apply, nor any git that one left running, is at work here.
+    async fn lock(&self, cancellation: &CancellationToken) -> Result<File> {
+        let folder = self.repository.common_dir().join("planloom");
+        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        let path = folder.join("apply.lock");
+        let lock = File::options().read(true).write(true).create(true).truncate(true).open(&path);
+        let lock = lock.map_err(Error::io("open", &path))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path)(cause)),
+                Err(TryLockError::WouldBlock) => {}
+            }
+            if cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.is_none() {
+                return Err(Error::new(ErrorKind::Interrupted, "stopped behind another Apply"));
+            }
+        }
+    }
+
+    /// A rebase detaches `HEAD`, so the branch seems free, yet would be overwritten at its end.
+    fn refuse_rebase(&self, branch: &Branch) -> Result<()> {
+        let common = self.repository.common_dir();
+        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+        let mut git_dirs = linked.map(|entry| entry.path()).chain([common.to_owned()]);
+        let names_branch = |file: &Path| {
+            fs::read(file).is_ok_and(|name| name.trim_ascii_end() == branch.reference().as_bytes())
+        };
+        let files = ["rebase-merge/head-name", "rebase-apply/head-name"];
+        if git_dirs.any(|git_dir| files.iter().any(|file| names_branch(&git_dir.join(file)))) {
+            return Err(under_way(&format!("a rebase of {branch} is under way")));
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Applier for GitApplier {
+    async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
+        let (Some(target), Some(old), Some(new)) =
+            (&candidate.spec.settings.target, &candidate.base, &candidate.head.revision)
+        else {
+            return Err(Error::validation("the plan has no commits to land on a branch")
+                .with_hint("run it with a git changeset store and sandbox"));
+        };
+        if old == new {
+            return Ok(Landing::Landed);
+        }
+        let repository = &self.repository;
+        let branch = repository.branch(target).await?;
+        let lock = self.lock(&candidate.cancellation).await?;
+
+        let tip = repository.tip(&branch).await?;
+        if let Some(tip) = &tip
+            && repository.holds(tip, new).await?
+        {
+            return Ok(Landing::Landed);
+        }
+        self.refuse_rebase(&branch)?;
+        if let Some(tip) = tip.as_ref().filter(|tip| *tip != old) {
+            return Ok(Landing::Moved(tip.clone()));
+        }
+        let changes = repository.changes(&old.tree, &new.tree).await?;
+        let mut checkouts = Vec::new();
+        for place in repository.checkouts(&branch).await? {
+            checkouts.push(Checkout::check(place, &changes, intent.is_recorded()).await?);
+        }
+        if !intent.is_recorded() {
+            intent.record().await?;
+        }
+
+        // From the checkout, so that its `HEAD` gets a line in the reflog too.
+        let mover = checkouts.first().map_or(repository, Checkout::repository).clone();
+        let reason = format!("planloom: apply {}", candidate.plan_id);
+        // To git, an empty old value means that the branch must not exist.
+        let (expected, new) = (tip.map(|tip| tip.commit).unwrap_or_default(), new.commit.clone());
+        // A task of its own, so that dropping this call cannot abandon the intent half way.
+        let writing = tokio::spawn(async move {
+            for checkout in &checkouts {
+                checkout.write(&changes, &lock).await?;
+            }
+            let swap = mover.git().verb("update-ref -m").arg(reason).holding(&lock).lasting();
+            swap.names([&branch.reference(), &new, &expected]).run().await
+        });
+        let cut_short = |cause| Error::caused(ErrorKind::Interrupted, "Apply was cut short", cause);
+        writing.await.map_err(cut_short)??;
+        Ok(Landing::Landed)
+    }
+}
+
+fn under_way(what: &str) -> Error {
+    Error::new(ErrorKind::Conflict, what).with_hint("finish or abort it, then resume the plan")
+}
+
+#[cfg(test)]
+mod tests;

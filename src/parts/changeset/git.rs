@@ -1,0 +1,117 @@
+//! Changesets as pairs of git trees, in the user's own repository.
+
+use async_trait::async_trait;
+
+use super::{ChangesetStore, Replay};
+use crate::{
+    domain::{
+        error::Result,
+        id::{PlanId, TreeId},
+        record::{Changeset, Revision},
+    },
+    system::git::{Repository, fields, text},
+};
+
+/// What clashes must not depend on the user's taste in merges.
+const MERGE: &[&str] =
+    &["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"];
+
+/// A [`ChangesetStore`] in a git repository. It writes only objects, and refs under `refs/planloom/`.
+#[derive(Debug, Clone)]
+pub struct GitChangesetStore {
+    repository: Repository,
+}
+
+impl GitChangesetStore {
+    /// Keeps changesets among the objects of `repository`.
+    pub fn new(repository: Repository) -> Self {
+        Self { repository }
+    }
+
+    /// Each object has a ref named after it, so no pin ever replaces another.
+    async fn keep(&self, plan: PlanId, object: &str) -> Result<()> {
+        let name = format!("refs/planloom/{plan}/{object}");
+        self.repository.git().verb("update-ref").names([&name, object]).run().await.map(drop)
+    }
+}
+
+#[async_trait]
+impl ChangesetStore for GitChangesetStore {
+    async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)> {
+        let branch = match target {
+            Some(name) => self.repository.branch(name).await?,
+            None => self.repository.current_branch().await?,
+        };
+        let tip = match self.repository.tip(&branch).await? {
+            Some(tip) => tip,
+            None => self.repository.head().await?,
+        };
+        Ok((branch.to_string(), tip))
+    }
+
+    async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay> {
+        if changeset.is_empty() {
+            return Ok(Replay::Clean(onto.clone()));
+        }
+        if *onto == changeset.input {
+            return Ok(Replay::Clean(changeset.output.clone()));
+        }
+        // Git 2.39 cannot be told a merge's base, so both sides get it as their parent.
+        let git = || self.repository.git();
+        let base = git().scratch_commit(&changeset.input, None).await?;
+        let (ours, theirs) = tokio::try_join!(
+            git().scratch_commit(onto, Some(&base)),
+            git().scratch_commit(&changeset.output, Some(&base)),
+        )?;
+        let merge = git().settings(MERGE).verb("merge-tree --write-tree -z --name-only");
+        let merge = merge.arg("--no-messages").arg(&ours).arg(&theirs).output().await?;
+
+        // Exit 1 is also a failure to merge at all, but then no tree is printed.
+        if merge.status.code() != Some(1) || merge.stdout.is_empty() {
+            let merged = merge.success()?;
+            return Ok(Replay::Clean(fields(&merged).take(1).map(text).collect::<String>().into()));
+        }
+        // A file that clashes with a folder is listed under a name that ends in its side's commit.
+        let plain =
+            |name| text(name).replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
+        let mut paths: Vec<_> = fields(&merge.stdout).skip(1).map(plain).collect();
+        paths.dedup();
+        // A clash over a renamed folder may name no file.
+        Ok(Replay::Conflict(if paths.is_empty() { self.paths(changeset).await? } else { paths }))
+    }
+
+    async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>> {
+        let changes = self.repository.changes(&changeset.input, &changeset.output).await?;
+        Ok(changes.iter().map(|change| change.path.display().to_string()).collect())
+    }
+
+    async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
+        // Plumbing ignores `diff.external`, `diff.noprefix`, colour and text conversion.
+        let diff = self.repository.git();
+        let diff = diff.verb("diff-tree --patch --binary --find-renames --ignore-submodules=none");
+        diff.names([changeset.input.as_str(), changeset.output.as_str(), "--"]).run().await
+    }
+
+    async fn commit(
+        &self,
+        plan: PlanId,
+        base: &Revision,
+        line: &[(TreeId, String)],
+    ) -> Result<Revision> {
+        let mut tip = base.clone();
+        if line.is_empty() {
+            return Ok(tip);
+        }
+        let committer = self.repository.committer().await?;
+        for (tree, message) in line {
+            tip = Revision::new(committer.commit(tree, &tip.commit, message).await?, tree.clone());
+        }
+        self.keep(plan, &tip.commit).await?;
+        Ok(tip)
+    }
+
+    async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
+        // A ref straight to the tree keeps it from `git gc`, and out of `git log --all`.
+        self.keep(plan, tree.as_str()).await
+    }
+}

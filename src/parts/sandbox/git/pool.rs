@@ -1,0 +1,108 @@
+//! Folders at stable paths, shared between processes by file locks.
+
+use std::{
+    fs::{self, File, Permissions, TryLockError},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use crate::domain::id::TreeId;
+
+/// One place in a pool, held until it is dropped.
+///
+/// Its lock file names the tree that it was handed back with. An empty one means that the last
+/// holder never handed it back.
+pub(super) struct Slot {
+    folder: PathBuf,
+    pub(super) lock: File,
+    /// Whether it holds an earlier holder's files.
+    pub(super) used: bool,
+}
+
+impl Slot {
+    /// A free slot of `pool`: one that holds `tree` if there is one, or else the first.
+    pub(super) fn take(pool: &Path, tree: &TreeId) -> io::Result<Self> {
+        fs::create_dir_all(pool)?;
+        // Tools in the worktree see its real path, and must agree with us about it.
+        let pool = pool.canonicalize()?;
+        let folders = || (0u32..).map(|number| pool.join(number.to_string()));
+        let holding_tree = folders()
+            .map_while(|folder| Some((fs::read(folder.with_extension("lock")).ok()?, folder)))
+            .filter_map(|(held, folder)| (held == tree.as_str().as_bytes()).then_some(folder));
+        let free = holding_tree.chain(folders()).find_map(|it| Self::try_take(it).transpose());
+        free.unwrap_or_else(|| Err(io::Error::other("every worktree is in use")))
+    }
+
+    fn try_take(folder: PathBuf) -> io::Result<Option<Self>> {
+        let name = folder.with_extension("lock");
+        let lock = File::options().read(true).append(true).create(true).open(name)?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(cause)) => return Err(cause),
+        }
+        let mut slot = Self { folder, used: lock.metadata()?.len() > 0, lock };
+        slot.lock.set_len(0)?;
+        if !slot.used || !is_folder(&slot.files()) {
+            slot.discard()?;
+        }
+        Ok(Some(slot))
+    }
+
+    /// The worktree.
+    pub(super) fn files(&self) -> PathBuf {
+        self.folder.join("work")
+    }
+
+    /// The index that planloom keeps for it.
+    pub(super) fn index(&self) -> PathBuf {
+        self.folder.join("index")
+    }
+
+    /// Starts again from an empty folder.
+    pub(super) fn discard(&mut self) -> io::Result<()> {
+        if self.folder.exists() {
+            // Moved first, so that a stray process that is still inside writes elsewhere.
+            let pool = self.folder.parent().unwrap_or(&self.folder);
+            let bin = tempfile::Builder::new().prefix("discarded-").tempdir_in(pool)?.keep();
+            fs::rename(&self.folder, bin.join("slot"))?;
+            if let Err(error) = remove(&bin) {
+                tracing::warn!(%error, folder = %bin.display(), "cannot remove an old worktree");
+            }
+        }
+        self.used = false;
+        fs::create_dir_all(self.files())
+    }
+
+    /// Marks it fit for reuse, and frees it.
+    pub(super) fn hand_back(mut self, tree: &TreeId) -> io::Result<()> {
+        self.lock.write_all(tree.as_str().as_bytes())?;
+        // Closing is not enough while another thread is between fork and exec.
+        self.lock.unlock()
+    }
+}
+
+/// Whether `path` is a folder, and not a link to one.
+pub(super) fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// Removes whatever is at `path`, read-only folders included. It follows no link.
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    if !is_folder(path) {
+        return match fs::remove_file(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        };
+    }
+    fs::remove_dir_all(path).or_else(|_| {
+        let mut folders = vec![path.to_owned()];
+        while let Some(folder) = folders.pop() {
+            fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+            let inside = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+            folders.extend(inside.filter(|path| is_folder(path)));
+        }
+        fs::remove_dir_all(path)
+    })
+}

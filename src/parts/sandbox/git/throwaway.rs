@@ -1,0 +1,87 @@
+//! The repository that an agent finds in its worktree. planloom writes it, and never reads it.
+//!
+//! A linked worktree would share the user's stash, branches and settings. This one borrows only
+//! their objects. It is written file by file, which costs far less than `git init`.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::unix::ffi::OsStrExt,
+    path::Path,
+};
+
+use super::{blocking, pool::remove};
+use crate::{
+    domain::{
+        error::{Error, Result},
+        id::TreeId,
+    },
+    system::git::Repository,
+};
+
+/// Lets an agent commit with no identity or key, and starts nothing in the background.
+const CONFIG: &str = "\
+[user]\nname = planloom\nemail = planloom@localhost
+[commit]\ngpgSign = false
+[tag]\ngpgSign = false
+[gc]\nauto = 0
+[maintenance]\nauto = false
+[core]\nfsmonitor = false
+";
+const SHA256: &str = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n";
+
+/// What decides where history ends, and how files are ignored and converted.
+const COPIED: [&str; 3] = ["shallow", "info/exclude", "info/attributes"];
+
+/// Makes `git_dir` afresh, with the user's tags, and `tree` as one commit on top of their `HEAD`.
+pub(super) async fn create(user: &Repository, git_dir: &Path, tree: &TreeId) -> Result<()> {
+    let config = [CONFIG, if tree.as_str().len() == 64 { SHA256 } else { "" }].concat();
+    let (from, to) = (user.common_dir().to_owned(), git_dir.to_owned());
+    let (refs, ()) = tokio::try_join!(
+        user.git().verb("show-ref --head --tags").answer(),
+        blocking(git_dir, move || lay_out(&from, &to, &config)),
+    )?;
+    let refs = refs.unwrap_or_default();
+    let head = refs.lines().find_map(|row| row.strip_suffix(" HEAD"));
+    let git = user.git().env("GIT_OBJECT_DIRECTORY", git_dir.join("objects"));
+    let commit = git.scratch_commit(tree, head).await?;
+
+    let mut packed = format!("{commit} refs/heads/planloom\n");
+    for tag in refs.lines().filter(|row| !row.ends_with(" HEAD")) {
+        packed.extend([tag, "\n"]);
+    }
+    fs::write(git_dir.join("packed-refs"), packed).map_err(Error::io("write in", git_dir))
+}
+
+fn lay_out(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
+    remove(git_dir)?;
+    for folder in ["objects/info", "refs", "info"] {
+        fs::create_dir_all(git_dir.join(folder))?;
+    }
+    fs::write(git_dir.join("HEAD"), "ref: refs/heads/planloom\n")?;
+    fs::write(git_dir.join("config"), config)?;
+    // Quoted as in C, so that any path is one line.
+    let objects = user.join("objects");
+    let octal: String = objects
+        .as_os_str()
+        .as_bytes()
+        .iter()
+        .map(|byte| match byte {
+            b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
+            plain => char::from(*plain).to_string(),
+        })
+        .collect();
+    fs::write(git_dir.join("objects/info/alternates"), format!("\"{octal}\"\n"))?;
+    for name in COPIED.into_iter().filter(|name| user.join(name).exists()) {
+        fs::copy(user.join(name), git_dir.join(name))?;
+    }
+    Ok(())
+}
+
+/// Gives `git_dir` a copy of `index`, so that `git status` is clean and quick.
+pub(super) fn copy_index(index: &Path, git_dir: &Path) -> io::Result<()> {
+    let (mut original, mut copy) = (File::open(index)?, File::create(git_dir.join("index"))?);
+    io::copy(&mut original, &mut copy)?;
+    // By the index's own time git knows which files are too new for their times to be trusted.
+    copy.set_modified(original.metadata()?.modified()?)
+}

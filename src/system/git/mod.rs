@@ -1,0 +1,144 @@
+//! Git, through its command line, which honours the user's filters and attributes.
+
+mod branch;
+mod command;
+mod objects;
+
+use std::{
+    ffi::OsStr,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+pub(crate) use self::{
+    branch::Branch,
+    command::{Git, fields, text},
+    objects::{Change, Entry, listing},
+};
+use crate::domain::error::{Error, ErrorKind, Result};
+
+const OLDEST_GIT: (u32, u32) = (2, 39);
+
+/// Keeps a private index whole, in one file, and honest about what is on disk.
+const PRIVATE_INDEX: &[&str] = &[
+    "core.checkStat=default",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.trustctime=true",
+    "core.untrackedCache=false",
+    "index.sparse=false",
+];
+
+/// A git repository, seen from one of its checkouts.
+#[derive(Debug, Clone)]
+pub struct Repository {
+    root: Arc<Path>,
+    git_dir: Arc<Path>,
+    common_dir: Arc<Path>,
+}
+
+impl Repository {
+    /// The repository whose checkout holds `dir`.
+    ///
+    /// # Errors
+    ///
+    /// [`Validation`](ErrorKind::Validation) if there is none, or it is bare.
+    /// [`Environment`](ErrorKind::Environment) if git is missing, or older than 2.39.
+    pub async fn discover(dir: &Path) -> Result<Self> {
+        // One call each, since a path may hold a newline and rev-parse has no `-z`.
+        let (version, root, git_dir, common_dir) = tokio::join!(
+            Git::at(Path::new("/")).verb("version").line(),
+            locate(dir, "--show-toplevel"),
+            locate(dir, "--git-dir"),
+            locate(dir, "--git-common-dir"),
+        );
+        check_version(&version?)?;
+        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir? })
+    }
+
+    /// Makes `dir` a new repository, with its files as the one commit on `main`.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn init(dir: &Path) -> Result<Self> {
+        Git::at(dir).verb("init --quiet --template= --initial-branch=main").run().await?;
+        let new = Self::discover(dir).await?;
+        new.git().settings(&["core.excludesFile=/dev/null"]).verb("add --all").run().await?;
+        let commit = new.git().verb("commit --quiet --no-gpg-sign --allow-empty --file=-");
+        commit.as_planloom().input(b"Start the project\n").run().await?;
+        Ok(new)
+    }
+
+    /// The top folder of the checkout.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The git directory that all of the repository's checkouts share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The paths of the checkout's staged, unstaged and untracked work. This writes nothing.
+    ///
+    /// # Errors
+    ///
+    /// [`Environment`](ErrorKind::Environment) if git fails.
+    pub async fn uncommitted(&self) -> Result<Vec<String>> {
+        let status = self.git().verb("status --porcelain -z --no-renames --untracked-files=all");
+        let status = status.run().await?;
+        let mut paths: Vec<_> = fields(&status).filter_map(|row| row.get(3..)).map(text).collect();
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// The git directory of this checkout alone.
+    pub(crate) fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// Git, on the user's checkout and index.
+    pub(crate) fn git<'a>(&self) -> Git<'a> {
+        self.git_on(&self.root)
+    }
+
+    /// Git with this repository's objects and filters, on the files in `folder` and a private index.
+    pub(crate) fn git_with_index<'a>(&self, folder: &Path, index: &Path) -> Git<'a> {
+        self.git_on(folder).settings(PRIVATE_INDEX).env("GIT_INDEX_FILE", index)
+    }
+
+    fn git_on<'a>(&self, folder: &Path) -> Git<'a> {
+        Git::at(folder).arg("--git-dir").arg(&*self.git_dir).arg("--work-tree").arg(folder)
+    }
+}
+
+/// A path as git printed it.
+pub(crate) fn path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+async fn locate(dir: &Path, what: &str) -> Result<Arc<Path>> {
+    let found = Git::at(dir).verb("rev-parse --path-format=absolute").arg(what).output().await?;
+    match found.stdout.strip_suffix(b"\n") {
+        Some(line) if found.status.success() => Ok(path(line).into()),
+        _ => {
+            let (dir, cause) = (dir.display(), found.stderr.trim_start_matches("fatal: "));
+            Err(Error::validation(format!("{dir} is not in a git repository's checkout: {cause}"))
+                .with_hint("go to a checkout (not a bare repository), or make one with `git init`"))
+        }
+    }
+}
+
+fn check_version(banner: &str) -> Result<()> {
+    let mut numbers = banner.trim_start_matches("git version ").split('.').map(str::parse);
+    match (numbers.next(), numbers.next()) {
+        (Some(Ok(major)), Some(Ok(minor))) if (major, minor) >= OLDEST_GIT => Ok(()),
+        _ => Err(Error::new(ErrorKind::Environment, format!("{banner} is too old"))
+            .with_hint(format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1))),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,22 @@
+use super::*;
+
+#[test]
+fn git_must_be_recent_enough() {
+    for good in ["2.39.0", "2.39.5 (Apple Git-154)", "2.100.1", "3.0.0"] {
+        check_version(&format!("git version {good}")).unwrap();
+    }
+    for old in ["2.38.5", "2.4.0", "1.99.0"] {
+        let error = check_version(&format!("git version {old}")).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Environment);
+    }
+}
+
+#[cfg(feature = "cli")]
+#[tokio::test]
+async fn a_new_repository_holds_its_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a"), "a").unwrap();
+    let repository = Repository::init(folder.path()).await.unwrap();
+    assert_eq!(repository.git().verb("ls-tree --name-only main").line().await.unwrap(), "a");
+    assert!(repository.uncommitted().await.unwrap().is_empty());
+}

@@ -1,0 +1,155 @@
+//! The git changeset store and sandbox, on real repositories.
+
+use std::{path::Path, process::Command};
+
+use planloom::{
+    Changeset, ChangesetStore, ErrorKind, GitChangesetStore, GitSandbox, PlanId, Purpose, Replay,
+    Repository, Result, Revision, Sandbox, TreeId,
+};
+use tempfile::TempDir;
+
+fn sh(folder: &Path, script: &str) -> String {
+    let output = Command::new("sh").args(["-ec", script]).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+fn plan() -> PlanId {
+    "01900000-0000-7000-8000-000000000001".parse().unwrap()
+}
+
+struct Project {
+    folder: TempDir,
+    store: GitChangesetStore,
+    sandbox: GitSandbox,
+    base: Revision,
+}
+
+impl Project {
+    async fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        sh(
+            folder.path(),
+            "git init -qb main user; cd user; git config user.name Ada; git config user.email a@b.c
+             git config commit.gpgSign false; git config diff.noprefix true
+             mkdir src sub; echo a > a; echo b > src/b; echo cache > .gitignore; git add -A
+             git update-index --add --cacheinfo 160000,$(git hash-object a),sub
+             git commit -qm first; git tag v1",
+        );
+        let repository = Repository::discover(&folder.path().join("user/src")).await.unwrap();
+        let store = GitChangesetStore::new(repository.clone());
+        let sandbox = GitSandbox::new(repository, folder.path().join("home"));
+        let base = store.tip(None).await.unwrap().1;
+        Self { folder, store, sandbox, base }
+    }
+
+    fn user(&self, script: &str) -> String {
+        sh(&self.folder.path().join("user"), script)
+    }
+
+    async fn step(&self, script: &str) -> Result<Changeset> {
+        let mut workspace = self.sandbox.open(&self.base.tree, Purpose::Step).await?;
+        sh(workspace.root(), script);
+        let output = workspace.snapshot().await;
+        workspace.close().await;
+        Ok(Changeset::new(self.base.tree.clone(), output?))
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_be_a_target_is_refused() {
+    let project = Project::new().await;
+    let outside = Repository::discover(project.folder.path()).await;
+    assert_eq!(outside.unwrap_err().kind(), ErrorKind::Validation);
+    assert_eq!(project.store.tip(Some("new/one")).await.unwrap().1, project.base);
+    for name in ["", "a..b", "-x", "HEAD", "main/under"] {
+        let error = project.store.tip(Some(name)).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Validation, "{name}");
+    }
+    project.user("git checkout -q --detach");
+    assert!(project.store.tip(None).await.unwrap_err().hint().contains("--into"));
+    project.user("git checkout -q --orphan empty");
+    assert!(project.store.tip(None).await.unwrap_err().to_string().contains("no commit"));
+}
+
+#[tokio::test]
+async fn an_agents_git_touches_nothing_of_the_users() {
+    let project = Project::new().await;
+    project.user("echo mine > a; git stash -q");
+    let before = project.user("git for-each-ref; cksum .git/config .git/index");
+    let script = r#"test -z "$(git status -s)$(git stash list)"; git describe --tags
+        echo c > a; git stash -q; git stash pop -q; git switch -qc other; git commit -qam x; git gc -q"#;
+    let change = project.step(script).await.unwrap();
+    assert_eq!(project.store.paths(&change).await.unwrap(), ["a"]);
+    assert_eq!(project.user("git for-each-ref; cksum .git/config .git/index"), before);
+}
+
+#[tokio::test]
+async fn a_reused_worktree_keeps_only_ignored_files() {
+    let project = Project::new().await;
+    let workspace = project.sandbox.open(&project.base.tree, Purpose::Step).await.unwrap();
+    sh(workspace.root(), "touch cache src/x sub/y; echo x > src/.gitignore; echo z > a");
+    workspace.close().await;
+    assert!(project.step("test -e cache").await.unwrap().is_empty());
+    let gate = project.sandbox.open(&project.base.tree, Purpose::Gate).await.unwrap();
+    assert!(!gate.root().join("cache").exists());
+}
+
+#[tokio::test]
+async fn a_dropped_worktree_is_discarded() {
+    let project = Project::new().await;
+    let open = || project.sandbox.open(&project.base.tree, Purpose::Step);
+    let (first, second) = (open().await.unwrap(), open().await.unwrap());
+    assert_ne!(first.root(), second.root());
+    sh(first.root(), "touch cache");
+    drop(first);
+    assert!(!open().await.unwrap().root().join("cache").exists());
+}
+
+#[tokio::test]
+async fn files_that_git_would_lose_fail_the_step_by_name() {
+    let project = Project::new().await;
+    for (script, name) in [
+        ("touch sub/lost", "sub/lost"),
+        ("git init -q inner", "inner"),
+        ("git init -q src", "src"),
+        ("git clone -q . copy", "copy"),
+    ] {
+        let error = project.step(script).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Actor, "{error}");
+        assert!(error.to_string().contains(name), "{error}");
+        assert!(project.step("true").await.unwrap().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn changesets_merge_or_name_their_clash() {
+    let project = Project::new().await;
+    let first = project.step("echo 1 > a").await.unwrap();
+    let onto = async |script| {
+        project.store.replay(&project.step(script).await.unwrap(), &first.output).await.unwrap()
+    };
+    let both = project.step("echo 1 > a; rm src/b").await.unwrap().output;
+    assert_eq!(onto("rm src/b").await, Replay::Clean(both));
+    assert_eq!(onto("echo 2 > a").await, Replay::Conflict(vec!["a".into()]));
+    assert!(project.store.replay(&first, &TreeId::from("missing")).await.is_err());
+}
+
+#[tokio::test]
+async fn pinned_work_survives_gc_and_its_patch_applies() {
+    let project = Project::new().await;
+    let change = project.step(r"printf '\0\1' > 'b in'; ln -s a link; chmod +x a").await.unwrap();
+    project.store.pin(plan(), &change.output).await.unwrap();
+    assert_eq!(project.user("git gc -q --prune=now; git log --all --format=%s"), "first");
+    let patch = project.store.diff(&change).await.unwrap();
+    std::fs::write(project.folder.path().join("patch"), patch).unwrap();
+    let applied =
+        project.user("git update-index -q --refresh; git apply --index ../patch; git write-tree");
+    assert_eq!(applied, change.output.as_str());
+
+    project.user("git config user.name ''");
+    let line = [(change.output, "-F $(x)".to_owned())];
+    let head = project.store.commit(plan(), &project.base, &line).await.unwrap().commit;
+    let log = project.user(&format!("git gc -q --prune=now; git log --format='%ae %s' {head}"));
+    assert_eq!(log, "a@b.c -F $(x)\na@b.c first");
+}
