@@ -100,8 +100,11 @@ impl Repository {
                 && let Some(folder) = folder.take().filter(|folder| folder.exists())
             {
                 // Where the git directory is kept apart from the files, git lists it in their place.
-                let here = *folder == *self.git_dir || *folder == *self.root;
-                checkouts.push(if here { self.clone() } else { Self::discover(&folder).await? });
+                let is_at = |it: &Self| *folder == *it.git_dir || *folder == *it.root;
+                let found =
+                    if is_at(self) { self.clone() } else { Self::discover(&folder).await? };
+                // What is left of a removed worktree may lie inside another checkout.
+                checkouts.extend(Some(found).filter(is_at));
             }
         }
         Ok(checkouts)

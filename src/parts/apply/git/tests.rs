@@ -70,6 +70,7 @@ async fn work_lands_wherever_the_branch_is() {
         ("", "new/branch", ".", ""),
         ("git worktree add -qb side .git/side", "side", ".git/side", ""),
         ("git sparse-checkout set --no-cone /other", "main", ".", ""),
+        ("git worktree add -qb gone gone; rm -r gone; mkdir gone", "gone", ".", ""),
     ] {
         let (project, mut intent) = (Project::after(script), Recorded(false));
         for _ in 0..2 {

@@ -60,22 +60,21 @@ fn lay_out(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
     }
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/planloom\n")?;
     fs::write(git_dir.join("config"), config)?;
-    // Quoted as in C, so that any path is one line.
-    let objects = user.join("objects");
-    let octal: String = objects
-        .as_os_str()
-        .as_bytes()
-        .iter()
-        .map(|byte| match byte {
-            b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
-            plain => char::from(*plain).to_string(),
-        })
-        .collect();
-    fs::write(git_dir.join("objects/info/alternates"), format!("\"{octal}\"\n"))?;
+    fs::write(git_dir.join("objects/info/alternates"), one_line(&user.join("objects")))?;
     for name in COPIED.into_iter().filter(|name| user.join(name).exists()) {
         fs::copy(user.join(name), git_dir.join(name))?;
     }
     Ok(())
+}
+
+/// Quotes `path` only if it holds a newline: `git clone` misreads a quoted alternate.
+fn one_line(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_bytes();
+    if !bytes.contains(&b'\n') {
+        return [bytes, b"\n"].concat();
+    }
+    let octal: String = bytes.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    format!("\"{octal}\"\n").into_bytes()
 }
 
 /// Gives `git_dir` a copy of `index`, so that `git status` is clean and quick.
