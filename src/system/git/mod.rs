@@ -66,7 +66,7 @@ impl Repository {
         let new = Self::discover(dir).await?;
         new.git().settings(&["core.excludesFile=/dev/null"]).verb("add --all").run().await?;
         let commit = new.git().verb("commit --quiet --no-gpg-sign --allow-empty --file=-");
-        commit.as_planloom().input(b"Start the project\n").run().await?;
+        commit.by_planloom().input(b"Start the project\n").run().await?;
         Ok(new)
     }
 

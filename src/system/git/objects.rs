@@ -46,7 +46,7 @@ pub(crate) fn listing(output: &[u8]) -> impl Iterator<Item = (String, PathBuf)> 
 
 impl Git<'_> {
     /// Commits as planloom, whoever the user is.
-    pub(super) fn as_planloom(self) -> Self {
+    pub(super) fn by_planloom(self) -> Self {
         self.env("GIT_AUTHOR_NAME", NAME)
             .env("GIT_AUTHOR_EMAIL", EMAIL)
             .env("GIT_COMMITTER_NAME", NAME)
@@ -59,7 +59,7 @@ impl Git<'_> {
         tree: &TreeId,
         parent: Option<&str>,
     ) -> Result<String> {
-        let git = self.as_planloom().settings(&["core.fsync=none"]).verb("commit-tree");
+        let git = self.by_planloom().settings(&["core.fsync=none"]).verb("commit-tree");
         let git = git.arg("--no-gpg-sign").arg("-m").arg("The files that this step starts from");
         let git = parent.into_iter().fold(git, |git, parent| git.arg("-p").arg(parent));
         git.names([tree.as_str()]).line().await
