@@ -6,3 +6,4 @@
 mod gate;
 #[cfg(feature = "git")]
 mod git;
+mod import;
