@@ -1,36 +1,91 @@
 //! A durable plan lifecycle engine.
+//!
+//! planloom takes a written plan through Strategize, Execute and Apply. Your actors do the work; it
+//! keeps the decisions, retries, changesets and verdicts on a durable record. Start at [`Engine`].
 
 mod domain;
+mod driver;
+mod facade;
 mod parts;
 mod rules;
 mod system;
 
+// Running plans.
+pub use facade::engine::{Engine, EngineBuilder, Subscription, typed};
+
+// Describing a plan.
 pub use domain::{
     decision::{
         DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Strategy, StrategyDecision,
     },
-    error::{Error, ErrorKind, Result},
     id::{Digest, PlanId, StepKey, TreeId},
-    record::{
-        Changeset, Check, Failure, Goal, Head, Judgement, Outcome, PlanSpec, Revision, Settings,
-        StepResult, TestSettings, Usage, Verdict,
-    },
-    retry::{Retry, RetryPolicy},
-};
-#[cfg(feature = "git")]
-pub use parts::gate::TestGate;
-pub use parts::{
-    apply::{Applier, Intent, Landing},
-    candidate::Candidate,
-    changeset::{ChangesetStore, MemoryChangesetStore, Replay},
-    gate::Gate,
-    sandbox::{DirectorySandbox, Purpose, Sandbox, Workspace},
+    record::{Goal, PlanSpec, Settings, TestSettings},
 };
 pub use rules::import::{
     Format, Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
 };
+
+// Doing the work.
+pub use domain::record::{ActorError, Outcome, StepResult, Usage};
+pub use parts::{
+    actor::{
+        Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor,
+        StrategizeStubActor, StrategyRequest,
+    },
+    tool::{Tool, ToolContext, ToolRunner},
+};
+
+// Failing, and trying again.
+pub use domain::{
+    error::{Error, ErrorKind, Result},
+    record::Failure,
+    retry::{Retry, RetryPolicy},
+};
+pub use driver::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
+
+// Files.
+pub use domain::record::{Changeset, Head, Revision};
+pub use parts::{
+    changeset::{ChangesetStore, MemoryChangesetStore, Replay},
+    context::ExecutionContext,
+    sandbox::{DirectorySandbox, Purpose, Sandbox, Workspace},
+};
+
+// Judging and landing.
+pub use domain::record::{Check, Judgement, Verdict};
+pub use parts::{
+    apply::{Applier, Intent, Landing},
+    candidate::Candidate,
+    gate::Gate,
+};
+
+// Git.
 #[cfg(feature = "git")]
 pub use {
-    parts::{apply::GitApplier, changeset::GitChangesetStore, sandbox::GitSandbox},
+    parts::{apply::GitApplier, changeset::GitChangesetStore, gate::TestGate, sandbox::GitSandbox},
     system::git::Repository,
 };
+
+// The record.
+#[cfg(feature = "sqlite")]
+pub use parts::store::SqliteStore;
+pub use parts::store::{
+    Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, conformance,
+};
+pub use system::{clock::Clock, owner::Owner};
+
+// The lifecycle, and the executor that drives it.
+pub use driver::{
+    executor::{
+        ExecuteResult, Executed, PlanExecutor, PlanExecutorBuilder, RuntimeExecuteResult,
+        StrategizeResult,
+    },
+    service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
+};
+pub use rules::lifecycle::{
+    Command, Event, NewPlan, Next, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
+    StepState, decide, next,
+};
+
+// What implementing the traits takes, so that a host need not depend on the same versions.
+pub use {async_trait::async_trait, jiff::Timestamp, tokio_util::sync::CancellationToken};

@@ -120,6 +120,10 @@ impl Error {
         Self { source: Some(source), ..self }
     }
 
+    pub(crate) fn into_source(self) -> Option<Source> {
+        self.source
+    }
+
     /// Marks a store error that may pass if the same call is made again.
     #[must_use]
     pub fn transient(self) -> Self {
@@ -133,11 +137,7 @@ impl Error {
 
     /// The next thing to do.
     pub fn hint(&self) -> &str {
-        self.own_hint().unwrap_or(self.kind.general_hint())
-    }
-
-    pub(crate) fn own_hint(&self) -> Option<&str> {
-        self.hint.as_deref()
+        self.hint.as_deref().unwrap_or(self.kind.general_hint())
     }
 
     /// Whether the same call may pass if it is made again.

@@ -1,3 +1,6 @@
 //! Pure rules: no I/O, and time and ids come in as arguments.
 
 pub(crate) mod import;
+pub(crate) mod lifecycle;
+pub(crate) mod prompt;
+pub(crate) mod view;

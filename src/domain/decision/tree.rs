@@ -9,7 +9,7 @@ use std::{
 use petgraph::{
     Direction::{self, Incoming, Outgoing},
     stable_graph::{NodeIndex, StableDiGraph},
-    visit::{Dfs, EdgeRef, Walker},
+    visit::{Dfs, EdgeRef, Reversed, Walker},
 };
 use serde::{Deserialize, Serialize};
 
@@ -111,6 +111,16 @@ impl DecisionTree {
             .node(key)
             .into_iter()
             .flat_map(|node| Dfs::new(&self.graph, NodeIndex::new(node)).iter(&self.graph).skip(1));
+        self.steps_at(reached.map(NodeIndex::index).collect())
+    }
+
+    /// The steps that `key` waits for, directly or not, in file order.
+    pub fn ancestors(&self, key: &str) -> Vec<&StrategyDecision> {
+        let backwards = Reversed(&self.graph);
+        let reached = self
+            .node(key)
+            .into_iter()
+            .flat_map(|node| Dfs::new(backwards, NodeIndex::new(node)).iter(backwards).skip(1));
         self.steps_at(reached.map(NodeIndex::index).collect())
     }
 

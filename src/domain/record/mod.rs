@@ -1,5 +1,6 @@
 //! The values that a plan holds.
 
+mod actor_error;
 mod failure;
 mod result;
 mod settings;
@@ -7,6 +8,7 @@ mod spec;
 mod verdict;
 
 pub use self::{
+    actor_error::ActorError,
     failure::Failure,
     result::{Changeset, Head, Outcome, Revision, StepResult, Usage},
     settings::{Settings, TestSettings},

@@ -1,0 +1,280 @@
+//! One attempt of one step, or one review of its earlier result.
+
+use std::{pin::pin, sync::Arc};
+
+use serde_json::json;
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    PhaseResult,
+    crew::{Clash, Crew},
+    guard::guarded,
+};
+use crate::{
+    domain::{
+        error::{ErrorKind, Result},
+        id::{Digest, StepKey, TreeId},
+        record::{ActorError, Changeset, Outcome, StepResult},
+    },
+    parts::{
+        actor::Attempt,
+        changeset::Replay,
+        sandbox::{Purpose, Workspace},
+        tool::SHELL,
+    },
+    rules::lifecycle::{Inputs, Plan, StepMove},
+    system::awake::sleep_awake,
+};
+
+/// A step's inputs, and the files that they add up to, which are worked out once.
+pub(super) struct SharedInputs {
+    pub(super) inputs: Inputs,
+    files: OnceCell<Result<TreeId, Clash>>,
+}
+
+impl From<Inputs> for SharedInputs {
+    fn from(inputs: Inputs) -> Self {
+        Self { inputs, files: OnceCell::new() }
+    }
+}
+
+pub(super) struct Job {
+    crew: Arc<Crew>,
+    pub(super) attempt: Attempt,
+    shared: Arc<SharedInputs>,
+    earlier: Option<Arc<StepResult>>,
+    is_review: bool,
+}
+
+pub(super) enum Report {
+    Moved(StepMove),
+    AncestorsClash(Clash),
+}
+
+impl Job {
+    /// The job for a step that has just been started.
+    pub(super) fn new(
+        crew: &Arc<Crew>,
+        plan: &Plan,
+        key: &StepKey,
+        shared: Arc<SharedInputs>,
+        cancellation: CancellationToken,
+    ) -> Option<Self> {
+        let progress = plan.step(key.as_str())?;
+        let attempt = Attempt {
+            plan_id: plan.id(),
+            spec: Arc::clone(plan.spec()),
+            tree: Arc::clone(plan.tree()),
+            step: plan.tree().get(key.as_str())?.clone(),
+            number: progress.attempts,
+            dependencies: Arc::clone(&shared.inputs.outputs),
+            last_failure: progress.last_failure.clone(),
+            earlier_diff: None,
+            sandbox: None,
+            tools: crew.tools.clone(),
+            read_only: plan.settings().read_only,
+            cancellation,
+            idempotency_key: String::new(),
+            files: crew.context.as_ref().map(|context| context.files(plan.id())),
+        };
+        Some(Self {
+            crew: Arc::clone(crew),
+            attempt,
+            shared,
+            earlier: progress.result.clone(),
+            is_review: progress.may_stand,
+        })
+    }
+
+    pub(super) async fn run(mut self) -> (StepKey, PhaseResult<Report>) {
+        let (key, limit) = (self.attempt.step.key.clone(), self.attempt.spec.settings.timeout);
+        let cancellation = self.attempt.cancellation.clone();
+        let mut work = pin!(self.work());
+        tokio::select! {
+            biased;
+            report = &mut work => return (key, report),
+            () = sleep_awake(limit) => cancellation.cancel(),
+        }
+        let mut timed_out = ActorError::failed(format!("it timed out after {limit:?}"))
+            .with_hint("allow a longer timeout or split the step, then resume the plan");
+        if let Err(ActorError { failure, .. }) = work.await {
+            (timed_out.failure.output, timed_out.failure.changeset) =
+                (failure.output, failure.changeset);
+        }
+        (key, Err(timed_out))
+    }
+
+    async fn work(&mut self) -> PhaseResult<Report> {
+        let input = match self.input().await? {
+            Some(Err(clash)) => return Ok(Report::AncestorsClash(clash)),
+            input => input.and_then(Result::ok),
+        };
+        let attempt = &mut self.attempt;
+        let fingerprint =
+            self.shared.inputs.fingerprint(&attempt.tree, &attempt.step, input.as_ref());
+        attempt.idempotency_key = format!("{}/{}/{fingerprint}", attempt.plan_id, attempt.step.key);
+        Ok(Report::Moved(match self.earlier.clone().filter(|_| self.is_review) {
+            Some(earlier) if earlier.fingerprint == fingerprint => {
+                self.review(&earlier, input).await?
+            }
+            Some(_) => StepMove::Outdated,
+            None => StepMove::Finished(Arc::new(self.carry_out(input, fingerprint).await?)),
+        }))
+    }
+
+    /// The files that the step starts from, if the plan has any.
+    async fn input(&self) -> Result<Option<Result<TreeId, Clash>>> {
+        let SharedInputs { inputs, files } = &*self.shared;
+        let Some(start) = &inputs.start else { return Ok(None) };
+        let compose = async {
+            let stacked = self.crew.stack(start, &inputs.replays).await;
+            stacked.map(|trees| trees.map(|trees| trees.last().unwrap_or(start).clone()))
+        };
+        Ok(Some(files.get_or_try_init(|| compose).await?.clone()))
+    }
+
+    async fn carry_out(
+        &mut self,
+        input: Option<TreeId>,
+        fingerprint: Digest,
+    ) -> PhaseResult<StepResult> {
+        let (outcome, changeset) = match input {
+            Some(input) => self.in_sandbox(input).await?,
+            None => {
+                let outcome = self.act().await?;
+                self.check().await?;
+                (outcome, None)
+            }
+        };
+        let identity = match &changeset {
+            Some(changeset) => self.identity_of(changeset).await?,
+            None => Digest::of(&outcome.output),
+        };
+        Ok(StepResult { outcome, changeset, fingerprint, identity })
+    }
+
+    async fn in_sandbox(&mut self, input: TreeId) -> PhaseResult<(Outcome, Option<Changeset>)> {
+        self.attempt.earlier_diff = self.earlier_diff().await;
+        let mut workspace = self.open(&input).await?;
+        let acted = self.act().await;
+        let changeset = match (self.snapshot(workspace.as_mut(), input).await, &acted) {
+            (Err(error), Ok(_)) => return Err(error.into()),
+            // The actor's own failure says more than a snapshot that it spoilt.
+            (changeset, _) => changeset.ok().flatten(),
+        };
+        let checked = match acted {
+            Ok(outcome) => self.check().await.map(|()| outcome),
+            failed => failed,
+        };
+        workspace.close().await;
+        match checked {
+            Ok(outcome) => Ok((outcome, changeset)),
+            Err(mut error) => {
+                error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
+                Err(error)
+            }
+        }
+    }
+
+    /// The step and all that it needs are as they were, so its result stands if it fits the new input.
+    async fn review(
+        &mut self,
+        earlier: &StepResult,
+        input: Option<TreeId>,
+    ) -> PhaseResult<StepMove> {
+        let Some((old, input)) =
+            earlier.changeset.as_ref().zip(input).filter(|(old, input)| old.input != *input)
+        else {
+            return Ok(StepMove::Kept);
+        };
+        let Replay::Clean(output) = self.crew.changesets()?.replay(old, &input).await? else {
+            return Ok(StepMove::Outdated);
+        };
+        let changeset = self.pinned(input, output).await?;
+        if !self.attempt.step.checks.is_empty() {
+            let workspace = self.open(&changeset.output).await?;
+            let checked = self.check().await;
+            workspace.close().await;
+            match checked {
+                Err(error) if self.attempt.cancellation.is_cancelled() => return Err(error),
+                Err(_) => return Ok(StepMove::Outdated),
+                Ok(()) => {}
+            }
+        }
+        Ok(StepMove::Replayed(Arc::new(StepResult {
+            changeset: Some(changeset),
+            ..earlier.clone()
+        })))
+    }
+
+    async fn open(&mut self, tree: &TreeId) -> PhaseResult<Box<dyn Workspace>> {
+        let sandbox = self.crew.context()?.sandbox();
+        let workspace =
+            guarded(&self.attempt.cancellation, sandbox.open(tree, Purpose::Step)).await?;
+        self.attempt.sandbox = Some(workspace.root().to_owned());
+        Ok(workspace)
+    }
+
+    async fn act(&self) -> PhaseResult<Outcome> {
+        guarded(&self.attempt.cancellation, self.crew.actor.execute(&self.attempt)).await
+    }
+
+    async fn check(&self) -> PhaseResult {
+        for command in &self.attempt.step.checks {
+            let check = self.attempt.call_tool(SHELL, json!({ "command": command }));
+            guarded(&self.attempt.cancellation, check).await.map_err(|mut error| {
+                if error.failure.kind == ErrorKind::Actor {
+                    error.failure.message.insert_str(0, "the check ");
+                }
+                error
+            })?;
+        }
+        Ok(())
+    }
+
+    async fn snapshot(
+        &self,
+        workspace: &mut dyn Workspace,
+        input: TreeId,
+    ) -> Result<Option<Changeset>> {
+        if self.attempt.read_only {
+            return Ok(None);
+        }
+        self.pinned(input, workspace.snapshot().await?).await.map(Some)
+    }
+
+    async fn pinned(&self, input: TreeId, output: TreeId) -> Result<Changeset> {
+        let (changesets, inputs) = (self.crew.changesets()?, &self.shared.inputs);
+        // Any other input is the base, or an output that is pinned already.
+        if !inputs.replays.is_empty() {
+            changesets.pin(self.attempt.plan_id, &input).await?;
+        }
+        if output != input {
+            changesets.pin(self.attempt.plan_id, &output).await?;
+        }
+        Ok(Changeset::new(input, output))
+    }
+
+    /// A diff only helps the next attempt, so one that cannot be made is left out.
+    async fn earlier_diff(&self) -> Option<String> {
+        let failed =
+            self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
+        let changeset =
+            failed.or(self.earlier.as_ref().and_then(|earlier| earlier.changeset.as_ref()))?;
+        let diff = self.crew.changesets().ok()?.diff(changeset).await.ok()?;
+        Some(String::from_utf8_lossy(&diff).into_owned())
+    }
+
+    /// A step that ran again and made the same change has the same result, so its dependents need not.
+    async fn identity_of(&self, changeset: &Changeset) -> Result<Digest> {
+        if let Some((earlier, old)) =
+            self.earlier.as_ref().and_then(|earlier| Some((earlier, earlier.changeset.as_ref()?)))
+            && self.crew.changesets()?.replay(old, &changeset.input).await?
+                == Replay::Clean(changeset.output.clone())
+        {
+            return Ok(earlier.identity.clone());
+        }
+        Ok(Digest::of(changeset))
+    }
+}

@@ -1,0 +1,80 @@
+//! What all the attempts of one plan share.
+
+use std::sync::Arc;
+
+use super::Parts;
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::{StepKey, TreeId},
+        record::Changeset,
+    },
+    parts::{
+        actor::ExecuteActor,
+        changeset::{ChangesetStore, Replay},
+        context::ExecutionContext,
+        tool::ToolRunner,
+    },
+    rules::lifecycle::Plan,
+};
+
+pub(super) struct Crew {
+    pub(super) actor: Arc<dyn ExecuteActor>,
+    pub(super) tools: ToolRunner,
+    /// Set exactly when the plan has files.
+    pub(super) context: Option<Arc<ExecutionContext>>,
+}
+
+/// A step whose changeset does not fit on those before it.
+#[derive(Debug, Clone)]
+pub(super) struct Clash {
+    pub(super) step: StepKey,
+    pub(super) paths: Vec<String>,
+}
+
+impl Crew {
+    pub(super) fn new(actor: Arc<dyn ExecuteActor>, parts: &Parts, plan: &Plan) -> Result<Self> {
+        let crew = Self {
+            actor,
+            tools: parts.tools.clone().unwrap_or_default(),
+            context: parts.context.clone().filter(|_| plan.base().is_some()),
+        };
+        if plan.base().is_some() && !plan.spec().definition.is_empty() {
+            let path = crew.context()?.files(plan.id()).definition();
+            let folder = path.parent().unwrap_or(&path);
+            std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+            std::fs::write(&path, &plan.spec().definition).map_err(Error::io("write", &path))?;
+        }
+        Ok(crew)
+    }
+
+    pub(super) fn context(&self) -> Result<&ExecutionContext> {
+        self.context.as_deref().ok_or_else(|| {
+            Error::new(
+                ErrorKind::Plan,
+                "the plan works on files, and there is no ExecutionContext here to hold them",
+            )
+            .with_hint("resume it where its repository is")
+        })
+    }
+
+    pub(super) fn changesets(&self) -> Result<&dyn ChangesetStore> {
+        Ok(self.context()?.changeset_store().as_ref())
+    }
+
+    /// Replays each changeset in turn on `start`, and returns the tree after each.
+    pub(super) async fn stack(
+        &self,
+        start: &TreeId,
+        changes: &[(StepKey, Changeset)],
+    ) -> Result<Result<Vec<TreeId>, Clash>> {
+        let mut trees: Vec<TreeId> = Vec::with_capacity(changes.len());
+        for (step, changeset) in changes {
+            match self.changesets()?.replay(changeset, trees.last().unwrap_or(start)).await? {
+                Replay::Clean(tree) => trees.push(tree),
+                Replay::Conflict(paths) => return Ok(Err(Clash { step: step.clone(), paths })),
+            }
+        }
+        Ok(Ok(trees))
+    }
+}

@@ -1,0 +1,231 @@
+//! Execute: the only loop.
+
+use std::{collections::HashMap, sync::Arc};
+
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::{
+    PhaseResult, PlanExecutor, Run,
+    attempt::{Job, Report, SharedInputs},
+    crew::Crew,
+    guard::guarded,
+};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result, Source},
+        id::StepKey,
+        record::ActorError,
+    },
+    driver::recovery::FailureRecord,
+    parts::actor::{ExecuteActor, ExecuteStubActor, RuntimeActor},
+    rules::lifecycle::{Command, Inputs, Next, Phase, Refusal, StepMove, next},
+};
+
+type Ended = (StepKey, PhaseResult<Report>);
+
+/// The state of one pass through Execute that is not on the record.
+struct Execution<'a> {
+    executor: &'a PlanExecutor,
+    run: &'a mut Run,
+    crew: Arc<Crew>,
+    /// Jobs whose start is staged. They begin once it is committed.
+    starting: Vec<Job>,
+    running: JoinSet<Ended>,
+    /// Stops every job.
+    dismiss: CancellationToken,
+    /// The inputs of the step that started last. The steps of a parallel group share them.
+    last_inputs: Option<Arc<SharedInputs>>,
+    /// The actors' own errors, for the steps that failed for good.
+    sources: HashMap<StepKey, Source>,
+}
+
+impl PlanExecutor {
+    pub(super) async fn execute(&self, run: &mut Run) -> PhaseResult {
+        if let Some(stored) = self.stored_decisions(run.plan()).await?
+            && stored != *run.plan().tree().strategy()
+        {
+            self.adopt(run, stored)?;
+        }
+        let crew = Arc::new(Crew::new(self.actor()?, &self.parts, run.plan())?);
+        let (starting, running, sources) = (Vec::new(), JoinSet::new(), HashMap::new());
+        let dismiss = run.stop_token().child_token();
+        let mut execution = Execution {
+            executor: self,
+            run,
+            crew,
+            starting,
+            running,
+            dismiss,
+            last_inputs: None,
+            sources,
+        };
+        let outcome = execution.work().await;
+        execution.wind_down().await;
+        outcome
+    }
+
+    fn actor(&self) -> Result<Arc<dyn ExecuteActor>> {
+        match (&self.parts.actor, self.has_runtime(), &self.parts.tools) {
+            (Some(actor), ..) => Ok(Arc::clone(actor)),
+            (None, false, _) => Ok(Arc::new(ExecuteStubActor)),
+            (None, true, Some(_)) => Ok(Arc::new(RuntimeActor)),
+            (None, true, None) => {
+                Err(Error::new(ErrorKind::Plan, "the runtime actor needs a ToolRunner")
+                    .with_hint("give the executor a ToolRunner, or an actor of your own"))
+            }
+        }
+    }
+}
+
+impl Execution<'_> {
+    async fn work(&mut self) -> PhaseResult {
+        loop {
+            self.run.check_stop()?;
+            match next(self.run.plan(), self.executor.parts.clock.now()) {
+                Next::Attempt(key) => self.start(key, StepMove::Started)?,
+                Next::Review(key) => self.start(key, StepMove::Reviewing)?,
+                Next::Wait(due) => self.wait(due).await?,
+                Next::Assemble => {
+                    self.crew.assemble(self.run).await?;
+                    self.last_inputs = None;
+                }
+                Next::Judge => self.judge().await?,
+                Next::Complete => return Ok(self.run.stage(Command::Complete)?),
+                Next::Halt(failure) => {
+                    let source = failure.step.as_ref().and_then(|key| self.sources.remove(key));
+                    return Err(ActorError {
+                        failure: Box::new(Arc::unwrap_or_clone(failure)),
+                        source,
+                    });
+                }
+            }
+        }
+    }
+
+    fn start(&mut self, key: StepKey, how: StepMove) -> Result<()> {
+        self.run.stage(Command::Step(key.clone(), how))?;
+        let plan = self.run.plan();
+        let shared = self.last_inputs.take().filter(|shared| shared.inputs.also_serve(plan, &key));
+        let inputs = self
+            .last_inputs
+            .insert(shared.unwrap_or_else(|| Arc::new(Inputs::of(plan, &key).into())));
+        let job = Job::new(&self.crew, plan, &key, Arc::clone(inputs), self.dismiss.child_token());
+        self.starting.push(job.ok_or(Refusal::UnknownStep(key))?);
+        Ok(())
+    }
+
+    /// A result and the starts that it unlocks go in one commit. Then this waits for something to happen.
+    async fn wait(&mut self, due: Option<Timestamp>) -> Result<()> {
+        self.run.commit().await?;
+        for job in self.starting.drain(..) {
+            let step = tracing::info_span!("step", key = %job.attempt.step.key);
+            let attempt =
+                tracing::info_span!(parent: &step, "attempt", number = job.attempt.number);
+            self.running.spawn(job.run().instrument(attempt));
+        }
+        let mut ended = tokio::select! {
+            biased;
+            Some(ended) = self.running.join_next() => Some(ended),
+            () = self.run.stop_token().cancelled() => None,
+            () = self.executor.parts.clock.sleep_until(due.unwrap_or_default()), if due.is_some() => None,
+        };
+        while let Some(joined) = ended {
+            self.record(joined.map_err(|cause| {
+                Error::caused(ErrorKind::Environment, "an attempt was lost", cause)
+            })?)
+            .await?;
+            ended = self.running.try_join_next();
+        }
+        Ok(())
+    }
+
+    async fn record(&mut self, (key, report): Ended) -> Result<()> {
+        let step_move = match report {
+            Ok(Report::Moved(step_move)) => step_move,
+            Ok(Report::AncestorsClash(clash)) => {
+                let is_current = self.run.plan().step(key.as_str()).is_some_and(|step| !step.stale);
+                self.run.stage(Command::Step(key.clone(), StepMove::Withdrawn))?;
+                self.last_inputs = None;
+                return if is_current {
+                    self.crew.resolve(self.run, clash, Some(&key)).await
+                } else {
+                    Ok(())
+                };
+            }
+            // The stop is what ended it, so it costs no retry.
+            Err(_) if self.run.stop_token().is_cancelled() => return Ok(()),
+            Err(error) => self.failed(&key, error),
+        };
+        self.last_inputs.take_if(|_| step_move == StepMove::Outdated);
+        self.run.stage(Command::Step(key, step_move))
+    }
+
+    fn failed(
+        &mut self,
+        key: &StepKey,
+        ActorError { mut failure, source }: ActorError,
+    ) -> StepMove {
+        let (plan, parts) = (self.run.plan(), &self.executor.parts);
+        failure.step = Some(key.clone());
+        let count = plan.step(key.as_str()).map_or(0, |step| step.failures) + 1;
+        let record = FailureRecord {
+            plan_id: plan.id(),
+            phase: Phase::Execute,
+            count,
+            failure: (*failure).clone(),
+        };
+        let delay = parts
+            .recovery
+            .as_ref()
+            .and_then(|recovery| recovery.retry_delay(&plan.settings().retry, &record));
+        match source {
+            Some(source) => self.sources.insert(key.clone(), source),
+            None => self.sources.remove(key),
+        };
+        self.run.report(record);
+        StepMove::Failed {
+            failure: failure.into(),
+            retry_at: delay.map(|delay| parts.clock.after(delay)),
+        }
+    }
+
+    async fn judge(&mut self) -> PhaseResult {
+        let gate = self
+            .executor
+            .parts
+            .gate
+            .as_ref()
+            .filter(|gate| gate.judges(self.run.plan().settings()));
+        let gate = gate.ok_or_else(|| {
+            Error::new(
+                ErrorKind::CouldNotMeasure,
+                "the plan needs a verdict, and there is no Gate here to give one",
+            )
+            .with_hint("resume it on an engine that has its gate")
+        })?;
+        self.run.commit().await?;
+        let candidate = self.run.candidate()?;
+        let verdict = guarded(&candidate.cancellation, gate.judge(&candidate)).await?;
+        Ok(self.run.stage(Command::Judge(verdict))?)
+    }
+
+    /// Stops the attempts in flight, and keeps the result of any that finishes all the same.
+    async fn wind_down(&mut self) {
+        let unstarted =
+            self.starting.drain(..).map(|job| (job.attempt.step.key, StepMove::Withdrawn));
+        let mut moves: Vec<_> = unstarted.collect();
+        self.dismiss.cancel();
+        while let Some(joined) = self.running.join_next().await {
+            if let Ok((key, Ok(Report::Moved(step_move)))) = joined {
+                moves.push((key, step_move));
+            }
+        }
+        for (key, step_move) in moves {
+            // The run is ending for another reason, which a refusal here must not hide.
+            _ = self.run.stage(Command::Step(key, step_move));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Putting the results together, and what happens when two of them clash.
+
+use std::sync::Arc;
+
+use super::{
+    Run,
+    crew::{Clash, Crew},
+};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::{Digest, StepKey, TreeId},
+        record::{Changeset, Failure, Head},
+    },
+    rules::{
+        lifecycle::{Command, Plan, StepMove},
+        view::{commit_message, listed, squashed_message},
+    },
+};
+
+impl Crew {
+    /// Stages the plan's head, or else the conflict that keeps it from having one.
+    pub(super) async fn assemble(&self, run: &mut Run) -> Result<()> {
+        let Some(first_base) =
+            run.plan().first_base().filter(|_| !run.plan().settings().read_only).cloned()
+        else {
+            let identities: Vec<_> =
+                run.plan().results().map(|(step, result)| (&step.key, &result.identity)).collect();
+            return run.stage(Command::Assemble(Head {
+                digest: Digest::of(&identities),
+                revision: None,
+            }));
+        };
+        run.commit().await?;
+        let changes = run.plan().changesets();
+        let (mut base, mut trees) = match self.stack(&first_base.tree, &changes).await? {
+            Ok(trees) => (first_base, trees),
+            Err(clash) => return self.resolve(run, clash, None).await,
+        };
+        if run.plan().target_has_moved() {
+            // It may have moved again, as it does when a person settles a conflict on it.
+            let (target, tip) =
+                self.changesets()?.tip(run.plan().settings().target.as_deref()).await?;
+            if run.plan().base() != Some(&tip) {
+                run.stage(Command::Retarget(tip.clone()))?;
+            }
+            trees = self.stack(&tip.tree, &changes).await?.map_err(|Clash { step, paths }| {
+                Error::new(
+                    ErrorKind::Conflict,
+                    format!(
+                        "{target} has moved, and step {step} conflicts with it in {}",
+                        listed(&paths)
+                    ),
+                )
+                .with_hint(format!("undo or settle that change on {target}, then resume the plan"))
+            })?;
+            base = tip;
+        }
+        let line = line_of_commits(run.plan(), &base.tree, &changes, trees);
+        let revision = self.changesets()?.commit(run.plan().id(), &base, &line).await?;
+        run.stage(Command::Assemble(Head {
+            digest: Digest::of(&(&base, &revision.tree)),
+            revision: Some(revision),
+        }))
+    }
+
+    /// Has the later step of a clash run again, on top of the steps that it met.
+    pub(super) async fn resolve(
+        &self,
+        run: &mut Run,
+        Clash { step, paths }: Clash,
+        reader: Option<&StepKey>,
+    ) -> Result<()> {
+        let strangers = run.plan().strangers_before(&step, reader);
+        let mut met = Vec::new();
+        for (key, changeset) in &strangers {
+            if self.changesets()?.paths(changeset).await?.iter().any(|path| paths.contains(path)) {
+                met.push((*key).clone());
+            }
+        }
+        // A clash can name a path that no one step touched, as when a folder was renamed.
+        if met.is_empty() {
+            met.extend(strangers.iter().map(|(key, _)| (*key).clone()));
+        }
+        let message =
+            format!("its change conflicts with step {} in {}", listed(&met), listed(&paths));
+        let failure = Failure::from(
+            &Error::new(ErrorKind::Conflict, message)
+                .with_hint("make the change again on top of theirs"),
+        );
+        run.stage(Command::Step(step, StepMove::Conflicted { met, failure: Arc::new(failure) }))
+    }
+}
+
+/// A commit for each step that changes the tree, or one for them all.
+fn line_of_commits(
+    plan: &Plan,
+    base: &TreeId,
+    changes: &[(StepKey, Changeset)],
+    trees: Vec<TreeId>,
+) -> Vec<(TreeId, String)> {
+    let before = std::iter::once(base).chain(&trees);
+    let landing =
+        changes.iter().zip(before.zip(&trees)).filter(|(_, (before, after))| before != after);
+    let steps: Vec<_> = landing
+        .filter_map(|((key, _), (_, tree))| Some((plan.tree().get(key.as_str())?, tree)))
+        .collect();
+    match steps.last() {
+        Some((_, last)) if plan.settings().squash => {
+            vec![((*last).clone(), squashed_message(plan, steps.iter().map(|(step, _)| *step)))]
+        }
+        _ => {
+            steps.iter().map(|(step, tree)| ((*tree).clone(), commit_message(plan, step))).collect()
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The executor: the one path by which every host's plans run.
+
+mod attempt;
+mod builder;
+mod crew;
+mod execute;
+mod guard;
+mod head;
+mod land;
+mod results;
+mod run;
+mod strategize;
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+pub use self::{
+    builder::PlanExecutorBuilder,
+    results::{ExecuteResult, Executed, RuntimeExecuteResult, StrategizeResult},
+};
+pub(crate) use self::{run::Run, strategize::check_commands};
+use super::{recovery::ErrorRecovery, service::LifecycleService};
+use crate::{
+    domain::{error::Result, id::PlanId, record::ActorError},
+    parts::{
+        actor::{ExecuteActor, StrategizeActor},
+        apply::Applier,
+        changeset::ChangesetStore,
+        context::ExecutionContext,
+        gate::Gate,
+        tool::ToolRunner,
+    },
+    rules::lifecycle::{Command, Phase, Plan},
+    system::clock::Clock,
+};
+
+/// How a phase ends: any error in it is a failure for the record.
+type PhaseResult<T = ()> = Result<T, ActorError>;
+
+/// The parts that an executor runs on, each of which a host may bring.
+#[derive(Clone, Default)]
+pub(crate) struct Parts {
+    pub(crate) strategist: Option<Arc<dyn StrategizeActor>>,
+    pub(crate) actor: Option<Arc<dyn ExecuteActor>>,
+    pub(crate) context: Option<Arc<ExecutionContext>>,
+    pub(crate) tools: Option<ToolRunner>,
+    pub(crate) recovery: Option<Arc<dyn ErrorRecovery>>,
+    pub(crate) gate: Option<Arc<dyn Gate>>,
+    pub(crate) applier: Option<Arc<dyn Applier>>,
+    pub(crate) clock: Clock,
+    pub(crate) stop: CancellationToken,
+}
+
+/// Takes one plan through its phases. An [`Engine`](crate::Engine) builds one for each plan.
+pub struct PlanExecutor {
+    pub(crate) service: Arc<dyn LifecycleService>,
+    pub(crate) parts: Parts,
+}
+
+impl PlanExecutor {
+    /// Starts to build one. Only the lifecycle service is required.
+    pub fn builder() -> PlanExecutorBuilder {
+        PlanExecutorBuilder::default()
+    }
+
+    /// Whether it has a context for steps to run in.
+    pub fn has_runtime(&self) -> bool {
+        self.parts.context.is_some()
+    }
+
+    /// The context that it was given.
+    pub fn execution_context(&self) -> Option<&Arc<ExecutionContext>> {
+        self.parts.context.as_ref()
+    }
+
+    /// That context's store of changesets.
+    pub fn changeset_store(&self) -> Option<&Arc<dyn ChangesetStore>> {
+        self.execution_context().map(|context| context.changeset_store())
+    }
+
+    /// Decides the steps of a plan that is queued for Strategize.
+    pub async fn run_strategize(&self, id: PlanId) -> Result<StrategizeResult> {
+        Ok(StrategizeResult::of(&self.run_phase(id, Phase::Strategize).await?))
+    }
+
+    /// Carries out the steps of a plan that is queued for Execute, and has the gate judge them.
+    pub async fn run_execute(&self, id: PlanId) -> Result<Executed> {
+        Ok(Executed::of(&self.run_phase(id, Phase::Execute).await?, &self.parts))
+    }
+
+    /// Lands a plan that is queued for Apply. If the target has moved, the plan is judged there first.
+    pub async fn run_apply(&self, id: PlanId) -> Result<Plan> {
+        self.run_phase(id, Phase::Apply).await
+    }
+
+    async fn run_phase(&self, id: PlanId, phase: Phase) -> Result<Plan> {
+        let mut run = Run::claim(Arc::clone(&self.service), id, &self.parts).await?;
+        let outcome = self.drive(&mut run, phase, phase).await;
+        run.conclude(outcome).await
+    }
+
+    /// Runs the phase `first`, which must be queued, and those that follow it up to `last`.
+    pub(crate) async fn drive(&self, run: &mut Run, first: Phase, last: Phase) -> PhaseResult {
+        let plan_span = tracing::info_span!("plan", id = %run.plan().id());
+        let mut phase = first;
+        while phase <= last {
+            run.stage(Command::Start(phase))?;
+            run.check_stop()?;
+            let span = tracing::info_span!(parent: &plan_span, "phase", %phase);
+            match phase {
+                Phase::Strategize => self.strategize(run).instrument(span).await?,
+                Phase::Execute => self.execute(run).instrument(span).await?,
+                Phase::Apply => self.land(run).instrument(span).await?,
+            }
+            if run.plan().state().is_finished() {
+                break;
+            }
+            phase = run.plan().phase();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,257 @@
+//! One owner's hold on one plan: its lease, its heartbeat, and the moves that wait to be recorded.
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use tokio::task::AbortHandle;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::{Parts, PhaseResult};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+    driver::{
+        recovery::{ErrorRecovery, FailureRecord},
+        service::{LEASE_TTL, LifecycleService},
+    },
+    parts::{
+        candidate::Candidate,
+        store::{Append, Lease, Standing},
+    },
+    rules::lifecycle::{Command, Event, Plan, Refusal, State, decide},
+    system::clock::Clock,
+};
+
+const HEARTBEAT: Duration = Duration::from_millis(400);
+
+/// A plan under lease. Commands are staged, then committed together; nothing acts on one until then.
+pub(crate) struct Run {
+    service: Arc<dyn LifecycleService>,
+    recovery: Option<Arc<dyn ErrorRecovery>>,
+    clock: Clock,
+    lease: Lease,
+    plan: Plan,
+    staged: Vec<Event>,
+    failures: Vec<FailureRecord>,
+    /// Whether this owner started a phase, and so must say how it ended.
+    started: bool,
+    /// Whether a commit failed, which leaves `plan` ahead of the record.
+    broken: bool,
+    stop: Stop,
+    heartbeat: AbortHandle,
+}
+
+/// Fires when the run must end early: because the host says so, unless a reason is set.
+#[derive(Clone)]
+struct Stop {
+    token: CancellationToken,
+    reason: Arc<OnceLock<ErrorKind>>,
+}
+
+impl Stop {
+    fn fire(&self, reason: ErrorKind) {
+        _ = self.reason.set(reason);
+        self.token.cancel();
+    }
+
+    fn error(&self) -> Error {
+        match self.reason.get() {
+            Some(ErrorKind::Cancelled) => {
+                Error::new(ErrorKind::Cancelled, "the plan was cancelled")
+            }
+            Some(kind) => Error::new(*kind, "another owner has taken over the plan"),
+            None => Error::new(ErrorKind::Interrupted, "the run was interrupted"),
+        }
+    }
+}
+
+impl Run {
+    pub(crate) async fn claim(
+        service: Arc<dyn LifecycleService>,
+        id: PlanId,
+        parts: &Parts,
+    ) -> Result<Self> {
+        let lease = service.claim(id).await?;
+        let plan = match service.load(id).await {
+            Ok(plan) => plan,
+            Err(error) => return service.release(&lease).await.and(Err(error)),
+        };
+        let stop = Stop { token: parts.stop.child_token(), reason: Arc::default() };
+        if lease.cancel_requested {
+            stop.fire(ErrorKind::Cancelled);
+        }
+        let heartbeat =
+            tokio::spawn(keep_lease(Arc::clone(&service), lease, stop.clone())).abort_handle();
+        let (recovery, clock) = (parts.recovery.clone(), parts.clock);
+        let (staged, failures) = (Vec::new(), Vec::new());
+        let run = Self {
+            service,
+            recovery,
+            clock,
+            lease,
+            plan,
+            staged,
+            failures,
+            started: false,
+            broken: false,
+            stop,
+            heartbeat,
+        };
+        // An owner that died in mid-phase may have left work running.
+        if let (State::Processing, Some(context)) = (run.plan.state(), &parts.context)
+            && let Err(error) = context.sandbox().recover(id).await
+        {
+            return run.service.release(&lease).await.and(Err(error));
+        }
+        Ok(run)
+    }
+
+    /// The plan, with the staged commands in it.
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub(crate) fn stage(&mut self, command: Command) -> Result<()> {
+        for event in decide(&self.plan, command)? {
+            self.plan.apply(&event);
+            self.started |= matches!(event, Event::Started(_));
+            self.staged.push(event);
+        }
+        Ok(())
+    }
+
+    /// Stages all of `commands`, or none if one is refused.
+    pub(crate) fn stage_all(&mut self, commands: impl IntoIterator<Item = Command>) -> Result<()> {
+        let (plan, staged) = (self.plan.clone(), self.staged.len());
+        commands.into_iter().try_for_each(|command| self.stage(command)).inspect_err(|_| {
+            self.plan = plan;
+            self.staged.truncate(staged);
+        })
+    }
+
+    /// Has the host's recovery told of this failure, once what is staged is on record.
+    pub(super) fn report(&mut self, failure: FailureRecord) {
+        self.failures.push(failure);
+    }
+
+    pub(super) async fn commit(&mut self) -> Result<()> {
+        if self.staged.is_empty() { Ok(()) } else { self.submit(false).await }
+    }
+
+    pub(super) fn stop_token(&self) -> &CancellationToken {
+        &self.stop.token
+    }
+
+    /// Fails if the run must end. An Apply that may have written something is always finished first.
+    pub(super) fn check_stop(&self) -> Result<()> {
+        if self.must_stop() { Err(self.stop.error()) } else { Ok(()) }
+    }
+
+    fn must_stop(&self) -> bool {
+        self.stop.token.is_cancelled() && !self.plan.is_applying()
+    }
+
+    pub(super) fn candidate(&self) -> Result<Candidate> {
+        Ok(Candidate {
+            plan_id: self.plan.id(),
+            spec: Arc::clone(self.plan.spec()),
+            base: self.plan.base().cloned(),
+            head: self.plan.head().ok_or(Refusal::Unfinished)?.clone(),
+            results: self
+                .plan
+                .results()
+                .map(|(step, result)| (step.key.clone(), Arc::clone(result)))
+                .collect(),
+            cancellation: self.stop.token.clone(),
+        })
+    }
+
+    /// Records how the run ended, and gives the lease up in the same write.
+    pub(crate) async fn conclude(mut self, outcome: PhaseResult) -> Result<Plan> {
+        let mut error = None;
+        if let Err(cause) = outcome {
+            let is_open = self.started && !self.broken && self.plan.state() == State::Processing;
+            if is_open && self.must_stop() {
+                let stopped = error.insert(self.stop.error());
+                self.stage(if stopped.kind() == ErrorKind::Cancelled {
+                    Command::Cancel
+                } else {
+                    Command::Suspend
+                })?;
+            } else if is_open {
+                // A step's failures were reported as they happened.
+                if cause.failure().step.is_none() {
+                    let (plan_id, phase) = (self.plan.id(), self.plan.phase());
+                    self.report(FailureRecord {
+                        plan_id,
+                        phase,
+                        count: 1,
+                        failure: cause.failure().clone(),
+                    });
+                }
+                self.stage(Command::Halt(Arc::new(cause.failure().clone())))?;
+            }
+            error.get_or_insert(cause.into_error());
+        }
+        let recorded = if self.broken || self.staged.is_empty() {
+            Ok(false)
+        } else {
+            self.submit(true).await.map(|()| true)
+        };
+        if !matches!(recorded, Ok(true)) {
+            // If this fails too, the lease runs out by itself.
+            _ = self.service.release(&self.lease).await;
+        }
+        recorded?;
+        error.map_or_else(|| Ok(self.plan.clone()), Err)
+    }
+
+    async fn submit(&mut self, release: bool) -> Result<()> {
+        let events = std::mem::take(&mut self.staged);
+        let append = Append {
+            command_id: Uuid::now_v7(),
+            expected_version: self.plan.version() - events.len() as u64,
+            at: self.clock.now(),
+            events,
+            standing: Standing::from(&self.plan),
+            release,
+        };
+        self.service.submit(&self.lease, &append).await.inspect_err(|_| self.broken = true)?;
+        for failure in std::mem::take(&mut self.failures) {
+            if let Some(recovery) = &self.recovery {
+                recovery.record(&failure).await;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.heartbeat.abort();
+        self.stop.token.cancel();
+    }
+}
+
+/// Renews the lease and watches the row. A store that is out of reach is simply asked again.
+async fn keep_lease(service: Arc<dyn LifecycleService>, lease: Lease, stop: Stop) {
+    let mut renewed = tokio::time::Instant::now();
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        if renewed.elapsed() > LEASE_TTL / 3 && service.renew(&lease).await.is_ok() {
+            renewed = tokio::time::Instant::now();
+        }
+        match service.is_cancel_requested(&lease).await {
+            Ok(true) => stop.fire(ErrorKind::Cancelled),
+            Err(error) if error.kind() == ErrorKind::LeaseLost => {
+                return stop.fire(ErrorKind::LeaseLost);
+            }
+            Ok(false) | Err(_) => {}
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Strategize, and finding its decisions again for Execute.
+
+use std::sync::Arc;
+
+use super::{PhaseResult, PlanExecutor, Run, guard::guarded};
+use crate::{
+    domain::{
+        decision::{DecisionTree, Strategy},
+        error::{Error, ErrorKind, Result},
+        id::StepKey,
+    },
+    parts::{
+        actor::{StrategizeStubActor, StrategyRequest},
+        tool::{SHELL, ToolRunner},
+    },
+    rules::{
+        import::import,
+        lifecycle::{Command, Plan, Refusal},
+        prompt::excerpt,
+    },
+};
+
+impl PlanExecutor {
+    pub(super) async fn strategize(&self, run: &mut Run) -> PhaseResult {
+        let spec = Arc::clone(run.plan().spec());
+        let strategy = match &spec.steps {
+            Some(steps) => steps.clone(),
+            None => {
+                run.commit().await?;
+                let (plan_id, cancellation) = (run.plan().id(), run.stop_token().clone());
+                let request = StrategyRequest { plan_id, spec: Arc::clone(&spec), cancellation };
+                let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
+                guarded(&request.cancellation, strategist.strategize(&request)).await?
+            }
+        };
+        self.adopt(run, strategy.with_invariants(spec.invariants.clone()))?;
+        run.stage(Command::Complete)?;
+        if let Some((context, root)) =
+            self.parts.context.as_ref().zip(run.plan().decision_root_id().cloned())
+        {
+            run.commit().await?;
+            _ = context.root.set(root);
+        }
+        Ok(())
+    }
+
+    /// Every strategy enters a plan here, whoever made it.
+    pub(super) fn adopt(&self, run: &mut Run, strategy: Strategy) -> Result<()> {
+        check_commands(strategy.commands(), self.parts.tools.as_ref())?;
+        run.stage(Command::Decide(Arc::new(DecisionTree::new(strategy)?)))
+    }
+
+    /// The decisions that Execute would run: those in the log, unless the lifecycle service keeps its own.
+    ///
+    /// Stored decisions that are missing or corrupt give way to the plan's definition, with a
+    /// warning. Once a step has a result a guess could do harm, so then it is an error.
+    pub async fn build_decisions(&self, plan: &Plan) -> Result<Strategy> {
+        Ok(self.stored_decisions(plan).await?.unwrap_or_else(|| plan.tree().strategy().clone()))
+    }
+
+    pub(super) async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
+        let Some(stored) = self.service.stored_strategy(plan.id()).await? else { return Ok(None) };
+        let root = stored.decision_root_id.ok_or(Refusal::NoDecisions)?;
+        let fault = match stored.decisions.as_deref().map(serde_json::from_str) {
+            Some(Ok(decisions)) => {
+                return Ok(Some(Strategy { decisions, ..plan.tree().strategy().clone() }));
+            }
+            Some(Err(cause)) => format!("its stored decisions are corrupt: {cause}"),
+            None => "it has no stored decisions".to_owned(),
+        };
+        if plan.steps().any(|(_, step)| step.result.is_some()) {
+            return Err(Error::new(
+                ErrorKind::Store,
+                format!("plan {} has results, but {fault}", plan.id()),
+            )
+            .with_hint("restore the plan's decisions from a backup"));
+        }
+        tracing::warn!(plan_id = %plan.id(), "reading the plan's definition again, since {fault}");
+        let spec = plan.spec();
+        let written = import(&spec.definition, spec.tag.as_deref())?.strategy;
+        Ok(Some(rooted_at(&root, written).with_invariants(spec.invariants.clone())))
+    }
+}
+
+/// `strategy`, with its first step renamed to `root` wherever it is named.
+fn rooted_at(root: &StepKey, mut strategy: Strategy) -> Strategy {
+    let first = strategy.decisions.first().map(|step| step.key.clone());
+    let in_steps = strategy.decisions.iter_mut().flat_map(|step| {
+        [&mut step.key]
+            .into_iter()
+            .chain(&mut step.parent)
+            .chain(&mut step.after)
+            .chain(&mut step.follows)
+    });
+    let names = in_steps.chain(strategy.groups.iter_mut().flat_map(|group| &mut group.members));
+    names.filter(|key| Some(&**key) == first.as_ref()).for_each(|key| key.clone_from(root));
+    strategy
+}
+
+/// The library runs only what the host gave it: no command, unless it has a tool for commands.
+pub(crate) fn check_commands<'a>(
+    mut commands: impl Iterator<Item = &'a String>,
+    tools: Option<&ToolRunner>,
+) -> Result<()> {
+    match commands.next() {
+        Some(command) if !tools.is_some_and(|tools| tools.has(SHELL)) => Err(Error::validation(
+            format!("the plan would run `{}`, and commands are not allowed", excerpt(command)),
+        )
+        .with_hint("remove it, or allow commands with `ToolRunner::with_commands`")),
+        _ => Ok(()),
+    }
+}

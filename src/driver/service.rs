@@ -1,0 +1,173 @@
+//! The only writer of plans.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+use crate::{
+    domain::{
+        error::{ErrorKind, Result},
+        id::{PlanId, StepKey},
+    },
+    parts::store::{Append, Lease, Standing, Store},
+    rules::lifecycle::{Event, NewPlan, Plan, Recorded},
+    system::{clock::Clock, owner::Owner},
+};
+
+/// How long a lease lasts unless it is renewed.
+pub(crate) const LEASE_TTL: Duration = Duration::from_secs(30);
+
+/// A strategy that a host keeps in its own tables.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct StoredStrategy {
+    /// The key of the root decision.
+    pub decision_root_id: Option<StepKey>,
+    /// A JSON array of [`StrategyDecision`](crate::StrategyDecision)s.
+    pub decisions: Option<String>,
+}
+
+/// Creates, leases, loads and writes plans. The executor reaches the record through nothing else.
+#[async_trait]
+pub trait LifecycleService: Send + Sync {
+    /// Records a new plan, queued for Strategize.
+    async fn create(&self, plan: NewPlan) -> Result<Plan>;
+
+    /// The plan, as its log leaves it.
+    async fn load(&self, id: PlanId) -> Result<Plan>;
+
+    /// Takes the plan's lease, unless a live owner holds it.
+    async fn claim(&self, id: PlanId) -> Result<Lease>;
+
+    /// Keeps the lease for another while.
+    async fn renew(&self, lease: &Lease) -> Result<()>;
+
+    /// Whether the plan is to be cancelled. It fails if the lease is lost.
+    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool>;
+
+    /// Records the events that [`decide`](crate::decide) gave for one or more commands, all or none.
+    async fn submit(&self, lease: &Lease, append: &Append) -> Result<()>;
+
+    /// Gives the lease up.
+    async fn release(&self, lease: &Lease) -> Result<()>;
+
+    /// The plan's strategy, if the host keeps it outside the log. Execute then runs that one.
+    async fn stored_strategy(&self, id: PlanId) -> Result<Option<StoredStrategy>> {
+        let _ = id;
+        Ok(None)
+    }
+}
+
+/// Hears each event that this process records, in order, once it is durable. It must not block.
+pub trait Listener: Send + Sync {
+    /// Called with each event of the plan `id`.
+    fn hear(&self, id: PlanId, event: &Recorded);
+}
+
+impl<F: Fn(PlanId, &Recorded) + Send + Sync> Listener for F {
+    fn hear(&self, id: PlanId, event: &Recorded) {
+        self(id, event);
+    }
+}
+
+/// The built-in [`LifecycleService`], over any [`Store`].
+#[derive(Clone)]
+pub struct StoreLifecycle {
+    store: Arc<dyn Store>,
+    pub(crate) listeners: Vec<Arc<dyn Listener>>,
+    pub(crate) clock: Clock,
+}
+
+impl StoreLifecycle {
+    /// A service that keeps its plans in `store`.
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self { store, listeners: Vec::new(), clock: Clock::default() }
+    }
+
+    /// Adds a listener.
+    #[must_use]
+    pub fn with_listener(mut self, listener: impl Listener + 'static) -> Self {
+        self.listeners.push(Arc::new(listener));
+        self
+    }
+
+    fn announce(&self, id: PlanId, append: &Append) {
+        for listener in &self.listeners {
+            Recorded::batch(append.expected_version, append.at, append.events.iter().cloned())
+                .for_each(|event| listener.hear(id, &event));
+        }
+    }
+}
+
+/// Makes a store call again while its error may pass. Every call is harmless to repeat.
+async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+    for tries in 0..8 {
+        match call().await {
+            Err(error) if error.is_transient() => tracing::warn!(%error, "trying the store again"),
+            settled => return settled,
+        }
+        tokio::time::sleep(Duration::from_millis(100 << tries)).await;
+    }
+    call().await
+}
+
+#[async_trait]
+impl LifecycleService for StoreLifecycle {
+    async fn create(&self, origin: NewPlan) -> Result<Plan> {
+        let plan = Plan::new(Uuid::now_v7().into(), origin.clone());
+        let first = Append {
+            command_id: Uuid::now_v7(),
+            expected_version: 0,
+            at: self.clock.now(),
+            events: vec![Event::Created(origin)],
+            standing: Standing::from(&plan),
+            release: true,
+        };
+        patiently(|| self.store.create(plan.id(), &plan.spec().title, &first)).await?;
+        self.announce(plan.id(), &first);
+        Ok(plan)
+    }
+
+    async fn load(&self, id: PlanId) -> Result<Plan> {
+        Plan::replay(
+            id,
+            patiently(|| self.store.load(id, 0)).await?.iter().map(|entry| &entry.event),
+        )
+    }
+
+    async fn claim(&self, id: PlanId) -> Result<Lease> {
+        let owner = Owner::this_process();
+        let claim = || patiently(|| self.store.claim(id, &owner, LEASE_TTL));
+        match claim().await {
+            Err(held) if held.kind() == ErrorKind::Held => {
+                let row = patiently(|| self.store.row(id)).await?;
+                if row.holder.as_ref().is_some_and(|holder| !holder.owner.is_dead()) {
+                    return Err(held);
+                }
+                self.release(&row.lease()).await?;
+                claim().await
+            }
+            claimed => claimed,
+        }
+    }
+
+    async fn renew(&self, lease: &Lease) -> Result<()> {
+        self.store.renew(lease, LEASE_TTL).await
+    }
+
+    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {
+        let row = self.store.row(lease.plan_id).await?;
+        row.check(lease).map(|()| row.cancel_requested)
+    }
+
+    async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {
+        patiently(|| self.store.append(lease, append)).await?;
+        self.announce(lease.plan_id, append);
+        Ok(())
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        patiently(|| self.store.release(lease)).await
+    }
+}

@@ -1,0 +1,139 @@
+//! Putting an engine together.
+
+use std::{collections::HashMap, sync::Arc};
+
+use tokio::sync::Notify;
+
+use super::{Engine, Shared};
+use crate::{
+    domain::id::PlanId,
+    driver::{
+        executor::Parts,
+        recovery::{ErrorRecovery, PolicyRecovery},
+        service::{Listener, StoreLifecycle},
+    },
+    parts::{
+        actor::{ExecuteActor, RuntimeActor, StrategizeActor},
+        apply::Applier,
+        changeset::ChangesetStore,
+        context::ExecutionContext,
+        gate::Gate,
+        sandbox::Sandbox,
+        store::Store,
+        tool::ToolRunner,
+    },
+    rules::lifecycle::Recorded,
+    system::clock::Clock,
+};
+
+/// Builds an [`Engine`].
+#[must_use]
+pub struct EngineBuilder {
+    store: Arc<dyn Store>,
+    service: StoreLifecycle,
+    actors: HashMap<String, Arc<dyn ExecuteActor>>,
+    strategists: HashMap<String, Arc<dyn StrategizeActor>>,
+    parts: Parts,
+}
+
+impl EngineBuilder {
+    /// Starts to build an engine on a store that something else also holds.
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            service: StoreLifecycle::new(Arc::clone(&store)),
+            store,
+            actors: HashMap::new(),
+            strategists: HashMap::new(),
+            parts: Parts { recovery: Some(Arc::new(PolicyRecovery)), ..Parts::default() },
+        }
+    }
+
+    /// Registers an actor that carries out steps. A plan names its actor, so none is used by default.
+    pub fn actor(mut self, name: impl Into<String>, actor: impl ExecuteActor + 'static) -> Self {
+        self.actors.insert(name.into(), Arc::new(actor));
+        self
+    }
+
+    /// Registers an actor that decides steps.
+    pub fn strategist(
+        mut self,
+        name: impl Into<String>,
+        actor: impl StrategizeActor + 'static,
+    ) -> Self {
+        self.strategists.insert(name.into(), Arc::new(actor));
+        self
+    }
+
+    /// Gives the actors tools, and registers the [`RuntimeActor`], which works through them.
+    pub fn tools(mut self, tools: ToolRunner) -> Self {
+        self.parts.tools = Some(tools);
+        self.actors.entry(RuntimeActor::NAME.to_owned()).or_insert_with(|| Arc::new(RuntimeActor));
+        self
+    }
+
+    /// Gives plans files: each step runs in `sandbox`, and its result is a changeset.
+    pub fn files(mut self, sandbox: Arc<dyn Sandbox>, changesets: Arc<dyn ChangesetStore>) -> Self {
+        self.parts.context = Some(Arc::new(ExecutionContext::new(sandbox, changesets)));
+        self
+    }
+
+    /// Works on a git repository: worktrees and logs under `home`, the test gate, and Apply on a branch.
+    ///
+    /// A gate or an applier of your own, set after this, takes the place of the built-in one.
+    #[cfg(feature = "git")]
+    pub fn repository(
+        self,
+        repository: crate::system::git::Repository,
+        home: impl Into<std::path::PathBuf>,
+    ) -> Self {
+        use crate::parts::{
+            apply::GitApplier, changeset::GitChangesetStore, gate::TestGate, sandbox::GitSandbox,
+        };
+        let sandbox: Arc<dyn Sandbox> = Arc::new(GitSandbox::new(repository.clone(), home));
+        let changesets: Arc<dyn ChangesetStore> =
+            Arc::new(GitChangesetStore::new(repository.clone()));
+        self.gate(TestGate::new(Arc::clone(&sandbox), Arc::clone(&changesets)))
+            .applier(GitApplier::new(repository))
+            .files(sandbox, changesets)
+    }
+
+    /// Has finished work judged before it may land.
+    pub fn gate(mut self, gate: impl Gate + 'static) -> Self {
+        self.parts.gate = Some(Arc::new(gate));
+        self
+    }
+
+    /// Has judged work landed. With no applier, a plan is complete after Execute.
+    pub fn applier(mut self, applier: impl Applier + 'static) -> Self {
+        self.parts.applier = Some(Arc::new(applier));
+        self
+    }
+
+    /// Replaces [`PolicyRecovery`].
+    pub fn error_recovery(mut self, recovery: impl ErrorRecovery + 'static) -> Self {
+        self.parts.recovery = Some(Arc::new(recovery));
+        self
+    }
+
+    /// Adds a listener for the events of every plan that this engine writes.
+    pub fn listener(mut self, listener: impl Listener + 'static) -> Self {
+        self.service = self.service.with_listener(listener);
+        self
+    }
+
+    /// Replaces the system's clock.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        (self.parts.clock, self.service.clock) = (clock, clock);
+        self
+    }
+
+    /// The engine.
+    pub fn build(self) -> Engine {
+        let Self { store, service, actors, strategists, parts } = self;
+        let recorded = Arc::new(Notify::new());
+        let wake = Arc::clone(&recorded);
+        let service =
+            Arc::new(service.with_listener(move |_: PlanId, _: &Recorded| wake.notify_waiters()));
+        Engine(Arc::new(Shared { store, service, actors, strategists, parts, recorded }))
+    }
+}

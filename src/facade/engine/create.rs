@@ -1,0 +1,98 @@
+//! Creating a plan. Whatever is wrong with it is found before anything is recorded.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    Engine,
+    typed::{Queued, Strategize, TypedPlan},
+};
+use crate::{
+    domain::{
+        decision::DecisionTree,
+        error::{Error, Result},
+        record::{PlanSpec, Settings},
+    },
+    driver::executor::{Parts, check_commands},
+    rules::{import::import, lifecycle::NewPlan, prompt::excerpt},
+};
+
+impl Engine {
+    /// Records a new plan, on the tip of its target if the engine has files. Nothing runs yet.
+    pub async fn create(&self, mut spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
+        let parts = self.parts_for(&spec)?;
+        let gated = self.admit(&spec.settings)?;
+        let title = self.read(&spec)?;
+        if spec.title.is_empty() {
+            spec.title = title;
+        }
+        let mut base = None;
+        if let Some(context) = &parts.context {
+            let (target, tip) =
+                context.changeset_store().tip(spec.settings.target.as_deref()).await?;
+            (spec.settings.target, base) = (Some(target), Some(tip));
+        }
+        let applies = parts.applier.is_some() && !spec.settings.read_only;
+        let plan =
+            self.0.service.create(NewPlan { spec: Arc::new(spec), base, gated, applies }).await?;
+        Ok(TypedPlan::new(self, plan))
+    }
+
+    /// Refuses settings that this engine cannot honour, and says whether its gate judges them.
+    pub(super) fn admit(&self, settings: &Settings) -> Result<bool> {
+        settings.validate()?;
+        let parts = &self.0.parts;
+        check_commands(settings.commands(), parts.tools.as_ref())?;
+        if settings.test.is_some() && parts.gate.is_none() {
+            return Err(Error::validation(
+                "the plan has a test command, and the engine has no Gate to run it",
+            )
+            .with_hint("give the engine a repository or a gate"));
+        }
+        Ok(parts.gate.as_ref().is_some_and(|gate| gate.judges(settings)))
+    }
+
+    /// The engine's parts, with the actors that `spec` names.
+    pub(super) fn parts_for(&self, spec: &PlanSpec) -> Result<Parts> {
+        Ok(Parts {
+            actor: Some(registered(&self.0.actors, "actor", &spec.actor)?),
+            strategist: spec
+                .strategist
+                .as_ref()
+                .map(|name| registered(&self.0.strategists, "strategist", name))
+                .transpose()?,
+            ..self.0.parts.clone()
+        })
+    }
+
+    /// Checks the steps, where they can be known ahead of Strategize, and finds a title.
+    fn read(&self, spec: &PlanSpec) -> Result<String> {
+        let (title, strategy) = match (&spec.steps, &spec.strategist) {
+            (Some(steps), _) => {
+                let tree = DecisionTree::new(steps.clone())?;
+                (
+                    tree.decisions().first().map(|root| root.title.clone()).unwrap_or_default(),
+                    steps.clone(),
+                )
+            }
+            (None, Some(_)) => (excerpt(&spec.definition), Default::default()),
+            (None, None) => import(&spec.definition, spec.tag.as_deref())
+                .map(|read| (read.title, read.strategy))?,
+        };
+        check_commands(
+            strategy.with_invariants(spec.invariants.clone()).commands(),
+            self.0.parts.tools.as_ref(),
+        )?;
+        Ok(title)
+    }
+}
+
+fn registered<A: ?Sized>(
+    actors: &HashMap<String, Arc<A>>,
+    role: &str,
+    name: &str,
+) -> Result<Arc<A>> {
+    actors.get(name).cloned().ok_or_else(|| {
+        Error::validation(format!("the engine has no {role} named {name:?}"))
+            .with_hint(format!("register it with `EngineBuilder::{role}`"))
+    })
+}

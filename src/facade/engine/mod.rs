@@ -1,0 +1,207 @@
+//! The engine: it creates plans, and builds an executor for each one that it drives.
+
+mod builder;
+mod create;
+mod events;
+pub mod typed;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use tokio::sync::Notify;
+use tracing::Instrument;
+
+pub use self::{builder::EngineBuilder, events::Subscription};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::{Goal, Settings},
+    },
+    driver::{
+        executor::{Parts, PlanExecutor, Run},
+        service::LifecycleService,
+    },
+    parts::{
+        actor::{ExecuteActor, StrategizeActor},
+        context::ExecutionContext,
+        store::{Filter, PlanRow, Store},
+    },
+    rules::lifecycle::{Command, Phase, Plan, Recorded, State, decide},
+};
+
+/// Runs plans, as many at once as it is given. Clones share everything.
+///
+/// A call that drives a plan returns it once it has gone as far as was asked. If it stops short,
+/// the error says why, and the plan is on record as errored, waiting or queued.
+///
+/// ```
+/// use planloom::{Engine, ExecuteStubActor, MemoryStore, PlanSpec, State};
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let engine = Engine::builder(MemoryStore::default()).actor("dry-run", ExecuteStubActor).build();
+/// let id = engine.create(PlanSpec::from_text("dry-run", "- Pick\n- Pack")).await?.id();
+/// assert_eq!(engine.run(id).await?.state(), State::Complete);
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+struct Shared {
+    store: Arc<dyn Store>,
+    service: Arc<dyn LifecycleService>,
+    actors: HashMap<String, Arc<dyn ExecuteActor>>,
+    strategists: HashMap<String, Arc<dyn StrategizeActor>>,
+    /// What every executor has. Its actors are set for each plan.
+    parts: Parts,
+    recorded: Arc<Notify>,
+}
+
+/// Stages whatever comes first in a run, and says which phases follow, if any.
+trait Opening: FnOnce(&mut Run) -> Result<Option<(Phase, Phase)>> + Send + 'static {}
+
+impl<F: FnOnce(&mut Run) -> Result<Option<(Phase, Phase)>> + Send + 'static> Opening for F {}
+
+impl Engine {
+    /// Starts to build an engine that keeps its plans in `store`.
+    pub fn builder(store: impl Store + 'static) -> EngineBuilder {
+        EngineBuilder::new(Arc::new(store))
+    }
+
+    /// Carries any unfinished plan on to its goal: a new one, or one that was interrupted, errored
+    /// or waiting. No recorded result is repeated, and a failed or blocked step gets fresh retries.
+    pub async fn run(&self, id: PlanId) -> Result<Plan> {
+        self.run_with(id, |_, _| Ok(())).await
+    }
+
+    /// As [`Self::run`], once `change` has altered the plan's goal or settings, on the record.
+    pub async fn run_with(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut Goal, &mut Settings) -> Result<()> + Send + 'static,
+    ) -> Result<Plan> {
+        let engine = self.clone();
+        self.drive(id, move |run| {
+            let plan = run.plan();
+            if matches!(plan.state(), State::Complete | State::Applied) {
+                return Ok(None);
+            }
+            let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
+            change(&mut goal, &mut settings)?;
+            let mut commands = vec![Command::Resume];
+            if (goal, &settings) != (plan.spec().goal, plan.settings()) {
+                // An engine that lacks the plan's gate must not be a way round it.
+                let gated = engine.admit(&settings)?
+                    || (plan.is_gated() && settings.test == plan.settings().test);
+                commands.push(Command::Configure { goal, settings: Box::new(settings), gated });
+            }
+            run.stage_all(commands)?;
+            Ok(Some((
+                run.plan().phase(),
+                if goal == Goal::Apply { Phase::Apply } else { Phase::Execute },
+            )))
+        })
+        .await
+    }
+
+    /// Decides the steps of a plan that is queued for Strategize.
+    pub async fn strategize(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |_| Ok(Some((Phase::Strategize, Phase::Strategize)))).await
+    }
+
+    /// Carries out the steps of a plan that is queued for Execute, and has the gate judge them.
+    pub async fn execute(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |_| Ok(Some((Phase::Execute, Phase::Execute)))).await
+    }
+
+    /// Lands a plan that has reached Apply. Applying an applied plan changes nothing.
+    pub async fn apply(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |run| {
+            let plan = run.plan();
+            if plan.state() == State::Applied {
+                return Ok(None);
+            }
+            if plan.phase() == Phase::Apply {
+                // On the record, so that a later `run` knows that it was asked to go this far.
+                let (settings, gated) = (Box::new(plan.settings().clone()), plan.is_gated());
+                let widen = (plan.spec().goal != Goal::Apply).then_some(Command::Configure {
+                    goal: Goal::Apply,
+                    settings,
+                    gated,
+                });
+                run.stage_all([Command::Resume].into_iter().chain(widen))?;
+            }
+            Ok(Some((Phase::Apply, Phase::Apply)))
+        })
+        .await
+    }
+
+    /// Calls a plan off, and returns once its owner, in this process or another, has stopped.
+    pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
+        decide(&self.plan(id).await?, Command::Cancel)?;
+        self.0.store.request_cancel(id).await?;
+        loop {
+            match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {
+                Err(error)
+                    if error.kind() == ErrorKind::Held && !self.0.parts.stop.is_cancelled() =>
+                {
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+                ended => return ended,
+            }
+        }
+    }
+
+    /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.
+    pub fn interrupt(&self) {
+        self.0.parts.stop.cancel();
+    }
+
+    /// The plan, as its log leaves it.
+    pub async fn plan(&self, id: PlanId) -> Result<Plan> {
+        self.0.service.load(id).await
+    }
+
+    /// The plan's row, which says who is driving it.
+    pub async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.0.store.row(id).await
+    }
+
+    /// The rows of the plans that match, newest first.
+    pub async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        self.0.store.list(filter).await
+    }
+
+    /// Everything that has happened to the plan.
+    pub async fn log(&self, id: PlanId) -> Result<Vec<Recorded>> {
+        self.0.store.load(id, 0).await
+    }
+
+    /// Drives the plan on a task of its own, so that dropping the caller's future strands nothing.
+    async fn drive(&self, id: PlanId, opening: impl Opening) -> Result<Plan> {
+        let engine = self.clone();
+        let task = async move {
+            let mut run = Run::claim(Arc::clone(&engine.0.service), id, &engine.0.parts).await?;
+            let outcome = async {
+                let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
+                engine.executor(run.plan())?.drive(&mut run, first, last).await
+            };
+            let outcome = outcome.await;
+            run.conclude(outcome).await
+        };
+        let joined = tokio::spawn(task.in_current_span()).await;
+        joined.map_err(|cause| {
+            Error::caused(ErrorKind::Interrupted, "the plan's task ended early", cause)
+        })?
+    }
+
+    fn executor(&self, plan: &Plan) -> Result<PlanExecutor> {
+        let mut parts = self.parts_for(plan.spec())?;
+        parts.context = parts.context.map(|shared| {
+            Arc::new(ExecutionContext::new(
+                Arc::clone(shared.sandbox()),
+                Arc::clone(shared.changeset_store()),
+            ))
+        });
+        Ok(PlanExecutor { service: Arc::clone(&self.0.service), parts })
+    }
+}

@@ -1,0 +1,3 @@
+//! What a host calls.
+
+pub(crate) mod engine;

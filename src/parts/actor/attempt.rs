@@ -1,0 +1,116 @@
+//! All that an actor is given for one attempt of one step.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    domain::{
+        decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
+        error::Result,
+        id::{PlanId, StepKey},
+        record::{ActorError, Failure, PlanSpec},
+    },
+    parts::{
+        context::PlanFiles,
+        tool::{ToolContext, ToolRunner},
+    },
+    rules::prompt::Briefing,
+};
+
+/// One attempt of one step.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// What was asked for, with the settings in force.
+    pub spec: Arc<PlanSpec>,
+    /// All of the plan's decisions.
+    pub tree: Arc<DecisionTree>,
+    /// The step.
+    pub step: StrategyDecision,
+    /// Which attempt of it this is, from 1.
+    pub number: u32,
+    /// The outputs of the steps that it waits for directly.
+    pub dependencies: Arc<BTreeMap<StepKey, Value>>,
+    /// Why the last attempt did not stand.
+    pub last_failure: Option<Arc<Failure>>,
+    /// What the last attempt had changed. Those changes are not in the sandbox.
+    pub earlier_diff: Option<String>,
+    /// The folder to work in, if the plan has files.
+    pub sandbox: Option<PathBuf>,
+    /// The host's tools. [`Self::call_tool`] calls one.
+    pub tools: ToolRunner,
+    /// Whether changes to the sandbox will be discarded.
+    pub read_only: bool,
+    /// Fires when the attempt times out, or the run is stopped.
+    pub cancellation: CancellationToken,
+    /// The same for each retry, and after a crash, for as long as the step and its inputs are.
+    pub idempotency_key: String,
+    pub(crate) files: Option<PlanFiles>,
+}
+
+impl Attempt {
+    /// The first attempt of a plan's only step, for trying an actor on its own.
+    pub fn new(plan_id: &str, step: StrategyDecision) -> Result<Self> {
+        Ok(Self {
+            plan_id: plan_id.parse()?,
+            spec: Arc::default(),
+            tree: Arc::new(DecisionTree::new(Strategy::new([StrategyDecision::new(
+                step.key.clone(),
+                &step.title,
+            )]))?),
+            number: 1,
+            dependencies: Arc::default(),
+            last_failure: None,
+            earlier_diff: None,
+            sandbox: None,
+            tools: ToolRunner::default(),
+            read_only: false,
+            cancellation: CancellationToken::new(),
+            idempotency_key: format!("{plan_id}/{}", step.key),
+            files: None,
+            step,
+        })
+    }
+
+    /// The rules that bind every step.
+    pub fn invariants(&self) -> &[Invariant] {
+        &self.tree.strategy().invariants
+    }
+
+    /// The plan's `project_links`.
+    pub fn resources(&self) -> &Value {
+        &self.spec.project_links
+    }
+
+    /// Calls one of the host's tools, in this attempt's sandbox.
+    pub async fn call_tool(&self, name: &str, input: Value) -> Result<Value, ActorError> {
+        let context = ToolContext {
+            plan_id: self.plan_id,
+            step: self.step.key.clone(),
+            attempt: self.number,
+            sandbox: self.sandbox.clone(),
+            log: self.files.as_ref().map(|files| files.log(&self.step.key, self.number)),
+            read_only: self.read_only,
+            cancellation: self.cancellation.clone(),
+        };
+        self.tools.call(name, input, &context).await
+    }
+
+    /// All of this, written out for a coding agent.
+    pub fn prompt(&self) -> String {
+        let briefing = Briefing {
+            title: &self.spec.title,
+            tree: &self.tree,
+            step: &self.step,
+            whole_plan: self.files.as_ref().map(PlanFiles::definition),
+            last_failure: self.last_failure.as_deref(),
+            earlier_diff: self.earlier_diff.as_deref(),
+            read_only: self.read_only,
+        };
+        briefing.to_string()
+    }
+}

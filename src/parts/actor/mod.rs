@@ -1,0 +1,76 @@
+//! Who does the work: a strategist decides the steps, and an execute actor carries each one out.
+
+mod attempt;
+mod runtime;
+mod stub;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+pub use self::{
+    attempt::Attempt,
+    runtime::RuntimeActor,
+    stub::{ExecuteStubActor, StrategizeStubActor},
+};
+use crate::domain::{
+    decision::Strategy,
+    error::Result,
+    id::PlanId,
+    record::{ActorError, Outcome, PlanSpec},
+};
+
+/// What a strategist is asked.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct StrategyRequest {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// Its definition of done, invariants and settings.
+    pub spec: Arc<PlanSpec>,
+    /// Fires when the run is stopped.
+    pub cancellation: CancellationToken,
+}
+
+impl StrategyRequest {
+    /// A request like those that the executor makes, for trying a strategist on its own.
+    pub fn new(plan_id: &str, spec: PlanSpec) -> Result<Self> {
+        Ok(Self {
+            plan_id: plan_id.parse()?,
+            spec: Arc::new(spec),
+            cancellation: CancellationToken::new(),
+        })
+    }
+
+    /// The plan's `project_links`.
+    pub fn resources(&self) -> &Value {
+        &self.spec.project_links
+    }
+}
+
+/// Turns a definition of done into steps. It changes nothing.
+#[async_trait]
+pub trait StrategizeActor: Send + Sync {
+    /// Decides the plan's steps.
+    async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError>;
+}
+
+/// Carries out steps.
+#[async_trait]
+pub trait ExecuteActor: Send + Sync {
+    /// Makes one attempt of one step. A panic here fails the attempt, and nothing else.
+    ///
+    /// An attempt that a crash cut short is made again, so key any outside effect on
+    /// [`Attempt::idempotency_key`]. Once [`Attempt::cancellation`] fires, return an error promptly:
+    /// the future is dropped two seconds later.
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError>;
+}
+
+#[async_trait]
+impl<A: ExecuteActor + ?Sized> ExecuteActor for Arc<A> {
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+        A::execute(self, attempt).await
+    }
+}

@@ -1,0 +1,57 @@
+//! What one plan works with.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use super::{changeset::ChangesetStore, sandbox::Sandbox};
+use crate::domain::id::{PlanId, StepKey};
+
+/// One plan's sandbox, and the store of the changesets that are made in it.
+pub struct ExecutionContext {
+    sandbox: Arc<dyn Sandbox>,
+    changesets: Arc<dyn ChangesetStore>,
+    pub(crate) root: OnceLock<StepKey>,
+}
+
+impl ExecutionContext {
+    /// A context whose `sandbox` keeps its snapshots in `changesets`.
+    pub fn new(sandbox: Arc<dyn Sandbox>, changesets: Arc<dyn ChangesetStore>) -> Self {
+        Self { sandbox, changesets, root: OnceLock::new() }
+    }
+
+    /// Where the steps run.
+    pub fn sandbox(&self) -> &Arc<dyn Sandbox> {
+        &self.sandbox
+    }
+
+    /// Where their changes are kept.
+    pub fn changeset_store(&self) -> &Arc<dyn ChangesetStore> {
+        &self.changesets
+    }
+
+    /// The key of the plan's root decision, once Strategize has recorded it.
+    pub fn decision_root_id(&self) -> Option<&StepKey> {
+        self.root.get()
+    }
+
+    pub(crate) fn files(&self, plan: PlanId) -> PlanFiles {
+        PlanFiles(self.sandbox.files(plan))
+    }
+}
+
+/// Where a plan's prompts and logs are.
+#[derive(Debug, Clone)]
+pub(crate) struct PlanFiles(pub(crate) PathBuf);
+
+impl PlanFiles {
+    /// The whole plan, for an agent that wants more than the outline in its prompt.
+    pub(crate) fn definition(&self) -> PathBuf {
+        self.0.join("plan.md")
+    }
+
+    pub(crate) fn log(&self, step: &StepKey, attempt: u32) -> PathBuf {
+        self.0.join(step.file_name()).join(format!("{attempt}.log"))
+    }
+}

@@ -1,0 +1,109 @@
+//! Creating the file, and refusing one that is not a store of this version.
+
+use std::{fs, io, path::Path, time::Duration};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
+
+use super::tables::SCHEMA;
+use crate::domain::error::{Error, ErrorKind, Result, Source};
+
+/// "plnl", in the file's header.
+const APPLICATION_ID: i32 = 0x706c_6e6c;
+/// The version of the tables, and of the events' JSON.
+const FORMAT: i32 = 1;
+
+pub(super) fn open(path: &Path) -> Result<Connection> {
+    if !path.exists() {
+        create(path).map_err(|cause| {
+            Error::caused(
+                ErrorKind::Store,
+                format_args!("cannot create the store {}", path.display()),
+                cause,
+            )
+        })?;
+    }
+    let refuse = |what: &str, hint: &str| {
+        Err(Error::new(ErrorKind::Store, format!("{} {what}", path.display())).with_hint(hint))
+    };
+    let elsewhere = "restore it from a backup, or name a file that does not exist yet";
+    // SQLite would take an empty file for a new database, and delete the journal beside it.
+    if path.metadata().is_ok_and(|file| file.len() == 0) {
+        return refuse("is empty, so it is not a planloom store or has been truncated", elsewhere);
+    }
+    let failed = |cause| failure(path, &cause);
+    let db = connect(path).map_err(failed)?;
+    let header =
+        |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
+    match (header("application_id")?, header("user_version")?) {
+        (APPLICATION_ID, FORMAT) => prepare(&db).map_err(failed).map(|()| db),
+        (APPLICATION_ID, format) => refuse(
+            &format!(
+                "is a store of format {format}, newer than the format {FORMAT} that this planloom reads"
+            ),
+            "upgrade planloom",
+        ),
+        _ => refuse("is another program's database, not a planloom store", elsewhere),
+    }
+}
+
+/// Builds the store aside and links it into place, so that nobody ever sees half of one.
+fn create(path: &Path) -> Result<(), Source> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let aside = tempfile::tempdir_in(folder)?;
+    let draft = aside.path().join("store");
+    let db = Connection::open(&draft)?;
+    db.execute_batch(&format!(
+        "BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT;
+         PRAGMA journal_mode = WAL;"
+    ))?;
+    db.close().map_err(|(_, cause)| cause)?;
+    match tempfile::TempPath::try_from_path(draft)?.persist_noclobber(&path) {
+        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error.into()),
+        _ => Ok(fs::File::open(folder)?.sync_all()?),
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let db = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    // Closing would otherwise write to a file that is about to be refused.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    db.busy_timeout(Duration::from_secs(60))?;
+    Ok(db)
+}
+
+fn prepare(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT 1 FROM plans, log LIMIT 0;",
+    )?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)
+}
+
+pub(super) fn durability(db: &Connection) -> rusqlite::Result<String> {
+    let journal: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    let level: u8 = db.pragma_query_value(None, "synchronous", |row| row.get(0))?;
+    let level = ["OFF", "NORMAL", "FULL", "EXTRA"].get(usize::from(level)).unwrap_or(&"unknown");
+    Ok(format!("journal_mode={journal} synchronous={level}"))
+}
+
+/// Says what SQLite's error means for this store.
+pub(super) fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+    let error = |what: &str| {
+        Error::new(ErrorKind::Store, format!("the store {} {what}: {cause}", path.display()))
+    };
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            error("is damaged, or is not a planloom store")
+                .with_hint("restore it from a backup, or move it aside")
+        }
+        Some(ErrorCode::DiskFull) => {
+            error("cannot grow").with_hint("free some disk space, then resume")
+        }
+        Some(ErrorCode::DatabaseBusy) => error("is locked by another process").transient(),
+        _ => error("failed"),
+    }
+}

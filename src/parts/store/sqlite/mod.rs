@@ -1,0 +1,129 @@
+//! The default store: one SQLite file, in WAL mode, synced on every commit.
+
+mod file;
+mod tables;
+mod writer;
+
+use std::{path::Path, time::Duration};
+
+use async_trait::async_trait;
+
+use self::{tables::Batch, writer::Writer};
+use super::{Append, Filter, Lease, PlanRow, Store};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+    rules::lifecycle::Recorded,
+    system::{clock::Clock, owner::Owner},
+};
+
+/// A [`Store`] in one SQLite file, which several processes may share.
+///
+/// One thread commits whatever is waiting as a group, so many plans at once share each sync.
+#[derive(Debug)]
+pub struct SqliteStore {
+    writer: Writer,
+    clock: Clock,
+}
+
+impl SqliteStore {
+    /// Opens the store at `path`, creating it if there is no such file.
+    ///
+    /// A file that is damaged, newer, or not a planloom store is refused and left as it was.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self { writer: Writer::start(path, file::open(path)?)?, clock: Clock::default() })
+    }
+
+    /// The journal mode and the level of syncing, as the store's own connection reports them.
+    pub async fn durability(&self) -> Result<String> {
+        self.writer.read(|db| file::durability(db).map(Ok)).await
+    }
+
+    /// Reads the row, lets `change` alter or refuse it, and writes it back.
+    async fn update<T: Send + 'static>(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut PlanRow) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.write(move |db| tables::update(db, id, change)).await
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()> {
+        let (row, batch) = (PlanRow::new(id, title, first), Batch::encode(first)?);
+        self.writer.write(move |db| tables::create(db, &row, &batch).map(Ok)).await
+    }
+
+    async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.writer.read(move |db| Ok(tables::row(db, id)?.map(|(_, row)| row))).await
+    }
+
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        let filter = filter.clone();
+        self.writer.read(move |db| tables::list(db, &filter).map(Ok)).await
+    }
+
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
+        let (version, batches) = self.writer.read(move |db| tables::load(db, id, after)).await?;
+        let damaged = |cause: String| {
+            let store = self.writer.path().display();
+            Error::new(
+                ErrorKind::Store,
+                format!("the log of plan {id} in {store} cannot be read: {cause}"),
+            )
+            .with_hint(
+                "if a newer planloom wrote it, upgrade; otherwise restore the store from a backup",
+            )
+        };
+        let mut log = Vec::new();
+        for batch in batches {
+            log.extend(
+                batch
+                    .decode()
+                    .map_err(|cause| damaged(cause.to_string()))?
+                    .filter(|event| event.seq > after),
+            );
+        }
+        if log.iter().map(|event| event.seq).eq(after + 1..=version) {
+            return Ok(log);
+        }
+        Err(damaged("some of its events are missing".to_owned()))
+    }
+
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
+        let (owner, clock) = (owner.clone(), self.clock);
+        self.update(id, move |row| row.claim(&owner, clock.now(), clock.after(ttl))).await
+    }
+
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
+        let (lease, clock) = (*lease, self.clock);
+        self.update(lease.plan_id, move |row| row.renew(&lease, clock.after(ttl))).await
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        let lease = *lease;
+        self.update(lease.plan_id, move |row| {
+            row.release(&lease);
+            Ok(())
+        })
+        .await
+    }
+
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
+        let (lease, append, batch) = (*lease, append.clone(), Batch::encode(append)?);
+        self.writer.write(move |db| tables::append(db, &lease, &append, &batch)).await
+    }
+
+    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+        self.update(id, |row| {
+            row.cancel_requested = true;
+            Ok(())
+        })
+        .await
+    }
+}

@@ -1,0 +1,127 @@
+//! The one thread that talks to SQLite. It commits whatever is waiting as a group.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::mpsc,
+    thread::{self, JoinHandle},
+};
+
+use rusqlite::Connection;
+use tokio::sync::oneshot;
+
+use super::file::failure;
+use crate::domain::error::{Error, ErrorKind, Result};
+
+/// The outer error is SQLite's, and undoes the whole group. The inner is a refusal, made before any write.
+pub(super) type Answer<T> = rusqlite::Result<Result<T>>;
+
+/// Runs some statements, and returns how to tell the caller once their fate is known.
+type Work = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Reply> + Send>;
+type Reply = Box<dyn FnOnce() + Send>;
+
+struct Job {
+    writes: bool,
+    work: Work,
+    failed: oneshot::Sender<Error>,
+}
+
+#[derive(Debug)]
+pub(super) struct Writer {
+    path: PathBuf,
+    running: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
+}
+
+impl Writer {
+    pub(super) fn start(path: &Path, db: Connection) -> Result<Self> {
+        let (jobs, queue) = mpsc::channel();
+        let own_path = path.to_owned();
+        let thread = thread::Builder::new()
+            .name("planloom-sqlite".into())
+            .spawn(move || serve(&own_path, &db, &queue));
+        Ok(Self {
+            path: path.to_owned(),
+            running: Some((jobs, thread.map_err(Error::io("start a writer for", path))?)),
+        })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+    ) -> Result<T> {
+        self.submit(false, work).await
+    }
+
+    /// Returns once the group that `work` joined is on disk.
+    pub(super) async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+    ) -> Result<T> {
+        self.submit(true, work).await
+    }
+
+    async fn submit<T: Send + 'static>(
+        &self,
+        writes: bool,
+        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+    ) -> Result<T> {
+        let ((answer, answered), (failed, failure)) = (oneshot::channel(), oneshot::channel());
+        let work: Work =
+            Box::new(|db| work(db).map(|value| Box::new(|| drop(answer.send(value))) as Reply));
+        if let Some((jobs, _)) = &self.running {
+            _ = jobs.send(Job { writes, work, failed });
+        }
+        match answered.await {
+            Ok(answer) => answer,
+            Err(_) => Err(failure.await.unwrap_or_else(|_| {
+                Error::new(ErrorKind::Store, "the store's thread has stopped")
+            })),
+        }
+    }
+}
+
+impl Drop for Writer {
+    /// Waits for the connection to close, which folds the journal into the file.
+    fn drop(&mut self) {
+        if let Some((jobs, thread)) = self.running.take() {
+            drop(jobs);
+            _ = thread.join();
+        }
+    }
+}
+
+fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
+    while let Ok(first) = queue.recv() {
+        let mut group = Vec::new();
+        for Job { writes, work, failed } in std::iter::once(first).chain(queue.try_iter()) {
+            if writes {
+                group.push((work, failed));
+                continue;
+            }
+            // Reads run between transactions, so they see only what is durable.
+            work(db).map_or_else(|cause| drop(failed.send(failure(path, &cause))), |reply| reply());
+        }
+        let (works, failed): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+        match commit(db, works) {
+            Ok(replies) => replies.into_iter().for_each(|reply| reply()),
+            Err(cause) => {
+                // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
+                _ = db.execute_batch("ROLLBACK");
+                failed.into_iter().for_each(|failed| drop(failed.send(failure(path, &cause))));
+            }
+        }
+    }
+}
+
+fn commit(db: &Connection, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
+    if works.is_empty() {
+        return Ok(Vec::new());
+    }
+    db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+    let replies = works.into_iter().map(|work| work(db)).collect::<Result<_, _>>()?;
+    db.prepare_cached("COMMIT")?.execute([])?;
+    Ok(replies)
+}

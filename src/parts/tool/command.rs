@@ -1,0 +1,115 @@
+//! The two tools that run a command: a step's own, and an agent's.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{AGENT, SHELL, Tool, ToolContext};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind},
+        record::ActorError,
+    },
+    rules::prompt::{blocked_reason, excerpt, tail},
+    system::process::{End, Finished, Shell},
+};
+
+/// How much of a command's stdout becomes the step's output. The log has the rest.
+const OUTPUT_BYTES: usize = 16 * 1024;
+
+pub(super) struct ShellTool;
+
+#[async_trait]
+impl Tool for ShellTool {
+    fn name(&self) -> &str {
+        SHELL
+    }
+
+    async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError> {
+        #[derive(Deserialize)]
+        struct Input {
+            command: String,
+        }
+        let Input { command } = serde_json::from_value(input)?;
+        let finished = run(&command, None, context).await?;
+        // A script that is not in the tree is the work's fault. A program that is not on PATH is not.
+        let is_own_script = command.trim_start().starts_with("./");
+        conclude(&format!("`{}`", excerpt(&command)), finished, !is_own_script)
+    }
+}
+
+pub(super) struct AgentTool;
+
+#[async_trait]
+impl Tool for AgentTool {
+    fn name(&self) -> &str {
+        AGENT
+    }
+
+    async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError> {
+        #[derive(Deserialize)]
+        struct Input {
+            command: Option<String>,
+            prompt: String,
+        }
+        let Input { command, prompt } = serde_json::from_value(input)?;
+        let command = command
+            .ok_or_else(|| Error::validation("no agent is set for a step with no `shell:` line"))?;
+        let finished = run(&command, Some(&prompt), context).await?;
+        match blocked_reason(&finished.stdout).filter(|_| matches!(finished.end, End::Exited(_))) {
+            Some(reason) => Err(ActorError::blocked(reason).with_output(finished.output)),
+            None => conclude("the agent", finished, true),
+        }
+    }
+}
+
+async fn run(
+    command: &str,
+    prompt: Option<&str>,
+    context: &ToolContext,
+) -> Result<Finished, Error> {
+    let Some((dir, log)) = context.sandbox.as_ref().zip(context.log.as_ref()) else {
+        return Err(Error::new(
+            ErrorKind::Plan,
+            "a command needs a sandbox to run in, and this plan has none",
+        )
+        .with_hint("give the engine a repository or a sandbox, then create the plan again"));
+    };
+    let mut env = vec![
+        ("PLANLOOM_PLAN".to_owned(), context.plan_id.to_string().into()),
+        ("PLANLOOM_STEP".to_owned(), context.step.as_str().into()),
+        ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
+    ];
+    let prompt_file =
+        std::path::absolute(log.with_extension("prompt.md")).map_err(Error::io("find", log))?;
+    if let Some(prompt) = prompt {
+        write(&prompt_file, prompt).await.map_err(Error::io("write", &prompt_file))?;
+        env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));
+    }
+    let tag = format!("{}/{}/{}/", context.plan_id, context.step.file_name(), context.attempt);
+    let stdin = prompt.map(|_| prompt_file.as_path());
+    Shell { command, dir, env, stdin, log, tag: &tag, timeout: None, cancel: &context.cancellation }
+        .run()
+        .await
+}
+
+async fn write(path: &Path, text: &str) -> std::io::Result<()> {
+    tokio::fs::create_dir_all(path.parent().unwrap_or(path)).await?;
+    tokio::fs::write(path, text).await
+}
+
+fn conclude(what: &str, finished: Finished, must_exist: bool) -> Result<Value, ActorError> {
+    let message = format!("{what} {}", finished.end);
+    let error = match finished.end {
+        End::Exited(0) => return Ok(json!({ "stdout": tail(&finished.stdout, OUTPUT_BYTES) })),
+        End::Exited(126 | 127) if must_exist => {
+            let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
+            ActorError::of_kind(ErrorKind::Environment, format!("{message}: {said}"))
+                .with_hint("install the missing program or put it on PATH, then resume the plan")
+        }
+        _ => ActorError::failed(message),
+    };
+    Err(error.with_output(finished.output))
+}

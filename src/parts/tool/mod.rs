@@ -1,0 +1,105 @@
+//! The things that an actor can do, each by name and with a JSON input.
+
+#[cfg(feature = "git")]
+mod command;
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::domain::{
+    error::ErrorKind,
+    id::{PlanId, StepKey},
+    record::ActorError,
+};
+
+/// The tool that runs `shell:` and `check:` lines. It takes `{"command"}`.
+pub(crate) const SHELL: &str = "shell";
+/// The tool that carries out any other step. It takes `{"prompt", "command"}`.
+pub(crate) const AGENT: &str = "agent";
+
+/// The attempt that a tool is called in.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ToolContext {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// The step.
+    pub step: StepKey,
+    /// Which attempt of that step, from 1.
+    pub attempt: u32,
+    /// The folder to work in, if the plan has files.
+    pub sandbox: Option<PathBuf>,
+    /// The file that the attempt's output is appended to.
+    pub log: Option<PathBuf>,
+    /// Whether changes to the sandbox will be discarded.
+    pub read_only: bool,
+    /// Fires when the attempt must stop.
+    pub cancellation: CancellationToken,
+}
+
+/// Something that an actor can do.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    /// The name that it is called by.
+    fn name(&self) -> &str;
+
+    /// Does it.
+    async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError>;
+}
+
+/// The tools that a host has given its actors.
+#[derive(Clone, Default)]
+pub struct ToolRunner {
+    tools: Arc<BTreeMap<String, Arc<dyn Tool>>>,
+}
+
+impl ToolRunner {
+    /// Adds `tool`, in place of any other of its name.
+    #[must_use]
+    pub fn with(mut self, tool: impl Tool + 'static) -> Self {
+        Arc::make_mut(&mut self.tools).insert(tool.name().to_owned(), Arc::new(tool));
+        self
+    }
+
+    /// Adds the `shell` and `agent` tools, and so allows plans to run commands.
+    #[cfg(feature = "git")]
+    #[must_use]
+    pub fn with_commands(self) -> Self {
+        self.with(command::ShellTool).with(command::AgentTool)
+    }
+
+    /// The tools, by name.
+    pub fn discover(&self) -> impl ExactSizeIterator<Item = &dyn Tool> {
+        self.tools.values().map(AsRef::as_ref)
+    }
+
+    /// Calls the tool named `name`.
+    pub async fn call(
+        &self,
+        name: &str,
+        input: Value,
+        context: &ToolContext,
+    ) -> Result<Value, ActorError> {
+        let tool = self.tools.get(name).ok_or_else(|| {
+            ActorError::of_kind(
+                ErrorKind::Environment,
+                format!("the ToolRunner has no tool named {name:?}"),
+            )
+            .with_hint("give the engine that tool, then resume the plan")
+        })?;
+        tool.call(input, context).await
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.tools.contains_key(name)
+    }
+}
+
+impl std::fmt::Debug for ToolRunner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.tools.keys()).finish()
+    }
+}

@@ -1,0 +1,87 @@
+//! What may be asked of a plan.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Phase;
+use crate::domain::{
+    decision::DecisionTree,
+    id::StepKey,
+    record::{Failure, Goal, Head, Revision, Settings, StepResult, Verdict},
+};
+
+/// A request to move a plan, which [`decide`](super::decide) grants or refuses.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Command {
+    /// Start this phase.
+    Start(Phase),
+    /// Take these decisions as the plan's steps.
+    Decide(Arc<DecisionTree>),
+    /// Move one step.
+    Step(StepKey, StepMove),
+    /// Take this as all the results put together.
+    Assemble(Head),
+    /// Take this verdict on the head.
+    Judge(Verdict),
+    /// Note that Apply is about to write.
+    Intend,
+    /// Build the head again on this revision, to which the target has moved.
+    Retarget(Revision),
+    /// Finish the phase, and queue the next.
+    Complete,
+    /// Stop with this failure, errored or waiting.
+    Halt(Arc<Failure>),
+    /// Stop, ready to carry on. The attempts in flight cost no retry.
+    Suspend,
+    /// Queue the plan again, with fresh retries for its failed and blocked steps.
+    Resume,
+    /// Change how far the plan goes, and its rules.
+    Configure {
+        /// How far it is now asked to go.
+        goal: Goal,
+        /// Its rules from now on.
+        settings: Box<Settings>,
+        /// Whether a gate judges plans with these rules.
+        gated: bool,
+    },
+    /// Call the plan off.
+    Cancel,
+}
+
+/// What happens to one step.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StepMove {
+    /// An attempt begins.
+    Started,
+    /// The attempt succeeded.
+    Finished(Arc<StepResult>),
+    /// The attempt failed, or says that it is blocked.
+    Failed {
+        /// Why.
+        failure: Arc<Failure>,
+        /// When the next attempt is due, if there is to be one.
+        retry_at: Option<Timestamp>,
+    },
+    /// The attempt or review never began, because the step's ancestors conflict with each other.
+    Withdrawn,
+    /// Something upstream has changed, so its earlier result is being looked at again.
+    Reviewing,
+    /// The earlier result stands as it is.
+    Kept,
+    /// The earlier result stands, with its changeset replayed on a new input.
+    Replayed(Arc<StepResult>),
+    /// The earlier result no longer stands, so the step runs again.
+    Outdated,
+    /// Its changeset clashes with those of earlier steps, so it runs again on top of them.
+    Conflicted {
+        /// The steps that it now waits for.
+        met: Vec<StepKey>,
+        /// The clash, as its next attempt is told of it.
+        failure: Arc<Failure>,
+    },
+}

@@ -1,0 +1,106 @@
+//! The transition table.
+
+use super::{
+    Command as Do, Event,
+    Phase::{self, Apply, Execute, Strategize},
+    Plan, Refusal,
+    State::{Applied, Cancelled, Complete, Errored, Processing, Queued, Waiting},
+    StepMove, StepState,
+};
+use crate::domain::{error::ErrorKind, id::StepKey, record::Judgement};
+
+type Decision = Result<Vec<Event>, Refusal>;
+
+/// Decides every transition: the events that `command` gives, or why it is refused.
+///
+/// A harmless repeat, such as cancelling a cancelled plan, gives no events.
+#[rustfmt::skip] // One row of the table to a line.
+pub fn decide(plan: &Plan, command: Do) -> Decision {
+    let (phase, state) = (plan.phase(), plan.state());
+    match (phase, state, command) {
+        (_, Cancelled, Do::Cancel) | (_, Applied | Complete | Queued, Do::Resume) => Ok(vec![]),
+        (_, Applied | Cancelled, _) => Err(Refusal::Finished(state)),
+        (_, _, Do::Start(needed)) if needed != phase => Err(Refusal::WrongPhase { needed, actual: phase }),
+        (_, Queued, Do::Start(_)) => Ok(vec![Event::Started(phase)]),
+        (_, _, Do::Start(_)) => Err(Refusal::NotQueued(state)),
+        (_, Complete, _) => Err(Refusal::Finished(state)),
+
+        (_, _, Do::Cancel | Do::Configure { .. }) if plan.is_applying() => Err(Refusal::Applying),
+        (_, _, Do::Cancel) => Ok(vec![Event::Cancelled]),
+        (_, Processing | Waiting | Errored, Do::Resume) => Ok(vec![Event::Resumed]),
+        (_, Queued, Do::Configure { goal, settings, gated }) => {
+            let same_mode = settings.read_only == plan.settings().read_only;
+            only_if(same_mode, Refusal::ReadOnlyIsFixed, Event::Configured { goal, settings, gated })
+        }
+        (_, _, Do::Configure { .. }) => Err(Refusal::NotQueued(state)),
+        (_, Queued | Waiting | Errored, _) => Err(Refusal::NotProcessing(state)),
+
+        (_, Processing, Do::Halt(failure)) => Ok(vec![Event::Halted(phase, failure)]),
+        (_, Processing, Do::Suspend) => Ok(vec![Event::Suspended]),
+
+        (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
+        (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
+
+        (Execute, _, Do::Step(key, step_move)) => move_step(plan, key, step_move),
+        (Execute, _, Do::Assemble(head)) => only_if(plan.board.is_settled(), Refusal::Unfinished, Event::Assembled(head)),
+        (Execute, _, Do::Judge(verdict)) => Ok(vec![Event::Judged(plan.head().ok_or(Refusal::Unfinished)?.digest.clone(), verdict)]),
+        (Execute, _, Do::Complete) => fit_to_land(plan).map(|()| vec![Event::Completed(phase)]),
+        (Execute | Apply, _, Do::Retarget(tip)) => Ok(vec![Event::Retargeted(tip)]),
+
+        (Apply, _, Do::Intend) => Ok(vec![Event::Intended]),
+        (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
+
+        (_, _, Do::Intend) => wrong_phase(plan, Apply),
+        (_, _, Do::Decide(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
+    }
+}
+
+fn only_if(allowed: bool, refusal: Refusal, event: Event) -> Decision {
+    if allowed { Ok(vec![event]) } else { Err(refusal) }
+}
+
+fn wrong_phase(plan: &Plan, needed: Phase) -> Decision {
+    Err(Refusal::WrongPhase { needed, actual: plan.phase() })
+}
+
+/// The only way out of Execute, and so the only way into Apply.
+pub(super) fn fit_to_land(plan: &Plan) -> Result<(), Refusal> {
+    let head = plan.head().ok_or(Refusal::Unfinished)?;
+    let unchanged =
+        head.revision.as_ref().zip(plan.base()).is_some_and(|(head, base)| head.tree == base.tree);
+    if unchanged && plan.applies() && !plan.settings().allow_empty {
+        return Err(Refusal::NoChange);
+    }
+    let passed = plan.verdict().is_some_and(|verdict| verdict.judgement() == Judgement::Passed);
+    if plan.is_gated() && !passed { Err(Refusal::NotPassed) } else { Ok(()) }
+}
+
+fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
+    let board = &plan.board;
+    let node = board.step_node(key.as_str()).ok_or_else(|| Refusal::UnknownStep(key.clone()))?;
+    let step = &board.steps[node];
+    let may_start = board.is_ready(node) && board.running < plan.settings().jobs;
+    let running = step.state == StepState::Running;
+    let allowed = match &mut step_move {
+        StepMove::Started => may_start && !step.may_stand,
+        StepMove::Reviewing => may_start && step.may_stand,
+        StepMove::Withdrawn => running,
+        StepMove::Finished(_) => running && !step.may_stand,
+        StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated => running && step.may_stand,
+        StepMove::Failed { failure, retry_at } => {
+            // The plan's own policy is the ceiling, whatever a host's recovery asks for.
+            let within_policy = plan.settings().retry.allows(step.failures + 1, failure.retry);
+            *retry_at = retry_at.filter(|_| within_policy && failure.kind != ErrorKind::Blocked);
+            running
+        }
+        StepMove::Conflicted { met, .. } => {
+            let is_earlier = |key: &StepKey| {
+                board
+                    .step_node(key.as_str())
+                    .is_some_and(|met| board.tree.rank(met) < board.tree.rank(node))
+            };
+            step.state == StepState::Done && !met.is_empty() && met.iter().all(is_earlier)
+        }
+    };
+    only_if(allowed, Refusal::StepOutOfTurn(key.clone()), Event::Step(key, step_move))
+}

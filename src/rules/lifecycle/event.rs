@@ -1,0 +1,137 @@
+//! What a plan's log holds. The JSON of these types is the stored format.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Phase, StepMove};
+use crate::domain::{
+    decision::DecisionTree,
+    id::{Digest, StepKey},
+    record::{Failure, Goal, Head, PlanSpec, Revision, Settings, Verdict},
+};
+
+/// All that is fixed when a plan is created.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NewPlan {
+    /// What was asked for.
+    pub spec: Arc<PlanSpec>,
+    /// The files that it starts from, if it has any.
+    pub base: Option<Revision>,
+    /// Whether it needs a passing verdict.
+    pub gated: bool,
+    /// Whether it goes on to Apply. If not, it is complete after Execute.
+    pub applies: bool,
+}
+
+impl From<PlanSpec> for NewPlan {
+    /// A plan with no files, no gate and nothing to apply.
+    fn from(spec: PlanSpec) -> Self {
+        Self { spec: Arc::new(spec), base: None, gated: false, applies: false }
+    }
+}
+
+/// Something that happened to a plan.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The first event of every log.
+    Created(NewPlan),
+    /// A phase started.
+    Started(Phase),
+    /// The plan's steps were decided.
+    Decided(Arc<DecisionTree>),
+    /// A step moved.
+    Step(StepKey, StepMove),
+    /// The results were put together.
+    Assembled(Head),
+    /// The gate judged the head with this digest.
+    Judged(Digest, Verdict),
+    /// Apply is about to write the head to the target.
+    Intended,
+    /// The target has moved to this revision.
+    Retargeted(Revision),
+    /// A phase finished.
+    Completed(Phase),
+    /// A phase failed, or waits for a person.
+    Halted(Phase, Arc<Failure>),
+    /// The run was stopped, ready to carry on.
+    Suspended,
+    /// The plan was queued again.
+    Resumed,
+    /// The plan's goal or rules were changed.
+    Configured {
+        /// How far it is now asked to go.
+        goal: Goal,
+        /// Its rules from now on.
+        settings: Box<Settings>,
+        /// Whether it needs a passing verdict.
+        gated: bool,
+    },
+    /// The plan was called off.
+    Cancelled,
+}
+
+impl Event {
+    /// A stable name for listeners, such as `execute_started`. `execute_step` is a step's result.
+    pub fn name(&self) -> &'static str {
+        let by_phase = |phase: &Phase, names: [&'static str; 3]| names[*phase as usize];
+        match self {
+            Self::Created(_) => "created",
+            Self::Started(phase) => {
+                by_phase(phase, ["strategize_started", "execute_started", "apply_started"])
+            }
+            Self::Completed(phase) => {
+                by_phase(phase, ["strategize_complete", "execute_complete", "apply_complete"])
+            }
+            Self::Halted(_, failure) if failure.kind.needs_a_person() => "waiting",
+            Self::Halted(phase, _) => {
+                by_phase(phase, ["strategize_failed", "execute_failed", "apply_failed"])
+            }
+            Self::Decided(_) => "strategize_decisions",
+            Self::Step(_, StepMove::Started) => "step_started",
+            Self::Step(_, StepMove::Finished(_)) => "execute_step",
+            Self::Step(_, StepMove::Failed { .. }) => "step_failed",
+            Self::Step(_, StepMove::Withdrawn) => "step_withdrawn",
+            Self::Step(_, StepMove::Reviewing) => "step_reviewing",
+            Self::Step(_, StepMove::Kept) => "step_kept",
+            Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
+            Self::Step(_, StepMove::Outdated) => "step_outdated",
+            Self::Step(_, StepMove::Conflicted { .. }) => "step_conflicted",
+            Self::Assembled(_) => "assembled",
+            Self::Judged(..) => "judged",
+            Self::Intended => "apply_intended",
+            Self::Retargeted(_) => "retargeted",
+            Self::Suspended => "suspended",
+            Self::Resumed => "resumed",
+            Self::Configured { .. } => "configured",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// An event that is on record.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// Its place in the plan's log, from 1.
+    pub seq: u64,
+    /// When it was recorded.
+    pub at: Timestamp,
+    /// What happened.
+    pub event: Event,
+}
+
+impl Recorded {
+    /// The events of one append, which followed event number `after`.
+    pub fn batch(
+        after: u64,
+        at: Timestamp,
+        events: impl IntoIterator<Item = Event>,
+    ) -> impl Iterator<Item = Self> {
+        events.into_iter().zip(after + 1..).map(move |(event, seq)| Self { seq, at, event })
+    }
+}

@@ -1,0 +1,23 @@
+//! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, [`next`] says what to do.
+
+mod board;
+mod command;
+mod decide;
+mod event;
+mod inputs;
+mod next;
+mod plan;
+mod refusal;
+mod state;
+
+pub(crate) use self::inputs::Inputs;
+pub use self::{
+    board::StepProgress,
+    command::{Command, StepMove},
+    decide::decide,
+    event::{Event, NewPlan, Recorded},
+    next::{Next, next},
+    plan::Plan,
+    refusal::Refusal,
+    state::{Phase, State, StepState},
+};

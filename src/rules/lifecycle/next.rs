@@ -1,0 +1,88 @@
+//! What a plan in Execute needs next.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Plan, Refusal, StepState, decide::fit_to_land};
+use crate::domain::{
+    error::{Error, ErrorKind},
+    id::StepKey,
+    record::{Failure, Judgement, Verdict},
+};
+
+/// The next thing to do for a plan that is executing.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Next {
+    /// Start an attempt of this step.
+    Attempt(StepKey),
+    /// See whether this step's earlier result still stands.
+    Review(StepKey),
+    /// Wait for a running step to end, or until this time, when a retry is due.
+    Wait(Option<Timestamp>),
+    /// Put the results together.
+    Assemble,
+    /// Have the gate judge the head.
+    Judge,
+    /// Finish the phase.
+    Complete,
+    /// Stop: nothing more can be done until this is cleared.
+    Halt(Arc<Failure>),
+}
+
+/// Says what an executing plan needs at the time `now`.
+pub fn next(plan: &Plan, now: Timestamp) -> Next {
+    let board = &plan.board;
+    if board.is_settled() {
+        return match (fit_to_land(plan), plan.verdict()) {
+            (Ok(()), _) => Next::Complete,
+            (Err(Refusal::Unfinished), _) => Next::Assemble,
+            (Err(Refusal::NotPassed), None) => Next::Judge,
+            (Err(Refusal::NotPassed), Some(verdict)) => halt(&turned_down(verdict)),
+            (Err(refusal), _) => halt(&refusal.into()),
+        };
+    }
+    if board.running >= plan.settings().jobs {
+        return Next::Wait(None);
+    }
+    match board.first_ready(now) {
+        Some((key, step)) if step.may_stand => Next::Review(key.clone()),
+        Some((key, _)) => Next::Attempt(key.clone()),
+        None if board.running > 0 || board.first_due().is_some() => Next::Wait(board.first_due()),
+        None => stuck(plan),
+    }
+}
+
+fn halt(error: &Error) -> Next {
+    Next::Halt(Arc::new(error.into()))
+}
+
+fn turned_down(verdict: &Verdict) -> Error {
+    let kind = match verdict.judgement() {
+        Judgement::Failed => ErrorKind::GateFailed,
+        _ => ErrorKind::CouldNotMeasure,
+    };
+    let remedy =
+        verdict.cause().map(|check| check.remedy.as_str()).filter(|remedy| !remedy.is_empty());
+    Error::new(kind, format!("the gate {}", verdict.headline()))
+        .with_hint(remedy.unwrap_or(kind.general_hint()))
+}
+
+/// Nothing can run, so some step has failed or is blocked. A failure outweighs a block.
+fn stuck(plan: &Plan) -> Next {
+    let first = |state| plan.steps().find(|(_, step)| step.state == state);
+    let culprit = first(StepState::Failed).or_else(|| first(StepState::Blocked));
+    let Some((decision, step, failure)) =
+        culprit.and_then(|(decision, step)| Some((decision, step, step.last_failure.as_deref()?)))
+    else {
+        return halt(&Refusal::Unfinished.into());
+    };
+    let how = match (step.state, step.failures) {
+        (StepState::Blocked, _) => "is blocked".to_owned(),
+        (_, 0 | 1) => "failed".to_owned(),
+        (_, failures) => format!("failed {failures} times"),
+    };
+    let message = format!("step {} {how}: {}", decision.key, failure.message);
+    Next::Halt(Arc::new(Failure { message, step: Some(decision.key.clone()), ..failure.clone() }))
+}

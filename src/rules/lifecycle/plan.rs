@@ -1,0 +1,269 @@
+//! A plan: the fold of its log.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, board::Board};
+use crate::domain::{
+    decision::{DecisionTree, StrategyDecision},
+    error::{Error, ErrorKind, Result},
+    id::{PlanId, StepKey},
+    record::{
+        Changeset, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings, StepResult,
+        Verdict,
+    },
+};
+
+/// A plan as its log leaves it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plan {
+    id: PlanId,
+    version: u64,
+    origin: NewPlan,
+    phase: Phase,
+    state: State,
+    pub(super) board: Board,
+    moved_to: Option<Revision>,
+    head: Option<Head>,
+    verdict: Option<Verdict>,
+    applying: bool,
+    interrupted: bool,
+    error_details: Option<Arc<Failure>>,
+}
+
+impl Plan {
+    /// A plan whose log holds only its creation.
+    pub fn new(id: PlanId, origin: NewPlan) -> Self {
+        Self {
+            id,
+            version: 1,
+            origin,
+            phase: Phase::Strategize,
+            state: State::Queued,
+            board: Board::default(),
+            moved_to: None,
+            head: None,
+            verdict: None,
+            applying: false,
+            interrupted: false,
+            error_details: None,
+        }
+    }
+
+    /// Folds a whole log.
+    pub fn replay<'a>(id: PlanId, log: impl IntoIterator<Item = &'a Event>) -> Result<Self> {
+        let mut log = log.into_iter();
+        let Some(Event::Created(origin)) = log.next() else {
+            return Err(Error::new(
+                ErrorKind::Store,
+                format!("the log of plan {id} has lost its start"),
+            ));
+        };
+        let mut plan = Self::new(id, origin.clone());
+        log.for_each(|event| plan.apply(event));
+        Ok(plan)
+    }
+
+    /// Folds in one event that [`decide`](super::decide) gave.
+    pub fn apply(&mut self, event: &Event) {
+        self.version += 1;
+        match event {
+            Event::Created(_) => {}
+            Event::Started(_) => self.enter(State::Processing),
+            Event::Decided(tree) => {
+                self.board = Board::new(Arc::clone(tree), &self.board);
+                self.drop_head();
+            }
+            Event::Step(key, step_move) => {
+                self.board.apply(key, step_move);
+                if matches!(step_move, StepMove::Conflicted { .. }) {
+                    self.drop_head();
+                }
+            }
+            Event::Assembled(head) => (self.head, self.verdict) = (Some(head.clone()), None),
+            Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
+            Event::Intended => self.applying = true,
+            Event::Retargeted(tip) => {
+                self.moved_to = Some(tip.clone());
+                self.drop_head();
+            }
+            Event::Completed(phase) => self.complete(*phase),
+            Event::Halted(_, failure) => {
+                self.enter(if failure.kind.needs_a_person() {
+                    State::Waiting
+                } else {
+                    State::Errored
+                });
+                self.error_details = Some(Arc::clone(failure));
+            }
+            Event::Suspended => {
+                self.enter(State::Queued);
+                self.interrupted = true;
+            }
+            Event::Resumed => {
+                self.enter(State::Queued);
+                self.board.renew_retries();
+                self.verdict.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+            }
+            Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
+            Event::Cancelled => self.enter(State::Cancelled),
+        }
+    }
+
+    fn enter(&mut self, state: State) {
+        (self.state, self.interrupted, self.error_details) = (state, false, None);
+        self.board.stop_running();
+    }
+
+    fn complete(&mut self, phase: Phase) {
+        let (phase, state) = match phase {
+            Phase::Strategize => (Phase::Execute, State::Queued),
+            Phase::Execute if self.applies() => (Phase::Apply, State::Queued),
+            Phase::Execute => (phase, State::Complete),
+            Phase::Apply => (phase, State::Applied),
+        };
+        (self.phase, self.applying) = (phase, false);
+        self.enter(state);
+    }
+
+    /// The verdict goes with the head that it judged, and a plan with no head is not in Apply.
+    fn drop_head(&mut self) {
+        (self.head, self.verdict, self.applying) = (None, None, false);
+        if self.phase == Phase::Apply {
+            (self.phase, self.state) = (Phase::Execute, State::Queued);
+        }
+    }
+
+    fn configure(&mut self, goal: Goal, settings: &Settings, gated: bool) {
+        let judged_by = |rules: &Settings| (rules.test.clone(), rules.squash, rules.allow_empty);
+        if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {
+            self.drop_head();
+        }
+        let spec = Arc::make_mut(&mut self.origin.spec);
+        (spec.goal, spec.settings, self.origin.gated) = (goal, settings.clone(), gated);
+    }
+
+    /// Its id.
+    pub fn id(&self) -> PlanId {
+        self.id
+    }
+
+    /// How many events its log holds.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// What was asked for, with the goal and settings now in force.
+    pub fn spec(&self) -> &Arc<PlanSpec> {
+        &self.origin.spec
+    }
+
+    /// The rules that it runs by.
+    pub fn settings(&self) -> &Settings {
+        &self.spec().settings
+    }
+
+    /// Its phase.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Its state within that phase.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    /// Its decisions. There are none until Strategize has made them.
+    pub fn tree(&self) -> &Arc<DecisionTree> {
+        &self.board.tree
+    }
+
+    /// The key of its root decision.
+    pub fn decision_root_id(&self) -> Option<&StepKey> {
+        self.tree().decisions().first().map(|root| &root.key)
+    }
+
+    /// Its steps, in file order.
+    pub fn steps(&self) -> impl Iterator<Item = (&StrategyDecision, &StepProgress)> {
+        self.tree().decisions().iter().zip(&self.board.steps)
+    }
+
+    /// Where one step stands.
+    pub fn step(&self, key: &str) -> Option<&StepProgress> {
+        self.board.step_node(key).map(|node| &self.board.steps[node])
+    }
+
+    /// The output of a step that is done.
+    pub fn output(&self, key: &str) -> Option<&Value> {
+        let done = self.step(key).filter(|step| step.state == StepState::Done)?;
+        done.result.as_ref().map(|result| &result.outcome.output)
+    }
+
+    /// The steps that are done, with their results, in plan order.
+    pub fn results(&self) -> impl Iterator<Item = (&StrategyDecision, &Arc<StepResult>)> {
+        self.tree()
+            .order()
+            .iter()
+            .filter_map(|node| self.tree().step(*node).zip(self.board.result(*node)))
+    }
+
+    /// The changesets of those results.
+    pub fn changesets(&self) -> Vec<(StepKey, Changeset)> {
+        self.results()
+            .filter_map(|(step, result)| Some((step.key.clone(), result.changeset.clone()?)))
+            .collect()
+    }
+
+    /// The steps whose dependencies are met and that have yet to start.
+    pub fn ready_steps(&self) -> impl Iterator<Item = &StrategyDecision> {
+        self.board.ready_nodes().filter_map(|node| self.tree().step(node))
+    }
+
+    /// The revision that its head is built on: the one it started from, unless the target has moved.
+    pub fn base(&self) -> Option<&Revision> {
+        self.moved_to.as_ref().or(self.first_base())
+    }
+
+    /// The revision that its steps start from, wherever the target has moved since.
+    pub(crate) fn first_base(&self) -> Option<&Revision> {
+        self.origin.base.as_ref()
+    }
+
+    pub(crate) fn target_has_moved(&self) -> bool {
+        self.moved_to.is_some()
+    }
+
+    /// Its results put together, once every step has one.
+    pub fn head(&self) -> Option<&Head> {
+        self.head.as_ref()
+    }
+
+    /// The gate's verdict on that head.
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
+    }
+
+    /// Whether it needs a passing verdict.
+    pub fn is_gated(&self) -> bool {
+        self.origin.gated
+    }
+
+    /// Why it is errored or waiting.
+    pub fn error_details(&self) -> Option<&Failure> {
+        self.error_details.as_deref()
+    }
+
+    pub(crate) fn applies(&self) -> bool {
+        self.origin.applies
+    }
+
+    /// Whether Apply has recorded its intent, and not yet finished.
+    pub(crate) fn is_applying(&self) -> bool {
+        self.applying
+    }
+
+    pub(crate) fn was_suspended(&self) -> bool {
+        self.interrupted
+    }
+}

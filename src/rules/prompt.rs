@@ -1,0 +1,177 @@
+//! What an agent is told, and the one thing that it can say back.
+
+use std::{
+    fmt::{self, Display, Formatter},
+    path::PathBuf,
+};
+
+use crate::domain::{
+    decision::{DecisionTree, StrategyDecision},
+    record::Failure,
+};
+
+/// How many steps are outlined on each side of the one at hand.
+const OUTLINE_REACH: usize = 15;
+const DIFF_BYTES: usize = 32 * 1024;
+const BLOCKED: &str = "BLOCKED:";
+
+/// The prompt for one attempt. Its size does not grow with the plan's.
+pub(crate) struct Briefing<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) tree: &'a DecisionTree,
+    pub(crate) step: &'a StrategyDecision,
+    pub(crate) whole_plan: Option<PathBuf>,
+    pub(crate) last_failure: Option<&'a Failure>,
+    pub(crate) earlier_diff: Option<&'a str>,
+    pub(crate) read_only: bool,
+}
+
+impl Display for Briefing<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let step = self.step;
+        writeln!(f, "# Step {}: {}\n", step.key, step.title)?;
+        section(f, "Details", [&step.body])?;
+        let mut context: Vec<_> = self.tree.enclosing(step).map(|group| &group.text).collect();
+        context.reverse();
+        section(f, "It is part of", context)?;
+        section(
+            f,
+            "These commands must then succeed",
+            step.checks.iter().map(|check| fenced("sh", check)),
+        )?;
+        let invariants = &self.tree.strategy().invariants;
+        section(
+            f,
+            "Invariants, which every step must keep",
+            invariants.iter().map(|rule| format!("- {}", rule.text)),
+        )?;
+        let failure = self
+            .last_failure
+            .into_iter()
+            .flat_map(|failure| [failure.message.clone(), fenced("text", &failure.output)]);
+        section(f, "How the last attempt ended", failure)?;
+        let diff = self.earlier_diff.map(|diff| fenced("diff", &head(diff, DIFF_BYTES)));
+        section(f, "What it had changed (the files no longer hold this)", diff)?;
+        section(f, &format!("The plan around it: {}", excerpt(self.title)), self.outline())?;
+        section(f, "How to work", self.instructions())
+    }
+}
+
+impl Briefing<'_> {
+    fn outline(&self) -> Vec<String> {
+        let (steps, here) =
+            (self.tree.decisions(), self.tree.node(self.step.key.as_str()).unwrap_or_default());
+        let near =
+            steps.iter().take(here + OUTLINE_REACH + 1).skip(here.saturating_sub(OUTLINE_REACH));
+        let line = |step: &StrategyDecision| {
+            let mark = if step.key == self.step.key { " (this step)" } else { "" };
+            format!("- {}: {}{mark}", step.key, excerpt(&step.title))
+        };
+        let whole =
+            self.whole_plan.iter().map(|path| format!("\nThe whole plan is in {}", path.display()));
+        near.map(line).chain(whole).collect()
+    }
+
+    fn instructions(&self) -> [String; 3] {
+        let changes = if self.read_only {
+            "This plan is read-only: changes to files are discarded, and only what you print is kept."
+        } else {
+            "Leave your changes in the files. They are recorded and committed for you."
+        };
+        [
+            "Carry out this step only, in the current folder. Other steps are done separately."
+                .to_owned(),
+            changes.to_owned(),
+            format!(
+                "If you cannot do or verify the work, your last line must be `{BLOCKED} reason`."
+            ),
+        ]
+    }
+}
+
+/// Writes a heading and its lines, or nothing if they are all empty.
+fn section(
+    f: &mut Formatter<'_>,
+    heading: &str,
+    lines: impl IntoIterator<Item = impl AsRef<str>>,
+) -> fmt::Result {
+    let mut lines = lines.into_iter().filter(|line| !line.as_ref().is_empty()).peekable();
+    if lines.peek().is_none() {
+        return Ok(());
+    }
+    writeln!(f, "## {heading}\n")?;
+    lines.try_for_each(|line| writeln!(f, "{}", line.as_ref()))?;
+    writeln!(f)
+}
+
+/// `text` in a code fence that nothing in it can close.
+fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+    }
+}
+
+/// The reason that an agent gave on its last line, if that says it is blocked.
+#[cfg(feature = "git")]
+pub(crate) fn blocked_reason(said: &str) -> Option<String> {
+    let reason = said.trim_end().lines().last()?.trim_start().strip_prefix(BLOCKED)?.trim();
+    Some(if reason.is_empty() { "no reason was given".to_owned() } else { head(reason, 2000) })
+}
+
+/// The start of the first line of `text`.
+pub(crate) fn excerpt(text: &str) -> String {
+    head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
+}
+
+fn head(text: &str, bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(bytes)];
+    if kept.len() < text.len() { format!("{kept} …") } else { kept.to_owned() }
+}
+
+/// At most the last `bytes` of `text`.
+#[cfg(feature = "git")]
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::decision::Strategy;
+
+    #[test]
+    fn a_prompt_stays_small_in_a_long_plan() {
+        let steps = (0..10_000).map(|n| StrategyDecision::new(n.to_string(), "界".repeat(500)));
+        let tree = DecisionTree::new(Strategy::new(steps)).unwrap();
+        let diff = "+ ``` \n".repeat(100_000);
+        let prompt = Briefing {
+            title: "Long",
+            tree: &tree,
+            step: &tree.decisions()[5000],
+            whole_plan: None,
+            last_failure: None,
+            earlier_diff: Some(&diff),
+            read_only: false,
+        }
+        .to_string();
+        assert!(prompt.len() < 48 * 1024, "{}", prompt.len());
+        assert!(
+            prompt.contains("- 4985: ")
+                && prompt.contains("- 5015: ")
+                && !prompt.contains("- 5016: ")
+        );
+        assert!(prompt.contains("````diff\n"));
+    }
+
+    #[cfg(feature = "git")]
+    #[test]
+    fn only_the_last_line_can_say_blocked() {
+        assert_eq!(blocked_reason("tried\nBLOCKED: no key \r\n\n").as_deref(), Some("no key"));
+        assert_eq!(blocked_reason("BLOCKED: at first\nthen it worked\n"), None);
+        assert_eq!(blocked_reason("your last line must be `BLOCKED: reason`."), None);
+    }
+}

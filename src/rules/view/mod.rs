@@ -1,0 +1,48 @@
+//! A plan, put into words.
+
+use std::fmt::Display;
+
+use super::{lifecycle::Plan, prompt::excerpt};
+use crate::domain::decision::StrategyDecision;
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn listed(items: &[impl Display]) -> String {
+    const SHOWN: usize = 10;
+    let shown = items.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if items.len() > SHOWN { format!("{shown} and {} more", items.len() - SHOWN) } else { shown }
+}
+
+/// The message of the commit that lands one step.
+pub(crate) fn commit_message(plan: &Plan, step: &StrategyDecision) -> String {
+    format!(
+        "{}\n\nPlanloom-Plan: {}\nPlanloom-Step: {}\n",
+        one_line(&step.title),
+        plan.id(),
+        one_line(step.key.as_str())
+    )
+}
+
+/// The message of the one commit that lands all of `steps`.
+pub(crate) fn squashed_message<'a>(
+    plan: &Plan,
+    steps: impl Iterator<Item = &'a StrategyDecision>,
+) -> String {
+    let (titles, trailers): (String, String) = steps
+        .map(|step| {
+            (
+                format!("- {}\n", excerpt(&step.title)),
+                format!("Planloom-Step: {}\n", one_line(step.key.as_str())),
+            )
+        })
+        .unzip();
+    format!(
+        "{}\n\n{titles}\nPlanloom-Plan: {}\n{trailers}",
+        one_line(&plan.spec().title),
+        plan.id()
+    )
+}
+
+/// Keeps a title from adding lines, and so trailers, of its own.
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

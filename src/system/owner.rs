@@ -1,0 +1,78 @@
+//! Who holds a lease, and whether they are still alive.
+
+use std::{fmt, sync::OnceLock};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use uuid::Uuid;
+
+/// One claim of a plan, by one process on one machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    host: String,
+    /// Containers can share a host name and still not see each other's processes.
+    pid_namespace: String,
+    pid: u32,
+    /// Tells the process from a later one that is given its id.
+    started: Option<u64>,
+    claim: Uuid,
+}
+
+impl Owner {
+    /// A new claim by this process. No two are equal.
+    pub fn this_process() -> Self {
+        static PROCESS: OnceLock<Owner> = OnceLock::new();
+        let process = PROCESS.get_or_init(|| Self {
+            host: System::host_name().unwrap_or_default(),
+            pid_namespace: std::fs::read_link("/proc/self/ns/pid")
+                .unwrap_or_default()
+                .display()
+                .to_string(),
+            pid: std::process::id(),
+            started: start_time(std::process::id()),
+            claim: Uuid::nil(),
+        });
+        Self { claim: Uuid::now_v7(), ..process.clone() }
+    }
+
+    /// Whether the process is known to have ended. Of one on another machine, nothing is known.
+    pub(crate) fn is_dead(&self) -> bool {
+        let here = Self::this_process();
+        let visible = (&self.host, &self.pid_namespace) == (&here.host, &here.pid_namespace);
+        let gone = |started: u64| start_time(self.pid).is_none_or(|now| now.abs_diff(started) > 1);
+        visible && self.started.is_some_and(gone)
+    }
+}
+
+/// When the living process `pid` started, in seconds.
+fn start_time(pid: u32) -> Option<u64> {
+    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+    let only_basics = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, only_basics);
+    let process =
+        system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
+    // Linux counts from a boot time that shifts whenever the clock is set, so that is taken out again.
+    let origin = if cfg!(target_os = "linux") { System::boot_time().ok()? } else { 0 };
+    Some(process.start_time().saturating_sub(origin))
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "process {} on {}", self.pid, self.host)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_process_that_is_known_to_be_gone_is_dead() {
+        let me = Owner::this_process();
+        assert!(!me.is_dead());
+        assert!(Owner { started: me.started.map(|at| at + 60), ..me.clone() }.is_dead());
+        let gone = Owner { pid: 0x3fff_ffff, ..me };
+        assert!(gone.is_dead());
+        assert!(!Owner { host: "elsewhere".into(), ..gone }.is_dead());
+    }
+}
