@@ -1,0 +1,45 @@
+//! Runs the Gherkin under `features/`. Each folder there has its own world, in the module of that name.
+//!
+//! `cargo test --test features -- WORD` runs the scenarios whose name or path holds `WORD`.
+
+#![allow(clippy::unwrap_used)]
+
+mod executor;
+
+use std::{fmt::Debug, path::Path, process::ExitCode};
+
+use cucumber::{World, codegen::WorldInventory, gherkin, writer::Stats};
+
+const FEATURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/features");
+const FOLDERS: [&str; 3] = ["executor", "library", "cli"];
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    for entry in std::fs::read_dir(FEATURES).unwrap() {
+        let name = entry.unwrap().file_name();
+        assert!(FOLDERS.iter().any(|folder| name == *folder), "no world runs features/{name:?}");
+    }
+    let passed = [passes::<executor::Host>("executor").await];
+    if passed.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// Runs one folder's scenarios. A step that nothing defines is a failure.
+async fn passes<W: World + WorldInventory + Debug>(folder: &str) -> bool {
+    let report = W::cucumber()
+        .max_concurrent_scenarios(4)
+        .fail_on_skipped()
+        .with_default_cli()
+        .filter_run(Path::new(FEATURES).join(folder), |feature, _, scenario| {
+            is_wanted(feature, scenario)
+        })
+        .await;
+    !report.execution_has_failed()
+}
+
+fn is_wanted(feature: &gherkin::Feature, scenario: &gherkin::Scenario) -> bool {
+    let path = feature.path.as_ref().and_then(|path| path.strip_prefix(FEATURES).ok());
+    let name = format!("{} {}", path.unwrap_or(Path::new("")).display(), scenario.name);
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let lacks_git = !cfg!(feature = "git") && scenario.tags.iter().any(|tag| tag == "git");
+    !lacks_git && (words.is_empty() || words.iter().any(|word| name.contains(word)))
+}
