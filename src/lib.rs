@@ -6,6 +6,8 @@
 mod domain;
 mod driver;
 mod facade;
+#[cfg(feature = "cli")]
+mod hosts;
 mod parts;
 mod rules;
 mod system;
@@ -89,3 +91,6 @@ pub use rules::lifecycle::{
 
 // What implementing the traits takes, so that a host need not depend on the same versions.
 pub use {async_trait::async_trait, jiff::Timestamp, tokio_util::sync::CancellationToken};
+
+#[cfg(feature = "cli")]
+pub use hosts::cli::command_line;

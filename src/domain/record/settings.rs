@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
+    decision::Invariant,
     error::{Error, Result},
     retry::RetryPolicy,
 };
@@ -30,6 +31,8 @@ pub struct Settings {
     pub target: Option<String>,
     /// The command that carries out each step that has no `shell:` line.
     pub agent_cmd: Option<String>,
+    /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
+    pub invariants: Vec<Invariant>,
     /// The tests that judge the finished tree.
     pub test: Option<TestSettings>,
 }
@@ -45,6 +48,7 @@ impl Default for Settings {
             squash: false,
             target: None,
             agent_cmd: None,
+            invariants: Vec::new(),
             test: None,
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Settings;
-use crate::domain::decision::{Invariant, Strategy, StrategyDecision};
+use crate::domain::decision::{Strategy, StrategyDecision};
 
 /// How far a plan is asked to go.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,8 +42,6 @@ pub struct PlanSpec {
     pub tag: Option<String>,
     /// Steps that the host has already decided, in place of a text.
     pub steps: Option<Strategy>,
-    /// Rules that bind every step, beside those in the text.
-    pub invariants: Vec<Invariant>,
     /// Whatever the host wants its actors to know. They get it as their resources.
     pub project_links: Value,
     /// How far it is asked to go.

@@ -44,10 +44,9 @@ struct Execution<'a> {
 
 impl PlanExecutor {
     pub(super) async fn execute(&self, run: &mut Run) -> PhaseResult {
-        if let Some(stored) = self.stored_decisions(run.plan()).await?
-            && stored != *run.plan().tree().strategy()
-        {
-            self.adopt(run, stored)?;
+        let strategy = self.build_decisions(run.plan()).await?;
+        if strategy != *run.plan().tree().strategy() {
+            self.adopt(run, strategy)?;
         }
         let crew = Arc::new(Crew::new(self.actor()?, &self.parts, run.plan())?);
         let (starting, running, sources) = (Vec::new(), JoinSet::new(), HashMap::new());

@@ -33,7 +33,7 @@ impl PlanExecutor {
                 guarded(&request.cancellation, strategist.strategize(&request)).await?
             }
         };
-        self.adopt(run, strategy.with_invariants(spec.invariants.clone()))?;
+        self.adopt(run, strategy.with_invariants(spec.settings.invariants.clone()))?;
         run.stage(Command::Complete)?;
         if let Some((context, root)) =
             self.parts.context.as_ref().zip(run.plan().decision_root_id().cloned())
@@ -55,10 +55,12 @@ impl PlanExecutor {
     /// Stored decisions that are missing or corrupt give way to the plan's definition, with a
     /// warning. Once a step has a result a guess could do harm, so then it is an error.
     pub async fn build_decisions(&self, plan: &Plan) -> Result<Strategy> {
-        Ok(self.stored_decisions(plan).await?.unwrap_or_else(|| plan.tree().strategy().clone()))
+        let stored = self.stored_decisions(plan).await?;
+        let strategy = stored.unwrap_or_else(|| plan.tree().strategy().clone());
+        Ok(strategy.with_invariants(plan.settings().invariants.clone()))
     }
 
-    pub(super) async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
+    async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
         let Some(stored) = self.service.stored_strategy(plan.id()).await? else { return Ok(None) };
         let root = stored.decision_root_id.ok_or(Refusal::NoDecisions)?;
         let fault = match stored.decisions.as_deref().map(serde_json::from_str) {
@@ -78,7 +80,7 @@ impl PlanExecutor {
         tracing::warn!(plan_id = %plan.id(), "reading the plan's definition again, since {fault}");
         let spec = plan.spec();
         let written = import(&spec.definition, spec.tag.as_deref())?.strategy;
-        Ok(Some(rooted_at(&root, written).with_invariants(spec.invariants.clone())))
+        Ok(Some(rooted_at(&root, written)))
     }
 }
 

@@ -79,7 +79,7 @@ impl Engine {
                 .map(|read| (read.title, read.strategy))?,
         };
         check_commands(
-            strategy.with_invariants(spec.invariants.clone()).commands(),
+            strategy.with_invariants(spec.settings.invariants.clone()).commands(),
             self.0.parts.tools.as_ref(),
         )?;
         Ok(title)

@@ -3,6 +3,7 @@
 mod builder;
 mod create;
 mod events;
+mod evidence;
 pub mod typed;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
@@ -70,14 +71,14 @@ impl Engine {
     /// Carries any unfinished plan on to its goal: a new one, or one that was interrupted, errored
     /// or waiting. No recorded result is repeated, and a failed or blocked step gets fresh retries.
     pub async fn run(&self, id: PlanId) -> Result<Plan> {
-        self.run_with(id, |_, _| Ok(())).await
+        self.run_with(id, |_, _| ()).await
     }
 
     /// As [`Self::run`], once `change` has altered the plan's goal or settings, on the record.
     pub async fn run_with(
         &self,
         id: PlanId,
-        change: impl FnOnce(&mut Goal, &mut Settings) -> Result<()> + Send + 'static,
+        change: impl FnOnce(&mut Goal, &mut Settings) + Send + 'static,
     ) -> Result<Plan> {
         let engine = self.clone();
         self.drive(id, move |run| {
@@ -86,7 +87,7 @@ impl Engine {
                 return Ok(None);
             }
             let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
-            change(&mut goal, &mut settings)?;
+            change(&mut goal, &mut settings);
             let mut commands = vec![Command::Resume];
             if (goal, &settings) != (plan.spec().goal, plan.settings()) {
                 // An engine that lacks the plan's gate must not be a way round it.

@@ -22,7 +22,7 @@ impl StrategizeActor for StrategizeStubActor {
         let spec = &request.spec;
         Ok(import(&spec.definition, spec.tag.as_deref())?
             .strategy
-            .with_invariants(spec.invariants.clone()))
+            .with_invariants(spec.settings.invariants.clone()))
     }
 }
 

@@ -136,7 +136,9 @@ impl Plan {
     }
 
     fn configure(&mut self, goal: Goal, settings: &Settings, gated: bool) {
-        let judged_by = |rules: &Settings| (rules.test.clone(), rules.squash, rules.allow_empty);
+        let judged_by = |rules: &Settings| {
+            (rules.test.clone(), rules.invariants.clone(), rules.squash, rules.allow_empty)
+        };
         if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {
             self.drop_head();
         }

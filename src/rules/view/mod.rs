@@ -1,7 +1,17 @@
 //! A plan, put into words.
 
+#[cfg(feature = "cli")]
+mod narrate;
+#[cfg(feature = "cli")]
+mod overview;
+
 use std::fmt::Display;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::{
+    narrate::narrate,
+    overview::{checks, decision_tree, shown_state, step_table, summary},
+};
 use super::{lifecycle::Plan, prompt::excerpt};
 use crate::domain::decision::StrategyDecision;
 
@@ -10,6 +20,12 @@ pub(crate) fn listed(items: &[impl Display]) -> String {
     const SHOWN: usize = 10;
     let shown = items.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
     if items.len() > SHOWN { format!("{shown} and {} more", items.len() - SHOWN) } else { shown }
+}
+
+/// `count` of `noun`, as in "1 step" and "2 steps".
+#[cfg(feature = "cli")]
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The message of the commit that lands one step.

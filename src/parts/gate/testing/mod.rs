@@ -42,7 +42,7 @@ impl TestGate {
 #[async_trait]
 impl Gate for TestGate {
     fn judges(&self, settings: &Settings) -> bool {
-        settings.test.is_some()
+        settings.test.is_some() && !settings.read_only
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {

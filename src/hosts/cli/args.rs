@@ -1,0 +1,94 @@
+//! The commands and their arguments.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use crate::hosts::config::Options;
+
+/// Takes a written plan through Strategize, Execute and Apply, on a durable record.
+#[derive(Debug, clap::Parser)]
+#[command(
+    name = "planloom",
+    version,
+    args_override_self = true,
+    after_help = "PLAN is an id, a unique start or end of one, or `last`. To see it work: planloom demo"
+)]
+pub(super) struct Cli {
+    /// Act as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Everywhere")]
+    pub dirs: Vec<OsString>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
+    /// Where plans are kept [default: planloom/state.db in the git directory]
+    #[arg(
+        long,
+        global = true,
+        env = "PLANLOOM_STORE",
+        hide_env_values = true,
+        value_name = "PATH",
+        help_heading = "Everywhere"
+    )]
+    pub store: Option<OsString>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub(super) enum Command {
+    /// Make a small git project and run a real plan on it
+    Demo {
+        /// A new or empty folder [default: a temporary one]
+        dir: Option<PathBuf>,
+    },
+    /// Show how a plan file is read
+    Parse(PlanFile),
+    /// Create a plan, carry out its steps and judge them
+    Run {
+        #[command(flatten)]
+        file: PlanFile,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Create a plan, and run nothing yet
+    New {
+        #[command(flatten)]
+        file: PlanFile,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Decide a new plan's steps
+    Strategize { plan: String },
+    /// Carry out a plan's steps and judge them
+    Execute { plan: String },
+    /// Land a plan on its branch
+    Apply { plan: String },
+    /// Carry an unfinished plan on, with any settings changed
+    Resume {
+        plan: String,
+        #[arg(long, hide = true)]
+        tag: Option<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Stop a plan for good
+    Cancel { plan: String },
+    /// List the plans, newest first
+    List,
+    /// Show where a plan and its steps stand
+    Status { plan: String },
+    /// Draw a plan's decisions
+    Tree { plan: String },
+    /// Show what happened to a plan, or what one step printed
+    Log { plan: String, step: Option<String> },
+    /// Print the changes of a plan, or of one step, as a patch
+    Diff { plan: String, step: Option<String> },
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct PlanFile {
+    /// The plan, or - for stdin
+    pub file: PathBuf,
+    /// Which list of a Task Master file to read
+    #[arg(long, value_name = "NAME")]
+    pub tag: Option<String>,
+}

@@ -1,0 +1,85 @@
+//! All that the command prints. Text from plans and agents cannot drive the terminal.
+
+use std::{
+    cell::Cell,
+    io::{IsTerminal, Write, stderr, stdout},
+};
+
+use serde_json::{Value, json};
+
+use crate::{domain::error::Error, hosts::wire};
+
+pub(super) struct Console {
+    json: bool,
+    /// Whether the one JSON document has been printed.
+    answered: Cell<bool>,
+}
+
+impl Console {
+    pub(super) fn new(json: bool) -> Self {
+        Self { json, answered: Cell::new(false) }
+    }
+
+    /// Prints the command's answer, in whichever form was asked for.
+    pub(super) fn answer(
+        &self,
+        document: impl FnOnce() -> Value,
+        lines: impl FnOnce() -> Vec<String>,
+    ) {
+        if self.json {
+            self.answered.set(true);
+            _ = writeln!(stdout(), "{:#}", document());
+        } else {
+            write_lines(stdout(), lines());
+        }
+    }
+
+    /// As [`Self::answer`], but the lines are shown beside a document too.
+    pub(super) fn conclude(&self, document: impl FnOnce() -> Value, lines: Vec<String>) {
+        if self.json {
+            write_lines(stderr(), &lines);
+        }
+        self.answer(document, || lines);
+    }
+
+    /// Prints a patch byte for byte, unless a terminal would act on it.
+    pub(super) fn patch(&self, patch: &[u8]) {
+        if self.json || stdout().is_terminal() {
+            let text = String::from_utf8_lossy(patch);
+            return self
+                .answer(|| json!({ "diff": text }), || text.lines().map(str::to_owned).collect());
+        }
+        _ = stdout().write_all(patch);
+    }
+
+    pub(super) fn fail(&self, error: &Error) {
+        if !self.answered.get() {
+            self.answer(|| json!({ "error": wire::error(error) }), Vec::new);
+        }
+        write_lines(stderr(), [format!("error: {error}"), format!("hint: {}", error.hint())]);
+    }
+}
+
+/// Progress and warnings go to stderr.
+pub(super) fn note(line: impl AsRef<str>) {
+    write_lines(stderr(), [line]);
+}
+
+/// A reader that has gone away, as `head` does, is no reason to fail.
+fn write_lines(mut stream: impl Write, lines: impl IntoIterator<Item = impl AsRef<str>>) {
+    let text: String = lines.into_iter().map(|line| printable(line.as_ref()) + "\n").collect();
+    _ = stream.write_all(text.as_bytes());
+}
+
+/// `text`, with each control character but a line break or a tab spelt out.
+pub(super) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && !matches!(c, '\n' | '\t') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}

@@ -1,0 +1,77 @@
+//! `demo`: a small project, and a real plan on it by the ordinary path.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    args::PlanFile,
+    console::{Console, note},
+    place::Place,
+};
+use crate::{
+    domain::error::{Error, Result},
+    hosts::config::Options,
+    system::git::Repository,
+};
+
+const PROJECT: [(&str, &str); 5] = [
+    (".gitignore", "/target\n/Cargo.lock\n"),
+    (
+        "Cargo.toml",
+        "[package]\nname = \"tally\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[workspace]\n",
+    ),
+    ("src/lib.rs", "//! Counts things in text.\n"),
+    (
+        "tests/builds.rs",
+        "#[test]\nfn it_is_named_tally() {\n    assert_eq!(env!(\"CARGO_PKG_NAME\"), \"tally\");\n}\n",
+    ),
+    ("plan.md", include_str!("plan.md")),
+];
+
+pub(super) async fn run(
+    console: &Console,
+    dir: Option<PathBuf>,
+    store: Option<&OsStr>,
+) -> Result<()> {
+    let dir = match dir {
+        Some(dir) => dir,
+        None => tempfile::TempDir::with_prefix("planloom-demo-")
+            .map_err(Error::io("write in", &std::env::temp_dir()))?
+            .keep(),
+    };
+    if dir.exists() && !fs::read_dir(&dir).is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Error::validation(format!("{} is not an empty folder", dir.display()))
+            .with_hint("name a new folder, or none"));
+    }
+    write_project(&dir)
+        .and_then(|()| std::env::set_current_dir(&dir))
+        .map_err(Error::io("write in", &dir))?;
+    let repository = Repository::init(Path::new(".")).await?;
+    note(format!(
+        "Made a small Rust project in {}, and there this runs:",
+        repository.root().display()
+    ));
+    note("  planloom run plan.md --jobs 2 --test 'cargo test' --apply\n");
+    let options = Options {
+        jobs: Some(2),
+        test: Some("cargo test".to_owned()),
+        apply: Some(true),
+        ..Options::default()
+    };
+    Place::open(console, store, true)
+        .await?
+        .run(&PlanFile { file: "plan.md".into(), tag: None }, options)
+        .await
+}
+
+fn write_project(dir: &Path) -> std::io::Result<()> {
+    for (name, text) in PROJECT {
+        let path = dir.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(dir))?;
+        fs::write(path, text)?;
+    }
+    Ok(())
+}

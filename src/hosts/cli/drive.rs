@@ -1,0 +1,121 @@
+//! The commands that create a plan or move it.
+
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{args::PlanFile, console::note, place::Place, plan_file};
+use crate::{
+    domain::{
+        decision::Strategy,
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::{Goal, PlanSpec, Settings},
+    },
+    facade::engine::Engine,
+    hosts::config::{Layers, Options},
+    parts::actor::RuntimeActor,
+    rules::{lifecycle::Plan, view::listed},
+};
+
+impl Place<'_> {
+    pub(super) async fn new_plan(&self, file: &PlanFile, options: Options) -> Result<()> {
+        let plan = self.create(file, options).await?;
+        self.report(plan.id(), Ok(plan)).await
+    }
+
+    pub(super) async fn run(&self, file: &PlanFile, options: Options) -> Result<()> {
+        let id = self.create(file, options).await?.id();
+        self.drive(&id.to_string(), async |engine, id| engine.run(id).await).await
+    }
+
+    pub(super) async fn resume(
+        &self,
+        name: &str,
+        tag: Option<String>,
+        options: Options,
+    ) -> Result<()> {
+        self.drive(name, async |engine, id| {
+            if tag.is_some() && tag != engine.plan(id).await?.spec().tag {
+                return Err(Error::validation("a plan's tag is fixed when it is created")
+                    .with_hint("run the file again with that tag"));
+            }
+            engine.run_with(id, |goal, settings| Layers::from(options).apply(goal, settings)).await
+        })
+        .await
+    }
+
+    /// Moves the plan by `call`, showing its progress, and reports where that leaves it.
+    pub(super) async fn drive(
+        &self,
+        name: &str,
+        call: impl AsyncFnOnce(&Engine, PlanId) -> Result<Plan>,
+    ) -> Result<()> {
+        self.repository()?;
+        let id = self.find(name).await?;
+        self.progress.follow(self.engine.plan(id).await?);
+        self.interrupt_on_signals()?;
+        let outcome = call(&self.engine, id).await;
+        self.progress.clear();
+        self.report(id, outcome).await
+    }
+
+    async fn create(&self, file: &PlanFile, options: Options) -> Result<Plan> {
+        let repository = self.repository()?;
+        let (text, read) = plan_file::read(file)?;
+        let mut spec = PlanSpec {
+            tag: file.tag.clone(),
+            goal: Goal::Execute,
+            ..PlanSpec::from_text(RuntimeActor::NAME, text)
+        };
+        Layers::load(repository.root(), options)?.apply(&mut spec.goal, &mut spec.settings);
+        require_agent(&read.strategy, &spec.settings)?;
+        let plan = self.engine.create(spec).await?.plan().clone();
+        note(format!("created plan {}", plan.id()));
+
+        // planloom has read these two itself, so nothing is missed there.
+        let read_here =
+            [file.file.canonicalize().unwrap_or_default(), repository.root().join("planloom.toml")];
+        let mut unseen = repository.uncommitted().await?;
+        unseen.retain(|path| !read_here.contains(&repository.root().join(path)));
+        if !unseen.is_empty() {
+            note(format!(
+                "warning: the steps will not see your uncommitted work in {}",
+                listed(&unseen)
+            ));
+        }
+        Ok(plan)
+    }
+
+    /// Ctrl-C, SIGTERM and a closed terminal all stop the run, ready to resume.
+    fn interrupt_on_signals(&self) -> Result<()> {
+        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+            let mut arrivals = signal(kind).map_err(|cause| {
+                Error::caused(ErrorKind::Environment, "cannot watch for signals", cause)
+            })?;
+            let engine = self.engine.clone();
+            tokio::spawn(async move {
+                arrivals.recv().await;
+                engine.interrupt();
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Agents cost money, so none is picked silently.
+fn require_agent(strategy: &Strategy, settings: &Settings) -> Result<()> {
+    let needing = strategy.decisions.iter().filter(|step| !step.skipped && step.shell.is_empty());
+    let needing: Vec<_> = needing.map(|step| &step.key).collect();
+    if needing.is_empty() || settings.agent_cmd.is_some() {
+        return Ok(());
+    }
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_installed =
+        |name: &&str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
+    let found: Vec<_> = ["claude", "codex", "gemini"].into_iter().filter(is_installed).collect();
+    let found = if found.is_empty() { "none".to_owned() } else { listed(&found) };
+    Err(Error::validation(format!(
+        "no agent is set, and there is no `shell:` line for step {}",
+        listed(&needing)
+    ))
+    .with_hint(format!("add --agent-cmd CMD (agents on PATH: {found})")))
+}

@@ -1,0 +1,108 @@
+//! The command line.
+
+mod args;
+mod console;
+mod demo;
+mod drive;
+mod inspect;
+mod place;
+mod plan_file;
+mod progress;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use self::{
+    args::{Cli, Command},
+    console::Console,
+    place::Place,
+};
+use crate::domain::error::{Error, ErrorKind, Result};
+
+/// Runs the `planloom` command with this process's arguments.
+#[doc(hidden)]
+pub fn command_line() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return misuse(&usage),
+    };
+    if let Ok(filter) = EnvFilter::try_from_env("PLANLOOM_LOG") {
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    }
+    let console = Console::new(cli.json);
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|cause| Error::caused(ErrorKind::Environment, "cannot start", cause));
+    match runtime.and_then(|runtime| runtime.block_on(dispatch(cli, &console))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console.fail(&error);
+            exit_code(error.kind()).into()
+        }
+    }
+}
+
+fn exit_code(kind: ErrorKind) -> u8 {
+    use ErrorKind::*;
+    match kind {
+        Actor | GateFailed | NoChange => 1,
+        Validation => 2,
+        CouldNotMeasure => 3,
+        Blocked | Conflict => 4,
+        Plan | NotFound | Held | LeaseLost | Cancelled => 5,
+        Store | Environment => 6,
+        Interrupted => 130,
+    }
+}
+
+/// Help, the version, or arguments that could not be read. With `--json` even those get a document.
+fn misuse(usage: &clap::Error) -> ExitCode {
+    if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
+        let said = usage.to_string();
+        let cause = said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        Console::new(true).fail(&Error::validation(cause).with_hint("planloom --help"));
+    } else {
+        _ = usage.print();
+    }
+    if usage.use_stderr() { exit_code(ErrorKind::Validation).into() } else { ExitCode::SUCCESS }
+}
+
+async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
+    for dir in cli.dirs.iter().filter(|dir| !dir.is_empty()) {
+        std::env::set_current_dir(dir).map_err(|cause| {
+            Error::caused(
+                ErrorKind::Validation,
+                format_args!("cannot change to {}", dir.display()),
+                cause,
+            )
+            .with_hint("give -C a folder that exists")
+        })?;
+    }
+    let here = || Place::open(console, cli.store.as_deref(), !cli.dirs.is_empty());
+    match cli.command {
+        Command::Demo { dir } => demo::run(console, dir, cli.store.as_deref()).await,
+        Command::Parse(file) => plan_file::parse(console, &file),
+        Command::Run { file, options } => here().await?.run(&file, options).await,
+        Command::New { file, options } => here().await?.new_plan(&file, options).await,
+        Command::Strategize { plan } => {
+            here().await?.drive(&plan, async |engine, id| engine.strategize(id).await).await
+        }
+        Command::Execute { plan } => {
+            here().await?.drive(&plan, async |engine, id| engine.execute(id).await).await
+        }
+        Command::Apply { plan } => {
+            here().await?.drive(&plan, async |engine, id| engine.apply(id).await).await
+        }
+        Command::Cancel { plan } => {
+            here().await?.drive(&plan, async |engine, id| engine.cancel(id).await).await
+        }
+        Command::Resume { plan, tag, options } => here().await?.resume(&plan, tag, options).await,
+        Command::List => here().await?.list().await,
+        Command::Status { plan } => here().await?.status(&plan).await,
+        Command::Tree { plan } => here().await?.tree(&plan).await,
+        Command::Log { plan, step } => here().await?.log(&plan, step.as_deref()).await,
+        Command::Diff { plan, step } => here().await?.diff(&plan, step.as_deref()).await,
+    }
+}

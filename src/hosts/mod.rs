@@ -1,0 +1,5 @@
+//! The front ends, and what they share. They hold no rules of their own.
+
+pub(crate) mod cli;
+mod config;
+mod wire;

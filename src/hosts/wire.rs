@@ -1,0 +1,138 @@
+//! The JSON that scripts are written against. It is built by hand, so the inner types stay free to change.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    domain::{
+        decision::{DecisionTree, Invariant, StrategyDecision},
+        error::Error,
+        id::StepKey,
+        record::{Judgement, Verdict},
+    },
+    parts::store::PlanRow,
+    rules::{
+        import::Imported,
+        lifecycle::{Event, Plan, Recorded, StepState},
+        view::shown_state,
+    },
+};
+
+pub(super) fn error(error: &Error) -> Value {
+    json!({ "kind": error.kind(), "message": error.to_string(), "hint": error.hint() })
+}
+
+/// The plan document.
+pub(super) fn plan(plan: &Plan, interrupted: bool, failure: Option<&Error>) -> Value {
+    #[derive(Serialize)]
+    struct Step<'a> {
+        key: &'a StepKey,
+        title: &'a str,
+        depends_on: Vec<&'a StepKey>,
+        state: StepState,
+        attempts: u32,
+        output: Option<&'a Value>,
+    }
+    let steps = plan.steps().map(|(step, progress)| Step {
+        key: &step.key,
+        title: &step.title,
+        depends_on: depends_on(plan.tree(), step),
+        state: shown_state(progress, interrupted),
+        attempts: progress.attempts,
+        output: plan.output(step.key.as_str()),
+    });
+    json!({
+        "id": plan.id(),
+        "title": plan.spec().title,
+        "phase": plan.phase(),
+        "state": plan.state(),
+        "interrupted": interrupted,
+        "target": plan.settings().target,
+        "base": plan.base().map(|base| &base.commit),
+        "head": plan.head().and_then(|head| head.revision.as_ref()).map(|head| &head.commit),
+        "steps": steps.collect::<Vec<_>>(),
+        "gate": plan.verdict().map(gate),
+        "error": failure.map(error),
+    })
+}
+
+pub(super) fn row(row: &PlanRow, interrupted: bool) -> Value {
+    json!({
+        "id": row.id,
+        "title": row.title,
+        "phase": row.standing.phase,
+        "state": row.standing.state,
+        "interrupted": interrupted,
+        "created_at": row.created_at,
+    })
+}
+
+pub(super) fn gate(verdict: &Verdict) -> Value {
+    let blind = verdict.checks.iter().filter(|check| check.judgement == Judgement::CouldNotMeasure);
+    let checks = verdict.checks.iter().map(|check| {
+        json!({
+            "name": check.name,
+            "ok": check.judgement == Judgement::Passed,
+            "could_not_measure": check.judgement == Judgement::CouldNotMeasure,
+            "detail": check.detail,
+            "remedy": check.remedy,
+        })
+    });
+    json!({
+        "verdict": verdict.judgement(),
+        "ok": verdict.judgement() == Judgement::Passed,
+        "headline": verdict.headline(),
+        "could_not_measure": blind.map(|check| &check.name).collect::<Vec<_>>(),
+        "checks": checks.collect::<Vec<_>>(),
+    })
+}
+
+pub(super) fn parsed(read: &Imported, tree: &DecisionTree) -> Value {
+    let steps = tree.decisions().iter().map(|step| {
+        json!({
+            "key": step.key,
+            "title": step.title,
+            "done": step.skipped,
+            "depends_on": depends_on(tree, step),
+            "shell": step.shell,
+            "check": step.checks,
+        })
+    });
+    json!({
+        "format": read.format,
+        "title": read.title,
+        "invariants": tree.strategy().invariants.iter().map(|rule| &rule.text).collect::<Vec<_>>(),
+        "steps": steps.collect::<Vec<_>>(),
+        "warnings": read.warnings,
+    })
+}
+
+pub(super) fn tree(plan: &Plan, interrupted: bool) -> Value {
+    let decisions = plan.steps().map(|(step, progress)| {
+        json!({
+            "key": step.key,
+            "title": step.title,
+            "parent": step.parent,
+            "sequence": step.sequence,
+            "depends_on": depends_on(plan.tree(), step),
+            "state": shown_state(progress, interrupted),
+            "alternatives": step.alternatives,
+            "rationale": step.rationale,
+        })
+    });
+    json!({
+        "id": plan.id(),
+        "root": plan.decision_root_id(),
+        "decisions": decisions.collect::<Vec<_>>(),
+        "invariants": plan.tree().strategy().invariants.iter().map(Invariant::record).collect::<Vec<_>>(),
+    })
+}
+
+pub(super) fn event(entry: &Recorded, text: &str) -> Value {
+    let step = if let Event::Step(key, _) = &entry.event { Some(key) } else { None };
+    json!({ "seq": entry.seq, "at": entry.at, "name": entry.event.name(), "step": step, "text": text })
+}
+
+fn depends_on<'a>(tree: &'a DecisionTree, step: &StrategyDecision) -> Vec<&'a StepKey> {
+    tree.dependencies(step.key.as_str()).into_iter().map(|step| &step.key).collect()
+}

@@ -1,0 +1,5 @@
+//! The `planloom` command.
+
+fn main() -> std::process::ExitCode {
+    planloom::command_line()
+}

@@ -1,0 +1,67 @@
+//! Each event as one line.
+
+use super::counted;
+use crate::{
+    domain::id::StepKey,
+    rules::{
+        lifecycle::{Event, Plan, Recorded, StepMove, StepState},
+        prompt::excerpt,
+    },
+};
+
+/// What `entry` says, given the plan as it leaves it.
+pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
+    let target = plan.settings().target.as_deref().unwrap_or("the target");
+    match &entry.event {
+        Event::Created(_) => {
+            format!("created plan {}: {}", plan.id().short(), excerpt(&plan.spec().title))
+        }
+        Event::Started(phase) => format!("{phase} started"),
+        Event::Decided(tree) => format!("decided on {}", counted(tree.decisions().len(), "step")),
+        Event::Step(key, step_move) => format!("step {key} {}", step(plan, key, step_move, entry)),
+        Event::Assembled(head) => match &head.revision {
+            Some(revision) => format!("put the results together as {:.12}", revision.commit),
+            None => "put the results together".to_owned(),
+        },
+        Event::Judged(_, verdict) => format!("the gate {}", verdict.headline()),
+        Event::Intended => format!("writing to {target}"),
+        Event::Retargeted(tip) => {
+            format!("{target} has moved to {:.12}, so the plan is rebuilt there", tip.commit)
+        }
+        Event::Completed(phase) => format!("{phase} complete"),
+        Event::Halted(phase, failure) => format!("{phase} stopped: {}", failure.message),
+        Event::Suspended => "interrupted".to_owned(),
+        Event::Resumed => "resumed".to_owned(),
+        Event::Configured { .. } => "settings changed".to_owned(),
+        Event::Cancelled => "cancelled".to_owned(),
+    }
+}
+
+fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> String {
+    let title = plan.tree().get(key.as_str()).map(|step| excerpt(&step.title)).unwrap_or_default();
+    let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
+    match step_move {
+        StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
+        StepMove::Finished(_) => format!("done: {title}"),
+        StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
+            format!("is blocked: {}", failure.message)
+        }
+        StepMove::Failed { failure, retry_at } => {
+            let retry = retry_at.map(|due| {
+                format!("; retrying in {:.1}s", due.duration_since(entry.at).as_secs_f64().max(0.0))
+            });
+            format!(
+                "failed (attempt {}): {}{}",
+                progress.attempts,
+                failure.message,
+                retry.unwrap_or_default()
+            )
+        }
+        StepMove::Withdrawn => "is put back before it began".to_owned(),
+        StepMove::Reviewing => "is checked against what changed before it".to_owned(),
+        StepMove::Kept => "is kept".to_owned(),
+        StepMove::Replayed(_) => "is replayed on its new input".to_owned(),
+        StepMove::Outdated => "is out of date, and runs again".to_owned(),
+        StepMove::Conflicted { failure, .. } => format!("runs again: {}", failure.message),
+    }
+}

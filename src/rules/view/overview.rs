@@ -1,0 +1,156 @@
+//! A whole plan at a glance.
+
+use std::collections::HashMap;
+
+use super::{counted, listed};
+use crate::{
+    domain::record::{Changeset, Judgement, Verdict},
+    rules::{
+        lifecycle::{Phase, Plan, State, StepProgress, StepState},
+        prompt::excerpt,
+    },
+};
+
+/// The step's state, given that nothing of an interrupted plan is really running.
+pub(crate) fn shown_state(step: &StepProgress, interrupted: bool) -> StepState {
+    if interrupted && step.state == StepState::Running { StepState::Pending } else { step.state }
+}
+
+/// Where the plan stands, and whatever about it a person should know.
+pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
+    let mut lines = vec![
+        format!("Plan {}: {}", plan.id().short(), excerpt(&plan.spec().title)),
+        format!("  state: {}", standing(plan, interrupted)),
+    ];
+    let in_state =
+        |state| plan.steps().filter(|(_, step)| shown_state(step, interrupted) == state).count();
+    let tally = {
+        use StepState::*;
+        [Done, Skipped, Running, Pending, Blocked, Failed].map(|state| (in_state(state), state))
+    };
+    let tally: Vec<_> = tally
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, state)| format!("{count} {state}"))
+        .collect();
+    let named = |pick: &dyn Fn(&StepProgress) -> bool| {
+        listed(
+            &plan
+                .steps()
+                .filter(|(_, step)| pick(step))
+                .map(|(step, _)| &step.key)
+                .collect::<Vec<_>>(),
+        )
+    };
+    let changed_nothing = |step: &StepProgress| {
+        let changeset = step.result.as_ref().and_then(|result| result.changeset.as_ref());
+        step.state == StepState::Done && changeset.is_some_and(Changeset::is_empty)
+    };
+    let facts = [
+        ("steps", tally.join(", ")),
+        ("failed", named(&|step| step.state == StepState::Failed)),
+        ("blocked", named(&|step| step.state == StepState::Blocked)),
+        ("ran more than once", named(&|step| step.attempts > 1)),
+        ("changed nothing", named(&changed_nothing)),
+        ("tests", tests(plan)),
+    ];
+    lines.extend(
+        facts
+            .iter()
+            .filter(|(_, fact)| !fact.is_empty())
+            .map(|(name, fact)| format!("  {name}: {fact}")),
+    );
+    lines
+}
+
+fn standing(plan: &Plan, interrupted: bool) -> String {
+    let (phase, state) = (plan.phase(), plan.state());
+    let target = plan.settings().target.as_deref().unwrap_or("its target");
+    let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
+    match (phase, state) {
+        _ if interrupted => format!("interrupted in {phase}"),
+        (_, State::Applied) => format!("applied to {target}, at {head:.12}"),
+        (Phase::Apply, State::Queued) => format!("ready to apply to {target}"),
+        (_, State::Complete) => "complete, with nothing to apply".to_owned(),
+        (_, State::Queued) => format!("queued for {phase}"),
+        _ => format!("{state} in {phase}"),
+    }
+}
+
+fn tests(plan: &Plan) -> String {
+    match plan.verdict() {
+        Some(verdict) => verdict.headline(),
+        None if plan.is_gated() => "not run yet".to_owned(),
+        None if plan.settings().read_only => {
+            "nothing was tested, since the plan is read-only".to_owned()
+        }
+        None => "nothing was tested, since there is no test command".to_owned(),
+    }
+}
+
+/// Each check of a verdict, with its detail and remedy.
+pub(crate) fn checks(verdict: &Verdict) -> Vec<String> {
+    let mut lines = Vec::new();
+    for check in &verdict.checks {
+        let answer = match check.judgement {
+            Judgement::Passed => "passed",
+            Judgement::Failed => "FAILED",
+            Judgement::CouldNotMeasure => "COULD NOT MEASURE",
+        };
+        lines.push(format!("  {}: {answer}", check.name));
+        lines.extend(check.detail.lines().map(|line| format!("      {line}")));
+        lines.extend(check.remedy.lines().map(|line| format!("      remedy: {line}")));
+    }
+    lines
+}
+
+/// A line for each step, in file order.
+pub(crate) fn step_table(plan: &Plan, interrupted: bool) -> Vec<String> {
+    let width = plan.steps().map(|(step, _)| step.key.as_str().len()).max().unwrap_or(0);
+    let line = plan.steps().map(|(step, progress)| {
+        let attempts = match progress.attempts {
+            0 | 1 => String::new(),
+            attempts => format!(" ({})", counted(attempts as usize, "attempt")),
+        };
+        format!(
+            "  {:width$}  {:7}  {}{attempts}",
+            step.key,
+            shown_state(progress, interrupted),
+            excerpt(&step.title)
+        )
+    });
+    line.collect()
+}
+
+/// The decisions, each drawn under its parent.
+pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
+    let mut children: HashMap<_, Vec<_>> = HashMap::new();
+    plan.steps().for_each(|step| children.entry(step.0.parent.as_ref()).or_default().push(step));
+    let mut open: Vec<_> = children
+        .remove(&None)
+        .into_iter()
+        .flatten()
+        .map(|root| (root, String::new(), "", ""))
+        .collect();
+    let mut lines = Vec::new();
+    while let Some(((step, progress), indent, branch, below)) = open.pop() {
+        let after: Vec<_> =
+            plan.tree().dependencies(step.key.as_str()).iter().map(|step| &step.key).collect();
+        let after =
+            if after.is_empty() { String::new() } else { format!(", after {}", listed(&after)) };
+        let state = shown_state(progress, interrupted);
+        lines.push(format!(
+            "{indent}{branch}{} {} [{state}{after}]",
+            step.key,
+            excerpt(&step.title)
+        ));
+        for (from_last, child) in
+            children.remove(&Some(&step.key)).into_iter().flatten().rev().enumerate()
+        {
+            let (branch, further) =
+                if from_last == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            open.push((child, format!("{indent}{below}"), branch, further));
+        }
+    }
+    lines
+}
