@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod executor;
+mod support;
 
 use std::{fmt::Debug, path::Path, process::ExitCode};
 
@@ -15,6 +16,7 @@ const FOLDERS: [&str; 3] = ["executor", "library", "cli"];
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    support::collect_traces();
     for entry in std::fs::read_dir(FEATURES).unwrap() {
         let name = entry.unwrap().file_name();
         assert!(FOLDERS.iter().any(|folder| name == *folder), "no world runs features/{name:?}");

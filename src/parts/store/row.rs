@@ -149,7 +149,8 @@ impl PlanRow {
             && !driven()
     }
 
-    pub(crate) fn lease(&self) -> Lease {
+    /// The latest lease. Releasing it takes the plan from an owner that is known to be gone.
+    pub fn lease(&self) -> Lease {
         Lease { plan_id: self.id, epoch: self.epoch, cancel_requested: self.cancel_requested }
     }
 
