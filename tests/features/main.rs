@@ -5,6 +5,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod executor;
+#[cfg(feature = "sqlite")]
+mod library;
 mod support;
 
 use std::{fmt::Debug, path::Path, process::ExitCode};
@@ -16,12 +18,18 @@ const FOLDERS: [&str; 3] = ["executor", "library", "cli"];
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    #[cfg(feature = "sqlite")]
+    library::crash_if_doomed().await;
     support::collect_traces();
     for entry in std::fs::read_dir(FEATURES).unwrap() {
         let name = entry.unwrap().file_name();
         assert!(FOLDERS.iter().any(|folder| name == *folder), "no world runs features/{name:?}");
     }
-    let passed = [passes::<executor::Host>("executor").await];
+    let passed = [
+        passes::<executor::Host>("executor").await,
+        #[cfg(feature = "sqlite")]
+        passes::<library::Host>("library").await,
+    ];
     if passed.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 

@@ -31,7 +31,7 @@ fn no_definition(host: &mut Host) {
 
 #[given(expr = "the invariant {string}")]
 fn invariant(host: &mut Host, text: String) {
-    host.spec.invariants.push(Invariant::new(text));
+    host.spec.settings.invariants.push(Invariant::new(text));
 }
 
 #[given(regex = "^the project links (.+)$")]
