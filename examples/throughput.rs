@@ -1,0 +1,114 @@
+//! Measures durable steps per second: chains of steps that do nothing, on an `Engine` with SQLite.
+//!
+//! `cargo run --release --example throughput -- --plans 640 --concurrency 64 --db new.db`
+
+use std::{
+    error::Error,
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use clap::{Parser, value_parser};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use planloom::{
+    ActorError, Attempt, Engine, EngineBuilder, ExecuteActor, Outcome, PlanId, PlanSpec, Recorded,
+    SqliteStore, State, StrategyDecision, Timestamp, async_trait,
+};
+use serde_json::json;
+
+#[derive(Parser)]
+struct Options {
+    /// How many plans to run.
+    #[arg(long, default_value_t = 200, value_parser = value_parser!(u32).range(1..))]
+    plans: u32,
+    /// How many steps each has.
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
+    steps: u32,
+    /// How many plans run at once.
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
+    concurrency: u16,
+    /// The store: a new file, on the disk to be measured.
+    #[arg(long)]
+    db: PathBuf,
+}
+
+/// Does nothing but say which step it was given.
+struct Echo;
+
+#[async_trait]
+impl ExecuteActor for Echo {
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+        Ok(Outcome::new(attempt.step.sequence))
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let Options { plans, steps, concurrency, db } = Options::parse();
+    let store = Arc::new(SqliteStore::open(&db)?);
+    let sync = store.durability().await?;
+    let results = Arc::new(Mutex::new(Vec::new()));
+    let heard = Arc::clone(&results);
+    let time_results = move |_: PlanId, recorded: &Recorded| {
+        if plans == 1 && recorded.event.name() == "execute_step" {
+            heard.lock().unwrap_or_else(PoisonError::into_inner).push(Instant::now());
+        }
+    };
+    let engine = EngineBuilder::new(store).actor("echo", Echo).listener(time_results).build();
+
+    let start = Instant::now();
+    let runs = stream::iter(0..plans).map(|_| run_chain(&engine, steps));
+    let ids: Vec<_> = runs.buffer_unordered(concurrency.into()).try_collect().await?;
+    let (seconds, done_at) = (start.elapsed().as_secs_f64(), Timestamp::now());
+
+    let mut report = json!({
+        "peer": "planloom",
+        "plans": plans,
+        "steps": steps,
+        "concurrency": concurrency,
+        "seconds": seconds,
+        "steps_per_s": (f64::from(plans) * f64::from(steps) / seconds).round(),
+        "peak_rss_mb": peak_rss_mb(),
+        "sync": sync,
+        "done_at": done_at.as_duration().as_secs_f64(),
+    });
+    let results = results.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    if let (Some(hundredth), Some([first, .., last])) = (results.get(99), results.last_chunk::<101>()) {
+        let seconds = |span: Duration| json!(span.as_secs_f64());
+        report["first_100_s"] = seconds(*hundredth - start);
+        report["last_100_s"] = seconds(*last - *first);
+    }
+
+    drop(engine);
+    verify(&Engine::builder(SqliteStore::open(&db)?).build(), &ids, steps).await?;
+    println!("{report}");
+    Ok(())
+}
+
+async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {
+    let link = |n: u32| {
+        StrategyDecision::new(n.to_string(), "Do nothing").after(n.checked_sub(1).map(|n| n.to_string()))
+    };
+    let id = engine.create(PlanSpec::from_steps("echo", (0..steps).map(link))).await?.id();
+    engine.run(id).await.map(|_| id)
+}
+
+/// Reads every result back from the store.
+async fn verify(engine: &Engine, ids: &[PlanId], steps: u32) -> Result<(), Box<dyn Error>> {
+    for id in ids {
+        let plan = engine.plan(*id).await?;
+        let is_stored = |n: u32| plan.output(&n.to_string()) == Some(&json!(n));
+        if plan.state() != State::Complete || !(0..steps).all(is_stored) {
+            return Err(format!("the store lacks some results of plan {id}").into());
+        }
+    }
+    Ok(())
+}
+
+/// The most memory that this process has held. Only Linux says.
+fn peak_rss_mb() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(peak.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+}
