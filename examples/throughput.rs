@@ -74,7 +74,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
         "done_at": done_at.as_duration().as_secs_f64(),
     });
     let results = results.lock().unwrap_or_else(PoisonError::into_inner).clone();
-    if let (Some(hundredth), Some([first, .., last])) = (results.get(99), results.last_chunk::<101>()) {
+    if let (Some(hundredth), Some([first, .., last])) =
+        (results.get(99), results.last_chunk::<101>())
+    {
         let seconds = |span: Duration| json!(span.as_secs_f64());
         report["first_100_s"] = seconds(*hundredth - start);
         report["last_100_s"] = seconds(*last - *first);
@@ -88,7 +90,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
 async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {
     let link = |n: u32| {
-        StrategyDecision::new(n.to_string(), "Do nothing").after(n.checked_sub(1).map(|n| n.to_string()))
+        StrategyDecision::new(n.to_string(), "Do nothing")
+            .after(n.checked_sub(1).map(|n| n.to_string()))
     };
     let id = engine.create(PlanSpec::from_steps("echo", (0..steps).map(link))).await?.id();
     engine.run(id).await.map(|_| id)

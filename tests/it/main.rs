@@ -3,7 +3,12 @@
 #![allow(clippy::unwrap_used)]
 
 #[cfg(feature = "git")]
+mod determinism;
+#[cfg(feature = "git")]
 mod gate;
 #[cfg(feature = "git")]
 mod git;
 mod import;
+mod layering;
+mod promises;
+mod store;

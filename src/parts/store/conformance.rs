@@ -46,14 +46,7 @@ pub async fn check(store: &dyn Store) -> Result<()> {
 fn append(expected_version: u64, events: impl Into<Vec<Event>>) -> Append {
     let standing = Standing { phase: Phase::Execute, state: State::Processing, suspended: false };
     let at = Timestamp::constant(1_700_000_000, 123_456_000);
-    Append {
-        command_id: Uuid::now_v7(),
-        expected_version,
-        at,
-        events: events.into(),
-        standing,
-        release: false,
-    }
+    Append::new(expected_version, at, events.into(), standing)
 }
 
 fn creation() -> Append {

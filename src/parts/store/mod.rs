@@ -43,6 +43,16 @@ pub struct Append {
 }
 
 impl Append {
+    /// An append with an id of its own, which keeps the lease.
+    pub fn new(
+        expected_version: u64,
+        at: Timestamp,
+        events: Vec<Event>,
+        standing: Standing,
+    ) -> Self {
+        Self { command_id: Uuid::now_v7(), expected_version, at, events, standing, release: false }
+    }
+
     /// How many events the log holds once these are added.
     pub fn version(&self) -> u64 {
         self.expected_version + self.events.len() as u64

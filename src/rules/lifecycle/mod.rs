@@ -9,6 +9,8 @@ mod next;
 mod plan;
 mod refusal;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::inputs::Inputs;
 pub use self::{

@@ -1,6 +1,10 @@
 //! Creating the file, and refusing one that is not a store of this version.
 
-use std::{fs, io, path::Path, time::Duration};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 
@@ -11,6 +15,7 @@ use crate::domain::error::{Error, ErrorKind, Result, Source};
 const APPLICATION_ID: i32 = 0x706c_6e6c;
 /// The version of the tables, and of the events' JSON.
 const FORMAT: i32 = 1;
+const PAGE_SIZE: u64 = 4096;
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
     if !path.exists() {
@@ -26,9 +31,14 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
         Err(Error::new(ErrorKind::Store, format!("{} {what}", path.display())).with_hint(hint))
     };
     let elsewhere = "restore it from a backup, or name a file that does not exist yet";
+    let length = path.metadata().map_err(Error::io("read", path))?.len();
     // SQLite would take an empty file for a new database, and delete the journal beside it.
-    if path.metadata().is_ok_and(|file| file.len() == 0) {
+    if length == 0 {
         return refuse("is empty, so it is not a planloom store or has been truncated", elsewhere);
+    }
+    // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
+    if !length.is_multiple_of(PAGE_SIZE) && !journal(path).exists() {
+        return refuse("is damaged, or is not a planloom store: it ends in mid-page", elsewhere);
     }
     let failed = |cause| failure(path, &cause);
     let db = connect(path).map_err(failed)?;
@@ -46,6 +56,12 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     }
 }
 
+fn journal(path: &Path) -> PathBuf {
+    let mut name = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
+    name.push("-wal");
+    name.into()
+}
+
 /// Builds the store aside and links it into place, so that nobody ever sees half of one.
 fn create(path: &Path) -> Result<(), Source> {
     let path = std::path::absolute(path)?;
@@ -55,7 +71,8 @@ fn create(path: &Path) -> Result<(), Source> {
     let draft = aside.path().join("store");
     let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
-        "BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT;
+        "PRAGMA page_size = {PAGE_SIZE};
+         BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT;
          PRAGMA journal_mode = WAL;"
     ))?;
     db.close().map_err(|(_, cause)| cause)?;

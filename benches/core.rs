@@ -1,0 +1,111 @@
+//! What the engine's own work costs. Run with `cargo bench`.
+
+#![allow(clippy::unwrap_used)]
+
+use std::hint::black_box;
+
+use criterion::{BatchSize, BenchmarkId, Criterion, Throughput};
+use planloom::{
+    Append, Command, DecisionTree, Engine, Event, ExecuteStubActor, LifecycleService, MemoryStore,
+    Plan, PlanId, PlanSpec, SqliteStore, Standing, StepMove, Store, StoreLifecycle, Strategy,
+    StrategyDecision, Timestamp, decide,
+};
+use tokio::runtime::Runtime;
+
+/// The cost for each step should be about the same at both.
+const SIZES: [u64; 2] = [100, 10_000];
+
+fn chain(steps: u64) -> impl Iterator<Item = StrategyDecision> {
+    (0..steps).map(|n| {
+        StrategyDecision::new(n.to_string(), "Do nothing")
+            .after(n.checked_sub(1).map(|n| n.to_string()))
+    })
+}
+
+/// The log of a finished chain.
+fn log(steps: u64) -> (PlanId, Vec<Event>) {
+    let engine = Engine::builder(MemoryStore::default()).actor("stub", ExecuteStubActor).build();
+    Runtime::new().unwrap().block_on(async {
+        let id = engine.create(PlanSpec::from_steps("stub", chain(steps))).await.unwrap().id();
+        engine.run(id).await.unwrap();
+        (id, engine.log(id).await.unwrap().into_iter().map(|entry| entry.event).collect())
+    })
+}
+
+/// Decides and folds one move, in the middle of a plan.
+fn transition(criterion: &mut Criterion) {
+    for steps in SIZES {
+        let (id, log) = log(steps);
+        let key = (steps / 2).to_string().into();
+        let start =
+            log.iter().position(|event| matches!(event, Event::Step(moved, _) if *moved == key));
+        let mut plan = Plan::replay(id, &log[..start.unwrap()]).unwrap();
+        let mut moves = [StepMove::Started, StepMove::Withdrawn].into_iter().cycle();
+        criterion.bench_function(&format!("transition/{steps}"), |bencher| {
+            bencher.iter(|| {
+                let command = Command::Step(key.clone(), moves.next().unwrap());
+                decide(&plan, command).unwrap().iter().for_each(|event| plan.apply(event));
+            });
+        });
+    }
+}
+
+/// Parses and folds a whole log.
+fn replay(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("replay");
+    for steps in SIZES {
+        let (id, log) = log(steps);
+        let json = serde_json::to_string(&log).unwrap();
+        group.throughput(Throughput::Elements(steps));
+        group.bench_function(BenchmarkId::from_parameter(steps), |bencher| {
+            bencher.iter(|| {
+                Plan::replay(id, &serde_json::from_str::<Vec<Event>>(black_box(&json)).unwrap())
+                    .unwrap()
+            });
+        });
+    }
+}
+
+/// Checks a strategy and sorts it.
+fn tree(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("tree");
+    for steps in SIZES {
+        let strategy = Strategy::new(chain(steps));
+        group.throughput(Throughput::Elements(steps));
+        group.bench_function(BenchmarkId::from_parameter(steps), |bencher| {
+            bencher.iter_batched(
+                || strategy.clone(),
+                |it| DecisionTree::new(it).unwrap(),
+                BatchSize::LargeInput,
+            );
+        });
+    }
+}
+
+/// Commits a result and the next start to SQLite, on a log that keeps growing.
+fn append(criterion: &mut Criterion) {
+    let (runtime, folder) =
+        (Runtime::new().unwrap(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+    let store = std::sync::Arc::new(SqliteStore::open(folder.path().join("plans.db")).unwrap());
+    let service = StoreLifecycle::new(store.clone());
+    let plan = runtime.block_on(service.create(PlanSpec::default().into())).unwrap();
+    let lease = runtime.block_on(service.claim(plan.id())).unwrap();
+    let moves = log(2).1.into_iter().filter(|event| matches!(event, Event::Step(..)));
+    let (events, mut version) = (Vec::from_iter(moves.skip(1).take(2)), plan.version());
+    criterion.bench_function("append", |bencher| {
+        bencher.iter(|| {
+            let append =
+                Append::new(version, Timestamp::now(), events.clone(), Standing::from(&plan));
+            runtime.block_on(store.append(&lease, &append)).unwrap();
+            version = append.version();
+        });
+    });
+}
+
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    for benchmark in [transition, replay, tree, append] {
+        benchmark(&mut criterion);
+    }
+    criterion.final_summary();
+}
