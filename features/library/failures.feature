@@ -59,3 +59,12 @@ Feature: Steps fail, and the engine carries on
       | does                      |
       | hangs                     |
       | ignores all calls to stop |
+
+  Scenario: An engine that lacks a failed plan's actor leaves the plan as it was
+    Given the steps:
+      | step | after | does  |
+      | pay  |       | fails |
+    When the host runs the plan
+    And an engine that lacks the plan's actor runs it
+    Then the error is of the kind "validation", and says "no actor named"
+    And the plan is errored

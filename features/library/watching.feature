@@ -11,6 +11,13 @@ Feature: Watching a plan
     When the host runs the plan
     Then the listener heard every event in order, and each was in the file by then
 
+  Scenario: A listener that panics harms neither the plan nor other listeners
+    Given a listener that panics
+    And a listener that looks in the file each time that it hears an event
+    When the host runs the plan
+    Then the plan is complete
+    And the listener heard every event in order, and each was in the file by then
+
   Scenario Outline: A subscriber follows a plan that <someone> runs
     When the host subscribes to the events after number 0
     And <someone> runs the plan

@@ -3,5 +3,6 @@
 pub(crate) mod decision;
 pub(crate) mod error;
 pub(crate) mod id;
+pub(crate) mod json;
 pub(crate) mod record;
 pub(crate) mod retry;

@@ -1,14 +1,20 @@
 //! The only writer of plans.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use uuid::Uuid;
 
 use crate::{
     domain::{
+        decision::Strategy,
         error::{ErrorKind, Result},
         id::{PlanId, StepKey},
+        json::check_depth,
     },
     parts::store::{Append, Lease, Standing, Store},
     rules::lifecycle::{Event, NewPlan, Plan, Recorded},
@@ -94,8 +100,13 @@ impl StoreLifecycle {
 
     fn announce(&self, id: PlanId, append: &Append) {
         for listener in &self.listeners {
-            Recorded::batch(append.expected_version, append.at, append.events.iter().cloned())
-                .for_each(|event| listener.hear(id, &event));
+            for event in
+                Recorded::batch(append.expected_version, append.at, append.events.iter().cloned())
+            {
+                if catch_unwind(AssertUnwindSafe(|| listener.hear(id, &event))).is_err() {
+                    tracing::error!(plan_id = %id, seq = event.seq, "a listener panicked");
+                }
+            }
         }
     }
 }
@@ -115,6 +126,8 @@ async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Re
 #[async_trait]
 impl LifecycleService for StoreLifecycle {
     async fn create(&self, origin: NewPlan) -> Result<Plan> {
+        check_depth("project_links", &origin.spec.project_links)?;
+        origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
         let plan = Plan::new(Uuid::now_v7().into(), origin.clone());
         let first = Append {
             command_id: Uuid::now_v7(),

@@ -9,6 +9,7 @@ pub(crate) use self::tree::{Edge, Node};
 use super::{
     error::{Error, Result},
     id::StepKey,
+    json::check_depth,
 };
 
 /// The most steps that a plan may have.
@@ -217,6 +218,12 @@ impl Strategy {
             }
         }
         self
+    }
+
+    pub(crate) fn check_inputs(&self) -> Result<()> {
+        self.decisions.iter().try_for_each(|step| {
+            check_depth(format_args!("the input of step {}", step.key), &step.input)
+        })
     }
 
     /// Every command that the plan would run.

@@ -71,6 +71,7 @@ impl DecisionTree {
                 "a plan has 1 to {MAX_STEPS} steps, not {steps}"
             )));
         }
+        strategy.check_inputs()?;
         let mut tree = Self { strategy: Arc::new(strategy), ..Self::default() };
         tree.add_nodes()?;
         tree.add_edges()?;

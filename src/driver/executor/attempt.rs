@@ -15,6 +15,7 @@ use crate::{
     domain::{
         error::{ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
+        json::check_depth,
         record::{ActorError, Changeset, Outcome, StepResult},
     },
     parts::{
@@ -217,7 +218,10 @@ impl Job {
     }
 
     async fn act(&self) -> PhaseResult<Outcome> {
-        guarded(&self.attempt.cancellation, self.crew.actor.execute(&self.attempt)).await
+        let outcome =
+            guarded(&self.attempt.cancellation, self.crew.actor.execute(&self.attempt)).await?;
+        check_depth("its output", &outcome.output)?;
+        Ok(outcome)
     }
 
     async fn check(&self) -> PhaseResult {

@@ -175,6 +175,10 @@ impl Run {
     pub(crate) async fn conclude(mut self, outcome: PhaseResult) -> Result<Plan> {
         let mut error = None;
         if let Err(cause) = outcome {
+            if !self.started {
+                // A call that is refused ahead of any phase changes nothing.
+                self.staged.clear();
+            }
             let is_open = self.started && !self.broken && self.plan.state() == State::Processing;
             if is_open && self.must_stop() {
                 let stopped = error.insert(self.stop.error());

@@ -10,7 +10,7 @@ use planloom::{
 
 use super::{
     Host,
-    parts::{Auditor, Ledger},
+    parts::{Auditor, Ledger, nested},
 };
 use crate::support::{doc_string, list};
 
@@ -101,4 +101,18 @@ fn listener(host: &mut Host) {
         heard.add((event.seq, std::thread::scope(|threads| threads.spawn(look).join().unwrap())));
     };
     host.equip(move |engine| engine.listener(listener.clone()));
+}
+
+#[given("a listener that panics")]
+fn broken_listener(host: &mut Host) {
+    let listener = |_: PlanId, _: &Recorded| std::panic::resume_unwind(Box::new("deaf"));
+    host.equip(move |engine| engine.listener(listener));
+}
+
+#[given(regex = r"^JSON nested (\d+) deep as (the project links|a step's input)$")]
+fn deep_json(host: &mut Host, levels: usize, place: String) {
+    match place.as_str() {
+        "the project links" => host.spec.project_links = nested(levels),
+        _ => host.spec.steps.as_mut().unwrap().decisions[0].input = nested(levels),
+    }
 }

@@ -11,6 +11,7 @@ use planloom::{
     ActorError, Applier, Attempt, Candidate, Check, ExecuteActor, Gate, Intent, Landing, Outcome,
     Result, Timestamp, Verdict, async_trait,
 };
+use serde_json::Value;
 use tokio::sync::{Barrier, Notify};
 
 use crate::support::Journal;
@@ -18,6 +19,10 @@ use crate::support::Journal;
 /// The exit code of a host that an actor has brought down.
 pub const CRASH: i32 = 86;
 pub const ASKED_WAIT: Duration = Duration::from_millis(300);
+
+pub fn nested(levels: usize) -> Value {
+    (0..levels).fold(Value::Null, |inner, _| Value::Array(vec![inner]))
+}
 
 /// An actor whose output names its step and the outputs that it was handed, as in `ship(pack)`.
 #[derive(Default)]
@@ -45,6 +50,9 @@ impl ExecuteActor for Worker {
             Some(_) => {}
             None => self.act(&line, attempt).await?,
         }
+        if let Some(levels) = line.strip_prefix("nests ") {
+            return Ok(Outcome::new(nested(levels.parse()?)));
+        }
         let handed: Vec<_> = attempt.dependencies.values().filter_map(|it| it.as_str()).collect();
         Ok(Outcome::new(match &handed[..] {
             [] => key.to_owned(),
@@ -56,7 +64,7 @@ impl ExecuteActor for Worker {
 impl Worker {
     async fn act(&self, action: &str, attempt: &Attempt) -> Result<(), ActorError> {
         match action {
-            "" => Ok(()),
+            _ if action.is_empty() || action.starts_with("nests ") => Ok(()),
             "fails" => Err(ActorError::failed("out of stock")),
             "fails for good" => Err(ActorError::failed("no such address").permanent()),
             "asks for a wait" => Err(ActorError::failed("busy").retry_after(ASKED_WAIT)),

@@ -3,7 +3,7 @@
 use std::{process::Command, sync::Arc};
 
 use cucumber::when;
-use planloom::{Filter, typed::AfterExecute};
+use planloom::{Engine, Filter, SqliteStore, typed::AfterExecute};
 use tokio::{sync::Barrier, task::JoinSet};
 
 use super::{DOOMED, Doomed, Host, parts::CRASH};
@@ -99,4 +99,10 @@ async fn subscribe(host: &mut Host, after: u64) {
         }
         numbers
     }));
+}
+
+#[when("an engine that lacks the plan's actor runs it")]
+async fn stranger(host: &mut Host) {
+    let engine = Engine::builder(SqliteStore::open(host.database()).unwrap()).build();
+    host.error = engine.run(host.id().await).await.err();
 }
