@@ -94,3 +94,7 @@ pub use {async_trait::async_trait, jiff::Timestamp, tokio_util::sync::Cancellati
 
 #[cfg(feature = "cli")]
 pub use hosts::cli::command_line;
+
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;
