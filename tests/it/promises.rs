@@ -93,7 +93,7 @@ async fn a_plan_with_commands_is_refused_before_it_is_stored() {
         .actor("stub", ExecuteStubActor)
         .build();
     for line in ["shell", "check"] {
-        let spec = PlanSpec::from_text("stub", format!("- [ ] Pick\n  {line}: true"));
+        let spec = PlanSpec::from_text("stub", format!("- [ ] Pick\n  {line}: `true`"));
         let error = engine.create(spec).await.err().unwrap();
         assert_eq!(error.kind(), ErrorKind::Validation);
         assert!(error.to_string().contains("commands are not allowed"), "{error}");
