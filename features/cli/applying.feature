@@ -1,0 +1,81 @@
+Feature: Judging and applying a plan
+
+  Background:
+    Given a repository
+    And the committed file "test_log.py":
+      """
+      def test_log_starts_right():
+          assert open("log.txt").readline() == "start\n"
+      """
+    And the plan:
+      """
+      # Two files
+      - [ ] Write one
+        shell: `echo one > one.txt`
+      - [ ] Change nothing
+        shell: `true`
+      - [ ] Write two
+        shell: `echo two > two.txt; [ ! -e "$NOTES/break" ] || echo broken > log.txt`
+      """
+
+  Scenario: Each step that changed something lands as a commit
+    When I run `planloom run ../plan.md --test pytest --apply`
+    Then it exits 0
+    And `git log -2 --format='%s/%(trailers:key=Planloom-Step,valueonly,separator=)'` prints "Write two/3, Write one/1"
+    And `planloom status "$(git log -1 --format='%(trailers:key=Planloom-Plan,valueonly)')" | grep applied` succeeds
+    And `git status --porcelain; cat one.txt two.txt` prints "one, two"
+
+  Scenario: One commit, on a branch that did not exist
+    When I run `planloom run ../plan.md --squash --into work/two --apply`
+    Then it exits 0
+    And `git log --format=%s main..work/two` prints "Two files"
+    And `git branch --show-current; ls` prints "main, log.txt, test_log.py"
+
+  Scenario: A plan that fails its tests cannot be applied
+    When I run `touch "$NOTES/break"; planloom run ../plan.md --test pytest --apply --json`
+    Then it exits 1
+    And its JSON has:
+      | /state        | "errored"     |
+      | /gate/verdict | "failed"      |
+      | /error/kind   | "gate_failed" |
+    When I run `planloom apply last`
+    Then it exits 5
+    And `git log -1 --format=%s; cat log.txt` prints "Add test_log.py, start"
+
+  Scenario: Tests that cannot be measured pass nothing, and no step is redone once they can
+    When I run `planloom run ../plan.md --test no-such-runner --apply --json`
+    Then it exits 3
+    And its JSON has:
+      | /gate/verdict | "could_not_measure" |
+      | /gate/ok      | false               |
+    When I run `planloom resume last --test pytest --json`
+    Then it exits 0
+    And its steps are "done x1, done x1, done x1"
+    And `cat two.txt` prints "two"
+
+  Scenario: A verdict lapses when the tests are changed
+    Given I have run `planloom run ../plan.md --test pytest`
+    When I run `planloom resume last --test 'pytest -k nothing_matches' --apply`
+    Then it exits 3
+    And `ls` prints "log.txt, test_log.py"
+
+  Scenario: A plan that changed nothing is refused unless that is allowed
+    Given the plan:
+      """
+      - [ ] Change nothing
+        shell: `true`
+      """
+    When I run `planloom run ../plan.md --apply`
+    Then it exits 1
+    And it says "--allow-empty"
+    When I run `planloom resume last --allow-empty --json`
+    Then its JSON has:
+      | /state | "applied" |
+
+  Scenario: Uncommitted work is warned of, and never overwritten
+    When I run `echo mine > two.txt; planloom run ../plan.md --apply`
+    Then it exits 4
+    And it says "the steps will not see your uncommitted work in two.txt"
+    And `cat two.txt; ls` prints "mine, log.txt, test_log.py, two.txt"
+    When I run `rm two.txt; planloom apply last`
+    Then it exits 0

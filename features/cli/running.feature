@@ -1,0 +1,204 @@
+Feature: Running a plan
+  Steps run in worktrees of their own, and the checkout changes only in Apply.
+
+  Background:
+    Given a repository
+
+  Scenario: The demo runs a real plan through to Apply
+    When I run `planloom demo ../demo --json`
+    Then it exits 0
+    And its steps are "done x1, done x2, done x1, done x1"
+    And its JSON has:
+      | /state        | "applied" |
+      | /gate/verdict | "passed"  |
+    And `git -C ../demo rev-list --count main` prints "5"
+
+  Scenario: Run stops ahead of Apply, and says that nothing was tested
+    Given the plan:
+      """
+      - [x] Already done
+      - [ ] Write it
+        shell: `echo one > one.txt`
+      - [ ] Look at it
+        shell: `cat one.txt`
+      """
+    When I run `planloom run ../plan.md --json`
+    Then it exits 0
+    And its steps are "skipped x0, done x1, done x1"
+    And its JSON has:
+      | /phase              | "apply"  |
+      | /state              | "queued" |
+      | /gate               | null     |
+      | /error              | null     |
+      | /steps/2/depends_on | ["2"]    |
+    And it says "nothing was tested"
+    And it says "changed nothing: 3"
+    And it says "Next: planloom apply "
+    And `git status --porcelain; git log --format=%s` prints "Start"
+    And `planloom diff last | git apply && cat one.txt` prints "one"
+
+  Scenario: A plan goes a phase at a time, and only in order
+    Given I have run `printf 'Write it\n  shell: \140echo one > one.txt\140\n' | planloom new -`
+    When I run `planloom execute last --json`
+    Then it exits 5
+    And it says "not in Execute phase"
+    When I run `planloom strategize last && planloom execute last && planloom apply last && planloom apply last`
+    Then it exits 0
+    And `git log --format=%s` prints "Write it, Start"
+
+  Scenario: A retry starts from a clean tree, and is told how the last attempt failed
+    Given the plan:
+      """
+      ## Invariants
+      - Keep the tone polite
+      ## Steps
+      - [ ] Write the greeting
+        check: `grep hello greeting.txt || { echo "no hello in $(cat greeting.txt)"; false; }`
+      """
+    And the agent:
+      """
+      cat > "$NOTES/prompt-$PLANLOOM_STEP-$PLANLOOM_ATTEMPT"
+      cmp "$PLANLOOM_PROMPT_FILE" "$NOTES/prompt-$PLANLOOM_STEP-$PLANLOOM_ATTEMPT" || exit 1
+      if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo oi; else echo hello; fi >> greeting.txt
+      """
+    When I run `planloom run ../plan.md --apply --invariant 'Be brief' --json`
+    Then its steps are "done x2"
+    And `cat greeting.txt` prints "hello"
+    And `grep -xe 'no hello in oi' -e +oi "$NOTES/prompt-1-2"` prints "no hello in oi, +oi"
+    And `grep -e polite -e brief "$NOTES/prompt-1-1"` prints "- Keep the tone polite, - Be brief"
+
+  Scenario Outline: Steps that do not depend on a stuck one carry on
+    Given the plan:
+      """
+      - [ ] Get stuck
+      - [ ] Build on it
+        shell: `touch built`
+      - [ ] Work apart
+        after: none
+        shell: `touch apart`
+      """
+    And the agent:
+      """
+      [ -e "$NOTES/cleared" ] && exit 0
+      <trouble>
+      """
+    When I run `planloom run ../plan.md --retries 1 --timeout <timeout> --json`
+    Then it exits <code>
+    And its steps are "<first>, pending x0, done x1"
+    And it says "planloom resume "
+    When I run `touch "$NOTES/cleared"; planloom resume last --timeout 1m --apply`
+    Then it exits 0
+    And `ls` prints "apart, built, log.txt"
+
+    Examples:
+      | trouble                    | timeout | code | first      |
+      | exit 3                     | 1m      | 1    | failed x2  |
+      | sleep 600                  | 3s      | 1    | failed x2  |
+      | no-such-agent              | 1m      | 6    | failed x1  |
+      | echo 'BLOCKED: which key?' | 1m      | 4    | blocked x1 |
+
+  Scenario: Independent steps run side by side
+    Given the plan:
+      """
+      - [ ] Left
+        shell: `touch left "$NOTES/left"; until [ -e "$NOTES/right" ]; do sleep 0.05; done`
+      - [ ] Right
+        after: none
+        shell: `touch right "$NOTES/right"; until [ -e "$NOTES/left" ]; do sleep 0.05; done`
+      """
+    When I run `planloom run ../plan.md --jobs 2 --retries 0 --timeout 1m --apply`
+    Then it exits 0
+    And `ls` prints "left, log.txt, right"
+
+  Scenario Outline: Of two steps that conflict, the later runs again and spends no retry
+    Given the plan:
+      """
+      - [ ] First
+        shell: `sleep 0.3; echo first >> log.txt`
+      - [ ] Second
+        after: none
+        shell: `echo second >> log.txt`
+      - [ ] Count
+        after: 1, 2
+        shell: `grep -c . log.txt > count.txt`
+      """
+    When I run `planloom run ../plan.md --jobs <jobs> --retries 0 --apply --json`
+    Then its steps are "done x1, done x2, done x1"
+    And its JSON has:
+      | /steps/1/depends_on | ["1"] |
+    And `cat log.txt count.txt` prints "start, first, second, 3"
+
+    Examples:
+      | jobs |
+      | 1    |
+      | 4    |
+
+  Scenario: A read-only plan keeps its output and discards its changes
+    Given the plan:
+      """
+      - [ ] Scribble
+        shell: `echo scribble > log.txt`
+      - [ ] Read
+        shell: `cat log.txt`
+      """
+    When I run `planloom run ../plan.md --read-only --apply --json`
+    Then it exits 0
+    And its JSON has:
+      | /state                 | "complete" |
+      | /steps/1/output/stdout | "start\n"  |
+    And `planloom diff last; git status --porcelain; git log --format=%s` prints "Start"
+
+  Scenario: A running plan can be read and cancelled, but not driven twice
+    Given the plan:
+      """
+      - [ ] Wait
+        shell: `echo waiting; echo $$ > "$NOTES/pid"; sleep 600`
+      """
+    And `planloom run ../plan.md --json` is running
+    And in time `planloom log last 1 | grep -x waiting && test -s "$NOTES/pid"` succeeds
+    When I run `planloom resume last`
+    Then it exits 5
+    And it says "is being driven by process "
+    When I run `planloom cancel last`
+    Then it exits 0
+    And it has ended
+    And its JSON has:
+      | /state | "cancelled" |
+    And in time `! ps -o stat= -p "$(cat "$NOTES/pid")" | grep -v Z` succeeds
+
+  Scenario: Flags override the project's settings, which override the user's
+    Given the plan:
+      """
+      Fail
+      """
+    And the agent:
+      """
+      exit 1
+      """
+    And the file "planloom.toml":
+      """
+      retries = 1
+      """
+    When I run `planloom run ../plan.md --json`
+    Then its steps are "failed x2"
+    When I run `echo 'retries = 7' > planloom.toml; planloom resume last --json`
+    Then its steps are "failed x4"
+    When I run `planloom run ../plan.md --retries 0 --json`
+    Then its steps are "failed x1"
+
+  Scenario: A title is only ever text
+    Given I have run `printf '$(touch pwned) \033[2J--amend\n  shell: \140touch a\140\n' > ../plan.md`
+    When I run `planloom run ../plan.md --apply && planloom tree last`
+    Then it says "$(touch pwned) \u{1b}[2J--amend"
+    And `ls` prints "a, log.txt"
+
+  Scenario: On a terminal, a running step has a live line with its attempt and its time
+    Given the plan:
+      """
+      - [ ] Take a while
+        shell: `touch a; until [ -e "$NOTES/seen" ]; do sleep 0.05; done`
+      """
+    And I have run `tmux -S "$NOTES/tmux" -f /dev/null new -d 'planloom run ../plan.md --timeout 1m --retries 0'`
+    Then in time `tmux -S "$NOTES/tmux" capture-pane -p | grep -E ' [1-9][0-9]*s step 1 started \(attempt 1\): Take a while'` succeeds
+    And `touch "$NOTES/seen"` succeeds
+    And in time `planloom status last | grep 'ready to apply'` succeeds

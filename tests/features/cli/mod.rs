@@ -1,0 +1,74 @@
+//! A developer at a shell, with the real binary and a real repository.
+
+mod steps;
+
+use std::{fs, path::PathBuf, process::Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+#[derive(Debug, cucumber::World)]
+#[world(init = Self::new)]
+pub struct Developer {
+    scratch: TempDir,
+    last: Printed,
+    background: Option<Child>,
+}
+
+#[derive(Debug, Default)]
+struct Printed {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Developer {
+    fn new() -> Self {
+        let scratch = TempDir::new().unwrap();
+        for folder in ["project", "notes", "config"] {
+            fs::create_dir(scratch.path().join(folder)).unwrap();
+        }
+        Self { scratch, last: Printed::default(), background: None }
+    }
+
+    fn project(&self) -> PathBuf {
+        self.scratch.path().join("project")
+    }
+
+    /// A shell in the project that sees none of this machine's settings. `$NOTES` is a folder outside it.
+    fn shell(&self, script: &str) -> Command {
+        let binary = PathBuf::from(env!("CARGO_BIN_EXE_planloom"));
+        let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let at = |folder| self.scratch.path().join(folder);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).current_dir(self.project()).stdin(Stdio::null()).kill_on_drop(true);
+        shell.env("PATH", path).env("NOTES", at("notes")).env("PLANLOOM_HOME", at("home"));
+        shell.env("XDG_CONFIG_HOME", at("config")).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        shell.env_remove("PLANLOOM_STORE").env_remove("CARGO_TARGET_DIR");
+        shell
+    }
+
+    async fn run(&self, script: &str) -> Printed {
+        self.shell(script).output().await.unwrap().into()
+    }
+
+    /// The stdout of a script that must succeed.
+    async fn ask(&self, script: &str) -> String {
+        let printed = self.run(script).await;
+        assert_eq!(printed.code, Some(0), "{script}: {printed:#?}");
+        printed.stdout
+    }
+
+    /// Parsing the whole of stdout shows that it holds exactly one document.
+    fn document(&self) -> Value {
+        serde_json::from_str(&self.last.stdout).unwrap_or_else(|cause| panic!("{cause}: {:#?}", self.last))
+    }
+}
+
+impl From<std::process::Output> for Printed {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
