@@ -145,7 +145,7 @@ Feature: Running a plan
     Then it exits 0
     And its JSON has:
       | /state                 | "complete" |
-      | /steps/1/output/stdout | "start\n"  |
+      | /steps/1/output/stdout | "start\\n" |
     And `planloom diff last; git status --porcelain; git log --format=%s` prints "Start"
 
   Scenario: A running plan can be read and cancelled, but not driven twice

@@ -4,6 +4,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[cfg(feature = "cli")]
+mod cli;
 mod executor;
 #[cfg(feature = "sqlite")]
 mod library;
@@ -29,6 +31,8 @@ async fn main() -> ExitCode {
         passes::<executor::Host>("executor").await,
         #[cfg(feature = "sqlite")]
         passes::<library::Host>("library").await,
+        #[cfg(feature = "cli")]
+        passes::<cli::Developer>("cli").await,
     ];
     if passed.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -39,12 +39,20 @@ impl Developer {
     /// A shell in the project that sees none of this machine's settings. `$NOTES` is a folder outside it.
     fn shell(&self, script: &str) -> Command {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_planloom"));
-        let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let at = |folder| self.scratch.path().join(folder);
         let mut shell = Command::new("sh");
-        shell.args(["-c", script]).current_dir(self.project()).stdin(Stdio::null()).kill_on_drop(true);
+        shell
+            .args(["-c", script])
+            .current_dir(self.project())
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
         shell.env("PATH", path).env("NOTES", at("notes")).env("PLANLOOM_HOME", at("home"));
-        shell.env("XDG_CONFIG_HOME", at("config")).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        shell
+            .env("XDG_CONFIG_HOME", at("config"))
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         shell.env_remove("PLANLOOM_STORE").env_remove("CARGO_TARGET_DIR");
         shell
     }
@@ -62,13 +70,18 @@ impl Developer {
 
     /// Parsing the whole of stdout shows that it holds exactly one document.
     fn document(&self) -> Value {
-        serde_json::from_str(&self.last.stdout).unwrap_or_else(|cause| panic!("{cause}: {:#?}", self.last))
+        serde_json::from_str(&self.last.stdout)
+            .unwrap_or_else(|cause| panic!("{cause}: {:#?}", self.last))
     }
 }
 
 impl From<std::process::Output> for Printed {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }

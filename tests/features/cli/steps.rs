@@ -18,7 +18,10 @@ fn write(path: PathBuf, step: &Step) {
 
 #[given("a repository")]
 async fn a_repository(me: &mut Developer) {
-    me.ask("git init -qb main && git config user.name Dev && git config user.email dev@example.com").await;
+    me.ask(
+        "git init -qb main && git config user.name Dev && git config user.email dev@example.com",
+    )
+    .await;
     me.ask("echo start > log.txt && git add -A && git commit -qm Start").await;
 }
 
@@ -34,7 +37,11 @@ fn the_agent(me: &mut Developer, step: &Step) {
     write(me.scratch.path().join("notes/agent.sh"), step);
     let config = me.scratch.path().join("config/planloom");
     fs::create_dir_all(&config).unwrap();
-    fs::write(config.join("config.toml"), "agent-cmd = 'sh \"$NOTES/agent.sh\"'\nretry-delay = '1ms'\n").unwrap();
+    fs::write(
+        config.join("config.toml"),
+        "agent-cmd = 'sh \"$NOTES/agent.sh\"'\nretry-delay = '1ms'\n",
+    )
+    .unwrap();
 }
 
 #[given(expr = "the file {string}:")]
@@ -63,7 +70,9 @@ async fn i_run(me: &mut Developer, script: String) {
 #[given(regex = "^`(.*)` is running$")]
 fn is_running(me: &mut Developer, script: String) {
     let mut command = me.shell(&format!("exec {script}"));
-    me.background = Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().unwrap());
+    me.background = Some(
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().unwrap(),
+    );
 }
 
 #[given(regex = "^in time `(.*)` succeeds$")]
@@ -87,7 +96,10 @@ async fn it_is_sent(me: &mut Developer, signal: String) {
 #[when("it has ended")]
 #[then("it has ended")]
 async fn it_has_ended(me: &mut Developer) {
-    let ended = tokio::time::timeout(Duration::from_secs(90), me.background.take().unwrap().wait_with_output());
+    let ended = tokio::time::timeout(
+        Duration::from_secs(90),
+        me.background.take().unwrap().wait_with_output(),
+    );
     me.last = ended.await.expect("it is still running").unwrap().into();
 }
 
@@ -116,7 +128,9 @@ fn its_json_has(me: &mut Developer, step: &Step) {
 fn its_steps_are(me: &mut Developer, expected: String) {
     let document = me.document();
     let steps = document["steps"].as_array().unwrap().iter();
-    let states: Vec<_> = steps.map(|step| format!("{} x{}", step["state"].as_str().unwrap(), step["attempts"])).collect();
+    let states: Vec<_> = steps
+        .map(|step| format!("{} x{}", step["state"].as_str().unwrap(), step["attempts"]))
+        .collect();
     assert_eq!(states.join(", "), expected, "{:#?}", me.last);
 }
 
