@@ -79,3 +79,24 @@ Feature: Judging and applying a plan
     And `cat two.txt; ls` prints "mine, log.txt, test_log.py, two.txt"
     When I run `rm two.txt; planloom apply last`
     Then it exits 0
+
+  Scenario: A failure is shown, though tests that pass come after it
+    Given I have run `cargo init -q --lib --name made && for n in $(seq 200); do echo "#[test] fn fine_$n() {}"; done > tests.rs && mkdir tests && mv tests.rs tests && git add -A && git commit -qm Crate`
+    And the plan:
+      """
+      - [ ] Break a unit test
+        shell: `echo '#[test] fn broken() { panic!("the real cause") }' >> src/lib.rs`
+      """
+    When I run `RUST_BACKTRACE=0 planloom run ../plan.md --test 'cargo test'`
+    Then it exits 1
+    And it says "| the real cause"
+
+  Scenario: A patch that JSON would garble is refused
+    Given the plan:
+      """
+      - [ ] Write Latin-1
+        shell: `printf 'caf\351\n' > menu.txt`
+      """
+    When I run `planloom run ../plan.md > /dev/null && planloom diff last --json`
+    Then it exits 2
+    And it says "not UTF-8"

@@ -32,7 +32,7 @@ Feature: Running a plan
       | /error              | null     |
       | /steps/2/depends_on | ["2"]    |
     And it says "nothing was tested"
-    And it says "changed nothing: 3"
+    And it says "changed nothing: step 3"
     And it says "Next: planloom apply "
     And `git status --porcelain; git log --format=%s` prints "Start"
     And `planloom diff last | git apply && cat one.txt` prints "one"

@@ -52,7 +52,7 @@ impl ErrorKind {
 
     pub(crate) fn general_hint(self) -> &'static str {
         match self {
-            Self::Validation => "correct the input and try again",
+            Self::Validation => "correct that value, then try again",
             Self::Plan => "look at the plan's phase and state first",
             Self::NotFound => "list the plans and their steps to find the right name",
             Self::Held | Self::LeaseLost => "wait for the plan's owner, or cancel the plan",

@@ -154,8 +154,14 @@ fn read(path: &Path) -> Result<Options> {
     };
     toml::from_str(&text).map_err(|cause| {
         let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        fault(&format_args!("line {}: {}", before.matches('\n').count() + 1, cause.message()))
-            .with_hint("a setting has the name of its flag: see `planloom run --help`")
+        fault(&format_args!(
+            "line {}: {}",
+            before.matches('\n').count() + 1,
+            cause.message().replace("usize", "a number").replace("u32", "a number")
+        ))
+        .with_hint(
+            "each setting has the name and the values of its flag: see `planloom run --help`",
+        )
     })
 }
 

@@ -34,6 +34,15 @@ pub struct Failure {
     pub changeset: Option<Changeset>,
 }
 
+impl Failure {
+    pub(crate) const TIMEOUT: &str = "timeout";
+
+    /// Whether the attempt ran out of time.
+    pub fn is_timeout(&self) -> bool {
+        self.exception_type == Self::TIMEOUT
+    }
+}
+
 impl From<&Error> for Failure {
     fn from(error: &Error) -> Self {
         Self {

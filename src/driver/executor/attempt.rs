@@ -16,7 +16,7 @@ use crate::{
         error::{ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
         json::check_depth,
-        record::{ActorError, Changeset, Outcome, StepResult},
+        record::{ActorError, Changeset, Failure, Outcome, StepResult},
     },
     parts::{
         actor::Attempt,
@@ -99,6 +99,7 @@ impl Job {
         }
         let mut timed_out = ActorError::failed(format!("it timed out after {limit:?}"))
             .with_hint("allow a longer timeout or split the step, then resume the plan");
+        timed_out.failure.exception_type = Failure::TIMEOUT.to_owned();
         if let Err(ActorError { failure, .. }) = work.await {
             (timed_out.failure.output, timed_out.failure.changeset) =
                 (failure.output, failure.changeset);

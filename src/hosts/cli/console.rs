@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{domain::error::Error, hosts::wire};
+use crate::{
+    domain::error::{Error, Result},
+    hosts::wire,
+};
 
 pub(super) struct Console {
     json: bool,
@@ -43,13 +46,18 @@ impl Console {
     }
 
     /// Prints a patch byte for byte, unless a terminal would act on it.
-    pub(super) fn patch(&self, patch: &[u8]) {
+    pub(super) fn patch(&self, patch: &[u8]) -> Result<()> {
+        if self.json && str::from_utf8(patch).is_err() {
+            return Err(Error::validation("the patch is not UTF-8, so JSON cannot hold it")
+                .with_hint("leave out --json"));
+        }
         if self.json || stdout().is_terminal() {
             let text = String::from_utf8_lossy(patch);
-            return self
-                .answer(|| json!({ "diff": text }), || text.lines().map(str::to_owned).collect());
+            self.answer(|| json!({ "diff": text }), || text.lines().map(str::to_owned).collect());
+        } else {
+            _ = stdout().write_all(patch);
         }
-        _ = stdout().write_all(patch);
+        Ok(())
     }
 
     pub(super) fn fail(&self, error: &Error) {

@@ -68,6 +68,9 @@ impl Place<'_> {
         };
         Layers::load(repository.root(), options)?.apply(&mut spec.goal, &mut spec.settings);
         require_agent(&read.strategy, &spec.settings)?;
+        if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
+            note("warning: a read-only plan changes nothing, so nothing is tested or applied");
+        }
         let plan = self.engine.create(spec).await?.plan().clone();
         note(format!("created plan {}", plan.id()));
 

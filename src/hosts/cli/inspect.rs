@@ -124,8 +124,7 @@ impl Place<'_> {
         let plan = self.engine.plan(self.find(name).await?).await?;
         self.console.patch(
             &self.engine.diff(&plan, step).await.map_err(|error| self.about_steps(error, &plan))?,
-        );
-        Ok(())
+        )
     }
 
     fn about_steps(&self, error: Error, plan: &Plan) -> Error {

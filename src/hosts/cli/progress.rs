@@ -13,7 +13,7 @@ use crate::{
     domain::id::{PlanId, StepKey},
     driver::service::Listener,
     rules::{
-        lifecycle::{Event, Plan, Recorded, StepMove},
+        lifecycle::{Event, Phase, Plan, Recorded, StepMove},
         prompt::excerpt,
         view::narrate,
     },
@@ -73,7 +73,9 @@ impl Listener for Progress {
         };
         match &entry.event {
             Event::Step(key, StepMove::Started) => show(Some(key), narrate(plan, entry)),
-            Event::Assembled(_) if plan.is_gated() => {
+            Event::Assembled(_) | Event::Started(Phase::Execute)
+                if plan.is_gated() && plan.head().is_some() =>
+            {
                 let command = plan.settings().test.as_ref().map_or("", |test| &test.command);
                 show(None, format!("testing: {}", excerpt(command)));
             }

@@ -5,7 +5,7 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
-        record::Judgement,
+        record::{Failure, Judgement},
     },
     hosts::wire,
     rules::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How much of a failing command's output the summary shows.
-const LAST_LINES: usize = 15;
+const LAST_LINES: usize = 30;
 
 impl Place<'_> {
     /// The plan, and whether it is interrupted.
@@ -54,7 +54,19 @@ impl Place<'_> {
     pub(super) fn with_command(&self, error: Error, plan: &Plan, interrupted: bool) -> Error {
         let hint = match error.kind() {
             ErrorKind::Validation => return error,
-            ErrorKind::Plan => self.next_command(plan, interrupted),
+            ErrorKind::Plan => match plan.error_details() {
+                Some(failure) => format!(
+                    "it stopped because {}; next: {}",
+                    failure.message,
+                    self.next_command(plan, interrupted)
+                ),
+                None if plan.state().is_finished() => format!(
+                    "it is {}; next: {}",
+                    plan.state(),
+                    self.next_command(plan, interrupted)
+                ),
+                None => self.next_command(plan, interrupted),
+            },
             ErrorKind::Held => format!(
                 "wait for it, or stop it: {}",
                 self.command(format_args!("cancel {}", plan.id().short()))
@@ -71,7 +83,10 @@ impl Place<'_> {
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
-            (_, _, Some(ErrorKind::GateFailed)) => on_plan("diff", ""),
+            (_, _, Some(ErrorKind::GateFailed)) => self.command("run FILE"),
+            (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
+                on_plan("resume", " --timeout DUR")
+            }
             (_, _, Some(_)) => on_plan("resume", ""),
             _ if interrupted => on_plan("resume", ""),
             (phase, State::Queued, _) => on_plan(&phase.to_string(), ""),

@@ -106,8 +106,9 @@ fn conclude(what: &str, finished: Finished, must_exist: bool) -> Result<Value, A
         End::Exited(0) => return Ok(json!({ "stdout": tail(&finished.stdout, OUTPUT_BYTES) })),
         End::Exited(126 | 127) if must_exist => {
             let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
-            ActorError::of_kind(ErrorKind::Environment, format!("{message}: {said}"))
-                .with_hint("install the missing program or put it on PATH, then resume the plan")
+            ActorError::of_kind(ErrorKind::Environment, format!("{message}: {said}")).with_hint(
+                "see that the program is installed, executable and on PATH, then resume the plan",
+            )
         }
         _ => ActorError::failed(message),
     };

@@ -34,13 +34,13 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         .map(|(count, state)| format!("{count} {state}"))
         .collect();
     let named = |pick: &dyn Fn(&StepProgress) -> bool| {
-        listed(
-            &plan
-                .steps()
-                .filter(|(_, step)| pick(step))
-                .map(|(step, _)| &step.key)
-                .collect::<Vec<_>>(),
-        )
+        let keys: Vec<_> =
+            plan.steps().filter(|(_, step)| pick(step)).map(|(step, _)| &step.key).collect();
+        match keys.len() {
+            0 => String::new(),
+            1 => format!("step {}", listed(&keys)),
+            _ => format!("steps {}", listed(&keys)),
+        }
     };
     let changed_nothing = |step: &StepProgress| {
         let changeset = step.result.as_ref().and_then(|result| result.changeset.as_ref());
@@ -48,8 +48,6 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
     };
     let facts = [
         ("steps", tally.join(", ")),
-        ("failed", named(&|step| step.state == StepState::Failed)),
-        ("blocked", named(&|step| step.state == StepState::Blocked)),
         ("ran more than once", named(&|step| step.attempts > 1)),
         ("changed nothing", named(&changed_nothing)),
         ("tests", tests(plan)),
@@ -60,6 +58,17 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
             .filter(|(_, fact)| !fact.is_empty())
             .map(|(name, fact)| format!("  {name}: {fact}")),
     );
+    let stuck = plan
+        .steps()
+        .filter(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked));
+    lines.extend(stuck.take(20).filter_map(|(decision, step)| {
+        Some(format!(
+            "  step {} {}: {}",
+            decision.key,
+            step.state,
+            excerpt(&step.last_failure.as_ref()?.message)
+        ))
+    }));
     lines
 }
 

@@ -1,6 +1,7 @@
 //! One run of the test command, with every runner's probe in place.
 
 use std::{
+    collections::VecDeque,
     fs, io,
     os::unix::fs::PermissionsExt,
     path::{self, Path, PathBuf},
@@ -17,6 +18,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         record::TestSettings,
     },
+    rules::prompt::tail,
     system::process::{End, Shell},
 };
 
@@ -25,6 +27,10 @@ const LAUNCH: &str = r#"exec /bin/sh -c -- "$PLANLOOM_TEST" sh 2>&1"#;
 
 /// The probes see no more than this of a line.
 const MAX_LINE: usize = 2048;
+
+/// How much of the output a verdict keeps.
+const LAST_LINES: usize = 150;
+const OUTPUT_BYTES: usize = 12 * 1024;
 
 pub(super) struct TestCommand<'a> {
     pub settings: &'a TestSettings,
@@ -36,7 +42,7 @@ pub(super) struct TestCommand<'a> {
 pub(super) struct Run {
     pub finding: Finding,
     pub evidence: Evidence,
-    /// The end of what it printed.
+    /// The end of what it printed, or of its last account of failures.
     pub output: String,
     pub log: PathBuf,
 }
@@ -65,7 +71,15 @@ impl TestCommand<'_> {
             cancel: self.cancel,
         };
         let mut lines = Lines::default();
-        let mut show = |line: &str| probes.iter_mut().for_each(|probe| probe.line(line));
+        let (mut recent, mut up_to_failures) = (VecDeque::new(), None);
+        let mut show = |line: &str| {
+            probes.iter_mut().for_each(|probe| probe.line(line));
+            recent.push_back(line.to_owned());
+            recent.drain(..recent.len().saturating_sub(LAST_LINES));
+            if probes.iter().any(|probe| probe.ends_failures(line)) {
+                up_to_failures = Some(recent.clone());
+            }
+        };
         let finished = shell.run_watched(&mut |bytes| lines.feed(bytes, &mut show)).await?;
         lines.feed(b"\n", &mut show);
         if finished.end == End::Cancelled {
@@ -77,7 +91,8 @@ impl TestCommand<'_> {
                 .report(Places { tree, reports }, &mut evidence)
                 .map_err(Error::io("read", reports))?;
         }
-        let output = without_colour(&finished.output);
+        let output = Vec::from(up_to_failures.unwrap_or(recent)).join("\n");
+        let output = tail(output.trim_end(), OUTPUT_BYTES).to_owned();
         Ok(Run { finding: evidence.conclude(finished.end), evidence, output, log })
     }
 }

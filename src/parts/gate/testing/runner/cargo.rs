@@ -108,6 +108,10 @@ impl Probe for Cargo {
         }
     }
 
+    fn ends_failures(&self, line: &str) -> bool {
+        line.starts_with("test result: FAILED")
+    }
+
     fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
         let found = |outcome, proof: &str| Finding::new(outcome, Some(Runner::Cargo), proof);
         if self.overflowed {

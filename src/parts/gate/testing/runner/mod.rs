@@ -36,6 +36,11 @@ pub(super) trait Probe: Send {
     /// Is shown each line of the output.
     fn line(&mut self, line: &str);
 
+    /// Whether `line` ends an account of failures, which tests that pass later would push out of view.
+    fn ends_failures(&self, _line: &str) -> bool {
+        false
+    }
+
     /// Adds what it saw, once the run is over.
     fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()>;
 }
