@@ -12,3 +12,4 @@ mod import;
 mod layering;
 mod promises;
 mod store;
+mod typed;
