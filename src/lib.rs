@@ -21,7 +21,7 @@ pub use domain::{
         DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Strategy, StrategyDecision,
     },
     id::{Digest, PlanId, StepKey, TreeId},
-    record::{Goal, PlanSpec, Settings, TestSettings},
+    record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
 };
 pub use rules::import::{
     Format, Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,

@@ -99,6 +99,14 @@ impl Error {
         Self::new(ErrorKind::Validation, message)
     }
 
+    /// A validation error for the first rule that does not hold.
+    pub(crate) fn unless_all<const N: usize>(rules: [(bool, &str); N]) -> Result<()> {
+        rules
+            .iter()
+            .find(|(holds, _)| !holds)
+            .map_or(Ok(()), |(_, fault)| Err(Self::validation(*fault)))
+    }
+
     /// For `map_err`: a file operation on `path` failed.
     pub(crate) fn io(verb: &str, path: &std::path::Path) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| {

@@ -104,7 +104,10 @@ impl Case {
         let seen = format!("{:#?}\n{}", verdict.checks, verdict.output);
         assert_eq!(verdict.judgement(), judgement, "{seen}");
         assert!(verdict.headline().contains(headline), "{seen}");
-        assert!(verdict.checks.iter().map(|check| &check.name).eq(["collect", "tests"]), "{seen}");
+        assert!(
+            verdict.checks.iter().map(|check| &check.name).eq(["collect", "tests", "baseline"]),
+            "{seen}"
+        );
         for check in &verdict.checks {
             assert_eq!(check.remedy.is_empty(), check.judgement == Judgement::Passed, "{seen}");
         }

@@ -5,13 +5,15 @@ mod failure;
 mod result;
 mod settings;
 mod spec;
+mod test_settings;
 mod verdict;
 
 pub use self::{
     actor_error::ActorError,
     failure::Failure,
     result::{Changeset, Head, Outcome, Revision, StepResult, Usage},
-    settings::{Settings, TestSettings},
+    settings::Settings,
     spec::{Goal, PlanSpec},
+    test_settings::{TestCheck, TestSettings},
     verdict::{Check, Judgement, Verdict},
 };

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::TestSettings;
 use crate::domain::{
     decision::Invariant,
     error::{Error, Result},
@@ -56,50 +57,19 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn validate(&self) -> Result<()> {
-        let blank = |command: &String| command.trim().is_empty();
-        let test = self.test.as_ref();
-        let faults = [
-            (self.jobs == 0, "jobs must be at least 1"),
-            (self.timeout.is_zero(), "timeout must be longer than zero"),
-            (self.agent_cmd.as_ref().is_some_and(blank), "the agent command is empty"),
-            (test.is_some_and(|test| blank(&test.command)), "the test command is empty"),
+        Error::unless_all([
+            (self.jobs > 0, "jobs must be at least 1"),
+            (!self.timeout.is_zero(), "timeout must be longer than zero"),
             (
-                test.is_some_and(|test| test.timeout.is_zero()),
-                "the test timeout must be longer than zero",
+                self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),
+                "the agent command is empty",
             ),
-        ];
-        faults
-            .iter()
-            .find(|(found, _)| *found)
-            .map_or(Ok(()), |(_, fault)| Err(Error::validation(*fault)))
+        ])?;
+        self.test.iter().try_for_each(TestSettings::validate)
     }
 
     /// The commands that these settings would run.
     pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
         self.agent_cmd.iter().chain(self.test.as_ref().map(|test| &test.command))
-    }
-}
-
-/// How the tests are run and judged.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct TestSettings {
-    /// The test command, which runs with `sh -c`.
-    pub command: String,
-    /// How long one run of it may take.
-    pub timeout: Duration,
-}
-
-impl Default for TestSettings {
-    fn default() -> Self {
-        Self { command: String::new(), timeout: Duration::from_secs(60 * 60) }
-    }
-}
-
-impl TestSettings {
-    /// The default checks, on this command.
-    pub fn new(command: impl Into<String>) -> Self {
-        Self { command: command.into(), ..Self::default() }
     }
 }

@@ -74,12 +74,19 @@ pub struct Verdict {
     /// The end of what the judged run printed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
+    /// The existing tests, and the test settings, that the judged change alters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub touched_tests: Vec<String>,
 }
 
 impl Verdict {
     /// The verdict of these checks.
     pub fn new(checks: impl IntoIterator<Item = Check>) -> Self {
-        Self { checks: checks.into_iter().collect(), output: String::new() }
+        Self {
+            checks: checks.into_iter().collect(),
+            output: String::new(),
+            touched_tests: Vec::new(),
+        }
     }
 
     /// One measured failure fails it; else one blind check, or none at all, leaves it unmeasured.

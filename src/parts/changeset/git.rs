@@ -85,6 +85,17 @@ impl ChangesetStore for GitChangesetStore {
         Ok(changes.iter().map(|change| change.path.display().to_string()).collect())
     }
 
+    async fn list(&self, tree: &TreeId) -> Result<Vec<String>> {
+        let list = self.repository.git().verb("ls-tree -r -z --name-only").names([tree.as_str()]);
+        Ok(fields(&list.run().await?).map(text).collect())
+    }
+
+    async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
+        let name = format!("{tree}:{path}");
+        let found = self.repository.git().verb("cat-file blob").names([&name]).output().await?;
+        Ok(found.status.success().then_some(found.stdout))
+    }
+
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
         // Plumbing ignores `diff.external`, `diff.noprefix`, colour and text conversion.
         let diff = self.repository.git();

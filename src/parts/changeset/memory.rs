@@ -101,6 +101,14 @@ impl ChangesetStore for MemoryChangesetStore {
         Ok(changed(&old, &new).into_iter().cloned().collect())
     }
 
+    async fn list(&self, tree: &TreeId) -> Result<Vec<String>> {
+        Ok(self.files(tree)?.keys().cloned().collect())
+    }
+
+    async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.files(tree)?.get(path).cloned())
+    }
+
     /// Shows each changed file whole, as it was and as it is.
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
         let (old, new) = self.sides(changeset)?;

@@ -38,6 +38,12 @@ pub trait ChangesetStore: Send + Sync {
     /// The paths that `changeset` adds, alters or removes. A rename counts as both its names.
     async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>>;
 
+    /// The paths of the files in `tree`.
+    async fn list(&self, tree: &TreeId) -> Result<Vec<String>>;
+
+    /// The contents of the file at `path` in `tree`, if there is one.
+    async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>>;
+
     /// `changeset` as a patch.
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>>;
 

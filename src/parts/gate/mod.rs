@@ -22,6 +22,14 @@ pub trait Gate: Send + Sync {
         true
     }
 
+    /// Tries the base, which is `candidate`'s head too, before an agent is paid to work on it.
+    ///
+    /// Any verdict but a pass stops the plan. `None` says that there is nothing to try.
+    async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
+        let _ = candidate;
+        Ok(None)
+    }
+
     /// Judges `candidate`. What it cannot measure is a [blind check](crate::Check::blind), not a failure.
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict>;
 }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::outcome::{Outcome, Runner};
 use crate::system::process::End;
 
 /// How a test ended. Of several reports on one test, the greatest counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Status {
     Skipped,
@@ -15,7 +17,7 @@ pub(super) enum Status {
 }
 
 /// How many tests ended each way.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Tally([u64; 3]);
 
 impl Tally {
@@ -44,7 +46,7 @@ impl fmt::Display for Tally {
 }
 
 /// An outcome, with what pointed to it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Finding {
     pub outcome: Outcome,
     pub runner: Option<Runner>,

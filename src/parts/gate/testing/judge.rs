@@ -1,31 +1,27 @@
 //! Judges one tree against its base. It knows nothing of plans.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    evidence::{Finding, Status},
-    outcome::{Measured, Outcome},
+    cache, checks,
+    results::Results,
     run::{Run, TestCommand},
+    touched::touched,
 };
 use crate::{
     domain::{
         error::Result,
         id::TreeId,
-        record::{Changeset, Check, Judgement, TestSettings, Verdict},
+        record::{Changeset, TestCheck, TestSettings, Verdict},
     },
     parts::{
         changeset::ChangesetStore,
-        sandbox::{Purpose, Sandbox},
+        sandbox::{Purpose, Sandbox, Workspace},
     },
 };
-
-pub(super) const COLLECT: &str = "collect";
-const TESTS: &str = "tests";
-
-/// How many names a check's detail lists.
-const LISTED: usize = 20;
 
 pub(super) struct Judge<'a> {
     pub sandbox: &'a dyn Sandbox,
@@ -38,95 +34,88 @@ pub(super) struct Judge<'a> {
     pub cancel: &'a CancellationToken,
 }
 
+/// What every check starts from: the change, and one run of the tests with it.
+pub(super) struct Comparison<'a> {
+    pub judge: &'a Judge<'a>,
+    /// From the base to the tree under test.
+    pub change: Changeset,
+    /// The paths that differ between them.
+    pub changed: Vec<String>,
+    pub after: Results,
+    before: OnceCell<Results>,
+}
+
 impl Judge<'_> {
-    /// The outcome goes on the check that it stopped at. A later one is then not evaluated.
     pub(super) async fn verdict(&self, base: &TreeId, head: &TreeId) -> Result<Verdict> {
+        let change = Changeset::new(base.clone(), head.clone());
         let run = self.run(head, "tests").await?;
-        let Finding { outcome, runner, .. } = run.finding;
-        let selected = run.evidence.selected.max(run.evidence.tally.total());
-        let mut verdict = if selected > 0 && outcome != Outcome::DoesNotBuild {
-            let plural = if selected == 1 { "" } else { "s" };
-            let collect = Check::passed(COLLECT, format!("{selected} test{plural} selected"));
-            Verdict::new([collect, self.check(TESTS, &run, base, head).await?])
-        } else {
-            let collect = self.check(COLLECT, &run, base, head).await?;
-            let why = format!("not evaluated, because {}", outcome.row(runner).meaning);
-            let tests = Check::blind(TESTS, why, &collect.remedy);
-            Verdict::new([collect, tests])
+        let after = Results::of(&run);
+        // Once this tree has landed, it is the next change's base.
+        cache::keep(self, head, &after);
+        let changed = self.changesets.paths(&change).await?;
+        let comparison =
+            Comparison { judge: self, change, changed, after, before: OnceCell::new() };
+
+        let is_asked = |check: &&TestCheck| match self.settings.trust_exit_code {
+            true => **check == TestCheck::Tests,
+            false => self.settings.checks.contains(check),
         };
-        verdict.output = run.output;
+        let mut verdict = Verdict::new([]);
+        for check in TestCheck::ALL.iter().filter(is_asked) {
+            verdict.checks.push(checks::ask(*check, &comparison).await?);
+        }
+        (verdict.touched_tests, verdict.output) = (touched(&comparison).await?, run.output);
         Ok(verdict)
     }
 
-    async fn run(&self, tree: &TreeId, name: &str) -> Result<Run> {
-        let workspace = self.sandbox.open(tree, Purpose::Gate).await?;
-        let command = TestCommand { settings: self.settings, tag: &self.tag, cancel: self.cancel };
-        let run = command.run(workspace.root(), &self.files.join(name)).await;
+    /// The results of `tree`, which are measured only if they are not known yet.
+    pub(super) async fn results(&self, tree: &TreeId) -> Result<Results> {
+        if let Some(known) = cache::find(self, tree) {
+            return Ok(known);
+        }
+        let results = Results::of(&self.run(tree, "base").await?);
+        cache::keep(self, tree, &results);
+        Ok(results)
+    }
+
+    /// Runs the test command on a clean copy of `tree`. Its log and reports go under `name`.
+    pub(super) async fn run(&self, tree: &TreeId, name: &str) -> Result<Run> {
+        let workspace = self.open(tree).await?;
+        let run = self.run_in(workspace.as_ref(), name, Vec::new()).await;
         workspace.close().await;
         run
     }
 
-    /// The check `name`, answered by the outcome of `run`.
-    async fn check(&self, name: &str, run: &Run, base: &TreeId, head: &TreeId) -> Result<Check> {
-        let row = run.finding.outcome.row(run.finding.runner);
-        let detail = describe(&run.finding);
-        let mut check = match row.measured {
-            Measured::Pass => Check::passed(name, &run.finding.proof),
-            Measured::Failure => Check::failed(name, failures(run), row.remedy),
-            Measured::Nothing => Check::blind(name, detail, row.remedy),
-            Measured::FailureIfNew => {
-                let before = match base == head {
-                    true => run.finding.clone(),
-                    false => self.run(base, "base").await?.finding,
-                };
-                if before.outcome.built() && before.outcome != run.finding.outcome {
-                    let change = Changeset { input: base.clone(), output: head.clone() };
-                    let paths = list(&self.changesets.paths(&change).await?);
-                    let detail =
-                        format!("{detail}\nThe base is free of this. The change touches:{paths}");
-                    Check::failed(name, detail, row.remedy)
-                } else {
-                    let base = describe(&before);
-                    let detail = format!("{detail}; the base is no better\nAt the base, {base}");
-                    Check::blind(
-                        name,
-                        detail,
-                        "make the test command work in a fresh checkout of the base: it may need a dependency or an untracked file",
-                    )
-                }
-            }
-        };
-        if check.judgement != Judgement::Passed {
-            check.detail += &format!("\nThe output is in {}", run.log.display());
+    pub(super) async fn open(&self, tree: &TreeId) -> Result<Box<dyn Workspace>> {
+        self.sandbox.open(tree, Purpose::Gate).await
+    }
+
+    /// Runs the test command in `workspace` as it now is, with `env` added.
+    pub(super) async fn run_in(
+        &self,
+        workspace: &dyn Workspace,
+        name: &str,
+        env: Vec<(String, OsString)>,
+    ) -> Result<Run> {
+        let command =
+            TestCommand { settings: self.settings, tag: &self.tag, cancel: self.cancel, env };
+        command.run(workspace.root(), &self.files.join(name)).await
+    }
+}
+
+impl Comparison<'_> {
+    /// The base's results.
+    pub(super) async fn before(&self) -> Result<&Results> {
+        if self.change.is_empty() {
+            return Ok(&self.after);
         }
-        Ok(check)
+        self.before.get_or_try_init(|| self.judge.results(&self.change.input)).await
     }
-}
 
-fn describe(finding: &Finding) -> String {
-    let meaning = finding.outcome.row(finding.runner).meaning;
-    match finding.proof.as_str() {
-        "" => meaning.to_owned(),
-        proof => format!("{meaning} ({proof})"),
+    /// The text of a file at the base, and in the tree under test.
+    pub(super) async fn sides(&self, path: &str) -> Result<[Option<String>; 2]> {
+        let read = |tree| self.judge.changesets.read(tree, path);
+        let (old, new) = tokio::try_join!(read(&self.change.input), read(&self.change.output))?;
+        Ok([old, new].map(|bytes| Some(String::from_utf8_lossy(&bytes?).into_owned())))
     }
-}
-
-/// The counts and the first failed test on one line, then the others.
-fn failures(run: &Run) -> String {
-    let failed = run.evidence.tests.iter().filter(|(_, status)| *status == Status::Failed);
-    let names: Vec<_> = failed.map(|(name, _)| name.clone()).collect();
-    let tally = run.evidence.tally;
-    match &names[..] {
-        [] => tally.to_string(),
-        [only] => format!("{only} ({tally})"),
-        [first, rest @ ..] => format!("{first} and {} more ({tally}){}", rest.len(), list(rest)),
-    }
-}
-
-fn list(names: &[String]) -> String {
-    let mut text: String = names.iter().take(LISTED).map(|name| format!("\n  {name}")).collect();
-    if names.len() > LISTED {
-        text += &format!("\n  and {} more", names.len() - LISTED);
-    }
-    text
 }

@@ -1,13 +1,14 @@
-//! The gate that runs a project's tests.
-//!
-//! An exit code proves nothing, so each `runner` gathers `evidence` from a `run`. The evidence
-//! comes to one `outcome`, whose meaning is in one table, and `judge` turns that into checks.
+//! The gate that runs a project's own tests.
 
+mod cache;
+mod checks;
 mod evidence;
 mod judge;
 mod outcome;
+mod results;
 mod run;
 mod runner;
+mod touched;
 
 use std::sync::Arc;
 
@@ -17,16 +18,18 @@ use self::judge::Judge;
 use super::Gate;
 use crate::{
     domain::{
-        error::Result,
-        record::{Check, Settings, Verdict},
+        error::{Error, Result},
+        id::TreeId,
+        record::{Settings, Verdict},
     },
     parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox},
 };
 
-/// A [`Gate`] that runs a plan's test command on its finished tree.
+/// A [`Gate`] that runs a plan's test command on its finished tree, and makes the checks that its
+/// [`TestSettings`](crate::TestSettings) choose.
 ///
-/// It passes only when pytest or `cargo test` reports that a test ran and none failed, and the
-/// command exits 0. The output is kept in `gate/tests.log`, among the plan's [files](Sandbox::files).
+/// To judge two trees with no plan, give it a [`Candidate::new`]. The output is kept in
+/// `gate/tests.log`, among the plan's [files](Sandbox::files).
 pub struct TestGate {
     sandbox: Arc<dyn Sandbox>,
     changesets: Arc<dyn ChangesetStore>,
@@ -37,24 +40,23 @@ impl TestGate {
     pub fn new(sandbox: Arc<dyn Sandbox>, changesets: Arc<dyn ChangesetStore>) -> Self {
         Self { sandbox, changesets }
     }
-}
 
-#[async_trait]
-impl Gate for TestGate {
-    fn judges(&self, settings: &Settings) -> bool {
-        settings.test.is_some() && !settings.read_only
-    }
-
-    async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
+    /// The judge of `candidate`, its base and its head.
+    fn prepare<'a>(
+        &'a self,
+        candidate: &'a Candidate,
+    ) -> Result<(Judge<'a>, &'a TreeId, &'a TreeId)> {
         let (Some(settings), Some(base), Some(head)) =
             (&candidate.spec.settings.test, &candidate.base, &candidate.head.revision)
         else {
-            return Ok(Verdict::new([Check::blind(
-                judge::COLLECT,
+            return Err(Error::validation(
                 "the plan has no test command, or no files to run it on",
+            )
+            .with_hint(
                 "give the plan a test command, and its engine a sandbox and a changeset store",
-            )]));
+            ));
         };
+        settings.validate()?;
         let judge = Judge {
             sandbox: &*self.sandbox,
             changesets: &*self.changesets,
@@ -63,6 +65,23 @@ impl Gate for TestGate {
             tag: format!("{}/gate", candidate.plan_id),
             cancel: &candidate.cancellation,
         };
-        judge.verdict(&base.tree, &head.tree).await
+        Ok((judge, &base.tree, &head.tree))
+    }
+}
+
+#[async_trait]
+impl Gate for TestGate {
+    fn judges(&self, settings: &Settings) -> bool {
+        settings.test.is_some() && !settings.read_only
+    }
+
+    async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
+        let (judge, base, _) = self.prepare(candidate)?;
+        Ok(Some(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)])))
+    }
+
+    async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
+        let (judge, base, head) = self.prepare(candidate)?;
+        judge.verdict(base, head).await
     }
 }

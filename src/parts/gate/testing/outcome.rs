@@ -1,14 +1,16 @@
 //! What a run of the tests can come to, and the one table of what each outcome means.
 
+use serde::{Deserialize, Serialize};
+
 /// A test runner that the gate can read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Runner {
     Pytest,
     Cargo,
 }
 
 /// What a run came to. Where it shows several of these, the earliest is the cause of the others.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Outcome {
     TimedOut,
     Killed,

@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    ffi::OsString,
     fs, io,
     os::unix::fs::PermissionsExt,
     path::{self, Path, PathBuf},
@@ -36,10 +37,13 @@ pub(super) struct TestCommand<'a> {
     pub settings: &'a TestSettings,
     pub tag: &'a str,
     pub cancel: &'a CancellationToken,
+    /// Variables for this run alone.
+    pub env: Vec<(String, OsString)>,
 }
 
 /// What came of a run.
 pub(super) struct Run {
+    pub end: End,
     pub finding: Finding,
     pub evidence: Evidence,
     /// The end of what it printed, or of its last account of failures.
@@ -59,11 +63,15 @@ impl TestCommand<'_> {
         let shell = Shell {
             command: &script,
             dir: tree,
-            env: vec![
-                ("PLANLOOM_TEST".into(), self.settings.command.as_str().into()),
-                ("PLANLOOM_TREE".into(), tree.into()),
-                ("PLANLOOM_REPORTS".into(), reports.into()),
-            ],
+            env: [
+                vec![
+                    ("PLANLOOM_TEST".into(), self.settings.command.as_str().into()),
+                    ("PLANLOOM_TREE".into(), tree.into()),
+                    ("PLANLOOM_REPORTS".into(), reports.into()),
+                ],
+                self.env.clone(),
+            ]
+            .concat(),
             stdin: None,
             log: &log,
             tag: self.tag,
@@ -93,7 +101,13 @@ impl TestCommand<'_> {
         }
         let output = Vec::from(up_to_failures.unwrap_or(recent)).join("\n");
         let output = tail(output.trim_end(), OUTPUT_BYTES).to_owned();
-        Ok(Run { finding: evidence.conclude(finished.end), evidence, output, log })
+        Ok(Run {
+            end: finished.end,
+            finding: evidence.conclude(finished.end),
+            evidence,
+            output,
+            log,
+        })
     }
 }
 

@@ -1,0 +1,133 @@
+//! How the tests are run and judged.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::error::{Error, Result};
+
+/// A question that the test gate can ask.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TestCheck {
+    /// The tests build or import, and at least one is selected.
+    Collect,
+    /// At least one ran, and none failed.
+    Tests,
+    /// Every test that passed at the base still exists, runs and passes.
+    Baseline,
+    /// The new and changed tests pass every time.
+    Reliability,
+    /// More lines are covered than at the base.
+    CoverageDelta,
+    /// Each new test fails when the code that it runs is broken.
+    HollowTests,
+}
+
+impl TestCheck {
+    /// Every check, in the order that they are asked.
+    pub const ALL: &[Self] = &[
+        Self::Collect,
+        Self::Tests,
+        Self::Baseline,
+        Self::Reliability,
+        Self::CoverageDelta,
+        Self::HollowTests,
+    ];
+
+    /// Its name in a verdict.
+    pub fn name(self) -> &'static str {
+        ["collect", "tests", "baseline", "reliability", "coverage_delta", "hollow_tests"]
+            [self as usize]
+    }
+}
+
+impl fmt::Display for TestCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl From<TestCheck> for String {
+    fn from(check: TestCheck) -> Self {
+        check.name().to_owned()
+    }
+}
+
+impl FromStr for TestCheck {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.iter().copied().find(|check| check.name() == name).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|check| check.name()).collect();
+            Error::validation(format!(
+                "there is no check {name:?}: choose from {}",
+                known.join(", ")
+            ))
+        })
+    }
+}
+
+/// How the tests are run and judged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct TestSettings {
+    /// The test command, which runs with `sh -c`.
+    pub command: String,
+    /// How long one run of it may take.
+    pub timeout: Duration,
+    /// The checks to make.
+    pub checks: Vec<TestCheck>,
+    /// A glob, from the top of the tree, of the JUnit reports that the command writes.
+    pub junit: Option<String>,
+    /// Whether an exit code may stand for a command that shows no tests. Only `tests` is then checked.
+    pub trust_exit_code: bool,
+    /// Whether a test may fail if it fails at the base too.
+    pub allow_known_failures: bool,
+    /// Whether a test that passed at the base may be deleted or skipped.
+    pub allow_removed_tests: bool,
+    /// How many times the new and changed tests must pass.
+    pub repeat: u32,
+    /// The files and folders, from the top of the tree, whose covered lines count.
+    pub sources: Vec<String>,
+    /// How many more lines must be covered than at the base.
+    pub min_coverage_delta: i64,
+    /// A glob, from the top of the tree, of the LCOV or Cobertura reports that the command writes.
+    pub coverage_report: Option<String>,
+}
+
+impl Default for TestSettings {
+    fn default() -> Self {
+        Self {
+            command: String::new(),
+            timeout: Duration::from_secs(60 * 60),
+            checks: vec![TestCheck::Collect, TestCheck::Tests, TestCheck::Baseline],
+            junit: None,
+            trust_exit_code: false,
+            allow_known_failures: false,
+            allow_removed_tests: false,
+            repeat: 5,
+            sources: Vec::new(),
+            min_coverage_delta: 1,
+            coverage_report: None,
+        }
+    }
+}
+
+impl TestSettings {
+    /// The default checks, on this command.
+    pub fn new(command: impl Into<String>) -> Self {
+        Self { command: command.into(), ..Self::default() }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        Error::unless_all([
+            (!self.command.trim().is_empty(), "the test command is empty"),
+            (!self.timeout.is_zero(), "the test timeout must be longer than zero"),
+            (!self.checks.is_empty(), "at least one check must be chosen"),
+            (self.repeat > 0, "repeat must be at least 1"),
+        ])
+    }
+}
