@@ -18,7 +18,8 @@ pub use facade::engine::{Engine, EngineBuilder, Subscription, typed};
 // Describing a plan.
 pub use domain::{
     decision::{
-        DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Strategy, StrategyDecision,
+        DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
+        StrategyDecision,
     },
     id::{Digest, PlanId, StepKey, TreeId},
     record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},

@@ -26,7 +26,7 @@ Feature: Bad input
       | A cycle               | echo '  after: 1' >> ../plan.md                    |                | line 3                         |
       | An unknown dependency | echo '  after: 9' >> ../plan.md                    |                | line 3                         |
       | No agent              | echo '- [ ] Think' >> ../plan.md                   |                | --agent-cmd                    |
-      | An unknown setting    | (echo; echo 'job = 2') > planloom.toml             |                | line 2: unknown field          |
+      | An unknown setting    | (echo; echo 'job = 2') > planloom.toml             |                | line 2: there is no setting        |
       | An unknown flag       | true                                               | --job 2        | --job                          |
       | A bad duration        | true                                               | --timeout soon | write a duration as 30s        |
       | No jobs               | true                                               | --jobs 0       | jobs must be at least 1        |

@@ -51,7 +51,7 @@ pub(super) fn plan(plan: &Plan, interrupted: bool, failure: Option<&Error>) -> V
         "base": plan.base().map(|base| &base.commit),
         "head": plan.head().and_then(|head| head.revision.as_ref()).map(|head| &head.commit),
         "steps": steps.collect::<Vec<_>>(),
-        "gate": plan.verdict().map(gate),
+        "gate": plan.latest_verdict().map(gate),
         "error": failure.map(error),
     })
 }
@@ -84,6 +84,7 @@ pub(super) fn gate(verdict: &Verdict) -> Value {
         "headline": verdict.headline(),
         "could_not_measure": blind.map(|check| &check.name).collect::<Vec<_>>(),
         "checks": checks.collect::<Vec<_>>(),
+        "touched_tests": verdict.touched_tests,
     })
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use crate::domain::{
     decision::{DecisionTree, StrategyDecision},
-    record::Failure,
+    record::{Failure, Judgement, Verdict},
 };
 
 /// How many steps are outlined on each side of the one at hand.
@@ -87,6 +87,28 @@ impl Briefing<'_> {
             ),
         ]
     }
+}
+
+/// What a repair step is told: the checks that failed, and the end of the tests' output.
+pub(crate) fn repair_brief(verdict: &Verdict, test_command: Option<&str>) -> String {
+    let mut parts = vec![
+        "The plan's steps are done, but the gate measured a failure. Mend its cause. Do not delete, skip or weaken a test, or change a test setting, to get past it.".to_owned(),
+    ];
+    parts.extend(
+        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
+    );
+    for check in verdict.checks.iter().filter(|check| check.judgement == Judgement::Failed) {
+        parts.push(format!(
+            "The check `{}` failed:\n{}\nRemedy: {}",
+            check.name,
+            fenced("text", &check.detail),
+            check.remedy
+        ));
+    }
+    if !verdict.output.is_empty() {
+        parts.push(format!("The end of the output:\n{}", fenced("text", &verdict.output)));
+    }
+    parts.join("\n\n")
 }
 
 /// Writes a heading and its lines, or nothing if they are all empty.

@@ -66,12 +66,33 @@ pub struct StrategyDecision {
     /// Whether it is left out, as a step already ticked is. It keeps its edges.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
+    /// Whether it was planned, or added by planloom.
+    #[serde(default, skip_serializing_if = "Role::is_planned")]
+    pub role: Role,
     /// The other ways that were weighed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<String>,
     /// Why this way was chosen.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rationale: String,
+}
+
+/// Why a step is in its plan.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// The plan asks for it.
+    #[default]
+    Planned,
+    /// It mends what the gate found, and drops out if an earlier result changes.
+    Repair,
+}
+
+impl Role {
+    fn is_planned(&self) -> bool {
+        *self == Self::Planned
+    }
 }
 
 impl StrategyDecision {
@@ -92,6 +113,7 @@ impl StrategyDecision {
             agent: None,
             model: None,
             skipped: false,
+            role: Role::Planned,
             alternatives: Vec::new(),
             rationale: String::new(),
         }

@@ -172,6 +172,33 @@ impl DecisionTree {
         self.edges(node, Outgoing).map(|(node, _)| node)
     }
 
+    /// The steps that no other is written to wait for. Whatever waits for these waits for every step.
+    pub(crate) fn loose_ends(&self) -> Vec<StepKey> {
+        let mut awaited = vec![false; self.order.len()];
+        for node in self.order.iter().rev().copied() {
+            let mut written =
+                self.edges(node, Outgoing).filter(|(_, edge)| *edge != Edge::Conflict);
+            awaited[node] = written.any(|(later, _)| self.step(later).is_some() || awaited[later]);
+        }
+        self.decisions()
+            .iter()
+            .zip(awaited)
+            .filter(|(_, awaited)| !awaited)
+            .map(|(step, _)| step.key.clone())
+            .collect()
+    }
+
+    /// The node that `node` was in `earlier`, if it is the same there in every way.
+    pub(crate) fn same_in(&self, earlier: &Self, node: Node) -> Option<Node> {
+        let old = earlier.node(self.key(node)?.as_str())?;
+        (self.step(node) == earlier.step(old) && self.group(node) == earlier.group(old))
+            .then_some(old)
+    }
+
+    fn key(&self, node: Node) -> Option<&StepKey> {
+        self.step(node).map(|step| &step.key).or(self.group(node).map(|group| &group.key))
+    }
+
     /// `nodes`, with each `transparent` one replaced by what it waits for, in file order.
     pub(crate) fn expand(
         &self,
@@ -193,6 +220,14 @@ impl DecisionTree {
     /// `earlier` comes first in plan order, so the edge leaves that order as it is.
     pub(crate) fn add_conflict(&mut self, earlier: Node, later: Node) {
         self.graph.add_edge(NodeIndex::new(earlier), NodeIndex::new(later), Edge::Conflict);
+    }
+
+    /// The keys at both ends of each conflict edge, the earlier first.
+    pub(crate) fn conflicts(&self) -> impl Iterator<Item = (&StepKey, &StepKey)> {
+        self.order.iter().flat_map(move |later| {
+            let met = self.edges(*later, Incoming).filter(|(_, edge)| *edge == Edge::Conflict);
+            met.filter_map(move |(met, _)| self.key(met).zip(self.key(*later)))
+        })
     }
 
     /// Removes the conflict edges on one side of `node`, and returns the nodes at their far ends.

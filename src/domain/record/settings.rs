@@ -34,6 +34,10 @@ pub struct Settings {
     pub agent_cmd: Option<String>,
     /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
     pub invariants: Vec<Invariant>,
+    /// How many times the actor is given a step to mend what the gate found.
+    pub repairs: u32,
+    /// Whether the gate tries the base before the first step that has no `shell:` line.
+    pub preflight: bool,
     /// The tests that judge the finished tree.
     pub test: Option<TestSettings>,
 }
@@ -50,6 +54,8 @@ impl Default for Settings {
             target: None,
             agent_cmd: None,
             invariants: Vec::new(),
+            repairs: 0,
+            preflight: true,
             test: None,
         }
     }

@@ -51,6 +51,13 @@ pub struct PlanSpec {
 }
 
 impl PlanSpec {
+    pub(crate) const RUNTIME_ACTOR: &str = "runtime";
+
+    /// Whether anyone could carry out a step that has no `shell:` line.
+    pub(crate) fn has_agent(&self) -> bool {
+        self.actor != Self::RUNTIME_ACTOR || self.settings.agent_cmd.is_some()
+    }
+
     /// A written plan, for the actor registered as `actor`.
     pub fn from_text(actor: impl Into<String>, definition: impl Into<String>) -> Self {
         Self { actor: actor.into(), definition: definition.into(), ..Self::default() }

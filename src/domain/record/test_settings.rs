@@ -1,6 +1,6 @@
 //! How the tests are run and judged.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,20 +52,6 @@ impl fmt::Display for TestCheck {
 impl From<TestCheck> for String {
     fn from(check: TestCheck) -> Self {
         check.name().to_owned()
-    }
-}
-
-impl FromStr for TestCheck {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|check| check.name() == name).ok_or_else(|| {
-            let known: Vec<_> = Self::ALL.iter().map(|check| check.name()).collect();
-            Error::validation(format!(
-                "there is no check {name:?}: choose from {}",
-                known.join(", ")
-            ))
-        })
     }
 }
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::error::{Error, ErrorKind};
+
 /// The three things that a check, or a whole gate, can say. A later one outweighs an earlier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +48,10 @@ impl Check {
         remedy: impl Into<String>,
     ) -> Self {
         Self { judgement: Judgement::Failed, remedy: remedy.into(), ..Self::passed(name, detail) }
+    }
+
+    fn summary(&self) -> &str {
+        self.detail.lines().next().unwrap_or_default()
     }
 
     /// A check that could not measure.
@@ -104,17 +110,30 @@ impl Verdict {
 
     /// The verdict in one line.
     pub fn headline(&self) -> String {
-        let summary = |check: &Check| check.detail.lines().next().unwrap_or_default().to_owned();
         match (self.judgement(), self.cause()) {
-            (Judgement::Passed, _) => {
-                format!(
-                    "passed: {}",
-                    self.checks.iter().map(summary).collect::<Vec<_>>().join("; ")
-                )
-            }
-            (Judgement::Failed, Some(check)) => format!("failed: {}", summary(check)),
-            (_, Some(check)) => format!("could not measure: {}", summary(check)),
+            (Judgement::Passed, _) => format!("passed: {}", self.details()),
+            (Judgement::Failed, Some(check)) => format!("failed: {}", check.summary()),
+            (_, Some(check)) => format!("could not measure: {}", check.summary()),
             (_, None) => "could not measure: the gate made no check".to_owned(),
         }
+    }
+
+    pub(crate) fn details(&self) -> String {
+        self.checks.iter().map(Check::summary).collect::<Vec<_>>().join("; ")
+    }
+
+    /// The error for work that got this verdict, unless it passed.
+    pub(crate) fn objection(&self) -> Option<Error> {
+        let kind = match self.judgement() {
+            Judgement::Passed => return None,
+            Judgement::Failed => ErrorKind::GateFailed,
+            Judgement::CouldNotMeasure => ErrorKind::CouldNotMeasure,
+        };
+        let remedy =
+            self.cause().map(|check| check.remedy.as_str()).filter(|remedy| !remedy.is_empty());
+        Some(
+            Error::new(kind, format!("the gate {}", self.headline()))
+                .with_hint(remedy.unwrap_or(kind.general_hint())),
+        )
     }
 }

@@ -11,7 +11,6 @@ use super::{
     PhaseResult, PlanExecutor, Run,
     attempt::{Job, Report, SharedInputs},
     crew::Crew,
-    guard::guarded,
 };
 use crate::{
     domain::{
@@ -49,6 +48,7 @@ impl PlanExecutor {
             self.adopt(run, strategy)?;
         }
         let crew = Arc::new(Crew::new(self.actor()?, &self.parts, run.plan())?);
+        self.preflight(run).await?;
         let (starting, running, sources) = (Vec::new(), JoinSet::new(), HashMap::new());
         let dismiss = run.stop_token().child_token();
         let mut execution = Execution {
@@ -91,7 +91,8 @@ impl Execution<'_> {
                     self.crew.assemble(self.run).await?;
                     self.last_inputs = None;
                 }
-                Next::Judge => self.judge().await?,
+                Next::Judge => self.executor.judge(self.run).await?,
+                Next::Repair(strategy) => self.executor.adopt(self.run, strategy)?,
                 Next::Complete => return Ok(self.run.stage(Command::Complete)?),
                 Next::Halt(failure) => {
                     let source = failure.step.as_ref().and_then(|key| self.sources.remove(key));
@@ -158,8 +159,15 @@ impl Execution<'_> {
             Err(_) if self.run.stop_token().is_cancelled() => return Ok(()),
             Err(error) => self.failed(&key, error),
         };
-        self.last_inputs.take_if(|_| step_move == StepMove::Outdated);
-        self.run.stage(Command::Step(key, step_move))
+        let is_outdated = step_move == StepMove::Outdated;
+        self.run.stage(Command::Step(key.clone(), step_move))?;
+        if is_outdated {
+            self.last_inputs = None;
+            if let Some(strategy) = self.run.plan().without_repairs_from(&key) {
+                self.executor.adopt(self.run, strategy)?;
+            }
+        }
+        Ok(())
     }
 
     fn failed(
@@ -189,26 +197,6 @@ impl Execution<'_> {
             failure: failure.into(),
             retry_at: delay.map(|delay| parts.clock.after(delay)),
         }
-    }
-
-    async fn judge(&mut self) -> PhaseResult {
-        let gate = self
-            .executor
-            .parts
-            .gate
-            .as_ref()
-            .filter(|gate| gate.judges(self.run.plan().settings()));
-        let gate = gate.ok_or_else(|| {
-            Error::new(
-                ErrorKind::CouldNotMeasure,
-                "the plan needs a verdict, and there is no Gate here to give one",
-            )
-            .with_hint("resume it on an engine that has its gate")
-        })?;
-        self.run.commit().await?;
-        let candidate = self.run.candidate()?;
-        let verdict = guarded(&candidate.cancellation, gate.judge(&candidate)).await?;
-        Ok(self.run.stage(Command::Judge(verdict))?)
     }
 
     /// Stops the attempts in flight, and keeps the result of any that finishes all the same.

@@ -7,7 +7,7 @@ use super::{PhaseResult, PlanExecutor, Run, guard::guarded};
 use crate::{
     domain::error::{Error, ErrorKind, Result},
     parts::apply::{Intent, Landing},
-    rules::lifecycle::Command,
+    rules::lifecycle::{Command, Refusal},
 };
 
 impl PlanExecutor {
@@ -17,7 +17,7 @@ impl PlanExecutor {
                 .with_hint("resume it on an engine that has its applier")
         })?;
         run.commit().await?;
-        let candidate = run.candidate()?;
+        let candidate = run.candidate(run.plan().head().ok_or(Refusal::Unfinished)?.clone());
         // An applier may be half way through a write, so it is never dropped.
         let landing = guarded(&CancellationToken::new(), applier.apply(&candidate, run)).await?;
         Ok(run.stage(match landing {

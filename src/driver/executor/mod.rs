@@ -6,6 +6,7 @@ mod crew;
 mod execute;
 mod guard;
 mod head;
+mod judge;
 mod land;
 mod results;
 mod run;

@@ -14,6 +14,7 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
+        record::Head,
     },
     driver::{
         recovery::{ErrorRecovery, FailureRecord},
@@ -23,7 +24,7 @@ use crate::{
         candidate::Candidate,
         store::{Append, Lease, Standing},
     },
-    rules::lifecycle::{Command, Event, Plan, Refusal, State, decide},
+    rules::lifecycle::{Command, Event, Plan, State, decide},
     system::clock::Clock,
 };
 
@@ -156,19 +157,19 @@ impl Run {
         self.stop.token.is_cancelled() && !self.plan.is_applying()
     }
 
-    pub(super) fn candidate(&self) -> Result<Candidate> {
-        Ok(Candidate {
+    pub(super) fn candidate(&self, head: Head) -> Candidate {
+        Candidate {
             plan_id: self.plan.id(),
             spec: Arc::clone(self.plan.spec()),
             base: self.plan.base().cloned(),
-            head: self.plan.head().ok_or(Refusal::Unfinished)?.clone(),
+            head,
             results: self
                 .plan
                 .results()
                 .map(|(step, result)| (step.key.clone(), Arc::clone(result)))
                 .collect(),
             cancellation: self.stop.token.clone(),
-        })
+        }
     }
 
     /// Records how the run ended, and gives the lease up in the same write.

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use crate::hosts::config::Options;
+use crate::hosts::config::{GateOptions, Options};
 
 /// Takes a written plan through Strategize, Execute and Apply, on a durable record.
 #[derive(Debug, clap::Parser)]
@@ -72,6 +72,14 @@ pub(super) enum Command {
     },
     /// Stop a plan for good
     Cancel { plan: String },
+    /// Judge the working tree, uncommitted changes included, with no plan
+    Gate {
+        /// What to compare it with
+        #[arg(long, value_name = "REF", default_value = "HEAD")]
+        base: String,
+        #[command(flatten)]
+        options: GateOptions,
+    },
     /// List the plans, newest first
     List,
     /// Show where a plan and its steps stand

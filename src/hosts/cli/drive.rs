@@ -1,14 +1,12 @@
 //! The commands that create a plan or move it.
 
-use tokio::signal::unix::{SignalKind, signal};
-
-use super::{args::PlanFile, console::note, place::Place, plan_file};
+use super::{args::PlanFile, console::note, place::Place, plan_file, signals::on_stop};
 use crate::{
     domain::{
         decision::Strategy,
-        error::{Error, ErrorKind, Result},
+        error::{Error, Result},
         id::PlanId,
-        record::{Goal, PlanSpec, Settings},
+        record::{Goal, PlanSpec},
     },
     facade::engine::Engine,
     hosts::config::{Layers, Options},
@@ -52,7 +50,8 @@ impl Place<'_> {
         self.repository()?;
         let id = self.find(name).await?;
         self.progress.follow(self.engine.plan(id).await?);
-        self.interrupt_on_signals()?;
+        let engine = self.engine.clone();
+        on_stop(move || engine.interrupt())?;
         let outcome = call(&self.engine, id).await;
         self.progress.clear();
         self.report(id, outcome).await
@@ -61,13 +60,10 @@ impl Place<'_> {
     async fn create(&self, file: &PlanFile, options: Options) -> Result<Plan> {
         let repository = self.repository()?;
         let (text, read) = plan_file::read(file)?;
-        let mut spec = PlanSpec {
-            tag: file.tag.clone(),
-            goal: Goal::Execute,
-            ..PlanSpec::from_text(RuntimeActor::NAME, text)
-        };
+        let mut spec =
+            PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text(RuntimeActor::NAME, text) };
         Layers::load(repository.root(), options)?.apply(&mut spec.goal, &mut spec.settings);
-        require_agent(&read.strategy, &spec.settings)?;
+        require_agent(&read.strategy, &spec)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");
         }
@@ -87,28 +83,13 @@ impl Place<'_> {
         }
         Ok(plan)
     }
-
-    /// Ctrl-C, SIGTERM and a closed terminal all stop the run, ready to resume.
-    fn interrupt_on_signals(&self) -> Result<()> {
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            let mut arrivals = signal(kind).map_err(|cause| {
-                Error::caused(ErrorKind::Environment, "cannot watch for signals", cause)
-            })?;
-            let engine = self.engine.clone();
-            tokio::spawn(async move {
-                arrivals.recv().await;
-                engine.interrupt();
-            });
-        }
-        Ok(())
-    }
 }
 
 /// Agents cost money, so none is picked silently.
-fn require_agent(strategy: &Strategy, settings: &Settings) -> Result<()> {
+fn require_agent(strategy: &Strategy, spec: &PlanSpec) -> Result<()> {
     let needing = strategy.decisions.iter().filter(|step| !step.skipped && step.shell.is_empty());
     let needing: Vec<_> = needing.map(|step| &step.key).collect();
-    if needing.is_empty() || settings.agent_cmd.is_some() {
+    if needing.is_empty() || spec.has_agent() {
         return Ok(());
     }
     let path = std::env::var_os("PATH").unwrap_or_default();

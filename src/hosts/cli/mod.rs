@@ -4,11 +4,13 @@ mod args;
 mod console;
 mod demo;
 mod drive;
+mod gate;
 mod inspect;
 mod place;
 mod plan_file;
 mod progress;
 mod report;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,7 @@ use self::{
     console::Console,
     place::Place,
 };
+use super::config::cause_of;
 use crate::domain::error::{Error, ErrorKind, Result};
 
 /// Runs the `planloom` command with this process's arguments.
@@ -60,9 +63,7 @@ fn exit_code(kind: ErrorKind) -> u8 {
 /// Help, the version, or arguments that could not be read. With `--json` even those get a document.
 fn misuse(usage: &clap::Error) -> ExitCode {
     if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
-        let said = usage.to_string();
-        let cause = said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-        Console::new(true).fail(&Error::validation(cause).with_hint("planloom --help"));
+        Console::new(true).fail(&Error::validation(cause_of(usage)).with_hint("planloom --help"));
     } else {
         _ = usage.print();
     }
@@ -99,6 +100,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
             here().await?.drive(&plan, async |engine, id| engine.cancel(id).await).await
         }
         Command::Resume { plan, tag, options } => here().await?.resume(&plan, tag, options).await,
+        Command::Gate { base, options } => gate::run(console, &base, options).await,
         Command::List => here().await?.list().await,
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan } => here().await?.tree(&plan).await,

@@ -79,9 +79,13 @@ impl Listener for Progress {
                 let command = plan.settings().test.as_ref().map_or("", |test| &test.command);
                 show(None, format!("testing: {}", excerpt(command)));
             }
+            Event::Started(Phase::Execute) if plan.needs_preflight() => {
+                show(None, "trying the tests on the base".to_owned())
+            }
             Event::Step(_, StepMove::Reviewing) => {}
             event @ (Event::Step(..)
             | Event::Judged(..)
+            | Event::Preflighted(_)
             | Event::Retargeted(_)
             | Event::Intended) => {
                 lines.remove(&if let Event::Step(key, _) = event {

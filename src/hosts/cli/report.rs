@@ -10,13 +10,10 @@ use crate::{
     hosts::wire,
     rules::{
         lifecycle::{Phase, Plan, State},
-        view::{checks, summary},
+        view::{checks, last_lines, summary},
     },
     system::clock::Clock,
 };
-
-/// How much of a failing command's output the summary shows.
-const LAST_LINES: usize = 30;
 
 impl Place<'_> {
     /// The plan, and whether it is interrupted.
@@ -106,19 +103,11 @@ impl Place<'_> {
 
 /// What the step or the gate that stopped the plan had to say.
 pub(super) fn evidence(plan: &Plan) -> Vec<String> {
-    let verdict = plan.verdict().filter(|verdict| verdict.judgement() != Judgement::Passed);
+    let verdict = plan.latest_verdict().filter(|verdict| verdict.judgement() != Judgement::Passed);
     let mut lines = verdict.map(checks).unwrap_or_default();
     let output = verdict
         .map(|verdict| &verdict.output)
         .or(plan.error_details().map(|failure| &failure.output));
-    let printed: Vec<_> = output.into_iter().flat_map(|output| output.trim_end().lines()).collect();
-    if !printed.is_empty() {
-        lines.push("  it ended with:".to_owned());
-        lines.extend(
-            printed[printed.len().saturating_sub(LAST_LINES)..]
-                .iter()
-                .map(|line| format!("    | {line}")),
-        );
-    }
+    lines.extend(output.into_iter().flat_map(|output| last_lines(output)));
     lines
 }

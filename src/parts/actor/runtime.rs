@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Attempt, ExecuteActor};
 use crate::{
-    domain::record::{ActorError, Outcome},
+    domain::record::{ActorError, Outcome, PlanSpec},
     parts::tool::{AGENT, SHELL},
 };
 
@@ -15,7 +15,7 @@ pub struct RuntimeActor;
 
 impl RuntimeActor {
     /// The name that an [`Engine`](crate::Engine) knows it by, once it has tools.
-    pub const NAME: &str = "runtime";
+    pub const NAME: &str = PlanSpec::RUNTIME_ACTOR;
 }
 
 #[async_trait]

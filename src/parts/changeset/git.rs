@@ -44,7 +44,7 @@ impl ChangesetStore for GitChangesetStore {
         };
         let tip = match self.repository.tip(&branch).await? {
             Some(tip) => tip,
-            None => self.repository.head().await?,
+            None => self.repository.resolve("HEAD").await?,
         };
         Ok((branch.to_string(), tip))
     }

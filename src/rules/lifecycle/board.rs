@@ -50,19 +50,44 @@ pub(super) struct Board {
 }
 
 impl Board {
-    /// A board for `tree`. Each result on the `earlier` board is up for review.
-    pub(super) fn new(tree: Arc<DecisionTree>, earlier: &Self) -> Self {
-        let carry_over = |decision: &StrategyDecision| {
-            let old =
-                earlier.step_node(decision.key.as_str()).map(|node| earlier.steps[node].clone());
-            let old = old.unwrap_or_default();
+    /// A board for `tree`. Of the results on the `earlier` one, those that a change could reach are up for review.
+    pub(super) fn new(mut tree: Arc<DecisionTree>, earlier: &Self) -> Self {
+        for (met, later) in earlier.tree.conflicts() {
+            if let Some((met, later)) = tree.node(met.as_str()).zip(tree.node(later.as_str()))
+                && tree.rank(met) < tree.rank(later)
+            {
+                Arc::make_mut(&mut tree).add_conflict(met, later);
+            }
+        }
+        let nodes = tree.order().len();
+        let mut reached =
+            vec![tree.strategy().invariants != earlier.tree.strategy().invariants; nodes];
+        for node in tree.order().iter().copied() {
+            let same = tree.same_in(&earlier.tree, node);
+            let context_changed = tree.step(node).is_some_and(|step| {
+                let texts = |tree| DecisionTree::enclosing(tree, step).map(|group| &group.text);
+                !texts(&tree).eq(texts(&earlier.tree))
+            });
+            reached[node] |= context_changed
+                || same.is_none_or(|old| {
+                    earlier.tree.before(old).count() != tree.before(node).count()
+                })
+                || tree.before(node).any(|dependency| reached[dependency]);
+        }
+        let carry_over = |(decision, reached): (&StrategyDecision, bool)| {
+            let old = earlier
+                .step_node(decision.key.as_str())
+                .map(|node| earlier.steps[node].clone())
+                .unwrap_or_default();
+            if !reached {
+                return old;
+            }
             let state = if decision.skipped { StepState::Skipped } else { StepState::Pending };
             let may_stand = old.may_stand || old.state == StepState::Done;
             StepProgress { state, may_stand, failures: 0, retry_at: None, ..old }
         };
-        let nodes = tree.order().len();
         let mut board = Self {
-            steps: tree.decisions().iter().map(carry_over).collect(),
+            steps: tree.decisions().iter().zip(reached).map(carry_over).collect(),
             unmet: (0..nodes).map(|node| tree.before(node).count()).collect(),
             settled: vec![false; nodes],
             tree,

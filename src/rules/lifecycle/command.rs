@@ -20,6 +20,8 @@ pub enum Command {
     Start(Phase),
     /// Take these decisions as the plan's steps.
     Decide(Arc<DecisionTree>),
+    /// Take this verdict on the base.
+    Preflight(Verdict),
     /// Move one step.
     Step(StepKey, StepMove),
     /// Take this as all the results put together.

@@ -41,6 +41,7 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
         (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
 
+        (Execute, _, Do::Preflight(verdict)) => Ok(vec![Event::Preflighted(verdict)]),
         (Execute, _, Do::Step(key, step_move)) => move_step(plan, key, step_move),
         (Execute, _, Do::Assemble(head)) => only_if(plan.board.is_settled(), Refusal::Unfinished, Event::Assembled(head)),
         (Execute, _, Do::Judge(verdict)) => Ok(vec![Event::Judged(plan.head().ok_or(Refusal::Unfinished)?.digest.clone(), verdict)]),
@@ -51,7 +52,7 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
 
         (_, _, Do::Intend) => wrong_phase(plan, Apply),
-        (_, _, Do::Decide(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
+        (_, _, Do::Decide(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
     }
 }
 

@@ -44,6 +44,8 @@ pub enum Event {
     Started(Phase),
     /// The plan's steps were decided.
     Decided(Arc<DecisionTree>),
+    /// The gate tried the base.
+    Preflighted(Verdict),
     /// A step moved.
     Step(StepKey, StepMove),
     /// The results were put together.
@@ -101,6 +103,7 @@ impl Event {
             Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
             Self::Step(_, StepMove::Outdated) => "step_outdated",
             Self::Step(_, StepMove::Conflicted { .. }) => "step_conflicted",
+            Self::Preflighted(_) => "preflighted",
             Self::Assembled(_) => "assembled",
             Self::Judged(..) => "judged",
             Self::Intended => "apply_intended",

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Plan;
 use crate::domain::{
-    decision::{DecisionTree, Edge, Node, StrategyDecision},
+    decision::{DecisionTree, Edge, Node, Role, StrategyDecision},
     id::{Digest, StepKey, TreeId},
     record::Changeset,
 };
@@ -83,7 +83,7 @@ impl Inputs {
             &tree.strategy().invariants,
         );
         // An agent's change can be replayed on other files. What a command would do there cannot be known.
-        let input = input.filter(|_| !step.shell.is_empty());
+        let input = input.filter(|_| !step.shell.is_empty() || step.role == Role::Repair);
         Digest::of(&(text, &step.shell, &step.checks, &self.needs, input))
     }
 }

@@ -8,6 +8,7 @@ mod inputs;
 mod next;
 mod plan;
 mod refusal;
+mod repair;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 
 use super::{Plan, Refusal, StepState, decide::fit_to_land};
 use crate::domain::{
-    error::{Error, ErrorKind},
+    decision::Strategy,
+    error::Error,
     id::StepKey,
-    record::{Failure, Judgement, Verdict},
+    record::{Failure, Verdict},
 };
 
 /// The next thing to do for a plan that is executing.
@@ -25,6 +26,8 @@ pub enum Next {
     Assemble,
     /// Have the gate judge the head.
     Judge,
+    /// Adopt this strategy, which adds a step to mend what the gate found.
+    Repair(Strategy),
     /// Finish the phase.
     Complete,
     /// Stop: nothing more can be done until this is cleared.
@@ -39,8 +42,12 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
             (Ok(()), _) => Next::Complete,
             (Err(Refusal::Unfinished), _) => Next::Assemble,
             (Err(Refusal::NotPassed), None) => Next::Judge,
-            (Err(Refusal::NotPassed), Some(verdict)) => halt(&turned_down(verdict)),
-            (Err(refusal), _) => halt(&refusal.into()),
+            (Err(Refusal::NotPassed), Some(verdict)) if plan.may_repair(verdict) => {
+                Next::Repair(plan.with_repair(verdict))
+            }
+            (Err(refusal), verdict) => {
+                halt(&verdict.and_then(Verdict::objection).unwrap_or(refusal.into()))
+            }
         };
     }
     if board.running >= plan.settings().jobs {
@@ -56,17 +63,6 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
 
 fn halt(error: &Error) -> Next {
     Next::Halt(Arc::new(error.into()))
-}
-
-fn turned_down(verdict: &Verdict) -> Error {
-    let kind = match verdict.judgement() {
-        Judgement::Failed => ErrorKind::GateFailed,
-        _ => ErrorKind::CouldNotMeasure,
-    };
-    let remedy =
-        verdict.cause().map(|check| check.remedy.as_str()).filter(|remedy| !remedy.is_empty());
-    Error::new(kind, format!("the gate {}", verdict.headline()))
-        .with_hint(remedy.unwrap_or(kind.general_hint()))
 }
 
 /// Nothing can run, so some step has failed or is blocked. A failure outweighs a block.

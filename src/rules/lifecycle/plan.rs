@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, board::Board};
 use crate::domain::{
-    decision::{DecisionTree, StrategyDecision},
+    decision::{DecisionTree, Role, StrategyDecision},
     error::{Error, ErrorKind, Result},
     id::{PlanId, StepKey},
     record::{
@@ -27,6 +27,7 @@ pub struct Plan {
     moved_to: Option<Revision>,
     head: Option<Head>,
     verdict: Option<Verdict>,
+    preflight: Option<Verdict>,
     applying: bool,
     interrupted: bool,
     error_details: Option<Arc<Failure>>,
@@ -45,6 +46,7 @@ impl Plan {
             moved_to: None,
             head: None,
             verdict: None,
+            preflight: None,
             applying: false,
             interrupted: false,
             error_details: None,
@@ -83,6 +85,7 @@ impl Plan {
             }
             Event::Assembled(head) => (self.head, self.verdict) = (Some(head.clone()), None),
             Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
+            Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
             Event::Intended => self.applying = true,
             Event::Retargeted(tip) => {
                 self.moved_to = Some(tip.clone());
@@ -104,7 +107,9 @@ impl Plan {
             Event::Resumed => {
                 self.enter(State::Queued);
                 self.board.renew_retries();
-                self.verdict.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+                for verdict in [&mut self.verdict, &mut self.preflight] {
+                    verdict.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+                }
             }
             Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
             Event::Cancelled => self.enter(State::Cancelled),
@@ -141,6 +146,9 @@ impl Plan {
         };
         if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {
             self.drop_head();
+        }
+        if settings.test != self.settings().test {
+            self.preflight = None;
         }
         let spec = Arc::make_mut(&mut self.origin.spec);
         (spec.goal, spec.settings, self.origin.gated) = (goal, settings.clone(), gated);
@@ -244,6 +252,26 @@ impl Plan {
     /// The gate's verdict on that head.
     pub fn verdict(&self) -> Option<&Verdict> {
         self.verdict.as_ref()
+    }
+
+    /// That verdict, or else the one on the base that stopped the plan.
+    #[cfg(feature = "cli")]
+    pub(crate) fn latest_verdict(&self) -> Option<&Verdict> {
+        self.verdict()
+            .or(self.preflight.as_ref().filter(|verdict| verdict.judgement() != Judgement::Passed))
+    }
+
+    /// Whether an agent is about to work on a base that the gate has not tried.
+    pub(crate) fn needs_preflight(&self) -> bool {
+        let awaits_agent = |(step, progress): (&StrategyDecision, &StepProgress)| {
+            step.shell.is_empty()
+                && step.role == Role::Planned
+                && progress.state == StepState::Pending
+        };
+        self.is_gated()
+            && self.settings().preflight
+            && self.preflight.is_none()
+            && self.steps().any(awaits_agent)
     }
 
     /// Whether it needs a passing verdict.

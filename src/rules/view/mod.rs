@@ -10,7 +10,9 @@ use std::fmt::Display;
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     narrate::narrate,
-    overview::{checks, decision_tree, shown_state, step_table, summary},
+    overview::{
+        checks, decision_tree, last_lines, shown_state, step_table, summary, touched_tests,
+    },
 };
 use super::{lifecycle::Plan, prompt::excerpt};
 use crate::domain::decision::StrategyDecision;

@@ -24,6 +24,10 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
             None => "put the results together".to_owned(),
         },
         Event::Judged(_, verdict) => format!("the gate {}", verdict.headline()),
+        Event::Preflighted(verdict) => match verdict.cause() {
+            Some(_) => format!("on the base, the gate {}", verdict.headline()),
+            None => format!("measured the base: {}", verdict.details()),
+        },
         Event::Intended => format!("writing to {target}"),
         Event::Retargeted(tip) => {
             format!("{target} has moved to {:.12}, so the plan is rebuilt there", tip.commit)

@@ -58,6 +58,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
             .filter(|(_, fact)| !fact.is_empty())
             .map(|(name, fact)| format!("  {name}: {fact}")),
     );
+    lines.extend(plan.verdict().into_iter().flat_map(touched_tests));
     let stuck = plan
         .steps()
         .filter(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked));
@@ -111,6 +112,23 @@ pub(crate) fn checks(verdict: &Verdict) -> Vec<String> {
         lines.extend(check.remedy.lines().map(|line| format!("      remedy: {line}")));
     }
     lines
+}
+
+/// Every test and test setting that the judged change alters.
+pub(crate) fn touched_tests(verdict: &Verdict) -> Vec<String> {
+    let touched = &verdict.touched_tests;
+    Vec::from_iter((!touched.is_empty()).then(|| {
+        format!("  existing tests or test settings that were changed: {}", touched.join(", "))
+    }))
+}
+
+/// The end of what a command printed.
+pub(crate) fn last_lines(output: &str) -> Vec<String> {
+    const SHOWN: usize = 30;
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let shown =
+        lines[lines.len().saturating_sub(SHOWN)..].iter().map(|line| format!("    | {line}"));
+    lines.first().map(|_| "  it ended with:".to_owned()).into_iter().chain(shown).collect()
 }
 
 /// A line for each step, in file order.

@@ -51,12 +51,15 @@ impl Repository {
         })
     }
 
-    /// The commit that is checked out here.
-    pub(crate) async fn head(&self) -> Result<Revision> {
-        let commit = self.git().verb("rev-parse --quiet --verify HEAD^{commit}").answer().await?;
-        let commit = commit.ok_or_else(|| {
-            Error::validation(format!("{} has no commit yet", self.root.display()))
-                .with_hint("make a first commit, for the plan to start from")
+    /// The commit that `name` stands for, such as `HEAD` or `main~2`.
+    pub(crate) async fn resolve(&self, name: &str) -> Result<Revision> {
+        let commit =
+            self.git().verb("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
+        let commit = commit.answer().await?.ok_or_else(|| match name {
+            "HEAD" => Error::validation(format!("{} has no commit yet", self.root.display()))
+                .with_hint("make a first commit to start from"),
+            _ => Error::validation(format!("there is no commit {name:?}"))
+                .with_hint("name a branch, a tag or a commit"),
         })?;
         let tree = self.git().verb("rev-parse").arg(format!("{commit}^{{tree}}")).line().await?;
         Ok(Revision::new(commit, tree.into()))

@@ -6,6 +6,8 @@ mod objects;
 
 use std::{
     ffi::OsStr,
+    fs::File,
+    io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
@@ -94,6 +96,21 @@ impl Repository {
         Ok(paths)
     }
 
+    /// The checkout's files as a tree, less those that are ignored. The user's index is only read.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn working_tree(&self) -> Result<crate::domain::id::TreeId> {
+        let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+        let (theirs, index) = (self.git_dir.join("index"), scratch.path().join("index"));
+        if theirs.exists() {
+            copy_index(&theirs, &index).map_err(Error::io("copy", &theirs))?;
+        }
+        let git = || self.git_with_index(&self.root, &index);
+        // Git otherwise takes a file that is marked `assume-unchanged` at its word.
+        git().verb("update-index -q --unmerged --really-refresh").output().await?;
+        git().verb("add --all").run().await?;
+        Ok(git().verb("write-tree").line().await?.into())
+    }
+
     /// The git directory of this checkout alone.
     pub(crate) fn git_dir(&self) -> &Path {
         &self.git_dir
@@ -112,6 +129,13 @@ impl Repository {
     fn git_on<'a>(&self, folder: &Path) -> Git<'a> {
         Git::at(folder).arg("--git-dir").arg(&*self.git_dir).arg("--work-tree").arg(folder)
     }
+}
+
+/// Copies an index with its time, by which git knows which files are too new for theirs to be trusted.
+pub(crate) fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut original, mut copy) = (File::open(from)?, File::create(to)?);
+    io::copy(&mut original, &mut copy)?;
+    copy.set_modified(original.metadata()?.modified()?)
 }
 
 /// A path as git printed it.

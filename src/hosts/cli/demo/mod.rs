@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     domain::error::{Error, Result},
-    hosts::config::Options,
+    hosts::config::{GateOptions, Options},
     system::git::Repository,
 };
 
@@ -57,7 +57,7 @@ pub(super) async fn run(
     note("  planloom run plan.md --jobs 2 --test 'cargo test' --apply\n");
     let options = Options {
         jobs: Some(2),
-        test: Some("cargo test".to_owned()),
+        gate: GateOptions { test: Some("cargo test".to_owned()), ..GateOptions::default() },
         apply: Some(true),
         ..Options::default()
     };

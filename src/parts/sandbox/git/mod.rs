@@ -19,7 +19,7 @@ use crate::{
         id::{Digest, PlanId, TreeId},
     },
     system::{
-        git::{Entry, Git, Repository, listing, text},
+        git::{Entry, Git, Repository, copy_index, listing, text},
         process::stop_tagged,
     },
 };
@@ -114,7 +114,8 @@ impl Worktree {
             for stray in folders.iter().flat_map(|folder| folder.strays(&root)) {
                 remove(&root.join(stray))?;
             }
-            throwaway::copy_index(&index, &git_dir)
+            // So that `git status` is clean and quick there.
+            copy_index(&index, &git_dir.join("index"))
         })
         .await
     }

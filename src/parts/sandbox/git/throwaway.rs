@@ -3,12 +3,7 @@
 //! A linked worktree would share the user's stash, branches and settings. This one borrows only
 //! their objects. It is written file by file, which costs far less than `git init`.
 
-use std::{
-    fs::{self, File},
-    io,
-    os::unix::ffi::OsStrExt,
-    path::Path,
-};
+use std::{fs, io, os::unix::ffi::OsStrExt, path::Path};
 
 use super::{blocking, pool::remove};
 use crate::{
@@ -75,12 +70,4 @@ fn one_line(path: &Path) -> Vec<u8> {
     }
     let octal: String = bytes.iter().map(|byte| format!("\\{byte:03o}")).collect();
     format!("\"{octal}\"\n").into_bytes()
-}
-
-/// Gives `git_dir` a copy of `index`, so that `git status` is clean and quick.
-pub(super) fn copy_index(index: &Path, git_dir: &Path) -> io::Result<()> {
-    let (mut original, mut copy) = (File::open(index)?, File::create(git_dir.join("index"))?);
-    io::copy(&mut original, &mut copy)?;
-    // By the index's own time git knows which files are too new for their times to be trusted.
-    copy.set_modified(original.metadata()?.modified()?)
 }

@@ -201,6 +201,7 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
         Next::Assemble => assemble("changed"),
         Next::Judge if dice.one_in(4) => Command::Judge(Verdict::new([])),
         Next::Judge => Command::Judge(Verdict::new([Check::passed("tests", "")])),
+        Next::Repair(strategy) => Command::Decide(Arc::new(DecisionTree::new(strategy).unwrap())),
         Next::Complete => Command::Complete,
         Next::Halt(failure) => Command::Halt(failure),
     }

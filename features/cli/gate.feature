@@ -1,0 +1,195 @@
+Feature: The gate
+  It says passed, failed or could not measure, and never one dressed as another.
+
+  Background:
+    Given a repository
+    And the committed file "calc.py":
+      """
+      def double(n):
+          return 2 * n
+      """
+    And the committed file "test_calc.py":
+      """
+      from calc import double
+
+      def test_one():
+          assert double(1) == 2
+
+      def test_zero():
+          assert double(0) == 0
+      """
+
+  Scenario: It judges uncommitted work, and leaves the checkout as it was
+    Given I have run `printf 'def test_new():\n    assert 0\n' > test_new.py`
+    When I run `planloom gate --test pytest --json`
+    Then it exits 1
+    And its JSON has:
+      | /verdict           | "failed" |
+      | /could_not_measure | []       |
+      | /checks/2/ok       | true     |
+    And it says "test_new.py::test_new"
+    And `git status --porcelain --ignored` prints "?? test_new.py"
+
+  Scenario: An edit that git was told to overlook is judged too
+    Given I have run `git update-index --assume-unchanged calc.py && echo 'def double(n): return 7' > calc.py`
+    When I run `planloom gate --test pytest`
+    Then it exits 1
+
+  Scenario Outline: It cannot measure <misuse>
+    Given I have run `<setup>`
+    When I run `planloom gate --test '<command>' <flags> --checks all --min-coverage-delta 0 --json`
+    Then it exits 3
+    And its JSON has:
+      | /verdict                    | "could_not_measure" |
+      | /ok                         | false               |
+      | /checks/1/could_not_measure | true                |
+      | /checks/5/could_not_measure | true                |
+    And it says "<cause>"
+    And it says "not evaluated, because"
+
+    Examples:
+      | misuse                         | setup                                                        | command                          | flags             | cause                 |
+      | an unquoted expression         | true                                                         | pytest -k not (a or b)           |                   | quote its arguments   |
+      | a filter that selects nothing  | true                                                         | pytest -k nothing                |                   | no tests were selected |
+      | tests that are all skipped     | sed -i '1i import pytest; pytestmark = pytest.mark.skip' test_calc.py && git commit -qam Skip | pytest |       | was skipped           |
+      | a test that leaves by os._exit | printf 'import os\\ndef test_a():\\n    os._exit(0)\\n' > test_a.py | pytest                    |                   | os._exit              |
+      | pytest that is not installed   | true                                                         | python3 -S -m pytest             |                   | not installed         |
+      | a timeout                      | true                                                         | sleep 600                        | --test-timeout 1s | timed out             |
+      | a command that shows no tests  | true                                                         | true                             |                   | --trust-exit-code     |
+
+  Scenario Outline: A trusted exit code is said to be the only evidence
+    When I run `planloom gate --test 'exit <code>' --trust-exit-code --json`
+    Then it exits <exit>
+    And its JSON has:
+      | /checks/0/name | "tests" |
+    And it does not say "baseline"
+    And it says "<words>"
+
+    Examples:
+      | code | exit | words             |
+      | 0    | 0    | the only evidence |
+      | 2    | 1    | the only evidence |
+      | 127  | 3    | missing           |
+
+  Scenario Outline: A test that was <lost> fails the baseline by name, unless that is allowed
+    Given I have run `<change>`
+    When I run `planloom gate --test pytest`
+    Then it exits 1
+    And it says "test_calc.py::test_zero is <now>"
+    When I run `planloom gate --test pytest --allow-removed-tests`
+    Then it exits <allowed>
+
+    Examples:
+      | lost              | change                                                                     | now         | allowed |
+      | deleted           | sed -i '/test_zero/,$d' test_calc.py                                       | gone        | 0       |
+      | skipped           | sed -i 's/^def test_zero/import pytest\\n@pytest.mark.skip\\n&/' test_calc.py | now skipped | 0    |
+      | lost with all else | rm test_calc.py                                                           | gone        | 3       |
+
+  Scenario: A base with no tests has an empty baseline
+    Given I have run `mkdir tests && git mv test_calc.py tests && git commit -qm Move && git rm -qr tests && git commit -qm Empty && git checkout -q HEAD~ tests`
+    When I run `planloom gate --test 'python3 -m pytest tests'`
+    Then it exits 0
+    And it says "the baseline is empty"
+
+  Scenario: A failure that the base has too is marked, and can be excused
+    Given I have run `printf 'def test_old():\n    assert 0\n' > test_old.py && git add -A && git commit -qm Old && echo more >> log.txt`
+    When I run `planloom gate --test pytest`
+    Then it exits 1
+    And it says "test_old.py::test_old [fails at the base too]"
+    When I run `planloom gate --test pytest --allow-known-failures`
+    Then it exits 0
+    When I run `echo 'def double(n): return n' > calc.py; planloom gate --test pytest --allow-known-failures --checks tests`
+    Then it exits 1
+
+  Scenario: A known failure excuses nothing when it keeps other tests from running
+    Given I have run `printf 'def test_a():\n    assert 0\ndef test_b():\n    import os; os._exit(0)\n' > test_a.py && git add -A && git commit -qm Old && echo 'def double(n): return n' > calc.py`
+    When I run `planloom gate --test pytest --allow-known-failures --checks tests`
+    Then it exits 3
+
+  Scenario: A base is measured once
+    Given I have run `echo 'test = "echo run >> $NOTES/runs; pytest"' > "$XDG_CONFIG_HOME/c" && mkdir "$XDG_CONFIG_HOME/planloom" && mv "$XDG_CONFIG_HOME/c" "$XDG_CONFIG_HOME/planloom/config.toml"`
+    When I run `echo a >> log.txt && planloom gate && echo b >> log.txt && planloom gate`
+    Then it exits 0
+    And `grep -c run "$NOTES/runs"` prints "3"
+
+  Scenario Outline: A new test must pass every time
+    Given the file "test_luck.py":
+      """
+      import os, pathlib
+
+      def test_luck():
+          tally = pathlib.Path(os.environ["NOTES"], "tally")
+          with tally.open("a") as marks:
+              marks.write("x")
+          assert len(tally.read_text()) != 3
+      """
+    When I run `planloom gate --test pytest --checks reliability --repeat <repeat>`
+    Then it exits <code>
+    And it says "<words>"
+
+    Examples:
+      | repeat | code | words                                           |
+      | 2      | 0    | 1 new or changed test passed 2 times            |
+      | 5      | 1    | test_luck.py::test_luck (failed in run 3 of 5) |
+
+  Scenario: Nothing is spent on a base that cannot be measured
+    Given the plan:
+      """
+      Add a note
+      """
+    And the agent:
+      """
+      echo called >> "$NOTES/calls"; echo note > note.txt
+      """
+    When I run `planloom run ../plan.md --test 'pytest missing' --json`
+    Then it exits 3
+    And its steps are "pending x0"
+    And it says "--no-preflight"
+    When I run `planloom resume last --no-preflight --json`
+    Then it exits 3
+    And its steps are "done x1"
+    When I run `planloom resume last --test pytest`
+    Then it exits 0
+    And `cat "$NOTES/calls"` prints "called"
+
+  Scenario: A measured failure goes back to the agent, and a weakened test is named
+    Given the plan:
+      """
+      - [ ] Break it
+        shell: `echo 'def double(n): return 3 * n' > calc.py`
+      """
+    And the agent:
+      """
+      cat > "$NOTES/$PLANLOOM_STEP"
+      [ "$PLANLOOM_STEP" = repair-1 ] || sed -i 's/== 2/== 3/' test_calc.py
+      """
+    When I run `planloom run ../plan.md --test pytest --apply --json`
+    Then it exits 0
+    And its steps are "done x1, done x1, done x1"
+    And its JSON has:
+      | /steps/2/key        | "repair-2"       |
+      | /gate/touched_tests | ["test_calc.py"] |
+    And it says "test settings that were changed: test_calc.py"
+    And `grep -q test_calc.py::test_one "$NOTES/repair-1" && grep -q 'assert 3 == 2' "$NOTES/repair-1"` succeeds
+    And `git ls-files` prints "calc.py, log.txt, test_calc.py"
+
+  Scenario: Repairs run out, and drop out when an earlier result changes
+    Given the plan:
+      """
+      - [ ] Change it
+      """
+    And the agent:
+      """
+      case "$PLANLOOM_STEP $(grep -c 'Stay correct')" in
+        '1 0') echo 'def double(n): return 3 * n' > calc.py ;;
+        '1 1') echo 'def double(n): return n + n' > calc.py ;;
+        *) echo tried >> log.txt ;;
+      esac
+      """
+    When I run `planloom run ../plan.md --test pytest --repairs 2 --json`
+    Then it exits 1
+    And its steps are "done x1, done x1, done x1"
+    When I run `planloom resume last --invariant 'Stay correct' --apply --json`
+    Then it exits 0
+    And its steps are "done x2"
+    And `cat log.txt` prints "start"

@@ -1,0 +1,122 @@
+//! Settings from flags and files. A file's entry is read as the flag of its name, so the two cannot differ.
+
+mod options;
+
+use std::{
+    collections::BTreeMap,
+    io::ErrorKind::NotFound,
+    path::{Path, PathBuf},
+};
+
+use clap::{Args, FromArgMatches};
+use etcetera::BaseStrategy;
+use toml::{Spanned, Value};
+
+pub(super) use self::options::{GateOptions, Options};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        record::{Goal, Settings},
+    },
+    rules::import::decode,
+};
+
+/// Layers of settings. Each overrides those before it.
+pub(super) struct Layers(Vec<Options>);
+
+impl From<Options> for Layers {
+    fn from(flags: Options) -> Self {
+        Self(vec![flags])
+    }
+}
+
+impl Layers {
+    /// The command's own defaults, the user's config, the project's `planloom.toml`, and then the flags.
+    pub(super) fn load(project: &Path, flags: Options) -> Result<Self> {
+        let mut layers =
+            vec![Options { repairs: Some(3), apply: Some(false), ..Options::default() }];
+        let user = etcetera::choose_base_strategy()
+            .ok()
+            .map(|base| base.config_dir().join("planloom/config.toml"));
+        for path in user.into_iter().chain([project.join("planloom.toml")]) {
+            layers.extend(read(&path)?);
+        }
+        layers.push(flags);
+        Ok(Self(layers))
+    }
+
+    /// Sets what the layers set, and leaves the rest.
+    pub(super) fn apply(self, goal: &mut Goal, settings: &mut Settings) {
+        let is_tested =
+            settings.test.is_some() || self.0.iter().any(|layer| layer.gate.test.is_some());
+        let mut test = settings.test.take().unwrap_or_default();
+        self.0.into_iter().for_each(|layer| layer.apply(goal, settings, &mut test));
+        settings.test = is_tested.then_some(test);
+    }
+}
+
+/// A layer for each entry of the file at `path`, if there is one.
+fn read(path: &Path) -> Result<Vec<Options>> {
+    let fault =
+        |cause: &dyn std::fmt::Display| Error::validation(format!("{}: {cause}", path.display()));
+    let text = match std::fs::read(path) {
+        Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
+        read => decode(&read.map_err(|cause| fault(&cause))?)
+            .map_err(|cause| fault(&cause).with_hint(cause.hint()))?,
+    };
+    let fault_at = |offset: usize, cause: &str| {
+        let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        fault(&format_args!("line {line}: {cause}")).with_hint(
+            "each setting has the name and the values of its flag: see `planloom run --help`",
+        )
+    };
+    let entries: BTreeMap<Spanned<String>, Value> = toml::from_str(&text)
+        .map_err(|cause| fault_at(cause.span().map_or(0, |span| span.start), cause.message()))?;
+    let layer = |(key, value): (Spanned<String>, Value)| {
+        as_flag(key.get_ref(), value).map_err(|cause| fault_at(key.span().start, &cause))
+    };
+    entries.into_iter().map(layer).collect()
+}
+
+fn as_flag(key: &str, value: Value) -> Result<Options, String> {
+    let (parser, name) =
+        (Options::augment_args(clap::Command::new("planloom")), key.replace('_', "-"));
+    if !parser.get_arguments().any(|flag| flag.get_long() == Some(&name)) {
+        return Err(format!("there is no setting {key:?}"));
+    }
+    let values = if let Value::Array(values) = value { values } else { vec![value] };
+    let flags = values.iter().map(|value| match value {
+        Value::String(text) => Ok(format!("--{name}={text}")),
+        Value::Integer(_) | Value::Float(_) | Value::Boolean(_) => Ok(format!("--{name}={value}")),
+        _ => Err(format!("{key} cannot be a {}", value.type_str())),
+    });
+    let matches =
+        parser.no_binary_name(true).try_get_matches_from(flags.collect::<Result<Vec<_>, _>>()?);
+    matches
+        .and_then(|matches| Options::from_arg_matches(&matches))
+        .map_err(|usage| cause_of(&usage))
+}
+
+/// What clap found wrong, without its advice on usage.
+pub(super) fn cause_of(usage: &clap::Error) -> String {
+    usage
+        .to_string()
+        .trim_start_matches("error: ")
+        .split("\n\n")
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+        .to_owned()
+}
+
+/// Where worktrees, prompts and logs live.
+pub(super) fn home() -> Result<PathBuf> {
+    let given =
+        std::env::var_os("PLANLOOM_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let usual = || Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("planloom"));
+    let home = given.or_else(usual).ok_or_else(|| {
+        Error::new(ErrorKind::Environment, "there is no home folder to keep worktrees in")
+            .with_hint("set PLANLOOM_HOME")
+    })?;
+    std::path::absolute(&home).map_err(Error::io("find", &home))
+}

@@ -1,0 +1,178 @@
+//! Every setting, as a flag, and what it sets.
+
+use std::time::Duration;
+
+use crate::{
+    domain::{
+        decision::Invariant,
+        record::{Goal, Settings, TestCheck, TestSettings},
+        retry::RetryPolicy,
+    },
+    rules::view::listed,
+};
+
+/// One layer of settings. What it leaves unset falls to the layer below.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(in crate::hosts) struct Options {
+    /// Run CMD, with the prompt on stdin, for each step that has no `shell:` line
+    #[arg(long, value_name = "CMD")]
+    pub agent_cmd: Option<String>,
+    /// How many steps may run side by side [default: 1]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<usize>,
+    /// How many attempts may follow a step's first [default: 3]
+    #[arg(long, value_name = "N")]
+    pub retries: Option<u32>,
+    /// The wait before the first retry, which doubles for each later one [default: 1s]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    pub retry_delay: Option<Duration>,
+    /// How long one attempt may take [default: 30m]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// A rule that every step is told to keep (repeatable)
+    #[arg(long, value_name = "TEXT")]
+    pub invariant: Vec<String>,
+    /// How many times the agent is asked to mend failing tests [default: 3]
+    #[arg(long, value_name = "N")]
+    pub repairs: Option<u32>,
+    /// Do not try the tests on the base before the first agent call
+    #[arg(long, switch())]
+    pub no_preflight: Option<bool>,
+    /// Land the plan once it has passed
+    #[arg(long, switch())]
+    pub apply: Option<bool>,
+    /// Start from BRANCH and land on it, creating it if need be [default: the current branch]
+    #[arg(long, value_name = "BRANCH")]
+    pub into: Option<String>,
+    /// Land one commit for the plan, not one for each step
+    #[arg(long, switch())]
+    pub squash: Option<bool>,
+    /// Accept a plan that changed nothing
+    #[arg(long, switch())]
+    pub allow_empty: Option<bool>,
+    /// Keep the steps' output and discard their changes
+    #[arg(long, switch())]
+    pub read_only: Option<bool>,
+    #[command(flatten)]
+    pub gate: GateOptions,
+}
+
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "The gate")]
+pub(in crate::hosts) struct GateOptions {
+    /// Judge the finished tree with these tests
+    #[arg(long, value_name = "CMD")]
+    pub test: Option<String>,
+    /// How long one run of the tests may take [default: 1h]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    pub test_timeout: Option<Duration>,
+    /// `all`, or some of collect, tests, baseline, reliability, coverage_delta, hollow_tests [default: the first three]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = checks)]
+    pub checks: Vec<&'static [TestCheck]>,
+    /// Read the JUnit reports that the command writes here
+    #[arg(long, value_name = "GLOB")]
+    pub junit: Option<String>,
+    /// Take the exit code of a command that shows no tests, and check nothing else
+    #[arg(long, switch())]
+    pub trust_exit_code: Option<bool>,
+    /// Excuse tests that fail at the base too
+    #[arg(long, switch())]
+    pub allow_known_failures: Option<bool>,
+    /// Excuse tests that were deleted or skipped
+    #[arg(long, switch())]
+    pub allow_removed_tests: Option<bool>,
+    /// How many times new and changed tests must pass [default: 5]
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<u32>,
+    /// A file or folder whose covered lines count (repeatable) [default: all but the tests]
+    #[arg(long, value_name = "PATH")]
+    pub source: Vec<String>,
+    /// How many more lines must be covered [default: 1]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub min_coverage_delta: Option<i64>,
+    /// Read the LCOV or Cobertura reports that the command writes here
+    #[arg(long, value_name = "GLOB")]
+    pub coverage_report: Option<String>,
+}
+
+impl Options {
+    pub(super) fn apply(self, goal: &mut Goal, settings: &mut Settings, test: &mut TestSettings) {
+        let retries = self.retries.unwrap_or(settings.retry.retries);
+        settings.retry.retries = retries;
+        set(&mut settings.retry, self.retry_delay.map(|first| RetryPolicy::new(retries, first)));
+        set(goal, self.apply.map(|apply| if apply { Goal::Apply } else { Goal::Execute }));
+        set(&mut settings.agent_cmd, self.agent_cmd.map(Some));
+        set(&mut settings.jobs, self.jobs);
+        set(&mut settings.timeout, self.timeout);
+        set(&mut settings.repairs, self.repairs);
+        set(&mut settings.preflight, self.no_preflight.map(|off| !off));
+        set(&mut settings.target, self.into.map(Some));
+        set(&mut settings.squash, self.squash);
+        set(&mut settings.allow_empty, self.allow_empty);
+        set(&mut settings.read_only, self.read_only);
+        for rule in self.invariant.into_iter().map(Invariant::new) {
+            if !settings.invariants.contains(&rule) {
+                settings.invariants.push(rule);
+            }
+        }
+        self.gate.apply(test);
+    }
+}
+
+impl GateOptions {
+    fn apply(self, test: &mut TestSettings) {
+        set(&mut test.command, self.test);
+        set(&mut test.timeout, self.test_timeout);
+        set(&mut test.checks, given(self.checks.concat()));
+        set(&mut test.junit, self.junit.map(Some));
+        set(&mut test.trust_exit_code, self.trust_exit_code);
+        set(&mut test.allow_known_failures, self.allow_known_failures);
+        set(&mut test.allow_removed_tests, self.allow_removed_tests);
+        set(&mut test.repeat, self.repeat);
+        set(&mut test.sources, given(self.source));
+        set(&mut test.min_coverage_delta, self.min_coverage_delta);
+        set(&mut test.coverage_report, self.coverage_report.map(Some));
+    }
+}
+
+impl From<GateOptions> for Options {
+    fn from(gate: GateOptions) -> Self {
+        Self { gate, ..Self::default() }
+    }
+}
+
+fn set<T>(setting: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *setting = value;
+    }
+}
+
+fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
+    (!list.is_empty()).then_some(list)
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
+}
+
+fn checks(name: &str) -> Result<&'static [TestCheck], String> {
+    let named = TestCheck::ALL.chunks(1).find(|one| one[0].name() == name.trim());
+    named
+        .or((name == "all").then_some(TestCheck::ALL))
+        .ok_or_else(|| format!("choose `all`, or from {}", listed(TestCheck::ALL)))
+}
+
+trait Switch {
+    /// A flag that `--flag=false` turns off again, where a lower layer has turned it on.
+    fn switch(self) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self) -> Self {
+        self.num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL")
+            .hide_possible_values(true)
+    }
+}
