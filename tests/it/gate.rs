@@ -2,6 +2,9 @@
 
 mod any;
 mod cargo;
+mod go;
+mod javascript;
+mod junit;
 mod pytest;
 
 use std::{collections::BTreeMap, path::PathBuf, process::Command, sync::Arc, time::Duration};

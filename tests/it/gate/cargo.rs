@@ -4,6 +4,7 @@ use super::{Case, cases};
 
 const PASSES: &str = "#[test] fn good() {}";
 const FAILS: &str = "#[test] fn bad() { panic!() }";
+const DOCUMENTED: &str = "/// ```\n/// ```\n///\n/// ```\n/// ```\npub fn f() {}";
 const MAKEFILE: &str = "test:\n\tcargo test --quiet\n";
 
 /// Prints a whole failing run, past the harness's capture.
@@ -47,7 +48,28 @@ fn own_harness(base: &str, head: &str) -> Case {
         .change("tests/own.rs", &format!("fn main() {{ {head} }}"))
 }
 
+fn excused(mut case: Case) -> Case {
+    case.settings.allow_known_failures = true;
+    case
+}
+
+fn nextest(options: &str) -> Case {
+    project(&format!("cargo nextest run {options}")).needs("cargo nextest --version")
+}
+
 cases! {
+    nextest_passes: nextest("") => Passed, "1 test selected; 1 passed";
+    nextest_passes_uncaptured: nextest("--no-capture") => Passed, "1 test selected; 1 passed";
+    nextest_runs_on: excused(nextest("--fail-fast -j1 --status-level none").with("src/lib.rs", &format!("{FAILS}{PASSES}"))) => Passed, "1 failed, 1 passed";
+    nextest_names_the_package: workspace("cargo nextest run --retries 1").needs("cargo nextest --version").change("a/tests/it.rs", FAILS)
+        => Failed, "a::it::bad (1 failed, 1 passed)";
+    nextest_does_not_build: nextest("").change("src/lib.rs", "(") => Failed, "do not build";
+    nextest_selects_nothing: nextest("").with("src/lib.rs", "") => CouldNotMeasure, "no tests were selected";
+    nextest_filters_all_out: nextest("nothing") => CouldNotMeasure, "was skipped";
+    nextest_ignores_all: nextest("").with("src/lib.rs", "#[test] #[ignore] fn x() {}") => CouldNotMeasure, "was skipped";
+    nextest_refuses_an_option: nextest("--no-such-option") => CouldNotMeasure, "refused its arguments";
+    nextest_passes_a_test_that_exits: nextest("").with("src/lib.rs", "#[test] fn x() { std::process::exit(0) }") => CouldNotMeasure, "had all run (calc::x)";
+
     passes: project("cargo test") => Passed, "1 test selected; 1 passed";
     fails: plus("cargo test", FAILS) => Failed, "src/lib.rs::bad (1 failed, 1 passed)";
     fails_in_colour: plus("cargo test --color always -- --color always", FAILS) => Failed, "src/lib.rs::bad";
@@ -56,7 +78,9 @@ cases! {
     fails_behind_a_pipe: plus("cargo test | cat", FAILS) => Failed, "bad (1 failed";
     passes_in_terse_form: project("cargo test -- --format terse") => Passed, "1 passed";
     passes_after_a_build: project("cargo build -q && sh t.sh").with("t.sh", "cargo -q test") => Passed, "1 passed";
-    a_doc_test_fails: plus("cargo test", "/// ```\n/// panic!()\n/// ```\npub fn f() {}") => Failed, "calc::src/lib.rs - f (line 2)";
+    a_doc_test_fails: plus("cargo test", "/// ```\n/// panic!()\n/// ```\npub fn f() {}") => Failed, "src/lib.rs::f (doctest)";
+    a_doc_test_moves: project("cargo test").with("src/lib.rs", DOCUMENTED).change("src/lib.rs", &format!("\n\n{DOCUMENTED}")) => Passed, "kept the 2 tests";
+    a_known_failure_is_excused: excused(project("cargo test").with("tests/it.rs", FAILS)) => Passed, "known and excused";
     a_test_crashes: plus("cargo test", "#[test] fn z() { std::process::abort() }") => Failed, "src/lib.rs";
     a_test_prints_a_failing_run: plus("cargo test", MIMIC) => Passed, "2 tests selected; 2 passed";
     results_outlast_a_flood: plus("flood() { head -c 20000000 /dev/zero; }; flood; echo; cargo test; flood", FAILS) => Failed, "src/lib.rs::bad";

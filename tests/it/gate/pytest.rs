@@ -38,6 +38,11 @@ cases! {
     passes: project("pytest") => Passed, "1 test selected; 1 passed";
     fails: broken("pytest") => Failed, "test_calc.py::test_add (1 failed)";
     passes_as_a_module: project("python3 -m pytest -qq") => Passed, "1 passed";
+    passes_behind_uv: project("uv run --offline --no-project pytest").needs("uv --version") => Passed, "1 passed";
+    runs_on_past_a_failure: plus("pytest -x", "def test_x(): pass").change("calc.py", WRONG) => Failed, "(1 failed, 1 passed)";
+    a_name_has_its_package: project("cd sub && pytest").with("sub/test_a.py", "def test_a(): assert 0") => Failed, "sub/test_a.py::test_a";
+    a_name_lacks_the_trees_path: plus("pytest test_more.py", "@pytest.mark.parametrize('p', [__file__])\ndef test_x(p): assert 0")
+        => Failed, "test_x[test_more.py]";
     passes_behind_make: project("make test").needs("make --version").with("Makefile", MAKEFILE) => Passed, "1 passed";
     fails_behind_make: broken("make test").needs("make --version").with("Makefile", MAKEFILE) => Failed, "test_add";
     fails_behind_a_silent_script: broken("sh t.sh").with("t.sh", "pytest >/dev/null; true") => Failed, "test_add";

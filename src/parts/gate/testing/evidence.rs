@@ -1,6 +1,6 @@
 //! What a run showed, in the same terms for every runner, and the outcome that it adds up to.
 
-use std::fmt;
+use std::{collections::HashMap, fmt, path::Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -77,10 +77,36 @@ pub(super) struct Evidence {
     pub clues: Vec<Finding>,
 }
 
+/// Tells tests of one name apart by their order: `a`, `a #2`.
+pub(super) fn apart(
+    tests: impl IntoIterator<Item = (String, Status)>,
+) -> impl Iterator<Item = (String, Status)> {
+    let mut seen = HashMap::new();
+    tests.into_iter().map(move |(name, status)| {
+        match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1_u64) {
+            1 => (name, status),
+            count => (format!("{name} #{count}"), status),
+        }
+    })
+}
+
 impl Evidence {
     pub(super) fn record(&mut self, name: String, status: Status) {
         self.tally.add(status, 1);
         self.tests.push((name, status));
+    }
+
+    /// Records tests that may share a name.
+    pub(super) fn record_apart(&mut self, tests: Vec<(String, Status)>) {
+        apart(tests).for_each(|(name, status)| self.record(name, status));
+    }
+
+    /// Takes the tree's own path out of the names, so that they are the same in every copy of it.
+    pub(super) fn forget_place(&mut self, tree: &Path) {
+        let tree = tree.to_string_lossy();
+        for (name, _) in self.tests.iter_mut().filter(|(name, _)| name.contains(&*tree)) {
+            *name = name.replace(&format!("{tree}/"), "").replace(&*tree, ".");
+        }
     }
 
     /// What a run that showed this, and ended so, comes to.

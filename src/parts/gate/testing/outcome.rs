@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Runner {
     Pytest,
+    /// `cargo test` and `cargo nextest`.
     Cargo,
+    Go,
+    /// jest, vitest and `node --test`.
+    JavaScript,
 }
 
 /// What a run came to. Where it shows several of these, the earliest is the cause of the others.
@@ -23,6 +27,8 @@ pub(super) enum Outcome {
     Unfinished,
     BadSyntax,
     MissingProgram,
+    BadReport,
+    NoReport,
     AllSkipped,
     NoneSelected,
     CommandFailed,
@@ -72,6 +78,9 @@ impl Outcome {
             (DoesNotBuild, Some(Pytest)) => (FailureIfNew,
                 "the tests cannot be imported",
                 "fix the import or syntax error in the output"),
+            (DoesNotBuild, Some(JavaScript)) => (FailureIfNew,
+                "a test file cannot be loaded",
+                "fix the import or syntax error in the output"),
             (DoesNotBuild, _) => (FailureIfNew,
                 "the tests do not build",
                 "fix the build error in the output"),
@@ -87,6 +96,9 @@ impl Outcome {
             (Usage, Some(Pytest)) => (Nothing,
                 "pytest refused its arguments or settings",
                 "correct the test command: check its paths and options, and quote a -k expression"),
+            (Usage, Some(JavaScript)) => (Nothing,
+                "the test runner refused its arguments or settings",
+                "correct the test command, or the configuration that the output names"),
             (Usage, _) => (Nothing,
                 "the test runner refused its arguments",
                 "correct the test command: check its folder, package, target and options"),
@@ -96,6 +108,12 @@ impl Outcome {
             (Unfinished, Some(Pytest)) => (Nothing,
                 "pytest ended before its tests had all run",
                 "look for a call of os._exit or pytest.exit, or a crash, in the last test that started"),
+            (Unfinished, Some(Go)) => (Nothing,
+                "a test program ended before its tests had all run",
+                "look for a call of os.Exit or syscall.Exit in its tests or its TestMain"),
+            (Unfinished, Some(JavaScript)) => (Nothing,
+                "a test file ended before its tests had all run",
+                "look for a call of process.exit, or a crash, in its tests"),
             (Unfinished, _) => (Nothing,
                 "a test program ended before its tests had all run",
                 "look for a call of std::process::exit in its tests"),
@@ -108,6 +126,12 @@ impl Outcome {
             (MissingProgram, _) => (Nothing,
                 "a program in the test command is missing or cannot be run",
                 "install it, or correct its name or permissions; untracked files are not in the tree under test"),
+            (BadReport, _) => (Nothing,
+                "a JUnit report cannot be read",
+                "make --junit match only whole JUnit XML reports"),
+            (NoReport, _) => (Nothing,
+                "this run did not write the JUnit report",
+                "make the test command write every file that --junit matches, and delete older reports first"),
             (AllSkipped, _) => (Nothing,
                 "every selected test was skipped",
                 "provide what the tests need in order to run, or select others"),
@@ -119,8 +143,59 @@ impl Outcome {
                 "look in the log for what else failed, such as a coverage threshold or a linter"),
             (NothingShown, _) => (Nothing,
                 "the test command showed no tests",
-                "use a command that runs pytest or cargo test, and that keeps its environment and its output"),
+                "name its JUnit reports with --junit, or accept its exit code alone with --trust-exit-code"),
         };
         Row { measured, meaning, remedy }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fmt::Write, fs};
+
+    use super::{Measured, Outcome::*, Runner::*};
+
+    const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/runners.md");
+    const HEAD: &str = "| Outcome | Runner | Verdict | Remedy |\n|---|---|---|---|\n";
+
+    fn table() -> String {
+        #[rustfmt::skip]
+        let outcomes = [
+            TimedOut, Killed, TestsFailed, Offline, Usage, HarnessFailed, DoesNotBuild, RunnerBroke,
+            Unfinished, BadSyntax, MissingProgram, BadReport, NoReport, AllSkipped, NoneSelected,
+            CommandFailed, NothingShown, Passed,
+        ];
+        assert!(outcomes.iter().map(|outcome| *outcome as usize).eq(0..=Passed as usize));
+        let runners =
+            [(Pytest, "pytest"), (Cargo, "cargo"), (Go, "go"), (JavaScript, "JavaScript")];
+        let mut table = String::new();
+        for outcome in outcomes {
+            let general = outcome.row(None);
+            let own = runners.map(|(runner, name)| (outcome.row(Some(runner)), name));
+            let own = own
+                .into_iter()
+                .filter(|(row, _)| (row.meaning, row.remedy) != (general.meaning, general.remedy));
+            for (row, runner) in own.chain([(outcome.row(None), "any")]) {
+                let verdict = match row.measured {
+                    Measured::Pass => "passed",
+                    Measured::Failure => "failed",
+                    Measured::FailureIfNew => "failed, if new",
+                    Measured::Nothing => "could not measure",
+                };
+                writeln!(table, "| {} | {runner} | {verdict} | {} |", row.meaning, row.remedy)
+                    .unwrap();
+            }
+        }
+        table
+    }
+
+    #[test]
+    fn the_documented_table_is_true() {
+        let page = fs::read_to_string(PAGE).unwrap();
+        let (above, written) = page.split_once(HEAD).unwrap();
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            return fs::write(PAGE, format!("{above}{HEAD}{}", table())).unwrap();
+        }
+        assert_eq!(written, table(), "rewrite it with `UPDATE_DOCS=1 cargo test --lib outcome`");
     }
 }

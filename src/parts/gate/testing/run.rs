@@ -57,7 +57,7 @@ impl TestCommand<'_> {
         let tree = &fs::canonicalize(tree).map_err(Error::io("find", tree))?;
         let reports = &path::absolute(reports).map_err(Error::io("find", reports))?;
         let log = reports.with_extension("log");
-        let mut probes = runner::probes();
+        let mut probes = runner::probes(self.settings, tree)?;
         prepare(reports, &log, &probes).map_err(Error::io("write in", reports))?;
         let script: String = probes.iter().map(|probe| probe.setup()).chain([LAUNCH]).collect();
         let shell = Shell {
@@ -99,6 +99,7 @@ impl TestCommand<'_> {
                 .report(Places { tree, reports }, &mut evidence)
                 .map_err(Error::io("read", reports))?;
         }
+        evidence.forget_place(tree);
         let output = Vec::from(up_to_failures.unwrap_or(recent)).join("\n");
         let output = tail(output.trim_end(), OUTPUT_BYTES).to_owned();
         Ok(Run {

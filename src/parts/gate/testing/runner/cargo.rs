@@ -4,15 +4,17 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, Read},
+    mem,
     path::Path,
 };
 
 use super::{
     super::{
-        evidence::{Evidence, Finding, Status},
+        evidence::{Evidence, Finding, Status, apart},
         outcome::{Outcome, Runner},
     },
     Places, Probe,
+    nextest::Nextest,
 };
 
 /// Cargo trusts modification times, so in a target folder that it shares with another tree it can
@@ -26,7 +28,8 @@ if command -v cargo >/dev/null; then PATH=$PLANLOOM_REPORTS/bin:$PATH; fi
 const MAX_ENTRIES: usize = 100_000;
 
 /// The start of a line of cargo's, and the fault that it shows.
-const FAULTS: [(&str, Outcome); 10] = [
+const FAULTS: [(&str, Outcome); 11] = [
+    ("error: no such command: `nextest`", Outcome::MissingProgram),
     ("error: failed to download", Outcome::Offline),
     ("  unable to update registry", Outcome::Offline),
     ("error: could not find `Cargo.toml`", Outcome::Usage),
@@ -48,11 +51,14 @@ pub(super) struct Cargo {
     open: Vec<usize>,
     first_error: Option<String>,
     overflowed: bool,
+    nextest: Nextest,
 }
 
 enum Entry {
     Suite(Suite),
     Fault(Outcome, String),
+    /// What an exit code means, if nothing before it has given the cause.
+    Exit(Outcome, String),
 }
 
 /// The line that cargo prints before it starts a test program.
@@ -86,6 +92,9 @@ impl Probe for Cargo {
     }
 
     fn line(&mut self, line: &str) {
+        if self.nextest.takes(line) {
+            return;
+        }
         if self.first_error.is_none() && (line.starts_with("error:") || line.starts_with("error["))
         {
             self.first_error = Some(line.to_owned());
@@ -102,6 +111,8 @@ impl Probe for Cargo {
             self.close(counts);
         } else if let Some(outcome) = fault(line) {
             self.entries.push(Entry::Fault(outcome, line.trim().to_owned()));
+        } else if let Some(outcome) = exit(line) {
+            self.entries.push(Entry::Exit(outcome, line.to_owned()));
         } else if let Some(Entry::Suite(suite)) = self.open.last().map(|at| &mut self.entries[*at])
         {
             suite.line(line);
@@ -119,15 +130,24 @@ impl Probe for Cargo {
                 .faults
                 .push(found(Outcome::RunnerBroke, "it ran too many test programs to read"));
         }
-        let mut entries = self.entries.into_iter().peekable();
+        self.nextest.report(evidence);
+        let (mut entries, mut explained) = (self.entries.into_iter().peekable(), false);
         while let Some(entry) = entries.next() {
+            let was_explained = mem::replace(&mut explained, matches!(entry, Entry::Fault(..)));
             match entry {
                 Entry::Suite(suite) => {
                     let failed =
                         matches!(entries.peek(), Some(Entry::Fault(Outcome::HarnessFailed, _)));
+                    explained = was_explained || failed;
+                    if failed && suite.result.is_some_and(|[_, failures, _]| failures > 0) {
+                        // The program failed because its tests did, and it ran them all.
+                        entries.next();
+                    }
                     suite.report(places.tree, failed, evidence);
                 }
-                Entry::Fault(outcome @ (Outcome::Usage | Outcome::DoesNotBuild), line) => {
+                Entry::Exit(..) if was_explained => {}
+                Entry::Fault(outcome @ (Outcome::Usage | Outcome::DoesNotBuild), line)
+                | Entry::Exit(outcome, line) => {
                     evidence
                         .faults
                         .push(found(outcome, self.first_error.as_ref().unwrap_or(&line)));
@@ -212,7 +232,11 @@ impl Suite {
     /// `failed` is whether cargo went on to say that the program failed.
     fn report(mut self, tree: &Path, failed: bool, evidence: &mut Evidence) {
         let suite = self.heading.map_or_else(|| "tests".to_owned(), |heading| heading.name(tree));
-        let full = |name| format!("{suite}::{name}");
+        let full = |name: String| match doctest(&name) {
+            Some((file, "", _)) => format!("{file}::(doctest)"),
+            Some((file, item, _)) => format!("{file}::{item} (doctest)"),
+            None => format!("{suite}::{name}"),
+        };
         evidence.searched = true;
         evidence.selected += u64::from(self.announced);
         let Some(counts) = self.result else {
@@ -239,11 +263,19 @@ impl Suite {
         }
         let failures = self.failures.into_iter().take(counts[1] as usize);
         self.tests.extend(failures.map(|name| (name, Some(Status::Failed))));
-        let tests = self.tests.into_iter();
-        evidence
-            .tests
-            .extend(tests.map(|(name, status)| (full(name), status.unwrap_or(Status::Passed))));
+        let mut tests = Vec::from_iter(self.tests);
+        tests.sort_by_key(|(name, _)| doctest(name).map(|(.., line)| line));
+        let tests =
+            tests.into_iter().map(|(name, status)| (full(name), status.unwrap_or(Status::Passed)));
+        evidence.tests.extend(apart(tests));
     }
+}
+
+/// The file, item and line in `src/lib.rs - add (line 2)`. The line is no part of a lasting name.
+fn doctest(name: &str) -> Option<(&str, &str, u32)> {
+    let (place, line) = name.rsplit_once("(line ")?;
+    let (file, item) = place.split_once(" - ")?;
+    Some((file, item.trim_end(), line.split_once(')')?.0.parse().ok()?))
 }
 
 /// `running 3 tests`.
@@ -263,12 +295,17 @@ fn fault(line: &str) -> Option<Outcome> {
     if line.starts_with("  process didn't exit successfully") && line.ends_with("SIGKILL: kill)") {
         return Some(Outcome::Killed);
     }
-    match line.strip_prefix("planloom: cargo test exited with code ") {
-        Some("1") => Some(Outcome::Usage),
-        Some("101") => Some(Outcome::DoesNotBuild),
-        Some(_) => Some(Outcome::CommandFailed),
-        None => {
-            FAULTS.iter().find(|(start, _)| line.starts_with(start)).map(|(_, outcome)| *outcome)
-        }
-    }
+    FAULTS.iter().find(|(start, _)| line.starts_with(start)).map(|(_, outcome)| *outcome)
+}
+
+/// The stand-in's last line.
+fn exit(line: &str) -> Option<Outcome> {
+    Some(match line.strip_prefix("planloom: cargo ")?.split_once(" exited with code ")? {
+        ("test", "1") | ("nextest", "2" | "94" | "95" | "96") => Outcome::Usage,
+        (_, "101") | ("nextest", "102") => Outcome::DoesNotBuild,
+        ("nextest", "104") => Outcome::HarnessFailed,
+        // Its status lines have said that no test ran, or which failed.
+        ("nextest", "4" | "100") => return None,
+        _ => Outcome::CommandFailed,
+    })
 }

@@ -25,12 +25,15 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
     loop {
         match reader.read_event_into(&mut buffer)? {
             Event::Start(element) => {
+                if depth == 0 && !element.name().as_ref().starts_with("testsuite") {
+                    return Err("it is not a JUnit report".into());
+                }
                 depth += 1;
                 note(&element, &mut cases)?;
             }
             Event::End(_) if depth == 1 => return Ok(cases),
             Event::End(_) => depth = depth.saturating_sub(1),
-            Event::Eof => return Err("its report is cut short".into()),
+            Event::Eof => return Err("the report is cut short".into()),
             _ => {}
         }
         buffer.clear();
@@ -46,13 +49,17 @@ fn note(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
         ("testcase", _) => {
             let (class, name) = (attribute("classname")?, attribute("name")?);
             let name = if class.is_empty() { name } else { format!("{class}::{name}") };
-            cases.push(Case { name, status: Status::Passed, message: String::new() });
+            // GoogleTest and CTest mark a test that did not run in this way.
+            let ran = !matches!(attribute("status")?.as_str(), "notrun" | "disabled" | "skipped");
+            let status = if ran { Status::Passed } else { Status::Skipped };
+            cases.push(Case { name, status, message: String::new() });
         }
         ("skipped", Some(case)) if case.status == Status::Passed => case.status = Status::Skipped,
         ("failure", Some(case)) => case.status = Status::Failed,
         ("error", Some(case)) => {
             (case.status, case.message) = (Status::Failed, attribute("message")?)
         }
+        ("failure" | "error", None) => return Err("it reports an error outside any test".into()),
         _ => {}
     }
     Ok(())

@@ -5,12 +5,21 @@
 
 mod cargo;
 mod clues;
+mod go;
+mod javascript;
 mod junit;
+mod nextest;
 mod pytest;
+mod reports;
 
-use std::{io, path::Path};
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader},
+    path::{Path, PathBuf},
+};
 
 use super::evidence::Evidence;
+use crate::domain::{error::Result, record::TestSettings};
 
 /// The folders of one run.
 #[derive(Clone, Copy)]
@@ -45,10 +54,30 @@ pub(super) trait Probe: Send {
     fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()>;
 }
 
-pub(super) fn probes() -> Vec<Box<dyn Probe>> {
-    vec![
+/// The probes for a run that is about to start in `tree`.
+pub(super) fn probes(settings: &TestSettings, tree: &Path) -> Result<Vec<Box<dyn Probe>>> {
+    let mut probes: Vec<Box<dyn Probe>> = vec![
         Box::<pytest::Pytest>::default(),
         Box::<cargo::Cargo>::default(),
+        Box::<go::Go>::default(),
+        Box::<javascript::JavaScript>::default(),
         Box::<clues::Clues>::default(),
-    ]
+    ];
+    // It comes last, to see which tests the others have shown.
+    if let Some(glob) = &settings.junit {
+        probes.push(Box::new(reports::Reports::new(glob, tree)?));
+    }
+    Ok(probes)
+}
+
+/// The files in `folder`, each of which records one run of a runner.
+fn sessions(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn lines(path: &Path) -> io::Result<io::Split<BufReader<File>>> {
+    Ok(BufReader::new(File::open(path)?).split(b'\n'))
 }

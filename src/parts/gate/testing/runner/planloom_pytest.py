@@ -23,6 +23,7 @@ class Recorder:
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}.jsonl")
         self.file: int | None = None
+        self.prefix = ""
         # Tests may patch these.
         self.write, self.dumps = os.write, json.dumps
 
@@ -30,6 +31,14 @@ class Recorder:
         if self.file is None:
             self.file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
         self.write(self.file, self.dumps({kind: value}).encode() + b"\n")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        # Every test has its turn, and is named from the top of the tree.
+        config.option.maxfail = 0
+        root = os.path.relpath(config.rootpath, os.environ.get("PLANLOOM_TREE"))
+        if root.split(os.sep)[0] not in (".", ".."):
+            self.prefix = f"{root}/"
 
     def pytest_sessionstart(self) -> None:
         self.record("started", "")
@@ -39,7 +48,7 @@ class Recorder:
             cause = re.sub(r"^E +", "", report.longreprtext.strip().rpartition("\n")[2])
             self.record("unimportable", f"{report.nodeid}: {cause:.300}")
         elif report.skipped:
-            self.record("ended", [report.nodeid, "skipped"])
+            self.record("ended", [self.prefix + report.nodeid, "skipped"])
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if not session.config.option.collectonly:
@@ -50,7 +59,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed or report.skipped or (report.passed and report.when == "call"):
-            self.record("ended", [report.nodeid, report.outcome])
+            self.record("ended", [self.prefix + report.nodeid, report.outcome])
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.record("interrupted", f"{excinfo.typename}: {excinfo.value!s:.300}")

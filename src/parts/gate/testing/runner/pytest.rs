@@ -2,12 +2,7 @@
 //!
 //! A command that sets `PYTHONPATH` for itself loses the plugin. Its pytest writes a JUnit report.
 
-use std::{
-    collections::BTreeMap,
-    fs::{self, File},
-    io::{self, BufRead, BufReader},
-    path::Path,
-};
+use std::{collections::BTreeMap, io, path::Path};
 
 use serde::Deserialize;
 
@@ -16,7 +11,7 @@ use super::{
         evidence::{Evidence, Finding, Status},
         outcome::{Outcome, Runner},
     },
-    Places, Probe, junit,
+    Places, Probe, junit, lines, sessions,
 };
 
 /// pytest expands the variable in the report's path, so the path needs no quoting.
@@ -76,10 +71,7 @@ impl Probe for Pytest {
     }
 
     fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
-        let sessions = fs::read_dir(places.reports.join("pytest"))?.map(|entry| Ok(entry?.path()));
-        let mut sessions = sessions.collect::<io::Result<Vec<_>>>()?;
-        sessions.sort();
-        for session in sessions {
+        for session in sessions(&places.reports.join("pytest"))? {
             read_session(&session, evidence)?;
         }
         let report = places.reports.join("pytest.xml");
@@ -101,7 +93,7 @@ fn found(outcome: Outcome, proof: impl ToString) -> Finding {
 fn read_session(path: &Path, evidence: &mut Evidence) -> io::Result<()> {
     let mut tests = BTreeMap::new();
     let (mut last, mut code, mut stop) = (String::new(), None, None);
-    for line in BufReader::new(File::open(path)?).split(b'\n') {
+    for line in lines(path)? {
         // A line is cut short when pytest dies, and then no `Finished` follows.
         let Ok(record) = serde_json::from_slice(&line?) else { break };
         match record {
@@ -121,6 +113,7 @@ fn read_session(path: &Path, evidence: &mut Evidence) -> io::Result<()> {
     evidence.faults.extend(stop.or_else(|| match code {
         None => Some(found(Outcome::Unfinished, last)),
         Some(0 | 5) => None,
+        Some(1) if tests.values().any(|status| *status == Status::Failed) => None,
         Some(code @ 3) => exited(Outcome::RunnerBroke, code),
         Some(code @ 4) => exited(Outcome::Usage, code),
         Some(code) => exited(Outcome::CommandFailed, code),

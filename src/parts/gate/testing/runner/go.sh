@@ -1,0 +1,41 @@
+#!/bin/sh
+# Stands in for go during a run of planloom's gate, so that `go test` runs and records every test.
+
+go=$PLANLOOM_GO
+[ "${1-}" != -C ] || { cd "$2" && shift 2; } || exit
+if [ "${1-}" != test ] || [ -n "${PLANLOOM_IN_GO-}" ]; then exec "$go" "$@"; fi
+shift
+[ "${1-}" != -C ] || { cd "$2" && shift 2; } || exit
+
+format=brief
+for word; do
+    shift
+    case $word in
+    -failfast | --failfast | -failfast=* | -test.failfast) continue ;;
+    -json | --json | -json=true) format=json ;;
+    -v | -v=true) [ $format = json ] || format=verbose ;;
+    -c | -n | -h | -list | -list=*) runs_nothing=1 ;;
+    esac
+    set -- "$@" "$word"
+done
+[ -z "${runs_nothing-}" ] || exec "$go" test "$@"
+
+# Turns the events back into the text that was asked for.
+show() {
+    [ $format != json ] || exec cat
+    noise='^ *(=== |--- PASS)'
+    [ $format = brief ] || noise='^$.'
+    sed -E -e '/^\{".*"Action":/{' -e '/"Output":"/!d' -e 's/.*"Output":"//; s/(\\n)?"\}$//' \
+        -e 's/\\t/	/g; s/\\u003c/</g; s/\\u003e/>/g; s/\\u0026/\&/g; s/\\(["\\])/\1/g' -e '}' -e "/$noise/d"
+}
+
+events=$(mktemp "$PLANLOOM_REPORTS/go/XXXXXX") || exit
+{
+    # Any -count turns the cache of results off, and the command's own comes later and wins.
+    PLANLOOM_IN_GO=1 "$go" test -json -count=1 -failfast=false "$@"
+    echo "{\"Action\":\"exit\",\"Code\":$?}" >>"$events.end"
+} | tee "$events" | show
+cat "$events.end" >>"$events"
+code=$(tr -cd 0-9 <"$events.end")
+rm "$events.end"
+exit "${code:-1}"
