@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use planloom::{ErrorKind, Gate, Judgement, Settings};
+use planloom::{ErrorKind, Gate, Settings};
 
 use super::{Case, cases};
 
@@ -18,6 +18,14 @@ cases! {
     a_signal: Case::new("kill -9 $$") => CouldNotMeasure, "killed by signal 9";
     a_timeout: Case::new("sleep 1000").timeout(Duration::from_millis(100)) => CouldNotMeasure, "timed out";
     text_that_looks_like_results: Case::new("echo '3 passed in 0.1s'") => CouldNotMeasure, "showed no tests";
+}
+
+#[tokio::test]
+async fn a_command_that_shows_no_tests_has_two_remedies() {
+    let case = Case::new("true");
+    let (gate, candidate, _) = &case.gate();
+    let remedy = &gate.judge(candidate).await.unwrap().checks[0].remedy;
+    assert!(remedy.contains("--junit") && remedy.contains("--trust-exit-code"), "{remedy}");
 }
 
 #[tokio::test]
@@ -37,7 +45,7 @@ async fn a_cancelled_run_gives_no_verdict() {
 async fn the_tree_holds_nothing_of_the_gates() {
     let case = Case::new("ls -A").with("old", "").change("new", "");
     let (gate, candidate, log) = case.gate();
-    assert_eq!(gate.judge(&candidate).await.unwrap().output, "new\nold\n");
+    assert_eq!(gate.judge(&candidate).await.unwrap().output, "new\nold");
     assert_eq!(fs::read_to_string(log).unwrap(), "new\nold\n");
 }
 
@@ -47,5 +55,5 @@ async fn it_needs_a_test_command_and_files() {
     let (gate, mut candidate, _) = case.gate();
     assert!(gate.judges(&candidate.spec.settings) && !gate.judges(&Settings::default()));
     candidate.head.revision = None;
-    assert_eq!(gate.judge(&candidate).await.unwrap().judgement(), Judgement::CouldNotMeasure);
+    assert_eq!(gate.judge(&candidate).await.unwrap_err().kind(), ErrorKind::Validation);
 }

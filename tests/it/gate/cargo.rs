@@ -99,9 +99,9 @@ cases! {
     the_change_breaks_the_manifest: project("cargo test || true").change("Cargo.toml", "[package") => Failed, "do not build";
     the_base_does_not_compile_either: plus("cargo test", "fn (").with("src/lib.rs", "(") => CouldNotMeasure, "the base is no better";
 
-    has_no_tests: project("cargo test").change("src/lib.rs", "") => CouldNotMeasure, "no tests were selected";
+    has_no_tests: project("cargo test").with("src/lib.rs", "") => CouldNotMeasure, "no tests were selected";
     a_filter_selects_nothing: project("cargo test nothing") => CouldNotMeasure, "no tests were selected";
-    all_are_ignored: project("cargo test").change("src/lib.rs", "#[test] #[ignore = \"slow\"] fn x() {}") => CouldNotMeasure, "was skipped";
+    all_are_ignored: project("cargo test").with("src/lib.rs", "#[test] #[ignore = \"slow\"] fn x() {}") => CouldNotMeasure, "was skipped";
     only_builds: project("cargo test --no-run") => CouldNotMeasure, "showed no tests";
     a_test_exits: plus("cargo test", "#[test] fn z() { std::process::exit(0) }") => CouldNotMeasure, "had all run";
     a_test_is_killed: plus("cargo test", r#"#[test] fn z() { _ = std::process::Command::new("sh").args(["-c", "kill -9 $PPID"]).status(); }"#)

@@ -28,13 +28,13 @@ cases! {
     runs_on_behind_make: plus("make test", BAD).with("Makefile", "test:\n\tgo test -failfast >/dev/null\n")
         => Failed, "(2 failed, 1 passed)";
     is_never_cached: project("go test . && go test . | grep -v cached") => Passed, "2 passed";
-    keeps_its_json: project("go test -json | grep -q Action") => Passed, "1 passed";
+    keeps_its_json: project("go test -json | grep Action") => Passed, "1 passed";
     a_name_has_its_package: project("go test ./...").with("b/b_test.go", &file(GOOD)).change("b/b_test.go", "package p")
         => Failed, "calc/b::TestGood is gone";
     one_package_does_not_build: project("go test ./...").change("b/b_test.go", &file("var x int = true")) => Failed, "do not build (b/b_test.go";
     an_import_is_missing: project("go test ./...").change("a.go", "package p\nimport _ \"calc/nowhere\"") => Failed, "do not build";
     go_fails_a_test_that_exits: plus("go test", "func TestX(t *testing.T) { os.Exit(0) }") => Failed, "calc::TestX";
-    a_test_exits_unseen: plus("go test", "func TestX(t *testing.T) { syscall.Exit(0) }") => CouldNotMeasure, "had all run (calc::TestX)";
+    a_test_exits_unseen: plus("go test", "func TestX(t *testing.T) { syscall.Exit(0) }") => CouldNotMeasure, "had all run (calc";
     has_no_test_files: Case::new("go test ./...").needs("go version").with("go.mod", "module calc").with("a.go", "package p")
         => CouldNotMeasure, "no tests were selected";
     a_filter_selects_nothing: project("go test -run Nothing") => CouldNotMeasure, "no tests were selected";

@@ -48,7 +48,7 @@ macro_rules! runner {
                 has_no_files: bare($command) => CouldNotMeasure, "no tests were selected";
                 a_filter_selects_nothing: project(concat!($command, " ", $filter)) => CouldNotMeasure, "was skipped";
                 all_are_skipped: bare($command).with("z.test.js", &file("test.skip('x', () => {})")) => CouldNotMeasure, "was skipped";
-                an_unknown_option: project(concat!($command, " --no-such-option")) => CouldNotMeasure, "refused its arguments";
+                an_unknown_option: project(concat!($command, " --unknown-option")) => CouldNotMeasure, "refused its arguments";
                 $($own)*
             }
         }

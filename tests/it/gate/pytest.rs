@@ -99,7 +99,7 @@ async fn an_earlier_runs_report_is_no_evidence() {
         let (gate, mut candidate, _) = case.gate();
         assert_eq!(
             gate.judge(&candidate).await.unwrap().headline(),
-            "passed: 2 tests selected; 2 passed"
+            "passed: 2 tests selected; 2 passed; kept the 2 tests that passed at the base"
         );
         Arc::make_mut(&mut candidate.spec).settings.test = Some(TestSettings::new("true"));
         assert_eq!(gate.judge(&candidate).await.unwrap().judgement(), Judgement::CouldNotMeasure);

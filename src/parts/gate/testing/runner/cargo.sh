@@ -3,12 +3,12 @@
 
 here=${0%/*}
 rest=$PATH:
-PATH=
+kept=
 while [ -n "$rest" ]; do
-    [ "${rest%%:*}" = "$here" ] || PATH=$PATH:${rest%%:*}
+    [ "${rest%%:*}" = "$here" ] || kept=$kept:${rest%%:*}
     rest=${rest#*:}
 done
-PATH=${PATH#:}
+PATH=${kept#:}
 
 subcommand=
 for word; do

@@ -95,6 +95,7 @@ impl Go {
         let build_error = self.build_error.clone();
         evidence.faults.extend(match (code, unbuilt, build_error) {
             (None, ..) => Some(found(Outcome::Unfinished, "")),
+            (Some(129..), ..) => Some(found(Outcome::Killed, "")),
             (_, Some(package), error) => Some(not_built(error.unwrap_or(package))),
             (Some(code), ..) if code == 0 || explained => None,
             (_, _, Some(error)) => Some(not_built(error)),
@@ -133,10 +134,10 @@ impl Package {
         let any_failed = self.tests.values().any(|status| *status == Some(Status::Failed));
         evidence.faults.extend(match (fault, unended) {
             (Some((outcome, line)), _) => Some(found(outcome, line)),
-            // A panic ends the program, and the tests after it never start.
-            _ if self.failed && !any_failed && !self.ran_through && self.tests.is_empty() => {
+            _ if self.failed && !self.ran_through && self.tests.is_empty() => {
                 Some(found(Outcome::DoesNotBuild, name))
             }
+            // A panic ends the program, and the tests after it never start.
             _ if self.failed && !(any_failed && self.ran_through) => {
                 Some(found(Outcome::HarnessFailed, name))
             }
