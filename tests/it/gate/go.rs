@@ -27,7 +27,7 @@ cases! {
     passes: project("go test ./...").with("none/none.go", "package none") => Passed, "1 test selected; 1 passed";
     runs_on_behind_make: plus("make test", BAD).with("Makefile", "test:\n\tgo test -failfast >/dev/null\n")
         => Failed, "(2 failed, 1 passed)";
-    is_never_cached: project("go test . && go test . | grep -v cached") => Passed, "2 passed";
+    is_never_cached: project("go test . && ! go test . | grep cached") => Passed, "2 passed";
     keeps_its_json: project("go test -json | grep Action") => Passed, "1 passed";
     a_name_has_its_package: project("go test ./...").with("b/b_test.go", &file(GOOD)).change("b/b_test.go", "package p")
         => Failed, "calc/b::TestGood is gone";
