@@ -2,7 +2,9 @@
 
 mod any;
 mod cargo;
+mod coverage;
 mod go;
+mod hollow;
 mod javascript;
 mod junit;
 mod pytest;
@@ -71,6 +73,12 @@ impl Case {
         self
     }
 
+    /// Makes this check and no other.
+    fn only(mut self, check: planloom::TestCheck) -> Self {
+        self.settings.checks = vec![check];
+        self
+    }
+
     fn can_run(&self) -> bool {
         let fails = |command: &&&str| {
             !Command::new("sh").args(["-c", command]).output().unwrap().status.success()
@@ -108,7 +116,11 @@ impl Case {
         assert_eq!(verdict.judgement(), judgement, "{seen}");
         assert!(verdict.headline().contains(headline), "{seen}");
         assert!(
-            verdict.checks.iter().map(|check| &check.name).eq(["collect", "tests", "baseline"]),
+            verdict.checks.iter().map(|check| &check.name).eq(self
+                .settings
+                .checks
+                .iter()
+                .map(|check| check.name())),
             "{seen}"
         );
         for check in &verdict.checks {

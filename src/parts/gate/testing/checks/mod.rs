@@ -2,6 +2,9 @@
 
 mod baseline;
 mod basic;
+mod coverage;
+mod extra;
+mod hollow;
 mod reliability;
 
 pub(super) use self::basic::preflight;
@@ -24,7 +27,8 @@ pub(super) async fn ask(check: TestCheck, comparison: &Comparison<'_>) -> Result
             Ok(not_evaluated(check, after))
         }
         TestCheck::Reliability => reliability::check(comparison).await,
-        TestCheck::CoverageDelta | TestCheck::HollowTests => Ok(not_evaluated(check, after)),
+        TestCheck::CoverageDelta => coverage::check(comparison).await,
+        TestCheck::HollowTests => hollow::check(comparison).await,
     }
 }
 
