@@ -106,6 +106,22 @@ Feature: The gate
     When I run `planloom gate --test pytest --allow-known-failures --checks tests`
     Then it exits 3
 
+  Scenario: A known failure excuses nothing when it cuts the command short
+    Given I have run `printf 'def test_a():\n    assert 0\ndef test_b():\n    pass\n' > test_a.py && git add -A && git commit -qm Old && echo 'def double(n): return n' > calc.py`
+    When I run `planloom gate --test 'pytest test_a.py && pytest test_calc.py' --allow-known-failures`
+    Then it exits 3
+
+  Scenario: A command may name the checkout's untracked tools, but not its code
+    When I run `planloom gate --test "cd $(pwd -P) && pytest"`
+    Then it exits 3
+    And it says "which is not the tree under test"
+    When I run `planloom gate --test "PATH=$(pwd -P)/.venv/bin:\$PATH pytest"`
+    Then it exits 0
+
+  Scenario: A target that make lacks is a misuse, even when its exit code is trusted
+    When I run `planloom gate --test 'make nope' --trust-exit-code`
+    Then it exits 3
+
   Scenario: A base is measured once
     Given I have run `echo 'test = "echo run >> $NOTES/runs; pytest"' > "$XDG_CONFIG_HOME/c" && mkdir "$XDG_CONFIG_HOME/planloom" && mv "$XDG_CONFIG_HOME/c" "$XDG_CONFIG_HOME/planloom/config.toml"`
     When I run `echo a >> log.txt && planloom gate && echo b >> log.txt && planloom gate`

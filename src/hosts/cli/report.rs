@@ -80,6 +80,14 @@ impl Place<'_> {
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
+            (_, _, Some(ErrorKind::GateFailed))
+                if plan.spec().has_agent() && !plan.target_has_moved() =>
+            {
+                on_plan(
+                    "resume",
+                    &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
+                )
+            }
             (_, _, Some(ErrorKind::GateFailed)) => self.command("run FILE"),
             (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
                 on_plan("resume", " --timeout DUR")

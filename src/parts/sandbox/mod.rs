@@ -35,6 +35,11 @@ pub trait Sandbox: Send + Sync {
     /// A folder that holds `tree`, and that nobody else uses until it is closed or dropped.
     async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>>;
 
+    /// The user's own copy of the files, if there is one. Work that is done there is done in the wrong place.
+    fn origin(&self) -> Option<&Path> {
+        None
+    }
+
     /// Ends whatever a former owner of `plan` left running.
     async fn recover(&self, plan: PlanId) -> Result<()> {
         let _ = plan;

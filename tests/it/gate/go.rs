@@ -39,6 +39,7 @@ cases! {
         => CouldNotMeasure, "no tests were selected";
     a_filter_selects_nothing: project("go test -run Nothing") => CouldNotMeasure, "no tests were selected";
     all_are_skipped: project("go test").with("z_test.go", &file("func TestX(t *testing.T) { t.Skip() }")) => CouldNotMeasure, "was skipped";
+    its_own_timeout: plus("go test -timeout 300ms", "func TestX(t *testing.T) { select {} }") => CouldNotMeasure, "timed out";
     an_unknown_option: project("go test -no-such-option") => CouldNotMeasure, "refused its arguments";
     an_unknown_package: project("go test ./nowhere") => CouldNotMeasure, "refused its arguments";
 }

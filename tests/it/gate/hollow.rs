@@ -127,7 +127,9 @@ cases! {
     a_real_test_of_a_new_function: added("pytest", "", "assert calc.new() == 1") => Passed, "1 new test";
     a_hollow_test_of_a_new_function: added("pytest", "", "calc.new()") => Failed, "test_new.py::test_x passes whatever";
     a_hollow_test_of_a_former_stub: added("pytest", "def new(): raise NotImplementedError", "new()") => Failed, "test_x";
-    a_crash_that_was_fixed: added("pytest", "def new(): 1 / 0", "new()") => Passed, "1 new test";
+    a_crash_that_was_fixed: added("pytest", "def new(): 1 / 0", "assert new() == 1") => Passed, "1 new test";
+    a_hollow_test_of_a_former_crash: added("pytest", "def new(): 1 / 0", "new()") => Failed, "test_x";
+    a_tautology: existing("def test_x(): assert add(1, 2) == add(1, 2)") => Failed, "test_x";
     a_fix_without_the_plugin: added("PYTHONPATH=. pytest", "def new(): return 2", "assert new() == 1") => Passed, "1 new test";
     a_name_error_without_the_plugin: added("PYTHONPATH=. pytest", "", "new()") => CouldNotMeasure, "no proof";
     a_test_in_a_package: python("cd pkg && pytest", "").with("pkg/a.py", "def f(): pass")

@@ -27,7 +27,9 @@ cases! {
     fails: project(WRITE).change("results", &suite(BAD)) => Failed, "Calc::halves";
     a_duplicate_is_missed: project(WRITE).with("results", &suite(&GOOD.repeat(2))).change("results", &suite(GOOD)) => Failed, "Calc::adds #2 is gone";
     is_written_again: project(WRITE).with("out/a/r.xml", &suite(GOOD)) => Passed, "1 passed";
-    is_stale: project("true").with("out/r.xml", &suite(GOOD)) => CouldNotMeasure, "out/r.xml is stale";
+    is_stale: project("true").with("out/r.xml", &suite(GOOD)) => CouldNotMeasure, "nothing matches";
+    is_only_touched: project("touch out/r.xml").with("out/r.xml", &suite(GOOD)) => CouldNotMeasure, "cannot be read";
+    counts_a_failure_that_it_lacks: project(WRITE).change("results", &format!("<testsuite failures='1'>{GOOD}</testsuite>")) => CouldNotMeasure, "no test shows";
     is_missing: project("true") => CouldNotMeasure, "nothing matches out/**/*.xml";
     is_cut_short: project(WRITE).change("results", &format!("<testsuite>{GOOD}")) => CouldNotMeasure, "cannot be read";
     is_other_xml: project(WRITE).change("results", "<html/>") => CouldNotMeasure, "not a JUnit report";

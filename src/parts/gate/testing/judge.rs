@@ -1,6 +1,9 @@
 //! Judges one tree against its base. It knows nothing of plans.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
@@ -15,7 +18,7 @@ use crate::{
     domain::{
         error::Result,
         id::TreeId,
-        record::{Changeset, TestCheck, TestSettings, Verdict},
+        record::{Changeset, Check, TestCheck, TestSettings, Verdict},
     },
     parts::{
         changeset::ChangesetStore,
@@ -47,6 +50,9 @@ pub(super) struct Comparison<'a> {
 
 impl Judge<'_> {
     pub(super) async fn verdict(&self, base: &TreeId, head: &TreeId) -> Result<Verdict> {
+        if let Some(misuse) = self.aims_at_origin(head).await? {
+            return Ok(misuse);
+        }
         let change = Changeset::new(base.clone(), head.clone());
         let run = self.run(head, "tests").await?;
         let after = Results::of(&run);
@@ -66,6 +72,37 @@ impl Judge<'_> {
         }
         (verdict.touched_tests, verdict.output) = (touched(&comparison).await?, run.output);
         Ok(verdict)
+    }
+
+    /// The verdict on a command that names the user's own copy of the tree's files, and so would test that.
+    ///
+    /// What only their copy has, such as a virtual environment, may be named.
+    pub(super) async fn aims_at_origin(&self, tree: &TreeId) -> Result<Option<Verdict>> {
+        let Some(origin) = self.sandbox.origin().and_then(Path::to_str) else { return Ok(None) };
+        for rest in self.settings.command.split(origin).skip(1) {
+            let named =
+                rest.split([' ', ':', ';', '&', '"', '\'', ')', '\n']).next().unwrap_or_default();
+            let Some(inside) = named.strip_prefix('/').or(named.is_empty().then_some("")) else {
+                continue;
+            };
+            if self
+                .changesets
+                .list(tree)
+                .await?
+                .iter()
+                .any(|path| Path::new(path).starts_with(inside))
+            {
+                let detail = format!(
+                    "the test command names {origin}{named}, which is not the tree under test"
+                );
+                return Ok(Some(Verdict::new([Check::blind(
+                    TestCheck::Collect,
+                    detail,
+                    "name the project's own files by relative paths",
+                )])));
+            }
+        }
+        Ok(None)
     }
 
     /// The results of `tree`, which are measured only if they are not known yet.

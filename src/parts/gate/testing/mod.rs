@@ -77,6 +77,9 @@ impl Gate for TestGate {
 
     async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
         let (judge, base, _) = self.prepare(candidate)?;
+        if let Some(misuse) = judge.aims_at_origin(base).await? {
+            return Ok(Some(misuse));
+        }
         Ok(Some(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)])))
     }
 

@@ -81,6 +81,10 @@ impl Sandbox for GitSandbox {
         Ok(Box::new(worktree))
     }
 
+    fn origin(&self) -> Option<&Path> {
+        Some(self.repository.root())
+    }
+
     async fn recover(&self, plan: PlanId) -> Result<()> {
         stop_tagged(&plan.to_string()).await;
         Ok(())

@@ -108,7 +108,18 @@ async fn failures(check: TestCheck, comparison: &Comparison<'_>) -> Result<Check
     let marked = known.iter().map(|name| format!("{name} [fails at the base too]"));
     let names: Vec<_> = new.into_iter().cloned().chain(marked).collect();
     let detail = with_log(headed(&names, &after.tally.to_string()), after);
-    Ok(match (all_known, comparison.judge.settings.allow_known_failures) {
+    let settings = comparison.judge.settings;
+    Ok(match (all_known, settings.allow_known_failures) {
+        (true, true) if settings.command.contains("&&") || after.tally.of(Status::Passed) == 0 => {
+            Check::blind(
+                check,
+                format!(
+                    "{}; each failure is known, but they may have kept other tests from running",
+                    after.tally
+                ),
+                "use a command that goes on past a failure, with `;` in place of `&&`, and that runs a test which passes",
+            )
+        }
         (true, true) if after.is_complete => Check::passed(
             check,
             format!("{}; each failure is known and excused{}", after.tally, list(&names)),

@@ -26,6 +26,8 @@ impl Probe for Clues {
             (Outcome::Usage, Some(Runner::Pytest))
         } else if line.contains("sh: ") && line.to_lowercase().contains(": syntax error") {
             (Outcome::BadSyntax, None)
+        } else if line.contains("*** No rule to make target") || line.contains("Missing script: ") {
+            (Outcome::Usage, None)
         } else if ends(": not found") || ends(": command not found") || ends("] Error 127") {
             (Outcome::MissingProgram, None)
         } else {

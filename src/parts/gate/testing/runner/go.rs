@@ -161,6 +161,7 @@ fn fault(line: &str) -> Option<(Outcome, String)> {
         ("invalid value ", Outcome::Usage),
         ("testing: invalid regexp", Outcome::Usage),
         ("signal: killed", Outcome::Killed),
+        ("panic: test timed out", Outcome::TimedOut),
     ];
     let (_, outcome) = starts.into_iter().find(|(start, _)| line.starts_with(start))?;
     Some((outcome, line.to_owned()))

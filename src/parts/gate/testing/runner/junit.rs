@@ -22,6 +22,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
     let mut reader = Reader::from_file(path)?;
     reader.config_mut().expand_empty_elements = true;
     let (mut cases, mut buffer, mut depth) = (Vec::new(), Vec::new(), 0_usize);
+    let mut counts_failures = false;
     loop {
         match reader.read_event_into(&mut buffer)? {
             Event::Start(element) => {
@@ -29,9 +30,23 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
                     return Err("it is not a JUnit report".into());
                 }
                 depth += 1;
+                for count in ["failures", "errors"] {
+                    let count = element
+                        .try_get_attribute(count)?
+                        .filter(|_| element.name().as_ref().starts_with("testsuite"));
+                    counts_failures |= count
+                        .map(|count| count.normalized_value(XmlVersion::Implicit1_0))
+                        .transpose()?
+                        .is_some_and(|count| count.parse().is_ok_and(|count: u64| count > 0));
+                }
                 note(&element, &mut cases)?;
             }
-            Event::End(_) if depth == 1 => return Ok(cases),
+            Event::End(_) if depth == 1 => {
+                if counts_failures && cases.iter().all(|case| case.status != Status::Failed) {
+                    return Err("it counts a failure that no test shows".into());
+                }
+                return Ok(cases);
+            }
             Event::End(_) => depth = depth.saturating_sub(1),
             Event::Eof => return Err("the report is cut short".into()),
             _ => {}

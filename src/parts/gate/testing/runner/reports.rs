@@ -23,7 +23,7 @@ type Stamp = (u64, i64, i64);
 
 pub(super) struct Reports {
     glob: GlobMatcher,
-    /// What matched before the run.
+    /// What matched before the run, and was not a sound report.
     before: BTreeMap<PathBuf, Stamp>,
 }
 
@@ -35,6 +35,14 @@ impl Reports {
                 .with_hint("name the reports from the top of the tree, as in 'reports/*.xml'")
         })?;
         let glob = glob.compile_matcher();
+        // A report that is already there could be touched, and pass for new.
+        for path in
+            find(&glob, tree).map_err(Error::io("search", tree))?.keys().map(|path| tree.join(path))
+        {
+            if junit::read(&path).is_ok() {
+                fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+            }
+        }
         Ok(Self { before: find(&glob, tree).map_err(Error::io("search", tree))?, glob })
     }
 }

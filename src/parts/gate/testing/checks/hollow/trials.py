@@ -37,16 +37,6 @@ TREE = os.environ.get("PLANLOOM_TREE", "")
 WANTED = set(REQUEST["tests"])
 CODE, TEST_CODE = ({os.path.join(TREE, it) for it in REQUEST[key]} for key in ("code", "test_code"))
 
-# These say that the base lacks something, not that it does something wrong.
-ABSENCES = (
-    ImportError,
-    AttributeError,
-    NameError,
-    SyntaxError,
-    TypeError,
-    NotImplementedError,
-    FileNotFoundError,
-)
 ASSERTING = re.compile("assert|raises|warns|fail", re.IGNORECASE)
 MAX_BROKEN_ALONE = 8
 
@@ -202,14 +192,26 @@ class Trial:
 trial: Trial | None = None
 
 
-def is_self_contained(item: pytest.Item) -> bool:
-    """Whether the test uses no name but its own and Python's, and so cannot reach the project."""
+def is_tautology(claim: ast.expr) -> bool:
+    return (
+        isinstance(claim, ast.Compare)
+        and all(isinstance(operator, ast.Eq) for operator in claim.ops)
+        and all(ast.dump(side) == ast.dump(claim.left) for side in claim.comparators)
+    )
+
+
+def is_idle(item: pytest.Item) -> bool:
+    """Whether the test only compares things with themselves, or cannot reach the project at all."""
     try:
         source = textwrap.dedent(inspect.getsource(item.function))  # type: ignore[attr-defined]
         body = ast.parse(source).body[0].body  # type: ignore[attr-defined]
     except (AttributeError, OSError, SyntaxError, TypeError):
         return False
     nodes = [node for statement in body for node in ast.walk(statement)]
+    claims = [node.test for node in nodes if isinstance(node, ast.Assert)]
+    calls = " ".join(ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))
+    if claims and all(map(is_tautology, claims)) and not ASSERTING.search(calls):
+        return True
     names = [node for node in nodes if isinstance(node, ast.Name)]
     known = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     known |= set(dir(builtins)) - {"open", "exec", "eval", "__import__"}
@@ -224,7 +226,7 @@ def judge(item: pytest.Item) -> str:
     if sound.end != "passed":
         return "not_alone"
     everything = {**sound.calls["setup"], **sound.calls["call"]}
-    if is_self_contained(item):
+    if is_idle(item):
         return "hollow"
     if not everything:
         return "calls_nothing"
@@ -305,9 +307,10 @@ def pytest_runtest_makereport(
     if not (yield).get_result().failed:
         return
     error = call.excinfo.value if call.excinfo and call.when == "call" else None
+    # pytest's own `Failed` and a doctest's failure are no `AssertionError`.
+    asserted = isinstance(error, AssertionError) or "Fail" in type(error).__name__
     if trial and error is not None:
-        # pytest's own `Failed` and a doctest's failure are no `AssertionError`.
-        asserted = isinstance(error, AssertionError) or "Fail" in type(error).__name__
         trial.end = "asserted" if asserted else "crashed"
     elif REQUEST["on_base"] and name_of(item) in WANTED:
-        record(item, "no_proof" if error is None or isinstance(error, ABSENCES) else "real")
+        # Even a test that asserts nothing fails where the base crashes.
+        record(item, "real" if asserted else "no_proof")
