@@ -20,6 +20,7 @@ pub(crate) struct Briefing<'a> {
     pub(crate) title: &'a str,
     pub(crate) tree: &'a DecisionTree,
     pub(crate) step: &'a StrategyDecision,
+    pub(crate) checks: Vec<&'a String>,
     pub(crate) whole_plan: Option<PathBuf>,
     pub(crate) last_failure: Option<&'a Failure>,
     pub(crate) earlier_diff: Option<&'a str>,
@@ -37,7 +38,7 @@ impl Display for Briefing<'_> {
         section(
             f,
             "These commands must then succeed",
-            step.checks.iter().map(|check| fenced("sh", check)),
+            self.checks.iter().map(|check| fenced("sh", check)),
         )?;
         let invariants = &self.tree.strategy().invariants;
         section(
@@ -174,6 +175,7 @@ mod tests {
             title: "Long",
             tree: &tree,
             step: &tree.decisions()[5000],
+            checks: Vec::new(),
             whole_plan: None,
             last_failure: None,
             earlier_diff: Some(&diff),

@@ -11,5 +11,6 @@ mod git;
 mod import;
 mod layering;
 mod promises;
+mod recover;
 mod store;
 mod typed;

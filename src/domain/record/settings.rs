@@ -32,6 +32,10 @@ pub struct Settings {
     pub target: Option<String>,
     /// The command that carries out each step that has no `shell:` line.
     pub agent_cmd: Option<String>,
+    /// A command that readies a workspace before each use, for a step or for the gate.
+    pub setup: Option<String>,
+    /// A command that must succeed after every step.
+    pub step_check: Option<String>,
     /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
     pub invariants: Vec<Invariant>,
     /// How many times the actor is given a step to mend what the gate found.
@@ -53,6 +57,8 @@ impl Default for Settings {
             squash: false,
             target: None,
             agent_cmd: None,
+            setup: None,
+            step_check: None,
             invariants: Vec::new(),
             repairs: 0,
             preflight: true,
@@ -76,6 +82,9 @@ impl Settings {
 
     /// The commands that these settings would run.
     pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
-        self.agent_cmd.iter().chain(self.test.as_ref().map(|test| &test.command))
+        [&self.agent_cmd, &self.setup, &self.step_check]
+            .into_iter()
+            .flatten()
+            .chain(self.test.as_ref().map(|test| &test.command))
     }
 }

@@ -2,18 +2,18 @@
 
 use std::{pin::pin, sync::Arc};
 
-use serde_json::json;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     PhaseResult,
+    commands::{check, set_up},
     crew::{Clash, Crew},
     guard::guarded,
 };
 use crate::{
     domain::{
-        error::{ErrorKind, Result},
+        error::Result,
         id::{Digest, StepKey, TreeId},
         json::check_depth,
         record::{ActorError, Changeset, Failure, Outcome, StepResult},
@@ -22,7 +22,6 @@ use crate::{
         actor::Attempt,
         changeset::Replay,
         sandbox::{Purpose, Workspace},
-        tool::SHELL,
     },
     rules::lifecycle::{Inputs, Plan, StepMove},
     system::awake::sleep_awake,
@@ -145,7 +144,7 @@ impl Job {
             Some(input) => self.in_sandbox(input).await?,
             None => {
                 let outcome = self.act().await?;
-                self.check().await?;
+                check(&self.attempt).await?;
                 (outcome, None)
             }
         };
@@ -159,14 +158,18 @@ impl Job {
     async fn in_sandbox(&mut self, input: TreeId) -> PhaseResult<(Outcome, Option<Changeset>)> {
         self.attempt.earlier_diff = self.earlier_diff().await;
         let mut workspace = self.open(&input).await?;
+        let prepared = match self.attempt.spec.settings.setup {
+            Some(_) => Some(workspace.snapshot().await?),
+            None => None,
+        };
         let acted = self.act().await;
-        let changeset = match (self.snapshot(workspace.as_mut(), input).await, &acted) {
+        let changeset = match (self.snapshot(workspace.as_mut(), input, prepared).await, &acted) {
             (Err(error), Ok(_)) => return Err(error.into()),
             // The actor's own failure says more than a snapshot that it spoilt.
             (changeset, _) => changeset.ok().flatten(),
         };
         let checked = match acted {
-            Ok(outcome) => self.check().await.map(|()| outcome),
+            Ok(outcome) => check(&self.attempt).await.map(|()| outcome),
             failed => failed,
         };
         workspace.close().await;
@@ -194,9 +197,9 @@ impl Job {
             return Ok(StepMove::Outdated);
         };
         let changeset = self.pinned(input, output).await?;
-        if !self.attempt.step.checks.is_empty() {
+        if self.attempt.checks().next().is_some() {
             let workspace = self.open(&changeset.output).await?;
-            let checked = self.check().await;
+            let checked = check(&self.attempt).await;
             workspace.close().await;
             match checked {
                 Err(error) if self.attempt.cancellation.is_cancelled() => return Err(error),
@@ -215,6 +218,12 @@ impl Job {
         let workspace =
             guarded(&self.attempt.cancellation, sandbox.open(tree, Purpose::Step)).await?;
         self.attempt.sandbox = Some(workspace.root().to_owned());
+        if let Some(command) = &self.attempt.spec.settings.setup
+            && let Err(error) = set_up(&self.attempt, command).await
+        {
+            workspace.close().await;
+            return Err(error);
+        }
         Ok(workspace)
     }
 
@@ -225,28 +234,24 @@ impl Job {
         Ok(outcome)
     }
 
-    async fn check(&self) -> PhaseResult {
-        for command in &self.attempt.step.checks {
-            let check = self.attempt.call_tool(SHELL, json!({ "command": command }));
-            guarded(&self.attempt.cancellation, check).await.map_err(|mut error| {
-                if error.failure.kind == ErrorKind::Actor {
-                    error.failure.message.insert_str(0, "the check ");
-                }
-                error
-            })?;
-        }
-        Ok(())
-    }
-
+    /// What the actor changed, less what the setup had changed when it left the files as `prepared`.
     async fn snapshot(
         &self,
         workspace: &mut dyn Workspace,
         input: TreeId,
+        prepared: Option<TreeId>,
     ) -> Result<Option<Changeset>> {
         if self.attempt.read_only {
             return Ok(None);
         }
-        self.pinned(input, workspace.snapshot().await?).await.map(Some)
+        let mut output = workspace.snapshot().await?;
+        // Where the two cannot be told apart, the actor has built on the setup's change, and needs it.
+        if let Some(own) = prepared.map(|prepared| Changeset::new(prepared, output.clone()))
+            && let Replay::Clean(tree) = self.crew.changesets()?.replay(&own, &input).await?
+        {
+            output = tree;
+        }
+        self.pinned(input, output).await.map(Some)
     }
 
     async fn pinned(&self, input: TreeId, output: TreeId) -> Result<Changeset> {

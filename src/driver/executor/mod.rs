@@ -2,6 +2,7 @@
 
 mod attempt;
 mod builder;
+mod commands;
 mod crew;
 mod execute;
 mod guard;

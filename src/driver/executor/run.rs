@@ -87,7 +87,8 @@ impl Run {
             stop.fire(ErrorKind::Cancelled);
         }
         let heartbeat =
-            tokio::spawn(keep_lease(Arc::clone(&service), lease, stop.clone())).abort_handle();
+            tokio::spawn(keep_lease(Arc::clone(&service), lease, parts.clock, stop.clone()))
+                .abort_handle();
         let (recovery, clock) = (parts.recovery.clone(), parts.clock);
         let (staged, failures) = (Vec::new(), Vec::new());
         let run = Self {
@@ -124,15 +125,6 @@ impl Run {
             self.staged.push(event);
         }
         Ok(())
-    }
-
-    /// Stages all of `commands`, or none if one is refused.
-    pub(crate) fn stage_all(&mut self, commands: impl IntoIterator<Item = Command>) -> Result<()> {
-        let (plan, staged) = (self.plan.clone(), self.staged.len());
-        commands.into_iter().try_for_each(|command| self.stage(command)).inspect_err(|_| {
-            self.plan = plan;
-            self.staged.truncate(staged);
-        })
     }
 
     /// Has the host's recovery told of this failure, once what is staged is on record.
@@ -244,12 +236,13 @@ impl Drop for Run {
 }
 
 /// Renews the lease and watches the row. A store that is out of reach is simply asked again.
-async fn keep_lease(service: Arc<dyn LifecycleService>, lease: Lease, stop: Stop) {
-    let mut renewed = tokio::time::Instant::now();
+async fn keep_lease(service: Arc<dyn LifecycleService>, lease: Lease, clock: Clock, stop: Stop) {
+    // By the clock, which runs on while the machine sleeps, as the lease does.
+    let mut due = clock.after(LEASE_TTL / 3);
     loop {
         tokio::time::sleep(HEARTBEAT).await;
-        if renewed.elapsed() > LEASE_TTL / 3 && service.renew(&lease).await.is_ok() {
-            renewed = tokio::time::Instant::now();
+        if clock.now() >= due && service.renew(&lease).await.is_ok() {
+            due = clock.after(LEASE_TTL / 3);
         }
         match service.is_cancel_requested(&lease).await {
             Ok(true) => stop.fire(ErrorKind::Cancelled),

@@ -4,6 +4,7 @@ mod builder;
 mod create;
 mod events;
 mod evidence;
+mod recover;
 pub mod typed;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
@@ -82,26 +83,37 @@ impl Engine {
     ) -> Result<Plan> {
         let engine = self.clone();
         self.drive(id, move |run| {
-            let plan = run.plan();
-            if matches!(plan.state(), State::Complete | State::Applied) {
-                return Ok(None);
-            }
-            let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
-            change(&mut goal, &mut settings);
-            let mut commands = vec![Command::Resume];
-            if (goal, &settings) != (plan.spec().goal, plan.settings()) {
-                // An engine that lacks the plan's gate must not be a way round it.
-                let gated = engine.admit(&settings)?
-                    || (plan.is_gated() && settings.test == plan.settings().test);
-                commands.push(Command::Configure { goal, settings: Box::new(settings), gated });
-            }
-            run.stage_all(commands)?;
-            Ok(Some((
-                run.plan().phase(),
-                if goal == Goal::Apply { Phase::Apply } else { Phase::Execute },
-            )))
+            Ok(engine.queue(run, change)?.then(|| remaining_phases(run.plan())))
         })
         .await
+    }
+
+    /// As [`Self::run_with`], but it only queues the plan, for a later call or another process to run.
+    pub async fn requeue(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut Goal, &mut Settings) + Send + 'static,
+    ) -> Result<Plan> {
+        let engine = self.clone();
+        self.drive(id, move |run| engine.queue(run, change).map(|_| None)).await
+    }
+
+    /// Stages a resume with `change`, and says whether anything is left to run.
+    fn queue(&self, run: &mut Run, change: impl FnOnce(&mut Goal, &mut Settings)) -> Result<bool> {
+        if matches!(run.plan().state(), State::Complete | State::Applied) {
+            return Ok(false);
+        }
+        run.stage(Command::Resume)?;
+        let plan = run.plan();
+        let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
+        change(&mut goal, &mut settings);
+        if (goal, &settings) != (plan.spec().goal, plan.settings()) {
+            // An engine that lacks the plan's gate must not be a way round it.
+            let gated = self.admit(&settings)?
+                || (plan.is_gated() && settings.test == plan.settings().test);
+            run.stage(Command::Configure { goal, settings: Box::new(settings), gated })?;
+        }
+        Ok(true)
     }
 
     /// Decides the steps of a plan that is queued for Strategize.
@@ -116,22 +128,12 @@ impl Engine {
 
     /// Lands a plan that has reached Apply. Applying an applied plan changes nothing.
     pub async fn apply(&self, id: PlanId) -> Result<Plan> {
-        self.drive(id, |run| {
-            let plan = run.plan();
-            if plan.state() == State::Applied {
-                return Ok(None);
-            }
-            if plan.phase() == Phase::Apply {
-                // On the record, so that a later `run` knows that it was asked to go this far.
-                let (settings, gated) = (Box::new(plan.settings().clone()), plan.is_gated());
-                let widen = (plan.spec().goal != Goal::Apply).then_some(Command::Configure {
-                    goal: Goal::Apply,
-                    settings,
-                    gated,
-                });
-                run.stage_all([Command::Resume].into_iter().chain(widen))?;
-            }
-            Ok(Some((Phase::Apply, Phase::Apply)))
+        let engine = self.clone();
+        self.drive(id, move |run| {
+            // The goal goes on the record, so that a later `run` knows that it was asked to go this far.
+            let is_left = run.plan().phase() != Phase::Apply
+                || engine.queue(run, |goal, _| *goal = Goal::Apply)?;
+            Ok(is_left.then_some((Phase::Apply, Phase::Apply)))
         })
         .await
     }
@@ -205,4 +207,9 @@ impl Engine {
         });
         Ok(PlanExecutor { service: Arc::clone(&self.0.service), parts })
     }
+}
+
+/// The phase that a queued plan is in, and the last one that it was asked to run.
+fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
+    (plan.phase(), if plan.spec().goal == Goal::Apply { Phase::Apply } else { Phase::Execute })
 }

@@ -16,12 +16,16 @@ use crate::{
 
 impl Place<'_> {
     pub(super) async fn new_plan(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let plan = self.create(file, options).await?;
+        let plan = self.create(file, Layers::load(self.repository()?.root(), options)?).await?;
         self.report(plan.id(), Ok(plan)).await
     }
 
     pub(super) async fn run(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let id = self.create(file, options).await?.id();
+        let layers = Layers::load(self.repository()?.root(), options)?;
+        let (detach, id) = (layers.detach(), self.create(file, layers).await?.id());
+        if detach {
+            return self.hand_over(id).await;
+        }
         self.drive(&id.to_string(), async |engine, id| engine.run(id).await).await
     }
 
@@ -31,14 +35,22 @@ impl Place<'_> {
         tag: Option<String>,
         options: Options,
     ) -> Result<()> {
-        self.drive(name, async |engine, id| {
-            if tag.is_some() && tag != engine.plan(id).await?.spec().tag {
-                return Err(Error::validation("a plan's tag is fixed when it is created")
-                    .with_hint("run the file again with that tag"));
-            }
-            engine.run_with(id, |goal, settings| Layers::from(options).apply(goal, settings)).await
-        })
-        .await
+        let (id, layers) = (self.find(name).await?, Layers::from(options));
+        if tag.is_some() && tag != self.engine.plan(id).await?.spec().tag {
+            return Err(Error::validation("a plan's tag is fixed when it is created")
+                .with_hint("run the file again with that tag"));
+        }
+        let detach = layers.detach();
+        let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);
+        if !detach {
+            return self
+                .drive(&id.to_string(), async |engine, id| engine.run_with(id, change).await)
+                .await;
+        }
+        match self.engine.requeue(id, change).await {
+            Ok(_) => self.hand_over(id).await,
+            refused => self.report(id, refused).await,
+        }
     }
 
     /// Moves the plan by `call`, showing its progress, and reports where that leaves it.
@@ -57,12 +69,12 @@ impl Place<'_> {
         self.report(id, outcome).await
     }
 
-    async fn create(&self, file: &PlanFile, options: Options) -> Result<Plan> {
+    async fn create(&self, file: &PlanFile, layers: Layers) -> Result<Plan> {
         let repository = self.repository()?;
         let (text, read) = plan_file::read(file)?;
         let mut spec =
             PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text(RuntimeActor::NAME, text) };
-        Layers::load(repository.root(), options)?.apply(&mut spec.goal, &mut spec.settings);
+        layers.apply(&mut spec.goal, &mut spec.settings);
         require_agent(&read.strategy, &spec)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");
@@ -70,6 +82,11 @@ impl Place<'_> {
         let plan = self.engine.create(spec).await?.plan().clone();
         note(format!("created plan {}", plan.id()));
 
+        if plan.settings().step_check.is_none() && repository.has_pre_commit_hook().await? {
+            note(
+                "note: the repository's pre-commit hook is skipped; to run a command after every step, use --step-check CMD",
+            );
+        }
         // planloom has read these two itself, so nothing is missed there.
         let read_here =
             [file.file.canonicalize().unwrap_or_default(), repository.root().join("planloom.toml")];

@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod demo;
+mod detach;
 mod drive;
 mod gate;
 mod inspect;

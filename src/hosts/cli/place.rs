@@ -24,6 +24,7 @@ pub(super) struct Place<'a> {
     pub console: &'a Console,
     pub engine: Engine,
     pub progress: Progress,
+    pub store: PathBuf,
     /// A store that is named outright can be read from anywhere.
     repository: Option<Repository>,
     /// How to run planloom in this same place again.
@@ -70,6 +71,7 @@ impl<'a> Place<'a> {
             console,
             engine: engine.listener(progress.clone()).build(),
             progress,
+            store: path,
             repository,
             invocation: format!("planloom{flags}"),
         })

@@ -6,6 +6,7 @@ use crate::domain::error::{Error, ErrorKind, Result};
 
 /// Calls `stop` on Ctrl-C, SIGTERM or a closed terminal, in place of dying at once.
 pub(super) fn on_stop(stop: impl FnOnce() + Send + 'static) -> Result<()> {
+    let is_under_nohup = ignores_hangup();
     let watch = |kind| {
         signal(kind).map_err(|cause| {
             Error::caused(ErrorKind::Environment, "cannot watch for signals", cause)
@@ -16,13 +17,22 @@ pub(super) fn on_stop(stop: impl FnOnce() + Send + 'static) -> Result<()> {
         watch(SignalKind::terminate())?,
         watch(SignalKind::hangup())?,
     );
+
     tokio::spawn(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
+            _ = hangup.recv(), if !is_under_nohup => {}
         }
         stop();
     });
     Ok(())
+}
+
+/// Whether this process was started with SIGHUP ignored. Only Linux says so without `unsafe`.
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .is_some_and(|mask| mask & 1 == 1)
 }

@@ -45,6 +45,11 @@ impl Layers {
         Ok(Self(layers))
     }
 
+    /// Whether the plan is to be driven in the background.
+    pub(super) fn detach(&self) -> bool {
+        self.0.iter().rev().find_map(|layer| layer.detach).unwrap_or(false)
+    }
+
     /// Sets what the layers set, and leaves the rest.
     pub(super) fn apply(self, goal: &mut Goal, settings: &mut Settings) {
         let is_tested =

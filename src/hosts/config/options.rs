@@ -32,6 +32,12 @@ pub(in crate::hosts) struct Options {
     /// A rule that every step is told to keep (repeatable)
     #[arg(long, value_name = "TEXT")]
     pub invariant: Vec<String>,
+    /// A command that must succeed after every step
+    #[arg(long, value_name = "CMD")]
+    pub step_check: Option<String>,
+    /// Drive the plan in the background, past the end of this terminal
+    #[arg(long, switch())]
+    pub detach: Option<bool>,
     /// How many times the agent is asked to mend failing tests [default: 3]
     #[arg(long, value_name = "N")]
     pub repairs: Option<u32>,
@@ -63,6 +69,9 @@ pub(in crate::hosts) struct GateOptions {
     /// Judge the finished tree with these tests
     #[arg(long, value_name = "CMD")]
     pub test: Option<String>,
+    /// Ready each worktree with CMD before a step or the tests use it
+    #[arg(long, value_name = "CMD")]
+    pub setup: Option<String>,
     /// How long one run of the tests may take [default: 1h]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub test_timeout: Option<Duration>,
@@ -102,6 +111,8 @@ impl Options {
         set(&mut settings.retry, self.retry_delay.map(|first| RetryPolicy::new(retries, first)));
         set(goal, self.apply.map(|apply| if apply { Goal::Apply } else { Goal::Execute }));
         set(&mut settings.agent_cmd, self.agent_cmd.map(Some));
+        set(&mut settings.step_check, self.step_check.map(Some));
+        set(&mut settings.setup, self.gate.setup.clone().map(Some));
         set(&mut settings.jobs, self.jobs);
         set(&mut settings.timeout, self.timeout);
         set(&mut settings.repairs, self.repairs);

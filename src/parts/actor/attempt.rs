@@ -81,6 +81,11 @@ impl Attempt {
         &self.tree.strategy().invariants
     }
 
+    /// The commands that must succeed once the step is carried out.
+    pub fn checks(&self) -> impl Iterator<Item = &String> {
+        self.step.checks.iter().chain(&self.spec.settings.step_check)
+    }
+
     /// The plan's `project_links`.
     pub fn resources(&self) -> &Value {
         &self.spec.project_links
@@ -106,6 +111,7 @@ impl Attempt {
             title: &self.spec.title,
             tree: &self.tree,
             step: &self.step,
+            checks: self.checks().collect(),
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),

@@ -40,6 +40,8 @@ pub enum Command {
     Suspend,
     /// Queue the plan again, with fresh retries for its failed and blocked steps.
     Resume,
+    /// Queue a plan whose owner has died, unless that keeps happening with no new result.
+    Recover,
     /// Change how far the plan goes, and its rules.
     Configure {
         /// How far it is now asked to go.

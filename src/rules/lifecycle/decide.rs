@@ -1,5 +1,7 @@
 //! The transition table.
 
+use std::sync::Arc;
+
 use super::{
     Command as Do, Event,
     Phase::{self, Apply, Execute, Strategize},
@@ -7,7 +9,13 @@ use super::{
     State::{Applied, Cancelled, Complete, Errored, Processing, Queued, Waiting},
     StepMove, StepState,
 };
-use crate::domain::{error::ErrorKind, id::StepKey, record::Judgement};
+use crate::domain::{
+    error::{Error, ErrorKind},
+    id::StepKey,
+    record::{Failure, Judgement},
+};
+
+const MAX_RECOVERIES: u32 = 5;
 
 type Decision = Result<Vec<Event>, Refusal>;
 
@@ -37,6 +45,8 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
 
         (_, Processing, Do::Halt(failure)) => Ok(vec![Event::Halted(phase, failure)]),
         (_, Processing, Do::Suspend) => Ok(vec![Event::Suspended]),
+        (_, Processing, Do::Recover) if plan.fruitless_recoveries < MAX_RECOVERIES => Ok(vec![Event::Recovered]),
+        (_, Processing, Do::Recover) => Ok(vec![Event::Halted(phase, keeps_crashing())]),
 
         (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
         (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
@@ -58,6 +68,14 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
 
 fn only_if(allowed: bool, refusal: Refusal, event: Event) -> Decision {
     if allowed { Ok(vec![event]) } else { Err(refusal) }
+}
+
+fn keeps_crashing() -> Arc<Failure> {
+    let message =
+        format!("its owner has died after each of {MAX_RECOVERIES} recoveries, with no new result");
+    let error = Error::new(ErrorKind::Environment, message)
+        .with_hint("find out what kills it, then resume the plan");
+    Arc::new(Failure::from(&error))
 }
 
 fn wrong_phase(plan: &Plan, needed: Phase) -> Decision {

@@ -64,6 +64,8 @@ pub enum Event {
     Suspended,
     /// The plan was queued again.
     Resumed,
+    /// Its owner died, and another took it up unasked.
+    Recovered,
     /// The plan's goal or rules were changed.
     Configured {
         /// How far it is now asked to go.
@@ -109,6 +111,7 @@ impl Event {
             Self::Intended => "apply_intended",
             Self::Retargeted(_) => "retargeted",
             Self::Suspended => "suspended",
+            Self::Recovered => "recovered",
             Self::Resumed => "resumed",
             Self::Configured { .. } => "configured",
             Self::Cancelled => "cancelled",

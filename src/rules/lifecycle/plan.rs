@@ -30,6 +30,8 @@ pub struct Plan {
     preflight: Option<Verdict>,
     applying: bool,
     interrupted: bool,
+    /// How often it has been recovered since its last result, or since a person resumed it.
+    pub(super) fruitless_recoveries: u32,
     error_details: Option<Arc<Failure>>,
 }
 
@@ -49,6 +51,7 @@ impl Plan {
             preflight: None,
             applying: false,
             interrupted: false,
+            fruitless_recoveries: 0,
             error_details: None,
         }
     }
@@ -70,6 +73,15 @@ impl Plan {
     /// Folds in one event that [`decide`](super::decide) gave.
     pub fn apply(&mut self, event: &Event) {
         self.version += 1;
+        if matches!(
+            event,
+            Event::Step(_, StepMove::Finished(_))
+                | Event::Judged(..)
+                | Event::Completed(_)
+                | Event::Resumed
+        ) {
+            self.fruitless_recoveries = 0;
+        }
         match event {
             Event::Created(_) => {}
             Event::Started(_) => self.enter(State::Processing),
@@ -103,6 +115,10 @@ impl Plan {
             Event::Suspended => {
                 self.enter(State::Queued);
                 self.interrupted = true;
+            }
+            Event::Recovered => {
+                self.enter(State::Queued);
+                self.fruitless_recoveries += 1;
             }
             Event::Resumed => {
                 self.enter(State::Queued);
@@ -142,7 +158,13 @@ impl Plan {
 
     fn configure(&mut self, goal: Goal, settings: &Settings, gated: bool) {
         let judged_by = |rules: &Settings| {
-            (rules.test.clone(), rules.invariants.clone(), rules.squash, rules.allow_empty)
+            (
+                rules.test.clone(),
+                rules.setup.clone(),
+                rules.invariants.clone(),
+                rules.squash,
+                rules.allow_empty,
+            )
         };
         if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {
             self.drop_head();

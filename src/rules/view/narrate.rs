@@ -35,6 +35,7 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Completed(phase) => format!("{phase} complete"),
         Event::Halted(phase, failure) => format!("{phase} stopped: {}", failure.message),
         Event::Suspended => "interrupted".to_owned(),
+        Event::Recovered => "taken up after its owner died".to_owned(),
         Event::Resumed => "resumed".to_owned(),
         Event::Configured { .. } => "settings changed".to_owned(),
         Event::Cancelled => "cancelled".to_owned(),

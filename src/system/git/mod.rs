@@ -96,6 +96,20 @@ impl Repository {
         Ok(paths)
     }
 
+    /// Whether `git commit` would run a hook here.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn has_pre_commit_hook(&self) -> Result<bool> {
+        // The pattern passes over planloom's own setting, which switches hooks off.
+        let own = self
+            .git()
+            .verb("config --type=path --get core.hooksPath !^/dev/null$")
+            .answer()
+            .await?;
+        let hooks =
+            own.map_or_else(|| self.common_dir.join("hooks"), |folder| self.root.join(folder));
+        Ok(hooks.join("pre-commit").is_file())
+    }
+
     /// The checkout's files as a tree, less those that are ignored. The user's index is only read.
     #[cfg(feature = "cli")]
     pub(crate) async fn working_tree(&self) -> Result<crate::domain::id::TreeId> {

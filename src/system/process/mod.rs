@@ -1,6 +1,8 @@
 //! Runs a shell command so that nothing it starts outlives it, or planloom.
 
 mod capture;
+#[cfg(feature = "cli")]
+mod detach;
 mod search;
 mod tag;
 #[cfg(test)]
@@ -25,6 +27,8 @@ use rustix::process::Signal;
 use tokio::{process::Command, time::timeout};
 use tokio_util::sync::CancellationToken;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::detach::detach;
 pub(crate) use self::tag::stop_tagged;
 use self::{capture::Capture, tag::Mark};
 use super::awake::sleep_awake;

@@ -11,6 +11,7 @@ fn path(judge: &Judge<'_>, tree: &TreeId) -> PathBuf {
         tree,
         &judge.settings.command,
         &judge.settings.junit,
+        judge.setup,
     ));
     judge.sandbox.root().join("baselines").join(format!("{key}.json"))
 }

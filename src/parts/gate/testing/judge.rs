@@ -16,20 +16,23 @@ use super::{
 };
 use crate::{
     domain::{
-        error::Result,
+        error::{Error, ErrorKind, Result},
         id::TreeId,
-        record::{Changeset, Check, TestCheck, TestSettings, Verdict},
+        record::{Changeset, TestCheck, TestSettings, Verdict},
     },
     parts::{
         changeset::ChangesetStore,
         sandbox::{Purpose, Sandbox, Workspace},
     },
+    system::process::{End, Shell},
 };
 
 pub(super) struct Judge<'a> {
     pub sandbox: &'a dyn Sandbox,
     pub changesets: &'a dyn ChangesetStore,
     pub settings: &'a TestSettings,
+    /// The command that readies each workspace.
+    pub setup: Option<&'a str>,
     /// Where logs and reports go.
     pub files: PathBuf,
     /// What the runs' processes can be found by.
@@ -50,9 +53,7 @@ pub(super) struct Comparison<'a> {
 
 impl Judge<'_> {
     pub(super) async fn verdict(&self, base: &TreeId, head: &TreeId) -> Result<Verdict> {
-        if let Some(misuse) = self.aims_at_origin(head).await? {
-            return Ok(misuse);
-        }
+        self.refuse_origin(head).await?;
         let change = Changeset::new(base.clone(), head.clone());
         let run = self.run(head, "tests").await?;
         let after = Results::of(&run);
@@ -74,11 +75,11 @@ impl Judge<'_> {
         Ok(verdict)
     }
 
-    /// The verdict on a command that names the user's own copy of the tree's files, and so would test that.
+    /// Refuses a command that names the user's own copy of the tree's files, and so would test that.
     ///
     /// What only their copy has, such as a virtual environment, may be named.
-    pub(super) async fn aims_at_origin(&self, tree: &TreeId) -> Result<Option<Verdict>> {
-        let Some(origin) = self.sandbox.origin().and_then(Path::to_str) else { return Ok(None) };
+    pub(super) async fn refuse_origin(&self, tree: &TreeId) -> Result<()> {
+        let Some(origin) = self.sandbox.origin().and_then(Path::to_str) else { return Ok(()) };
         for rest in self.settings.command.split(origin).skip(1) {
             let named =
                 rest.split([' ', ':', ';', '&', '"', '\'', ')', '\n']).next().unwrap_or_default();
@@ -95,14 +96,11 @@ impl Judge<'_> {
                 let detail = format!(
                     "the test command names {origin}{named}, which is not the tree under test"
                 );
-                return Ok(Some(Verdict::new([Check::blind(
-                    TestCheck::Collect,
-                    detail,
-                    "name the project's own files by relative paths",
-                )])));
+                return Err(Error::new(ErrorKind::CouldNotMeasure, detail)
+                    .with_hint("name the project's own files by relative paths"));
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     /// The results of `tree`, which are measured only if they are not known yet.
@@ -123,8 +121,33 @@ impl Judge<'_> {
         run
     }
 
+    /// A workspace that holds `tree`, and is set up. If the setup fails, nothing could be measured.
     pub(super) async fn open(&self, tree: &TreeId) -> Result<Box<dyn Workspace>> {
-        self.sandbox.open(tree, Purpose::Gate).await
+        let workspace = self.sandbox.open(tree, Purpose::Gate).await?;
+        let Some(command) = self.setup else { return Ok(workspace) };
+        let (dir, log, timeout) =
+            (workspace.root(), &self.files.join("setup.log"), Some(self.settings.timeout));
+        let shell = Shell {
+            command,
+            dir,
+            env: Vec::new(),
+            stdin: None,
+            log,
+            tag: &self.tag,
+            timeout,
+            cancel: self.cancel,
+        };
+        let error = match shell.run().await?.end {
+            End::Exited(0) => return Ok(workspace),
+            End::Cancelled => Error::new(ErrorKind::Interrupted, "the setup was stopped"),
+            end => Error::new(
+                ErrorKind::CouldNotMeasure,
+                format!("the setup command {end}\nThe output is in {}", log.display()),
+            )
+            .with_hint("fix the setup command, or what it needs"),
+        };
+        workspace.close().await;
+        Err(error)
     }
 
     /// Runs the test command in `workspace` as it now is, with `env` added.

@@ -18,9 +18,9 @@ use self::judge::Judge;
 use super::Gate;
 use crate::{
     domain::{
-        error::{Error, Result},
+        error::{Error, ErrorKind, Result},
         id::TreeId,
-        record::{Settings, Verdict},
+        record::{Check, Settings, TestCheck, Verdict},
     },
     parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox},
 };
@@ -61,6 +61,7 @@ impl TestGate {
             sandbox: &*self.sandbox,
             changesets: &*self.changesets,
             settings,
+            setup: candidate.spec.settings.setup.as_deref(),
             files: self.sandbox.files(candidate.plan_id).join("gate"),
             tag: format!("{}/gate", candidate.plan_id),
             cancel: &candidate.cancellation,
@@ -77,14 +78,25 @@ impl Gate for TestGate {
 
     async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
         let (judge, base, _) = self.prepare(candidate)?;
-        if let Some(misuse) = judge.aims_at_origin(base).await? {
-            return Ok(Some(misuse));
-        }
-        Ok(Some(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)])))
+        let tried = async {
+            judge.refuse_origin(base).await?;
+            Ok(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)]))
+        };
+        tried.await.or_else(blind).map(Some)
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
         let (judge, base, head) = self.prepare(candidate)?;
-        judge.verdict(base, head).await
+        judge.verdict(base, head).await.or_else(blind)
+    }
+}
+
+/// What kept the tests from being run at all is a verdict too.
+fn blind(error: Error) -> Result<Verdict> {
+    match error.kind() {
+        ErrorKind::CouldNotMeasure => {
+            Ok(Verdict::new([Check::blind(TestCheck::Collect, error.to_string(), error.hint())]))
+        }
+        _ => Err(error),
     }
 }

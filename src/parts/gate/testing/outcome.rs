@@ -125,7 +125,7 @@ impl Outcome {
                 "install pytest for the Python that the test command runs"),
             (MissingProgram, _) => (Nothing,
                 "a program in the test command is missing or cannot be run",
-                "install it, or correct its name or permissions; untracked files are not in the tree under test"),
+                "install it, or correct its name or permissions; if git ignores it, as it does a .venv, list it in .worktreeinclude or make it with --setup"),
             (BadReport, _) => (Nothing,
                 "a JUnit report cannot be read",
                 "make --junit match only whole JUnit XML reports"),

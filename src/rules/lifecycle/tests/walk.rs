@@ -156,6 +156,7 @@ pub(super) fn plan_commands(
         Command::Halt(failure(ErrorKind::Environment)),
         Command::Halt(failure(ErrorKind::Conflict)),
         Command::Suspend,
+        Command::Recover,
         Command::Resume,
         Command::Configure { goal: Goal::Apply, settings: Box::new(settings), gated },
         Command::Cancel,
