@@ -13,7 +13,7 @@ mod rules;
 mod system;
 
 // Running plans.
-pub use facade::engine::{Engine, EngineBuilder, Subscription, typed};
+pub use facade::engine::{Collected, Engine, EngineBuilder, Subscription, typed};
 
 // Describing a plan.
 pub use domain::{

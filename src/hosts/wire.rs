@@ -23,7 +23,12 @@ pub(super) fn error(error: &Error) -> Value {
 }
 
 /// The plan document.
-pub(super) fn plan(plan: &Plan, interrupted: bool, failure: Option<&Error>) -> Value {
+pub(super) fn plan(
+    plan: &Plan,
+    interrupted: bool,
+    rolled_back: Option<&str>,
+    failure: Option<&Error>,
+) -> Value {
     #[derive(Serialize)]
     struct Step<'a> {
         key: &'a StepKey,
@@ -50,6 +55,7 @@ pub(super) fn plan(plan: &Plan, interrupted: bool, failure: Option<&Error>) -> V
         "target": plan.settings().target,
         "base": plan.base().map(|base| &base.commit),
         "head": plan.head().and_then(|head| head.revision.as_ref()).map(|head| &head.commit),
+        "rolled_back": rolled_back,
         "steps": steps.collect::<Vec<_>>(),
         "gate": plan.latest_verdict().map(gate),
         "error": failure.map(error),

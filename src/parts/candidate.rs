@@ -8,6 +8,7 @@ use crate::domain::{
     id::{Digest, PlanId, StepKey},
     record::{Head, PlanSpec, Revision, StepResult},
 };
+use crate::rules::lifecycle::Plan;
 
 /// A plan's finished work: what a [`Gate`](crate::Gate) judges and an [`Applier`](crate::Applier) lands.
 #[derive(Debug, Clone)]
@@ -41,6 +42,18 @@ impl Candidate {
             head: Head { digest, revision },
             results: Vec::new(),
             cancellation: CancellationToken::new(),
+        }
+    }
+
+    pub(crate) fn of(plan: &Plan, head: Head, cancellation: CancellationToken) -> Self {
+        let results = plan.results().map(|(step, result)| (step.key.clone(), Arc::clone(result)));
+        Self {
+            plan_id: plan.id(),
+            spec: Arc::clone(plan.spec()),
+            base: plan.base().cloned(),
+            head,
+            results: results.collect(),
+            cancellation,
         }
     }
 }

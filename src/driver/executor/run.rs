@@ -150,18 +150,7 @@ impl Run {
     }
 
     pub(super) fn candidate(&self, head: Head) -> Candidate {
-        Candidate {
-            plan_id: self.plan.id(),
-            spec: Arc::clone(self.plan.spec()),
-            base: self.plan.base().cloned(),
-            head,
-            results: self
-                .plan
-                .results()
-                .map(|(step, result)| (step.key.clone(), Arc::clone(result)))
-                .collect(),
-            cancellation: self.stop.token.clone(),
-        }
+        Candidate::of(&self.plan, head, self.stop.token.clone())
     }
 
     /// Records how the run ended, and gives the lease up in the same write.

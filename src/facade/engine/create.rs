@@ -34,6 +34,10 @@ impl Engine {
         let applies = parts.applier.is_some() && !spec.settings.read_only;
         let plan =
             self.0.service.create(NewPlan { spec: Arc::new(spec), base, gated, applies }).await?;
+        if let Some((context, base)) = parts.context.as_ref().zip(plan.base()) {
+            // This pins the base, which must outlive its branch.
+            context.changeset_store().commit(plan.id(), base, &[]).await?;
+        }
         Ok(TypedPlan::new(self, plan))
     }
 

@@ -7,7 +7,7 @@ use crate::{
         record::Changeset,
     },
     parts::changeset::{ChangesetStore, Replay},
-    rules::lifecycle::{Plan, Refusal},
+    rules::lifecycle::{Plan, Refusal, State},
 };
 
 impl Engine {
@@ -32,7 +32,15 @@ impl Engine {
             None => whole(plan, changesets.as_ref()).await?,
         };
         match changeset {
-            Some(changeset) => changesets.diff(&changeset).await,
+            Some(changeset) => changesets.diff(&changeset).await.map_err(|cause| match step {
+                Some(key) if plan.state() == State::Applied => {
+                    let message =
+                        format!("cannot read the files of step {key}, which gc does not keep");
+                    Error::caused(ErrorKind::NotFound, message, cause)
+                        .with_hint("leave out the step, to see the whole plan's diff")
+                }
+                _ => cause,
+            }),
             None => Ok(Vec::new()),
         }
     }

@@ -4,7 +4,9 @@ mod builder;
 mod create;
 mod events;
 mod evidence;
+mod gc;
 mod recover;
+mod rollback;
 pub mod typed;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
@@ -12,7 +14,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use tracing::Instrument;
 
-pub use self::{builder::EngineBuilder, events::Subscription};
+pub use self::{builder::EngineBuilder, events::Subscription, gc::Collected};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},

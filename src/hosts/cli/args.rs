@@ -72,6 +72,10 @@ pub(super) enum Command {
     },
     /// Stop a plan for good
     Cancel { plan: String },
+    /// Undo an applied plan, with a new commit on its branch
+    Rollback { plan: String },
+    /// Remove what finished plans left, and idle worktrees
+    Gc,
     /// Judge the working tree, uncommitted changes included, with no plan
     Gate {
         /// What to compare it with

@@ -21,7 +21,7 @@ use crate::{
         candidate::Candidate,
         changeset::GitChangesetStore,
         gate::{Gate, TestGate},
-        sandbox::GitSandbox,
+        sandbox::{GitSandbox, Sandbox},
     },
     rules::{
         prompt::excerpt,
@@ -47,6 +47,8 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
     let cancellation = candidate.cancellation.clone();
     on_stop(move || cancellation.cancel())?;
     let sandbox = Arc::new(GitSandbox::new(repository.clone(), config::home()?));
+    let _logs =
+        sandbox.one_off(candidate.plan_id).map_err(Error::io("write in", sandbox.root()))?;
     let verdict = TestGate::new(sandbox, Arc::new(GitChangesetStore::new(repository)))
         .judge(&candidate)
         .await?;

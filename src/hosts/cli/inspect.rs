@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{place::Place, report::evidence};
+use super::{place::Place, report::evidence, rollback::rollback_line};
 use crate::{
     domain::error::{Error, Result},
     hosts::wire,
@@ -45,6 +45,7 @@ impl Place<'_> {
         let error = plan
             .error_details()
             .map(|failure| self.with_command(failure.into(), &plan, interrupted));
+        let undone = self.rolled_back(&plan).await;
         let lines = || {
             let ending = match &error {
                 Some(error) => vec![format!("Stopped: {error}"), format!("Next: {}", error.hint())],
@@ -53,6 +54,7 @@ impl Place<'_> {
             let gap = || vec![String::new()];
             [
                 summary(&plan, interrupted),
+                Vec::from_iter(undone.as_deref().map(rollback_line)),
                 evidence(&plan),
                 gap(),
                 step_table(&plan, interrupted),
@@ -61,7 +63,8 @@ impl Place<'_> {
             ]
             .concat()
         };
-        self.console.answer(|| wire::plan(&plan, interrupted, error.as_ref()), lines);
+        self.console
+            .answer(|| wire::plan(&plan, interrupted, undone.as_deref(), error.as_ref()), lines);
         Ok(())
     }
 

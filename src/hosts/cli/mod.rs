@@ -6,11 +6,13 @@ mod demo;
 mod detach;
 mod drive;
 mod gate;
+mod gc;
 mod inspect;
 mod place;
 mod plan_file;
 mod progress;
 mod report;
+mod rollback;
 mod signals;
 
 use std::process::ExitCode;
@@ -102,6 +104,8 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         }
         Command::Resume { plan, tag, options } => here().await?.resume(&plan, tag, options).await,
         Command::Gate { base, options } => gate::run(console, &base, options).await,
+        Command::Rollback { plan } => here().await?.rollback(&plan).await,
+        Command::Gc => here().await?.gc().await,
         Command::List => here().await?.list().await,
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan } => here().await?.tree(&plan).await,

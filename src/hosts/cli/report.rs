@@ -43,7 +43,9 @@ impl Place<'_> {
         if error.is_none() {
             lines.push(format!("Next: {}", self.next_command(&plan, interrupted)));
         }
-        self.console.conclude(|| wire::plan(&plan, interrupted, error.as_ref()), lines);
+        let undone = self.rolled_back(&plan).await;
+        self.console
+            .conclude(|| wire::plan(&plan, interrupted, undone.as_deref(), error.as_ref()), lines);
         error.map_or(Ok(()), Err)
     }
 

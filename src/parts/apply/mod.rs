@@ -8,7 +8,10 @@ use async_trait::async_trait;
 #[cfg(feature = "git")]
 pub use self::git::GitApplier;
 use super::candidate::Candidate;
-use crate::domain::{error::Result, record::Revision};
+use crate::domain::{
+    error::{Error, ErrorKind, Result},
+    record::Revision,
+};
 
 /// What came of an [`Applier`]'s try.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,6 +38,19 @@ pub trait Intent: Send {
 pub trait Applier: Send + Sync {
     /// Lands `candidate`. After a crash this is called again, so a repeat must be harmless.
     ///
-    /// An error of the kind [`Conflict`](crate::ErrorKind::Conflict) leaves the plan waiting for a person.
+    /// An error of the kind [`Conflict`](ErrorKind::Conflict) leaves the plan waiting for a person.
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing>;
+
+    /// Undoes `candidate`, which has landed. A repeat must be harmless. By default it refuses.
+    async fn rollback(&self, candidate: &Candidate) -> Result<()> {
+        let _ = candidate;
+        Err(Error::new(ErrorKind::Plan, "this Applier cannot roll a plan back")
+            .with_hint("undo its work by hand"))
+    }
+
+    /// The name of whatever undid `candidate`, if anything has.
+    async fn rolled_back(&self, candidate: &Candidate) -> Result<Option<String>> {
+        let _ = candidate;
+        Ok(None)
+    }
 }

@@ -28,6 +28,12 @@ impl GitChangesetStore {
         Self { repository }
     }
 
+    async fn pins(&self, plan: PlanId) -> Result<Vec<String>> {
+        let list = self.repository.git().verb("for-each-ref --format=%(refname)");
+        let list = list.arg(format!("refs/planloom/{plan}/")).line().await?;
+        Ok(list.lines().map(str::to_owned).collect())
+    }
+
     /// Each object has a ref named after it, so no pin ever replaces another.
     async fn keep(&self, plan: PlanId, object: &str) -> Result<()> {
         let name = format!("refs/planloom/{plan}/{object}");
@@ -110,12 +116,14 @@ impl ChangesetStore for GitChangesetStore {
         line: &[(TreeId, String)],
     ) -> Result<Revision> {
         let mut tip = base.clone();
-        if line.is_empty() {
-            return Ok(tip);
-        }
-        let committer = self.repository.committer().await?;
-        for (tree, message) in line {
-            tip = Revision::new(committer.commit(tree, &tip.commit, message).await?, tree.clone());
+        if !line.is_empty() {
+            let committer = self.repository.committer().await?;
+            for (tree, message) in line {
+                tip = Revision::new(
+                    committer.commit(tree, &tip.commit, message).await?,
+                    tree.clone(),
+                );
+            }
         }
         self.keep(plan, &tip.commit).await?;
         Ok(tip)
@@ -124,5 +132,24 @@ impl ChangesetStore for GitChangesetStore {
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
         // A ref straight to the tree keeps it from `git gc`, and out of `git log --all`.
         self.keep(plan, tree.as_str()).await
+    }
+
+    async fn keeps(&self, plan: PlanId) -> Result<bool> {
+        Ok(!self.pins(plan).await?.is_empty())
+    }
+
+    async fn release(&self, plan: PlanId, kept: &[&Revision]) -> Result<usize> {
+        let mut pins = self.pins(plan).await?;
+        // A pin that is not named after an object, such as a rollback's intent, may still be needed.
+        pins.retain(|pin| {
+            let object = pin.rsplit('/').next().unwrap_or(pin);
+            object.bytes().all(|byte| byte.is_ascii_hexdigit())
+                && kept.iter().all(|it| it.commit != object)
+        });
+        if !pins.is_empty() {
+            let orders: String = pins.iter().map(|pin| format!("delete {pin}\n")).collect();
+            self.repository.git().verb("update-ref --stdin").input(orders.as_bytes()).run().await?;
+        }
+        Ok(pins.len())
     }
 }

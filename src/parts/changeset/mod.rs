@@ -48,6 +48,8 @@ pub trait ChangesetStore: Send + Sync {
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>>;
 
     /// Makes a line of commits on `base`, one for each tree and message, and returns its tip.
+    ///
+    /// The tip is pinned with its history, even if it is `base` itself.
     async fn commit(
         &self,
         plan: PlanId,
@@ -57,4 +59,16 @@ pub trait ChangesetStore: Send + Sync {
 
     /// Keeps `tree` for as long as the plan is kept. It must survive a power cut once this returns.
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()>;
+
+    /// Whether the files of `plan` are here. Plans that share a record may belong to different projects.
+    async fn keeps(&self, plan: PlanId) -> Result<bool> {
+        let _ = plan;
+        Ok(true)
+    }
+
+    /// Drops every pin of `plan` but those of `kept`, and says how many.
+    async fn release(&self, plan: PlanId, kept: &[&Revision]) -> Result<usize> {
+        let _ = (plan, kept);
+        Ok(0)
+    }
 }

@@ -46,6 +46,16 @@ pub trait Sandbox: Send + Sync {
         Ok(())
     }
 
+    /// Where the gate's baselines are cached.
+    fn cache(&self) -> PathBuf {
+        self.root().join("baselines")
+    }
+
+    /// Removes what it keeps only for speed and nobody is using, and says what that was.
+    async fn sweep(&self) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
     /// Where the prompts and logs of `plan` are kept.
     fn files(&self, plan: PlanId) -> PathBuf {
         self.root().join("plans").join(plan.to_string())

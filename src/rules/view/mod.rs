@@ -60,6 +60,18 @@ pub(crate) fn squashed_message<'a>(
     )
 }
 
+/// The message of the commit that undoes a plan.
+#[cfg(feature = "git")]
+pub(crate) fn rollback_message(plan: crate::domain::id::PlanId, title: &str) -> String {
+    format!("Revert \"{}\"\n\n{}\n", one_line(title), rollback_trailer(plan))
+}
+
+/// The line by which that commit is found again.
+#[cfg(feature = "git")]
+pub(crate) fn rollback_trailer(plan: crate::domain::id::PlanId) -> String {
+    format!("Planloom-Rollback: {plan}")
+}
+
 /// Keeps a title from adding lines, and so trailers, of its own.
 fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")

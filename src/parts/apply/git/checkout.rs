@@ -50,7 +50,7 @@ impl Checkout {
                 ErrorKind::Conflict,
                 format!("another git is at work in {root}"),
             )
-            .with_hint(format!("wait for it, or remove {}; then resume", lock.display())));
+            .with_hint(format!("wait for it, or remove {}; then try again", lock.display())));
         }
         let survey = Survey::take(&repository, changes, begun).await?;
         let obstacles = survey.obstacles()?;
@@ -64,7 +64,7 @@ impl Checkout {
         let paths = shown.chain(more).collect::<Vec<_>>().join(", ");
         let message = format!("uncommitted work in {root} is in the way: {paths}");
         Err(Error::new(ErrorKind::Conflict, message)
-            .with_hint("commit, stash or move those files, then resume the plan"))
+            .with_hint("commit, stash or move those files, then try again"))
     }
 
     pub(super) fn repository(&self) -> &Repository {

@@ -1,6 +1,7 @@
 //! Apply on a branch: check, record the intent, write the checkout, move the branch.
 
 mod checkout;
+mod rollback;
 mod survey;
 
 use std::{
@@ -15,7 +16,10 @@ use tokio_util::sync::CancellationToken;
 use self::checkout::Checkout;
 use super::{Applier, Intent, Landing};
 use crate::{
-    domain::error::{Error, ErrorKind, Result},
+    domain::{
+        error::{Error, ErrorKind, Result},
+        record::Revision,
+    },
     parts::candidate::Candidate,
     system::git::{Branch, Repository},
 };
@@ -56,6 +60,35 @@ impl GitApplier {
         }
     }
 
+    /// Moves a branch and its checkouts, unless the user's work is in the way.
+    async fn swap(&self, swap: Swap<'_>, intent: &mut dyn Intent, lock: File) -> Result<()> {
+        let (Swap { branch, old, exists, new, reason }, repository) = (swap, &self.repository);
+        let changes = repository.changes(&old.tree, &new.tree).await?;
+        let mut checkouts = Vec::new();
+        for place in repository.checkouts(&branch).await? {
+            checkouts.push(Checkout::check(place, &changes, intent.is_recorded()).await?);
+        }
+        if !intent.is_recorded() {
+            intent.record().await?;
+        }
+
+        // From the checkout, so that its `HEAD` gets a line in the reflog too.
+        let mover = checkouts.first().map_or(repository, Checkout::repository).clone();
+        // To git, an empty old value means that the branch must not exist.
+        let expected = if exists { old.commit.clone() } else { String::new() };
+        let new = new.commit.clone();
+        // A task of its own, so that dropping this call cannot abandon the intent half way.
+        let writing = tokio::spawn(async move {
+            for checkout in &checkouts {
+                checkout.write(&changes, &lock).await?;
+            }
+            let swap = mover.git().verb("update-ref -m").arg(reason).holding(&lock).lasting();
+            swap.names([&branch.reference(), &new, &expected]).run().await
+        });
+        let cut_short = |cause| Error::caused(ErrorKind::Interrupted, "Apply was cut short", cause);
+        writing.await.map_err(cut_short)?.map(drop)
+    }
+
     /// A rebase detaches `HEAD`, so the branch seems free, yet would be overwritten at its end.
     fn refuse_rebase(&self, branch: &Branch) -> Result<()> {
         let common = self.repository.common_dir();
@@ -75,12 +108,7 @@ impl GitApplier {
 #[async_trait]
 impl Applier for GitApplier {
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
-        let (Some(target), Some(old), Some(new)) =
-            (&candidate.spec.settings.target, &candidate.base, &candidate.head.revision)
-        else {
-            return Err(Error::validation("the plan has no commits to land on a branch")
-                .with_hint("run it with a git changeset store and sandbox"));
-        };
+        let (target, old, new) = landed(candidate)?;
         if old == new {
             return Ok(Landing::Landed);
         }
@@ -98,36 +126,42 @@ impl Applier for GitApplier {
         if let Some(tip) = tip.as_ref().filter(|tip| *tip != old) {
             return Ok(Landing::Moved(tip.clone()));
         }
-        let changes = repository.changes(&old.tree, &new.tree).await?;
-        let mut checkouts = Vec::new();
-        for place in repository.checkouts(&branch).await? {
-            checkouts.push(Checkout::check(place, &changes, intent.is_recorded()).await?);
-        }
-        if !intent.is_recorded() {
-            intent.record().await?;
-        }
-
-        // From the checkout, so that its `HEAD` gets a line in the reflog too.
-        let mover = checkouts.first().map_or(repository, Checkout::repository).clone();
         let reason = format!("planloom: apply {}", candidate.plan_id);
-        // To git, an empty old value means that the branch must not exist.
-        let (expected, new) = (tip.map(|tip| tip.commit).unwrap_or_default(), new.commit.clone());
-        // A task of its own, so that dropping this call cannot abandon the intent half way.
-        let writing = tokio::spawn(async move {
-            for checkout in &checkouts {
-                checkout.write(&changes, &lock).await?;
-            }
-            let swap = mover.git().verb("update-ref -m").arg(reason).holding(&lock).lasting();
-            swap.names([&branch.reference(), &new, &expected]).run().await
-        });
-        let cut_short = |cause| Error::caused(ErrorKind::Interrupted, "Apply was cut short", cause);
-        writing.await.map_err(cut_short)??;
+        self.swap(Swap { branch, old, exists: tip.is_some(), new, reason }, intent, lock).await?;
         Ok(Landing::Landed)
+    }
+
+    async fn rollback(&self, candidate: &Candidate) -> Result<()> {
+        self.revert(candidate).await
+    }
+
+    async fn rolled_back(&self, candidate: &Candidate) -> Result<Option<String>> {
+        self.find_revert(candidate).await
+    }
+}
+
+/// One move of a branch.
+struct Swap<'a> {
+    branch: Branch,
+    old: &'a Revision,
+    /// Whether the branch is at `old`, as against yet to be made.
+    exists: bool,
+    new: &'a Revision,
+    /// For the reflog.
+    reason: String,
+}
+
+/// The target, base and head of `candidate`.
+fn landed(candidate: &Candidate) -> Result<(&str, &Revision, &Revision)> {
+    match (&candidate.spec.settings.target, &candidate.base, &candidate.head.revision) {
+        (Some(target), Some(base), Some(head)) => Ok((target, base, head)),
+        _ => Err(Error::validation("the plan has no commits to land on a branch")
+            .with_hint("run it with a git changeset store and sandbox")),
     }
 }
 
 fn under_way(what: &str) -> Error {
-    Error::new(ErrorKind::Conflict, what).with_hint("finish or abort it, then resume the plan")
+    Error::new(ErrorKind::Conflict, what).with_hint("finish or abort it, then try again")
 }
 
 #[cfg(test)]

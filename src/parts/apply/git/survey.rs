@@ -21,9 +21,9 @@ pub(super) struct Survey<'a> {
     root: &'a Path,
     changes: BTreeMap<&'a Path, &'a Change>,
     index: BTreeMap<PathBuf, Staged>,
-    /// The changed paths whose files hold what Apply may replace.
+    /// The changed paths whose files hold what Apply would replace, or what it would write.
     replaceable: BTreeSet<PathBuf>,
-    /// Whether an earlier try may have left each path old, new or missing.
+    /// Whether an earlier try may have left a file missing.
     begun: bool,
 }
 
@@ -49,9 +49,7 @@ impl<'a> Survey<'a> {
         });
         let index = index.collect();
         let mut replaceable = matching(repository, changes, |change| &change.old).await?;
-        if begun {
-            replaceable.extend(matching(repository, changes, |change| &change.new).await?);
-        }
+        replaceable.extend(matching(repository, changes, |change| &change.new).await?);
         let changes = changes.iter().map(|change| (change.path.as_path(), change)).collect();
         Ok(Self { root: repository.root(), changes, index, replaceable, begun })
     }
@@ -85,15 +83,15 @@ impl<'a> Survey<'a> {
     fn is_touched(&self, Change { path, old, new }: &Change) -> Result<bool> {
         let staged = self.index.get(path);
         let entry = staged.map_or(&None, |staged| &staged.entry);
-        let expected = entry == old || self.begun && entry == new;
+        let expected = entry == old || entry == new;
         if !expected || staged.is_some_and(|staged| staged.unmerged) {
             return Ok(true);
         }
         Ok(match on_disk(self.root, path)? {
             OnDisk::File => !self.replaceable.contains(path),
             _ if self.begun || staged.is_some_and(|staged| staged.skip_worktree) => false,
-            // Deleting a file is work too.
-            _ => old.as_ref().is_some_and(Entry::is_file),
+            // Deleting a file is work too, unless Apply would delete it.
+            _ => [old, new].iter().all(|side| side.as_ref().is_some_and(Entry::is_file)),
         })
     }
 

@@ -3,7 +3,7 @@ use std::{process::Command, sync::Arc};
 use tempfile::TempDir;
 
 use super::*;
-use crate::domain::record::{Head, PlanSpec, Revision};
+use crate::domain::record::{Head, PlanSpec};
 
 /// `main` is the base. The plan edits a file, adds one, and swaps files and folders.
 const START: &str = "

@@ -13,7 +13,7 @@ fn path(judge: &Judge<'_>, tree: &TreeId) -> PathBuf {
         &judge.settings.junit,
         judge.setup,
     ));
-    judge.sandbox.root().join("baselines").join(format!("{key}.json"))
+    judge.sandbox.cache().join(format!("{key}.json"))
 }
 
 /// An entry that cannot be read is simply measured again.
@@ -26,7 +26,7 @@ pub(super) fn keep(judge: &Judge<'_>, tree: &TreeId, results: &Results) {
     if !results.is_complete || results.tally.of(Status::Passed) == 0 {
         return;
     }
-    let (path, folder) = (path(judge, tree), judge.sandbox.root().join("baselines"));
+    let (path, folder) = (path(judge, tree), judge.sandbox.cache());
     let written = fs::create_dir_all(&folder).and_then(|()| {
         let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
         draft.write_all(&serde_json::to_vec(results)?)?;

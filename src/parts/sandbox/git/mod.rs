@@ -1,6 +1,7 @@
 //! Pooled worktrees, reset and snapshotted through the user's repository.
 
 mod pool;
+mod sweep;
 mod throwaway;
 
 use std::{
@@ -79,6 +80,15 @@ impl Sandbox for GitSandbox {
             worktree = blocking(&root, move || worktree.slot.discard().map(|()| worktree)).await?;
         }
         Ok(Box::new(worktree))
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.pool(Purpose::Gate).with_file_name("baselines")
+    }
+
+    async fn sweep(&self) -> Result<Vec<PathBuf>> {
+        let sandbox = self.clone();
+        blocking(&self.home, move || sandbox.remove_idle()).await
     }
 
     fn origin(&self) -> Option<&Path> {

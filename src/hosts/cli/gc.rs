@@ -1,0 +1,24 @@
+//! `gc`: removing what finished plans left.
+
+use serde_json::json;
+
+use super::place::Place;
+use crate::{domain::error::Result, rules::view::counted};
+
+impl Place<'_> {
+    pub(super) async fn gc(&self) -> Result<()> {
+        self.repository()?;
+        let collected = self.engine.gc().await?;
+        let paths: Vec<_> = collected.paths.iter().map(|path| path.display().to_string()).collect();
+        let total = format!(
+            "Removed {} and {}",
+            counted(collected.pins, "pin"),
+            counted(paths.len(), "path")
+        );
+        self.console.answer(
+            || json!({ "pins": collected.pins, "paths": paths }),
+            || paths.iter().map(|path| format!("removed {path}")).chain([total]).collect(),
+        );
+        Ok(())
+    }
+}
