@@ -77,6 +77,9 @@ pub struct StepResult {
     pub fingerprint: Digest,
     /// What dependents know the result by. Replaying its changeset leaves this as it is.
     pub identity: Digest,
+    /// If it changed nothing, what changed in the user's own files meanwhile: the first 100 paths.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_in_origin: Vec<String>,
 }
 
 /// A point in a target's history: with git, a commit.

@@ -1,6 +1,6 @@
 //! One attempt of one step, or one review of its earlier result.
 
-use std::{pin::pin, sync::Arc};
+use std::{pin::pin, sync::Arc, time::SystemTime};
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
@@ -140,6 +140,7 @@ impl Job {
         input: Option<TreeId>,
         fingerprint: Digest,
     ) -> PhaseResult<StepResult> {
+        let began = SystemTime::now();
         let (outcome, changeset) = match input {
             Some(input) => self.in_sandbox(input).await?,
             None => {
@@ -152,7 +153,12 @@ impl Job {
             Some(changeset) => self.identity_of(changeset).await?,
             None => Digest::of(&outcome.output),
         };
-        Ok(StepResult { outcome, changeset, fingerprint, identity })
+        let mut changed_in_origin = Vec::new();
+        if changeset.as_ref().is_some_and(Changeset::is_empty) {
+            changed_in_origin = self.crew.context()?.sandbox().changed_in_origin(began).await;
+            changed_in_origin.truncate(100);
+        }
+        Ok(StepResult { outcome, changeset, fingerprint, identity, changed_in_origin })
     }
 
     async fn in_sandbox(&mut self, input: TreeId) -> PhaseResult<(Outcome, Option<Changeset>)> {

@@ -4,7 +4,10 @@ mod directory;
 #[cfg(feature = "git")]
 mod git;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use async_trait::async_trait;
 
@@ -38,6 +41,12 @@ pub trait Sandbox: Send + Sync {
     /// The user's own copy of the files, if there is one. Work that is done there is done in the wrong place.
     fn origin(&self) -> Option<&Path> {
         None
+    }
+
+    /// The paths in the [`origin`](Self::origin) that have changed after `since`, as far as can be told.
+    async fn changed_in_origin(&self, since: SystemTime) -> Vec<String> {
+        let _ = since;
+        Vec::new()
     }
 
     /// Ends whatever a former owner of `plan` left running.

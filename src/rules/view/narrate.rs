@@ -1,6 +1,6 @@
 //! Each event as one line.
 
-use super::counted;
+use super::{counted, overview::wrong_place};
 use crate::{
     domain::id::StepKey,
     rules::{
@@ -47,7 +47,10 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
     let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
     match step_move {
         StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
-        StepMove::Finished(_) => format!("done: {title}"),
+        StepMove::Finished(result) => match wrong_place(result) {
+            Some(warning) => format!("done: {title}; warning: it {warning}"),
+            None => format!("done: {title}"),
+        },
         StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
             format!("is blocked: {}", failure.message)
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{counted, listed};
 use crate::{
-    domain::record::{Changeset, Judgement, Verdict},
+    domain::record::{Changeset, Judgement, StepResult, Verdict},
     rules::{
         lifecycle::{Phase, Plan, State, StepProgress, StepState},
         prompt::excerpt,
@@ -59,6 +59,10 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
             .map(|(name, fact)| format!("  {name}: {fact}")),
     );
     lines.extend(plan.verdict().into_iter().flat_map(touched_tests));
+    let misplaced = plan.steps().filter_map(|(decision, step)| {
+        Some(format!("  warning: step {} {}", decision.key, wrong_place(step.result.as_ref()?)?))
+    });
+    lines.extend(misplaced.take(20));
     let stuck = plan
         .steps()
         .filter(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked));
@@ -71,6 +75,14 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         ))
     }));
     lines
+}
+
+/// The warning for a step whose work seems to have gone to the user's own checkout.
+pub(super) fn wrong_place(result: &StepResult) -> Option<String> {
+    let paths: Vec<_> = result.changed_in_origin.iter().map(|path| excerpt(path)).collect();
+    (!paths.is_empty()).then(|| {
+        format!("may have worked in your own checkout, which changed meanwhile: {}", listed(&paths))
+    })
 }
 
 fn standing(plan: &Plan, interrupted: bool) -> String {

@@ -125,6 +125,18 @@ impl Repository {
         Ok(git().verb("write-tree").line().await?.into())
     }
 
+    /// The submodule at `place` in the checkout, if the user has initialised it.
+    pub(crate) async fn submodule(&self, place: &Path) -> Result<Option<Self>> {
+        let root = self.root.join(place);
+        if !root.join(".git").exists() {
+            return Ok(None);
+        }
+        let (git_dir, common_dir) =
+            tokio::try_join!(locate(&root, "--git-dir"), locate(&root, "--git-common-dir"))?;
+        // From a `.git` that is no repository, git goes on up to this one.
+        Ok((git_dir != self.git_dir).then(|| Self { root: root.into(), git_dir, common_dir }))
+    }
+
     /// The git directory of this checkout alone.
     pub(crate) fn git_dir(&self) -> &Path {
         &self.git_dir

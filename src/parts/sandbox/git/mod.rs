@@ -1,28 +1,33 @@
 //! Pooled worktrees, reset and snapshotted through the user's repository.
 
+mod checkout;
+mod include;
+mod origin;
 mod pool;
 mod sweep;
 mod throwaway;
 
 use std::{
-    fs, io,
+    collections::{BTreeSet, HashMap},
+    io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use async_trait::async_trait;
 
-use self::pool::{Slot, is_folder, remove};
+use self::{
+    checkout::Checkout,
+    pool::{Slot, is_folder},
+};
 use super::{Purpose, Sandbox, Workspace};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::{Digest, PlanId, TreeId},
     },
-    system::{
-        git::{Entry, Git, Repository, copy_index, listing, text},
-        process::stop_tagged,
-    },
+    system::{git::Repository, process::stop_tagged},
 };
 
 /// What `git add` says when the fault lies in the files, and not in the machine.
@@ -69,8 +74,7 @@ impl Sandbox for GitSandbox {
     async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>> {
         let (pool, wanted) = (self.pool(purpose), tree.clone());
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
-        let repository = self.repository.clone();
-        let mut worktree = Worktree { repository, root: slot.files(), slot, tree: tree.clone() };
+        let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
         while let Err(error) = worktree.reset().await {
             if !worktree.slot.used {
                 return Err(error);
@@ -95,6 +99,13 @@ impl Sandbox for GitSandbox {
         Some(self.repository.root())
     }
 
+    async fn changed_in_origin(&self, since: SystemTime) -> Vec<String> {
+        let changed = origin::changed(&self.repository, since).await;
+        changed
+            .inspect_err(|error| tracing::warn!(%error, "cannot look at the checkout"))
+            .unwrap_or_default()
+    }
+
     async fn recover(&self, plan: PlanId) -> Result<()> {
         stop_tagged(&plan.to_string()).await;
         Ok(())
@@ -107,48 +118,53 @@ struct Worktree {
     root: PathBuf,
     /// The tree that it last held.
     tree: TreeId,
+    /// The submodules that have files here, nested ones too.
+    submodules: Vec<Checkout>,
+    /// The files that `.worktreeinclude` brought.
+    included: BTreeSet<PathBuf>,
 }
 
 impl Worktree {
-    fn git(&self) -> Git<'_> {
-        self.repository.git_with_index(&self.root, &self.slot.index()).holding(&self.slot.lock)
+    fn new(repository: Repository, slot: Slot, tree: TreeId) -> Self {
+        let (submodules, included) = Default::default();
+        Self { repository, root: slot.files(), slot, tree, submodules, included }
     }
 
-    async fn reset(&self) -> Result<()> {
-        let git_dir = self.root.join(".git");
-        // Joined to the end, so that nothing is still writing if the folder is then discarded.
-        let (files, folders, throwaway) = tokio::join!(
-            self.reset_files(),
-            self.folders(&self.tree),
-            throwaway::create(&self.repository, &git_dir, &self.tree),
-        );
-        let folders = files.and(throwaway).and(folders)?;
-        let (root, index) = (self.root.clone(), self.slot.index());
-        blocking(&self.root, move || {
-            for stray in folders.iter().flat_map(|folder| folder.strays(&root)) {
-                remove(&root.join(stray))?;
-            }
-            // So that `git status` is clean and quick there.
-            copy_index(&index, &git_dir.join("index"))
-        })
-        .await
+    fn project(&self) -> Checkout {
+        Checkout::of_project(self.repository.clone(), self.tree.clone())
     }
 
-    async fn reset_files(&self) -> Result<()> {
-        self.git().verb("read-tree --reset -u").names([self.tree.as_str()]).run().await?;
-        // Removing a `.gitignore` uncovers files, which would pass for the next step's work.
-        let mut again = self.slot.used;
-        while again {
-            again = text(&self.git().verb("clean -ffd").run().await?).contains(".gitignore");
+    async fn reset(&mut self) -> Result<()> {
+        let project = self.project();
+        let mut waiting = project.reset(&self.slot).await?;
+        self.submodules.clear();
+        while let Some(submodule) = waiting.pop() {
+            waiting.extend(submodule.reset(&self.slot).await?);
+            self.submodules.push(submodule);
         }
+        self.included = include::bring(&self.repository, &project, &self.slot).await?;
         Ok(())
     }
 
-    async fn folders(&self, tree: &TreeId) -> Result<Vec<Folder>> {
-        let list = self.repository.git().verb("ls-tree -r -d -z").names([tree.as_str()]);
-        Ok(listing(&list.run().await?)
-            .map(|(row, path)| Folder { path, is_submodule: row.starts_with(Entry::SUBMODULE) })
-            .collect())
+    /// Adds every file to the index, except those that are ignored or were brought.
+    async fn add_files(&self) -> Result<()> {
+        let project = self.project();
+        let git = || project.git(&self.slot);
+        let uncovered = include::uncovered(&self.included, git()).await?;
+        let mark = async |verb| match uncovered.is_empty() {
+            true => Ok(()),
+            false => git().verb(verb).input(&uncovered).run().await.map(drop),
+        };
+        // Git passes over what it takes to be added already, so no secret becomes an object.
+        mark("update-index --add --replace --info-only -z --stdin").await?;
+        mark("update-index --assume-unchanged -z --stdin").await?;
+        let added = git().verb("add --all").output().await?;
+        mark("update-index --force-remove -z --stdin").await?;
+        // A folder that git cannot read is only a warning to it.
+        if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
+            return Err(unfit(&added.stderr));
+        }
+        added.success().map(drop)
     }
 }
 
@@ -162,21 +178,26 @@ impl Workspace for Worktree {
         if !is_folder(&self.root) {
             return Err(unfit("the worktree itself was removed"));
         }
-        let added = self.git().verb("add --all").output().await?;
-        // A folder that git cannot read is only a warning to it.
-        if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
-            return Err(unfit(&added.stderr));
+        let (project, mut folders) = (self.project(), Vec::new());
+        // Innermost first, so that a failure names the submodule that holds the change.
+        for submodule in self.submodules.iter().rev() {
+            submodule.check_unchanged(&self.slot).await?;
+            folders.extend(submodule.folders(submodule.head.id()).await?);
         }
-        added.success()?;
-        self.tree = self.git().verb("write-tree").line().await?.into();
-        for folder in self.folders(&self.tree).await? {
-            let strays = folder.strays(&self.root);
-            let name = folder.path.display();
-            if strays.iter().any(|stray| stray.ends_with(".git")) {
-                return Err(unfit(&format!("{name} is a nested git repository")));
-            }
-            if let Some(stray) = strays.first() {
-                return Err(unfit(&format!("{} is inside the submodule {name}", stray.display())));
+        self.add_files().await?;
+        self.tree = project.git(&self.slot).verb("write-tree").line().await?.into();
+        folders.extend(project.folders(self.tree.as_str()).await?);
+
+        let placed: HashMap<_, _> =
+            self.submodules.iter().map(|it| (&it.place, it.head.id())).collect();
+        for folder in folders {
+            match placed.get(&folder.path).zip(folder.commit.as_ref()) {
+                Some((old, new)) if old != new => {
+                    let name = folder.path.display();
+                    return Err(unfit(&format!("the submodule {name} is at another commit")));
+                }
+                Some(_) => {}
+                None => folder.check_no_strays(&self.root)?,
             }
         }
         Ok(self.tree.clone())
@@ -186,25 +207,6 @@ impl Workspace for Worktree {
         if let Err(error) = self.slot.hand_back(&self.tree) {
             tracing::warn!(%error, "cannot keep a worktree for reuse");
         }
-    }
-}
-
-/// A folder of a tree.
-struct Folder {
-    path: PathBuf,
-    is_submodule: bool,
-}
-
-impl Folder {
-    /// What is in it that git neither adds nor cleans: a `.git`, or anything under a submodule.
-    fn strays(&self, root: &Path) -> Vec<PathBuf> {
-        if self.is_submodule && is_folder(&root.join(&self.path)) {
-            let inside = fs::read_dir(root.join(&self.path)).into_iter().flatten().flatten();
-            return inside.map(|entry| self.path.join(entry.file_name())).collect();
-        }
-        let git_dir = self.path.join(".git");
-        let found = root.join(&git_dir).symlink_metadata().is_ok();
-        Vec::from_iter((found && is_folder(&root.join(&self.path))).then_some(git_dir))
     }
 }
 

@@ -3,11 +3,11 @@
 use std::{
     fs::{self, File, Permissions, TryLockError},
     io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use crate::domain::id::TreeId;
+use crate::domain::id::{Digest, TreeId};
 
 /// One place in a pool, held until it is dropped.
 ///
@@ -55,9 +55,17 @@ impl Slot {
         self.folder.join("work")
     }
 
-    /// The index that planloom keeps for it.
-    pub(super) fn index(&self) -> PathBuf {
-        self.folder.join("index")
+    /// The index that planloom keeps for the project or the submodule at `place` in the worktree.
+    pub(super) fn index(&self, place: &Path) -> PathBuf {
+        match place.as_os_str().as_bytes() {
+            [] => self.folder.join("index"),
+            place => self.folder.join(format!("index-{:.16}", Digest::of(&place))),
+        }
+    }
+
+    /// The record of what `.worktreeinclude` has brought.
+    pub(super) fn included(&self) -> PathBuf {
+        self.folder.join("included")
     }
 
     /// Starts again from an empty folder.

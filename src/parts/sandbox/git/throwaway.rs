@@ -28,18 +28,38 @@ const SHA256: &str = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = 
 /// What decides where history ends, and how files are ignored and converted.
 const COPIED: [&str; 3] = ["shallow", "info/exclude", "info/attributes"];
 
-/// Makes `git_dir` afresh, with the user's tags, and `tree` as one commit on top of their `HEAD`.
-pub(super) async fn create(user: &Repository, git_dir: &Path, tree: &TreeId) -> Result<()> {
-    let config = [CONFIG, if tree.as_str().len() == 64 { SHA256 } else { "" }].concat();
+/// What its one branch holds.
+pub(super) enum Head {
+    /// These files, as one commit on top of the user's `HEAD`.
+    Tree(TreeId),
+    /// This very commit, as a submodule must.
+    Commit(String),
+}
+
+impl Head {
+    pub(super) fn id(&self) -> &str {
+        match self {
+            Self::Tree(tree) => tree.as_str(),
+            Self::Commit(commit) => commit,
+        }
+    }
+}
+
+/// Makes `git_dir` afresh, at `head` and with the user's tags.
+pub(super) async fn create(user: &Repository, git_dir: &Path, head: &Head) -> Result<()> {
+    let config = [CONFIG, if head.id().len() == 64 { SHA256 } else { "" }].concat();
     let (from, to) = (user.common_dir().to_owned(), git_dir.to_owned());
     let (refs, ()) = tokio::try_join!(
         user.git().verb("show-ref --head --tags").answer(),
         blocking(git_dir, move || lay_out(&from, &to, &config)),
     )?;
     let refs = refs.unwrap_or_default();
-    let head = refs.lines().find_map(|row| row.strip_suffix(" HEAD"));
+    let parent = refs.lines().find_map(|row| row.strip_suffix(" HEAD"));
     let git = user.git().env("GIT_OBJECT_DIRECTORY", git_dir.join("objects"));
-    let commit = git.scratch_commit(tree, head).await?;
+    let commit = match head {
+        Head::Tree(tree) => git.scratch_commit(tree, parent).await?,
+        Head::Commit(commit) => commit.clone(),
+    };
 
     let mut packed = format!("{commit} refs/heads/planloom\n");
     for tag in refs.lines().filter(|row| !row.ends_with(" HEAD")) {

@@ -1,0 +1,150 @@
+//! One repository's files in a worktree: the user's project, or one of its submodules.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    blocking,
+    pool::{Slot, is_folder, remove},
+    throwaway::{self, Head},
+    unfit,
+};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::TreeId,
+    },
+    system::git::{Entry, Git, Repository, copy_index, fields, listing, path, text},
+};
+
+pub(super) struct Checkout {
+    /// Where its objects come from.
+    repository: Repository,
+    /// Where it lies in the worktree. The project's own is empty.
+    pub(super) place: PathBuf,
+    pub(super) head: Head,
+}
+
+impl Checkout {
+    pub(super) fn of_project(repository: Repository, tree: TreeId) -> Self {
+        Self { repository, place: PathBuf::new(), head: Head::Tree(tree) }
+    }
+
+    /// Git on these files, with the index that planloom keeps for them.
+    pub(super) fn git<'a>(&self, slot: &'a Slot) -> Git<'a> {
+        let (root, index) = (slot.files().join(&self.place), slot.index(&self.place));
+        self.repository.git_with_index(&root, &index).holding(&slot.lock)
+    }
+
+    /// Puts its files back, and gives those of its submodules that the user has initialised.
+    pub(super) async fn reset(&self, slot: &Slot) -> Result<Vec<Self>> {
+        let root = slot.files().join(&self.place);
+        let git_dir = root.join(".git");
+        // Joined to the end, so that nothing is still writing if the folder is then discarded.
+        let (files, folders, throwaway) = tokio::join!(
+            self.reset_files(slot),
+            self.folders(self.head.id()),
+            throwaway::create(&self.repository, &git_dir, &self.head),
+        );
+        let (mut submodules, mut plain) = (Vec::new(), Vec::new());
+        for folder in files.and(throwaway).and(folders)? {
+            match self.submodule(&folder).await? {
+                Some(submodule) => submodules.push(submodule),
+                None => plain.push(folder),
+            }
+        }
+        let (files, index) = (slot.files(), slot.index(&self.place));
+        blocking(&root, move || {
+            for stray in plain.iter().flat_map(|folder| folder.strays(&files)) {
+                remove(&files.join(stray))?;
+            }
+            // So that `git status` is clean and quick there.
+            copy_index(&index, &git_dir.join("index"))
+        })
+        .await?;
+        Ok(submodules)
+    }
+
+    async fn reset_files(&self, slot: &Slot) -> Result<()> {
+        self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
+        // Removing a `.gitignore` uncovers files, which would pass for the next step's work.
+        let mut again = slot.used;
+        while again {
+            again = text(&self.git(slot).verb("clean -ffd").run().await?).contains(".gitignore");
+        }
+        Ok(())
+    }
+
+    async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {
+        let Some(commit) = &folder.commit else { return Ok(None) };
+        let inside = folder.path.strip_prefix(&self.place).unwrap_or(&folder.path);
+        let Some(repository) = self.repository.submodule(inside).await? else { return Ok(None) };
+        if repository.git().verb("cat-file -e").arg(commit).answer().await?.is_none() {
+            let name = folder.path.display();
+            let cause = format!("the submodule {name} does not have the commit {commit:.12}");
+            return Err(Error::new(ErrorKind::Environment, cause)
+                .with_hint("run `git submodule update --recursive`, then resume the plan"));
+        }
+        let (place, head) = (folder.path.clone(), Head::Commit(commit.clone()));
+        Ok(Some(Self { repository, place, head }))
+    }
+
+    /// Every folder and submodule of `tree`.
+    pub(super) async fn folders(&self, tree: &str) -> Result<Vec<Folder>> {
+        let list = self.repository.git().verb("ls-tree -r -d -z").names([tree]).run().await?;
+        let folders = listing(&list).map(|(row, path)| {
+            let id = row.rsplit(' ').next().filter(|_| row.starts_with(Entry::SUBMODULE));
+            Folder { path: self.place.join(path), commit: id.map(str::to_owned) }
+        });
+        Ok(folders.collect())
+    }
+
+    /// Fails if this submodule's files are not as they were. Removing it whole is no change inside.
+    ///
+    /// Nothing is added, since that would write objects in the user's submodule.
+    pub(super) async fn check_unchanged(&self, slot: &Slot) -> Result<()> {
+        if !is_folder(&slot.files().join(&self.place)) {
+            return Ok(());
+        }
+        let changed = self.git(slot).verb("ls-files -z --modified --others --exclude-standard");
+        match fields(&changed.run().await?).next() {
+            Some(name) => Err(inside_submodule(&self.place.join(path(name)), &self.place)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A folder of a tree, by its path in the worktree.
+pub(super) struct Folder {
+    pub(super) path: PathBuf,
+    /// The commit that it names, if it is a submodule.
+    pub(super) commit: Option<String>,
+}
+
+impl Folder {
+    /// What is in it that git neither adds nor cleans: a `.git`, or anything under a submodule.
+    fn strays(&self, root: &Path) -> Vec<PathBuf> {
+        if self.commit.is_some() && is_folder(&root.join(&self.path)) {
+            let inside = fs::read_dir(root.join(&self.path)).into_iter().flatten().flatten();
+            return inside.map(|entry| self.path.join(entry.file_name())).collect();
+        }
+        let git_dir = self.path.join(".git");
+        let found = root.join(&git_dir).symlink_metadata().is_ok();
+        Vec::from_iter((found && is_folder(&root.join(&self.path))).then_some(git_dir))
+    }
+
+    /// Fails if it holds what a tree cannot carry.
+    pub(super) fn check_no_strays(&self, root: &Path) -> Result<()> {
+        let strays = self.strays(root);
+        if strays.iter().any(|stray| stray.ends_with(".git")) {
+            return Err(unfit(&format!("{} is a nested git repository", self.path.display())));
+        }
+        strays.first().map_or(Ok(()), |stray| Err(inside_submodule(stray, &self.path)))
+    }
+}
+
+fn inside_submodule(file: &Path, submodule: &Path) -> Error {
+    unfit(&format!("{} is inside the submodule {}", file.display(), submodule.display()))
+}
