@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[cfg(feature = "cli")]
+mod crash;
 #[cfg(feature = "git")]
 mod determinism;
 #[cfg(feature = "git")]
@@ -12,5 +14,6 @@ mod import;
 mod layering;
 mod promises;
 mod recover;
+mod simulation;
 mod store;
 mod typed;

@@ -1,0 +1,81 @@
+//! `kill -9` of the real binary, on a real repository. `PLANLOOM_KILLS` sets how many each test makes.
+
+mod scene;
+
+use std::{collections::BTreeSet, thread, time::Instant};
+
+use self::scene::{Kill, Scene};
+
+/// The calls at the end, in which Apply writes. A short run leaves out none of them.
+const LAST_CALLS: usize = 4;
+const THREADS: usize = 4;
+
+fn kills(default: usize) -> usize {
+    std::env::var("PLANLOOM_KILLS").map_or(default, |count| count.parse().unwrap())
+}
+
+fn undisturbed() -> (Scene, String) {
+    let mut scene = Scene::new();
+    scene.drive(Kill::Never);
+    let outcome = scene.outcome();
+    let files = "./list:apples\n./list:pears\n./list:plums\n./new/copy:apples\n./new/copy:pears\n\
+        ./new/copy:plums\n./notes:one\n./notes:staged\n./notes:unstaged\n./untracked:mine\n";
+    assert!(outcome.contains("## main\nMM notes\n?? untracked\n"), "{outcome}");
+    assert!(outcome.ends_with(files), "{outcome}");
+    assert!(scene.events().iter().any(|event| event["name"] == "step_conflicted"));
+    (scene, outcome)
+}
+
+/// A kill after one call and a kill before the next fall on the two sides of any store write between them.
+#[test]
+fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
+    let (model, expected) = undisturbed();
+    let (calls, wanted) = (model.git_calls(), kills(24));
+    let sides = |call| [Kill::Before(call), Kill::After(call)];
+    // An odd stride takes both sides in turn.
+    let stride = (2 * calls / wanted) | 1;
+    let early = (1..=calls - LAST_CALLS).flat_map(sides).step_by(stride);
+    let all: Vec<_> = early.chain((calls - LAST_CALLS + 1..=calls).flat_map(sides)).collect();
+    // Gives the event that the log ended in, unless the run made too few calls to be killed.
+    let suffer = |kill: &Kill| {
+        let mut scene = Scene::new();
+        let last = scene.drive(*kill).then(|| scene.events().pop().unwrap_or_default());
+        scene.drive(Kill::Never);
+        assert_eq!(scene.outcome(), expected, "after {kill:?}");
+        last.map(|event| event["name"].as_str().unwrap_or("nothing").to_owned())
+    };
+    let last_events: Vec<_> = thread::scope(|scope| {
+        let shares = all.chunks(all.len().div_ceil(THREADS));
+        let threads: Vec<_> = shares
+            .map(|share| scope.spawn(move || Vec::from_iter(share.iter().filter_map(suffer))))
+            .collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    let (killed, last_events) = (last_events.len(), BTreeSet::from_iter(last_events));
+    println!("{killed} kills around {calls} calls of git, with the log ending in {last_events:?}");
+    let always = ["step_started", "apply_intended"].iter();
+    let in_full = ["created", "execute_step", "assembled", "apply_started"];
+    for name in always.chain(in_full.iter().filter(|_| stride == 1)) {
+        assert!(last_events.contains(*name), "no kill came straight after {name}");
+    }
+}
+
+#[test]
+fn kills_at_random_times_lose_nothing() {
+    let start = Instant::now();
+    let (_, expected) = undisturbed();
+    let (whole_run, wanted) = (start.elapsed(), kills(40));
+    let (mut killed, mut plans) = (0, 0);
+    while killed < wanted {
+        let (mut scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(plans));
+        let mut kill = || Kill::Timed {
+            wait: whole_run.mul_f64(random.f64() / 3.0),
+            whole_group: random.bool(),
+        };
+        killed += (0..20).take_while(|_| scene.drive(kill())).count();
+        scene.drive(Kill::Never);
+        assert_eq!(scene.outcome(), expected, "with seed {plans}");
+        plans += 1;
+    }
+    println!("{killed} kills at random times, in {plans} plans");
+}

@@ -1,0 +1,261 @@
+//! One process: the store, the actor, the gate and the applier, as its engine sees them.
+
+use std::{
+    future::pending,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use planloom::{
+    ActorError, Append, Applier, Attempt, Candidate, Check, Engine, Error, ErrorKind,
+    ErrorRecovery, Event, ExecuteActor, FailureRecord, Filter, Gate, Intent, Landing, Lease,
+    Outcome, Owner, PlanId, PlanRow, Recorded, Result, RetryPolicy, Store, Verdict, async_trait,
+};
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::world::{Work, World};
+
+/// Longer than a lease lasts.
+pub const PAST_THE_LEASE: Duration = Duration::from_secs(31);
+
+#[derive(Clone, Copy)]
+enum Health {
+    StalledUntil(Instant),
+    Crashed,
+}
+
+#[derive(Clone)]
+pub struct Worker {
+    world: Arc<World>,
+    health: Arc<Mutex<Health>>,
+}
+
+impl Worker {
+    pub fn start(world: &Arc<World>) -> (Self, Engine) {
+        let health = Arc::new(Mutex::new(Health::StalledUntil(Instant::now())));
+        let (worker, seen) = (Self { world: world.clone(), health }, world.clone());
+        let engine = Engine::builder(worker.clone())
+            .actor("worker", worker.clone())
+            .gate(worker.clone())
+            .applier(worker.clone())
+            .error_recovery(worker.clone())
+            .clock(world.clock)
+            .listener(move |id, heard: &Recorded| {
+                seen.promise(heard.seq <= seen.version(id), "an event is recorded, then heard");
+            });
+        (worker, engine.build())
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        matches!(*self.health.lock().unwrap(), Health::Crashed)
+    }
+
+    /// A place where the process may crash or stall. One that has crashed never passes another.
+    async fn live(&self) {
+        if self.world.strikes("crash", 60) {
+            *self.health.lock().unwrap() = Health::Crashed;
+        } else if self.world.strikes("stall", 60) && !self.has_crashed() {
+            let until = Instant::now() + PAST_THE_LEASE + self.world.up_to(2000);
+            *self.health.lock().unwrap() = Health::StalledUntil(until);
+        }
+        loop {
+            let health = *self.health.lock().unwrap();
+            match health {
+                Health::Crashed => pending().await,
+                Health::StalledUntil(until) if until > Instant::now() => sleep_until(until).await,
+                Health::StalledUntil(_) => return,
+            }
+        }
+    }
+
+    async fn work_for(&self, millis: u64) {
+        sleep(self.world.up_to(millis)).await;
+        self.live().await;
+    }
+
+    fn store_fault(&self, name: &'static str) -> Result<()> {
+        if !self.world.strikes(name, 25) {
+            return Ok(());
+        }
+        let error = Error::new(ErrorKind::Store, name);
+        Err(if self.world.below(3) == 0 { error } else { error.transient() })
+    }
+
+    /// A call of the store, which may fail on its way there or on its way back.
+    async fn call<T>(&self, effect: impl Future<Output = Result<T>>) -> Result<T> {
+        self.live().await;
+        self.store_fault("error before")?;
+        let answer = effect.await;
+        if answer.as_ref().is_err_and(|error| error.kind() == ErrorKind::LeaseLost) {
+            self.world.note("fenced off");
+        }
+        if self.world.strikes("slow answer", 8) {
+            sleep(self.world.up_to(900)).await;
+        }
+        self.live().await;
+        self.store_fault("error after").and(answer)
+    }
+
+    /// Makes `write`, and accounts for what it really added to the log.
+    async fn write(
+        &self,
+        (id, epoch): (PlanId, u64),
+        append: &Append,
+        write: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        let before = self.world.version(id);
+        write.await?;
+        if self.world.version(id) != before {
+            self.world.appended(id, epoch, append);
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Store for Worker {
+    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()> {
+        self.call(self.write((id, 0), first, self.world.store.create(id, title, first))).await
+    }
+
+    async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.call(self.world.store.row(id)).await
+    }
+
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        self.call(self.world.store.list(filter)).await
+    }
+
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
+        self.call(self.world.store.load(id, after)).await
+    }
+
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
+        let claim = self.world.store.claim(id, owner, ttl);
+        self.call(async { claim.await.inspect(|lease| self.world.leased(lease, ttl)) }).await
+    }
+
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
+        let renew = self.world.store.renew(lease, ttl);
+        self.call(async { renew.await.map(|()| self.world.leased(lease, ttl)) }).await
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        let release = self.world.store.release(lease);
+        self.call(async { release.await.map(|()| self.world.released(lease)) }).await
+    }
+
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
+        self.call(async {
+            let write = self.world.store.append(lease, append);
+            self.write((lease.plan_id, lease.epoch), append, write).await?;
+            if append.release {
+                self.world.released(lease);
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+        self.call(self.world.store.request_cancel(id)).await
+    }
+}
+
+#[async_trait]
+impl ExecuteActor for Worker {
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+        self.live().await;
+        let (world, key) = (&self.world, &attempt.step.key);
+        let (is_recorded, is_new, has_inputs) = world.with(attempt.plan_id, |account| {
+            let is_given = |need| {
+                account
+                    .outputs
+                    .get(need)
+                    .is_some_and(|it| attempt.dependencies.get(need) == Some(it))
+            };
+            (
+                account.starts.get(key).is_some_and(|starts| attempt.number <= *starts),
+                account.attempts.insert((key.clone(), attempt.number)),
+                attempt.step.after.iter().all(is_given),
+            )
+        });
+        world.promise(is_recorded, "a start is recorded before the attempt");
+        world.promise(is_new, "each start leads to one attempt at most");
+        world.promise(has_inputs, "a step builds only on recorded results");
+        self.work_for(if world.strikes("slow actor", 15) { 4000 } else { 200 }).await;
+        if world.strikes("panic", 15) {
+            std::panic::resume_unwind(Box::new("the actor broke"));
+        }
+        if world.strikes("failure", 8) {
+            return Err(ActorError::failed("it went wrong"));
+        }
+        if world.strikes("block", 30) {
+            return Err(ActorError::blocked("it needs a person"));
+        }
+        Ok(Outcome::new(attempt.number))
+    }
+}
+
+fn work_of(candidate: &Candidate) -> Work {
+    (candidate.head.digest.clone(), candidate.base.clone(), candidate.spec.settings.squash)
+}
+
+#[async_trait]
+impl Gate for Worker {
+    async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
+        self.work_for(200).await;
+        Ok(Verdict::new([if self.world.strikes("red gate", 8) {
+            Check::failed("tests", "one fails", "fix it")
+        } else if self.world.strikes("blind gate", 8) {
+            Check::blind("tests", "none ran", "run them")
+        } else {
+            self.world.with(candidate.plan_id, |it| it.passed.push(work_of(candidate)));
+            Check::passed("tests", "all pass")
+        }]))
+    }
+}
+
+#[async_trait]
+impl Applier for Worker {
+    async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
+        let (world, id, work) = (&self.world, candidate.plan_id, work_of(candidate));
+        let settled = || match world.with(id, |it| (it.landed.clone(), it.tip.clone())) {
+            (Some(landed), _) if landed == work => Some(Ok(Landing::Landed)),
+            (Some(_), _) => Some(Err(Error::new(ErrorKind::Conflict, "other work has landed"))),
+            (None, tip) => {
+                tip.filter(|tip| Some(tip) != work.1.as_ref()).map(|tip| Ok(Landing::Moved(tip)))
+            }
+        };
+        self.work_for(100).await;
+        if let Some(landing) = settled() {
+            return landing;
+        }
+        if !intent.is_recorded() {
+            intent.record().await?;
+        }
+        self.work_for(100).await;
+        // As with git, the write takes effect only if the target is still where it was.
+        if let Some(landing) = settled() {
+            return landing;
+        }
+        let log = world.stored(id);
+        world.promise(log.contains(&Event::Intended), "the intent is recorded before the write");
+        world.promise(!log.contains(&Event::Cancelled), "a cancelled plan does not land");
+        world.promise(world.with(id, |it| it.passed.contains(&work)), "what lands was judged");
+        world.with(id, |it| it.landed = Some(work));
+        self.work_for(100).await;
+        if world.strikes("error after landing", 10) {
+            return Err(Error::new(ErrorKind::Environment, "the answer was lost"));
+        }
+        Ok(Landing::Landed)
+    }
+}
+
+#[async_trait]
+impl ErrorRecovery for Worker {
+    /// The usual jitter comes from the plan's id, which differs from one replay to the next.
+    fn retry_delay(&self, policy: &RetryPolicy, record: &FailureRecord) -> Option<Duration> {
+        policy.delay(record.count, record.failure.retry, self.world.facts().random.f64())
+    }
+}
