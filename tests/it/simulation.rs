@@ -134,6 +134,13 @@ fn every_schedule_keeps_the_promises() {
 }
 
 #[test]
+fn a_gate_that_was_interrupted_is_asked_again() {
+    for seed in [2259, 5826, 10807] {
+        assert!(schedule(seed).iter().any(|(_, what)| *what == "suspended"), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_seed_replays_exactly() {
     (0..100).for_each(|seed| assert_eq!(schedule(seed), schedule(seed), "seed {seed}"));
 }

@@ -5,7 +5,7 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::Digest,
-        record::{Head, Judgement},
+        record::{Head, Judgement, Verdict},
     },
     parts::gate::Gate,
     rules::lifecycle::{Command, Plan, Refusal},
@@ -24,6 +24,7 @@ impl PlanExecutor {
         else {
             return Ok(());
         };
+        discard_if_stopped(run, &verdict)?;
         run.stage(Command::Preflight(verdict.clone()))?;
         if verdict.judgement() == Judgement::Passed {
             return Ok(());
@@ -40,6 +41,7 @@ impl PlanExecutor {
         let candidate = run.candidate(run.plan().head().ok_or(Refusal::Unfinished)?.clone());
         let verdict =
             guarded(&candidate.cancellation, self.gate(run.plan())?.judge(&candidate)).await?;
+        discard_if_stopped(run, &verdict)?;
         Ok(run.stage(Command::Judge(verdict))?)
     }
 
@@ -52,4 +54,9 @@ impl PlanExecutor {
             .with_hint("resume it on an engine that has its gate")
         })
     }
+}
+
+/// The stop may be what kept the gate from passing, so such a verdict says nothing of the work.
+fn discard_if_stopped(run: &Run, verdict: &Verdict) -> Result<()> {
+    if verdict.judgement() == Judgement::Passed { Ok(()) } else { run.check_stop() }
 }

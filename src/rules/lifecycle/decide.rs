@@ -26,6 +26,7 @@ type Decision = Result<Vec<Event>, Refusal>;
 pub fn decide(plan: &Plan, command: Do) -> Decision {
     let (phase, state) = (plan.phase(), plan.state());
     match (phase, state, command) {
+        (_, Queued, Do::Resume) if plan.was_suspended() && has_given_up_a_step(plan) => Ok(vec![Event::Resumed]),
         (_, Cancelled, Do::Cancel) | (_, Applied | Complete | Queued, Do::Resume) => Ok(vec![]),
         (_, Applied | Cancelled, _) => Err(Refusal::Finished(state)),
         (_, _, Do::Start(needed)) if needed != phase => Err(Refusal::WrongPhase { needed, actual: phase }),
@@ -64,6 +65,10 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (_, _, Do::Intend) => wrong_phase(plan, Apply),
         (_, _, Do::Decide(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
     }
+}
+
+fn has_given_up_a_step(plan: &Plan) -> bool {
+    plan.steps().any(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked))
 }
 
 fn only_if(allowed: bool, refusal: Refusal, event: Event) -> Decision {
