@@ -100,3 +100,19 @@ Feature: Judging and applying a plan
     When I run `planloom run ../plan.md > /dev/null && planloom diff last --json`
     Then it exits 2
     And it says "not UTF-8"
+
+  Scenario: A plan that fails on a moved target lands once the target is mended
+    Given I have run `planloom run ../plan.md --test 'test ! -e bad' --trust-exit-code && touch bad && git add bad && git commit -qm Bad`
+    When I run `planloom apply last`
+    Then it exits 1
+    When I run `git rm -q bad && git commit -qm Mend && planloom resume last`
+    Then it exits 0
+    And `git log -3 --format=%s` prints "Write two, Write one, Mend"
+
+  Scenario: A target that was renamed is not made again
+    Given I have run `planloom run ../plan.md && git branch -m trunk`
+    When I run `planloom apply last`
+    Then it exits 4
+    When I run `planloom resume last --into trunk`
+    Then it exits 0
+    And `git branch --format='%(refname:short)'; cat two.txt` prints "trunk, two"

@@ -36,6 +36,7 @@ Feature: Commands that misbehave, and those that run around a step
     When I run `planloom run ../plan.md --setup 'touch lockfile; echo ran >> "$NOTES/setup"' --test 'test -e lockfile' --trust-exit-code --apply`
     Then it exits 0
     And `ls; cat "$NOTES/setup"` prints "log.txt, made, ran, ran, ran"
+    And it says "changed the same lines: lockfile"
 
   Scenario: A setup that fails blames neither the step nor the tests
     Given the agent:

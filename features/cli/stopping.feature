@@ -103,3 +103,15 @@ Feature: Stopping, crashing and carrying on
     When I run `planloom resume last`
     Then it exits 0
     And `(echo start; seq 30) | cmp - log.txt` succeeds
+
+  Scenario: A plan can be cancelled while its owner is suspended
+    Given `planloom run ../plan.md` is running
+    And in time `test -s "$NOTES/pids"` succeeds
+    When it is sent SIGSTOP
+    And I run `timeout 25 planloom cancel last --json`
+    Then it exits 0
+    And `! ps -o stat= -p "$(cat "$NOTES/pids")" | grep -v Z` succeeds
+    When it is sent SIGCONT
+    Then it has ended
+    And it exits 5
+    And `planloom list | grep cancelled` succeeds

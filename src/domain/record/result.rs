@@ -77,9 +77,9 @@ pub struct StepResult {
     pub fingerprint: Digest,
     /// What dependents know the result by. Replaying its changeset leaves this as it is.
     pub identity: Digest,
-    /// If it changed nothing, what changed in the user's own files meanwhile: the first 100 paths.
+    /// What a person should know of it. Each reads as the end of "step 3 …".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub changed_in_origin: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// A point in a target's history: with git, a commit.

@@ -30,6 +30,8 @@ pub struct Settings {
     pub squash: bool,
     /// The branch that the plan starts from and lands on. Unset, it becomes the current one.
     pub target: Option<String>,
+    /// Whether Apply creates that branch if it is missing. One that was not named outright never is.
+    pub create_target: bool,
     /// The command that carries out each step that has no `shell:` line.
     pub agent_cmd: Option<String>,
     /// A command that readies a workspace before each use, for a step or for the gate.
@@ -56,6 +58,7 @@ impl Default for Settings {
             allow_empty: false,
             squash: false,
             target: None,
+            create_target: true,
             agent_cmd: None,
             setup: None,
             step_check: None,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     domain::{
-        error::Result,
+        error::{Error, ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
         json::check_depth,
         record::{ActorError, Changeset, Failure, Outcome, StepResult},
@@ -23,7 +23,10 @@ use crate::{
         changeset::Replay,
         sandbox::{Purpose, Workspace},
     },
-    rules::lifecycle::{Inputs, Plan, StepMove},
+    rules::{
+        lifecycle::{Inputs, Plan, StepMove},
+        view::listed,
+    },
     system::awake::sleep_awake,
 };
 
@@ -45,6 +48,7 @@ pub(super) struct Job {
     shared: Arc<SharedInputs>,
     earlier: Option<Arc<StepResult>>,
     is_review: bool,
+    warnings: Vec<String>,
 }
 
 pub(super) enum Report {
@@ -84,6 +88,7 @@ impl Job {
             shared,
             earlier: progress.result.clone(),
             is_review: progress.may_stand,
+            warnings: Vec::new(),
         })
     }
 
@@ -153,19 +158,25 @@ impl Job {
             Some(changeset) => self.identity_of(changeset).await?,
             None => Digest::of(&outcome.output),
         };
-        let mut changed_in_origin = Vec::new();
+
         if changeset.as_ref().is_some_and(Changeset::is_empty) {
-            changed_in_origin = self.crew.context()?.sandbox().changed_in_origin(began).await;
-            changed_in_origin.truncate(100);
+            let paths = self.crew.context()?.sandbox().changed_in_origin(began).await;
+            self.warn("may have worked in your own checkout, which changed meanwhile", &paths);
         }
-        Ok(StepResult { outcome, changeset, fingerprint, identity, changed_in_origin })
+        Ok(StepResult {
+            outcome,
+            changeset,
+            fingerprint,
+            identity,
+            warnings: std::mem::take(&mut self.warnings),
+        })
     }
 
     async fn in_sandbox(&mut self, input: TreeId) -> PhaseResult<(Outcome, Option<Changeset>)> {
         self.attempt.earlier_diff = self.earlier_diff().await;
         let mut workspace = self.open(&input).await?;
         let prepared = match self.attempt.spec.settings.setup {
-            Some(_) => Some(workspace.snapshot().await?),
+            Some(_) => Some(self.after_setup(workspace.as_mut(), &input).await?),
             None => None,
         };
         let acted = self.act().await;
@@ -186,6 +197,34 @@ impl Job {
                 Err(error)
             }
         }
+    }
+
+    /// The files as the setup left them. Its changes are no step's work, so any that git sees are pointed out.
+    async fn after_setup(
+        &mut self,
+        workspace: &mut dyn Workspace,
+        input: &TreeId,
+    ) -> Result<TreeId> {
+        let prepared = workspace.snapshot().await.map_err(|cause| {
+            Error::caused(ErrorKind::Environment, "the setup spoilt the worktree", cause)
+                .with_hint("have the setup write only files that are ignored, then resume the plan")
+        })?;
+        if prepared != *input {
+            let paths = self
+                .crew
+                .changesets()?
+                .paths(&Changeset::new(input.clone(), prepared.clone()))
+                .await?;
+            self.warn(
+                "had a setup whose changes land only where the step changed the same lines",
+                &paths,
+            );
+        }
+        Ok(prepared)
+    }
+
+    fn warn(&mut self, what: &str, paths: &[String]) {
+        self.warnings.extend((!paths.is_empty()).then(|| format!("{what}: {}", listed(paths))));
     }
 
     /// The step and all that it needs are as they were, so its result stands if it fits the new input.

@@ -29,6 +29,7 @@ impl Engine {
         if let Some(context) = &parts.context {
             let (target, tip) =
                 context.changeset_store().tip(spec.settings.target.as_deref()).await?;
+            spec.settings.create_target &= spec.settings.target.is_some();
             (spec.settings.target, base) = (Some(target), Some(tip));
         }
         let applies = parts.applier.is_some() && !spec.settings.read_only;

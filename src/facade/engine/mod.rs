@@ -1,6 +1,7 @@
 //! The engine: it creates plans, and builds an executor for each one that it drives.
 
 mod builder;
+mod cancel;
 mod create;
 mod events;
 mod evidence;
@@ -9,7 +10,7 @@ mod recover;
 mod rollback;
 pub mod typed;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 use tokio::sync::Notify;
 use tracing::Instrument;
@@ -30,7 +31,7 @@ use crate::{
         context::ExecutionContext,
         store::{Filter, PlanRow, Store},
     },
-    rules::lifecycle::{Command, Phase, Plan, Recorded, State, decide},
+    rules::lifecycle::{Command, Phase, Plan, Recorded, State},
 };
 
 /// Runs plans, as many at once as it is given. Clones share everything.
@@ -138,22 +139,6 @@ impl Engine {
             Ok(is_left.then_some((Phase::Apply, Phase::Apply)))
         })
         .await
-    }
-
-    /// Calls a plan off, and returns once its owner, in this process or another, has stopped.
-    pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
-        decide(&self.plan(id).await?, Command::Cancel)?;
-        self.0.store.request_cancel(id).await?;
-        loop {
-            match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {
-                Err(error)
-                    if error.kind() == ErrorKind::Held && !self.0.parts.stop.is_cancelled() =>
-                {
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                }
-                ended => return ended,
-            }
-        }
     }
 
     /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.

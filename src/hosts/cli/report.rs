@@ -1,6 +1,9 @@
 //! How a command ends: where the plan stands, and the next thing to type.
 
-use super::place::{Place, quoted};
+use super::{
+    place::{Place, quoted},
+    rollback::rollback_line,
+};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -32,18 +35,20 @@ impl Place<'_> {
             },
         };
         let error = error.map(|error| self.with_command(error, &plan, interrupted));
+        let undone = self.rolled_back(&plan).await;
         let mut lines = Vec::new();
         if !error.as_ref().is_some_and(|error| {
             matches!(error.kind(), ErrorKind::Plan | ErrorKind::Held | ErrorKind::Validation)
         }) {
             lines.push(String::new());
             lines.extend(summary(&plan, interrupted));
+            lines.extend(undone.as_deref().map(rollback_line));
             lines.extend(evidence(&plan));
         }
         if error.is_none() {
             lines.push(format!("Next: {}", self.next_command(&plan, interrupted)));
         }
-        let undone = self.rolled_back(&plan).await;
+
         self.console
             .conclude(|| wire::plan(&plan, interrupted, undone.as_deref(), error.as_ref()), lines);
         error.map_or(Ok(()), Err)
@@ -82,14 +87,11 @@ impl Place<'_> {
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
-            (_, _, Some(ErrorKind::GateFailed))
-                if plan.spec().has_agent() && !plan.target_has_moved() =>
-            {
-                on_plan(
-                    "resume",
-                    &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
-                )
-            }
+            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
+                "resume",
+                &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
+            ),
             (_, _, Some(ErrorKind::GateFailed)) => self.command("run FILE"),
             (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
                 on_plan("resume", " --timeout DUR")

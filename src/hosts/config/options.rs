@@ -117,6 +117,7 @@ impl Options {
         set(&mut settings.timeout, self.timeout);
         set(&mut settings.repairs, self.repairs);
         set(&mut settings.preflight, self.no_preflight.map(|off| !off));
+        settings.create_target |= self.into.is_some();
         set(&mut settings.target, self.into.map(Some));
         set(&mut settings.squash, self.squash);
         set(&mut settings.allow_empty, self.allow_empty);

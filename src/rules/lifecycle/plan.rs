@@ -123,6 +123,10 @@ impl Plan {
             Event::Resumed => {
                 self.enter(State::Queued);
                 self.board.renew_retries();
+                if self.target_has_moved() && self.phase == Phase::Execute {
+                    // The target may have been mended since, and the head is then rebuilt on its new tip.
+                    self.drop_head();
+                }
                 for verdict in [&mut self.verdict, &mut self.preflight] {
                     verdict.take_if(|verdict| verdict.judgement() != Judgement::Passed);
                 }

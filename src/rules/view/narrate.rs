@@ -1,6 +1,6 @@
 //! Each event as one line.
 
-use super::{counted, overview::wrong_place};
+use super::{counted, overview::warning};
 use crate::{
     domain::id::StepKey,
     rules::{
@@ -47,7 +47,7 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
     let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
     match step_move {
         StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
-        StepMove::Finished(result) => match wrong_place(result) {
+        StepMove::Finished(result) => match warning(result) {
             Some(warning) => format!("done: {title}; warning: it {warning}"),
             None => format!("done: {title}"),
         },

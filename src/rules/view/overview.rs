@@ -60,7 +60,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
     );
     lines.extend(plan.verdict().into_iter().flat_map(touched_tests));
     let misplaced = plan.steps().filter_map(|(decision, step)| {
-        Some(format!("  warning: step {} {}", decision.key, wrong_place(step.result.as_ref()?)?))
+        Some(format!("  warning: step {} {}", decision.key, warning(step.result.as_ref()?)?))
     });
     lines.extend(misplaced.take(20));
     let stuck = plan
@@ -77,12 +77,9 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
     lines
 }
 
-/// The warning for a step whose work seems to have gone to the user's own checkout.
-pub(super) fn wrong_place(result: &StepResult) -> Option<String> {
-    let paths: Vec<_> = result.changed_in_origin.iter().map(|path| excerpt(path)).collect();
-    (!paths.is_empty()).then(|| {
-        format!("may have worked in your own checkout, which changed meanwhile: {}", listed(&paths))
-    })
+/// A result's warnings, as one.
+pub(super) fn warning(result: &StepResult) -> Option<String> {
+    (!result.warnings.is_empty()).then(|| result.warnings.join("; and "))
 }
 
 fn standing(plan: &Plan, interrupted: bool) -> String {

@@ -122,6 +122,10 @@ impl Applier for GitApplier {
         {
             return Ok(Landing::Landed);
         }
+        if tip.is_none() && !candidate.spec.settings.create_target {
+            return Err(Error::new(ErrorKind::Conflict, format!("the branch {branch} is gone"))
+                .with_hint("restore it, or resume the plan with --into BRANCH"));
+        }
         self.refuse_rebase(&branch)?;
         if let Some(tip) = tip.as_ref().filter(|tip| *tip != old) {
             return Ok(Landing::Moved(tip.clone()));

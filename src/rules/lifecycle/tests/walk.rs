@@ -257,7 +257,7 @@ fn failure(kind: ErrorKind) -> Arc<Failure> {
 pub(super) fn result() -> Arc<StepResult> {
     let (fingerprint, identity) = ("given".into(), "made".into());
     Arc::new(StepResult {
-        changed_in_origin: Vec::new(),
+        warnings: Vec::new(),
         outcome: Outcome::new(0.1 + 0.2),
         changeset: None,
         fingerprint,

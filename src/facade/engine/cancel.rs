@@ -1,0 +1,46 @@
+//! Calling a plan off, whoever is driving it.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::Engine;
+use crate::{
+    domain::{
+        error::{ErrorKind, Result},
+        id::PlanId,
+    },
+    rules::lifecycle::{Command, Plan, decide},
+};
+
+/// An owner that has not answered may be suspended. After this its steps are stopped for it.
+const STOP_STEPS_AFTER: Duration = Duration::from_secs(1);
+/// And after this its lease is taken away.
+const EVICT_AFTER: Duration = Duration::from_secs(5);
+
+impl Engine {
+    /// Calls a plan off, and returns once its owner, in this process or another, has stopped or been replaced.
+    pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
+        decide(&self.plan(id).await?, Command::Cancel)?;
+        self.0.store.request_cancel(id).await?;
+        let asked = Instant::now();
+        loop {
+            match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {
+                Err(error)
+                    if error.kind() == ErrorKind::Held && !self.0.parts.stop.is_cancelled() => {}
+                ended => return ended,
+            }
+            if asked.elapsed() >= STOP_STEPS_AFTER {
+                // The owner may have begun to apply it meanwhile, and must then be left to finish.
+                decide(&self.plan(id).await?, Command::Cancel)?;
+                if let Some(context) = &self.0.parts.context {
+                    context.sandbox().recover(id).await?;
+                }
+            }
+            if asked.elapsed() >= EVICT_AFTER {
+                self.0.store.release(&self.row(id).await?.lease()).await?;
+            }
+            sleep(Duration::from_millis(100)).await;
+        }
+    }
+}
