@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Changeset;
+use super::{Changeset, Usage};
 use crate::domain::{
     error::{Error, ErrorKind},
     id::StepKey,
@@ -32,6 +32,9 @@ pub struct Failure {
     /// What the attempt had changed when it ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changeset: Option<Changeset>,
+    /// What the attempt had consumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 }
 
 impl Failure {
@@ -54,6 +57,7 @@ impl From<&Error> for Failure {
             step: None,
             output: String::new(),
             changeset: None,
+            usage: None,
         }
     }
 }

@@ -34,6 +34,12 @@ pub struct Settings {
     pub create_target: bool,
     /// The command that carries out each step that has no `shell:` line.
     pub agent_cmd: Option<String>,
+    /// The preset of the agent program that carries out such steps, in place of a command.
+    pub agent: Option<String>,
+    /// That agent's model. With no agent, the model that planloom itself gives the step and its tools.
+    pub model: Option<String>,
+    /// Patterns of the commands that an agent or a model may run, beside the test, setup and check commands.
+    pub allow_commands: Vec<String>,
     /// A command that readies a workspace before each use, for a step or for the gate.
     pub setup: Option<String>,
     /// A command that must succeed after every step.
@@ -60,6 +66,9 @@ impl Default for Settings {
             target: None,
             create_target: true,
             agent_cmd: None,
+            agent: None,
+            model: None,
+            allow_commands: Vec::new(),
             setup: None,
             step_check: None,
             invariants: Vec::new(),
@@ -85,7 +94,7 @@ impl Settings {
 
     /// The commands that these settings would run.
     pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
-        [&self.agent_cmd, &self.setup, &self.step_check]
+        [&self.agent_cmd, &self.agent, &self.setup, &self.step_check]
             .into_iter()
             .flatten()
             .chain(self.test.as_ref().map(|test| &test.command))

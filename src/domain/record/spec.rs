@@ -55,7 +55,8 @@ impl PlanSpec {
 
     /// Whether anyone could carry out a step that has no `shell:` line.
     pub(crate) fn has_agent(&self) -> bool {
-        self.actor != Self::RUNTIME_ACTOR || self.settings.agent_cmd.is_some()
+        let Settings { agent_cmd, agent, model, .. } = &self.settings;
+        self.actor != Self::RUNTIME_ACTOR || [agent_cmd, agent, model].iter().any(|it| it.is_some())
     }
 
     /// A written plan, for the actor registered as `actor`.

@@ -104,7 +104,9 @@ impl Place<'_> {
 
 /// Agents cost money, so none is picked silently.
 fn require_agent(strategy: &Strategy, spec: &PlanSpec) -> Result<()> {
-    let needing = strategy.decisions.iter().filter(|step| !step.skipped && step.shell.is_empty());
+    let needing = strategy.decisions.iter().filter(|step| {
+        !step.skipped && step.shell.is_empty() && step.agent.is_none() && step.model.is_none()
+    });
     let needing: Vec<_> = needing.map(|step| &step.key).collect();
     if needing.is_empty() || spec.has_agent() {
         return Ok(());
@@ -118,5 +120,7 @@ fn require_agent(strategy: &Strategy, spec: &PlanSpec) -> Result<()> {
         "no agent is set, and there is no `shell:` line for step {}",
         listed(&needing)
     ))
-    .with_hint(format!("add --agent-cmd CMD (agents on PATH: {found})")))
+    .with_hint(format!(
+        "add --agent NAME, --agent-cmd CMD or --model NAME (agents on PATH: {found})"
+    )))
 }

@@ -14,6 +14,15 @@ use crate::{
 /// One layer of settings. What it leaves unset falls to the layer below.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(in crate::hosts) struct Options {
+    /// Give each step that has no `shell:` line to this agent: claude, codex, gemini, or a preset of your own
+    #[arg(long, value_name = "NAME", conflicts_with = "agent_cmd")]
+    pub agent: Option<String>,
+    /// The agent's model; with no agent, the model that planloom calls itself
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Let the agent run commands like this, beside the test, setup and check commands (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub allow_command: Vec<String>,
     /// Run CMD, with the prompt on stdin, for each step that has no `shell:` line
     #[arg(long, value_name = "CMD")]
     pub agent_cmd: Option<String>,
@@ -110,7 +119,11 @@ impl Options {
         settings.retry.retries = retries;
         set(&mut settings.retry, self.retry_delay.map(|first| RetryPolicy::new(retries, first)));
         set(goal, self.apply.map(|apply| if apply { Goal::Apply } else { Goal::Execute }));
-        set(&mut settings.agent_cmd, self.agent_cmd.map(Some));
+        if self.agent.is_some() || self.agent_cmd.is_some() {
+            (settings.agent, settings.agent_cmd) = (self.agent, self.agent_cmd);
+        }
+        set(&mut settings.model, self.model.map(Some));
+        settings.allow_commands.extend(self.allow_command);
         set(&mut settings.step_check, self.step_check.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
         set(&mut settings.jobs, self.jobs);

@@ -16,18 +16,21 @@ pub struct RuntimeActor;
 impl RuntimeActor {
     /// The name that an [`Engine`](crate::Engine) knows it by, once it has tools.
     pub const NAME: &str = PlanSpec::RUNTIME_ACTOR;
+
+    /// Has whoever the step or the settings name answer `prompt`.
+    pub(super) async fn ask(attempt: &Attempt, prompt: String) -> Result<Outcome, ActorError> {
+        let input = json!({ "prompt": prompt, "command": attempt.spec.settings.agent_cmd });
+        Ok(Outcome { tool_calls: 1, ..Outcome::new(attempt.call_tool(AGENT, input).await?) })
+    }
 }
 
 #[async_trait]
 impl ExecuteActor for RuntimeActor {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
-        let mut outcome = Outcome::default();
         if attempt.step.shell.is_empty() {
-            let input =
-                json!({ "prompt": attempt.prompt(), "command": attempt.spec.settings.agent_cmd });
-            outcome.output = attempt.call_tool(AGENT, input).await?;
-            outcome.tool_calls += 1;
+            return Self::ask(attempt, attempt.prompt()).await;
         }
+        let mut outcome = Outcome::default();
         for command in &attempt.step.shell {
             outcome.output = attempt.call_tool(SHELL, json!({ "command": command })).await?;
             outcome.tool_calls += 1;
