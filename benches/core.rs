@@ -102,9 +102,34 @@ fn append(criterion: &mut Criterion) {
     });
 }
 
+/// Reads a file of 100,000 steps, in each format.
+fn import(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("import");
+    group.sample_size(10);
+    let each = |step: fn(usize) -> String| (1..=100_000).map(step).collect::<Vec<_>>();
+    let tasks =
+        each(|n| format!(r#"{{"id": {n}, "title": "Do it", "dependencies": [{}]}}"#, n - 1));
+    for (format, text) in [
+        ("lines", each(|n| format!("Do thing {n}\n")).concat()),
+        ("checklist", each(|n| format!("- [ ] Do thing {n}\n  with care\n")).concat()),
+        (
+            "speckit",
+            each(|n| format!("- [ ] T{n:06} {} Do it\n", ["", "[P]", "[P]"][n % 3])).concat(),
+        ),
+        ("kiro", each(|n| format!("- [ ] {n}. Do it\n")).concat()),
+        ("openspec", each(|n| format!("- [ ] {}.{} Do it\n", n / 10, n % 10)).concat()),
+        ("headings", each(|n| format!("## Task {n}: Do it\n- [ ] with care\n")).concat()),
+        ("taskmaster", format!(r#"{{"tasks": [{{"id": 0}}, {}]}}"#, tasks.join(","))),
+    ] {
+        group.bench_function(format, |bencher| {
+            bencher.iter(|| planloom::import_plan(&text, None).unwrap())
+        });
+    }
+}
+
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    for benchmark in [transition, replay, tree, append] {
+    for benchmark in [transition, replay, tree, append, import] {
         benchmark(&mut criterion);
     }
     criterion.final_summary();

@@ -7,11 +7,11 @@ Feature: Running a plan
   Scenario: The demo runs a real plan through to Apply
     When I run `planloom demo ../demo --json`
     Then it exits 0
-    And its steps are "done x1, done x2, done x1, done x1"
+    And its steps are "done x1, done x2, done x1, done x1, done x1"
     And its JSON has:
       | /state        | "applied" |
       | /gate/verdict | "passed"  |
-    And `git -C ../demo rev-list --count main` prints "5"
+    And `git -C ../demo rev-list --count main` prints "6"
 
   Scenario: Run stops ahead of Apply, and says that nothing was tested
     Given the plan:

@@ -32,6 +32,8 @@ pub enum ErrorKind {
     CouldNotMeasure,
     /// A step says that it cannot go on without a person.
     Blocked,
+    /// A person must approve what the plan would do.
+    Approval,
     /// The target, or uncommitted work in it, is in the way.
     Conflict,
     /// The store failed, or its contents cannot be read.
@@ -47,7 +49,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether only a person can clear this, so that the plan waits instead of erroring.
     pub(crate) fn needs_a_person(self) -> bool {
-        matches!(self, Self::Blocked | Self::Conflict)
+        matches!(self, Self::Approval | Self::Blocked | Self::Conflict)
     }
 
     pub(crate) fn general_hint(self) -> &'static str {
@@ -60,6 +62,7 @@ impl ErrorKind {
             Self::NoChange => "allow an empty plan if that is what you meant",
             Self::CouldNotMeasure => "fix the test command, then resume the plan",
             Self::Blocked | Self::Conflict => "clear what is in the way, then resume the plan",
+            Self::Approval => "if they are safe to run, approve the plan and resume it",
             Self::Store => "check the store's location, permissions and free space",
             Self::Environment => "fix the environment, then try again",
             Self::Interrupted => "resume the plan",

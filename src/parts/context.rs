@@ -6,7 +6,11 @@ use std::{
 };
 
 use super::{changeset::ChangesetStore, sandbox::Sandbox};
-use crate::domain::id::{PlanId, StepKey};
+use crate::domain::{
+    error::{Error, Result},
+    id::{PlanId, StepKey},
+    record::PlanSpec,
+};
 
 /// One plan's sandbox, and the store of the changesets that are made in it.
 pub struct ExecutionContext {
@@ -49,6 +53,21 @@ impl PlanFiles {
     /// The whole plan, for an agent that wants more than the outline in its prompt.
     pub(crate) fn definition(&self) -> PathBuf {
         self.0.join("plan.md")
+    }
+
+    pub(crate) fn document(&self, name: &str) -> PathBuf {
+        self.0.join("context").join(name)
+    }
+
+    /// Writes out the plan's text and documents, for prompts to point to.
+    pub(crate) fn lay_out(&self, spec: &PlanSpec) -> Result<()> {
+        let documents = spec.documents.iter().map(|(name, text)| (self.document(name), text));
+        for (path, text) in documents.chain([(self.definition(), &spec.definition)]) {
+            let written = std::fs::create_dir_all(path.parent().unwrap_or(&path))
+                .and_then(|()| std::fs::write(&path, text));
+            written.map_err(Error::io("write", &path))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn log(&self, step: &StepKey, attempt: u32) -> PathBuf {

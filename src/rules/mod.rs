@@ -3,4 +3,5 @@
 pub(crate) mod import;
 pub(crate) mod lifecycle;
 pub(crate) mod prompt;
+pub(crate) mod proposal;
 pub(crate) mod view;

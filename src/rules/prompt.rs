@@ -21,6 +21,7 @@ pub(crate) struct Briefing<'a> {
     pub(crate) tree: &'a DecisionTree,
     pub(crate) step: &'a StrategyDecision,
     pub(crate) checks: Vec<&'a String>,
+    pub(crate) documents: Vec<String>,
     pub(crate) whole_plan: Option<PathBuf>,
     pub(crate) last_failure: Option<&'a Failure>,
     pub(crate) earlier_diff: Option<&'a str>,
@@ -44,7 +45,15 @@ impl Display for Briefing<'_> {
         section(
             f,
             "Invariants, which every step must keep",
-            invariants.iter().map(|rule| format!("- {}", rule.text)),
+            invariants.iter().map(|rule| match &rule.protect[..] {
+                [] => format!("- {}", rule.text),
+                globs => format!("- {} (change nothing in {})", rule.text, globs.join(", ")),
+            }),
+        )?;
+        section(
+            f,
+            "Documents that go with the plan",
+            self.documents.iter().map(|path| format!("- {path}")),
         )?;
         let failure = self
             .last_failure
@@ -128,7 +137,7 @@ fn section(
 }
 
 /// `text` in a code fence that nothing in it can close.
-fn fenced(language: &str, text: &str) -> String {
+pub(super) fn fenced(language: &str, text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     if text.trim().is_empty() {
@@ -176,6 +185,7 @@ mod tests {
             tree: &tree,
             step: &tree.decisions()[5000],
             checks: Vec::new(),
+            documents: Vec::new(),
             whole_plan: None,
             last_failure: None,
             earlier_diff: Some(&diff),

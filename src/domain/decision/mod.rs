@@ -1,5 +1,6 @@
 //! What a strategist decides: the steps, how they nest, and what each one waits for.
 
+mod protect;
 mod tree;
 
 use serde::{Deserialize, Serialize};
@@ -87,6 +88,8 @@ pub enum Role {
     Planned,
     /// It mends what the gate found, and drops out if an earlier result changes.
     Repair,
+    /// It marks the finished steps in the plan's own file.
+    Tick,
 }
 
 impl Role {
@@ -243,6 +246,7 @@ impl Strategy {
     }
 
     pub(crate) fn check_inputs(&self) -> Result<()> {
+        self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
         self.decisions.iter().try_for_each(|step| {
             check_depth(format_args!("the input of step {}", step.key), &step.input)
         })

@@ -172,8 +172,25 @@ impl DecisionTree {
         self.edges(node, Outgoing).map(|(node, _)| node)
     }
 
+    /// Its strategy, with `step` after all the others, under the first of `keys` that is free.
+    pub(crate) fn with_last(
+        &self,
+        mut keys: impl Iterator<Item = String>,
+        step: StrategyDecision,
+    ) -> Strategy {
+        let mut strategy = self.strategy().clone();
+        strategy.decisions.push(StrategyDecision {
+            key: keys.find(|key| self.node(key).is_none()).unwrap_or_default().into(),
+            sequence: self.decisions().len() as u32,
+            parent: self.decisions().first().map(|root| root.key.clone()),
+            follows: self.loose_ends(),
+            ..step
+        });
+        strategy
+    }
+
     /// The steps that no other is written to wait for. Whatever waits for these waits for every step.
-    pub(crate) fn loose_ends(&self) -> Vec<StepKey> {
+    fn loose_ends(&self) -> Vec<StepKey> {
         let mut awaited = vec![false; self.order.len()];
         for node in self.order.iter().rev().copied() {
             let mut written =

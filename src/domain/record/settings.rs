@@ -89,6 +89,7 @@ impl Settings {
                 "the agent command is empty",
             ),
         ])?;
+        self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
         self.test.iter().try_for_each(TestSettings::validate)
     }
 

@@ -1,10 +1,18 @@
 //! What a host asks for.
 
+use std::{
+    collections::BTreeMap,
+    path::{Component, Path},
+};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Settings;
-use crate::domain::decision::{Strategy, StrategyDecision};
+use crate::domain::{
+    decision::{Strategy, StrategyDecision},
+    error::{Error, Result},
+};
 
 /// How far a plan is asked to go.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +48,10 @@ pub struct PlanSpec {
     pub definition: String,
     /// Which list to read, where the text holds several.
     pub tag: Option<String>,
+    /// Where that text is among the plan's files. Agents' edits to it are dropped, and a last step ticks it.
+    pub plan_file: Option<String>,
+    /// Texts that are kept with the plan and named in every prompt, by relative file names.
+    pub documents: BTreeMap<String, String>,
     /// Steps that the host has already decided, in place of a text.
     pub steps: Option<Strategy>,
     /// Whatever the host wants its actors to know. They get it as their resources.
@@ -57,6 +69,17 @@ impl PlanSpec {
     pub(crate) fn has_agent(&self) -> bool {
         let Settings { agent_cmd, agent, model, .. } = &self.settings;
         self.actor != Self::RUNTIME_ACTOR || [agent_cmd, agent, model].iter().any(|it| it.is_some())
+    }
+
+    pub(crate) fn check_documents(&self) -> Result<()> {
+        let stays_inside = |name: &String| {
+            !name.is_empty()
+                && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        Error::unless_all([(
+            self.documents.keys().all(stays_inside),
+            "a document's name must be a relative path with no `..`",
+        )])
     }
 
     /// A written plan, for the actor registered as `actor`.

@@ -1,18 +1,20 @@
 //! One attempt of one step, or one review of its earlier result.
 
-use std::{pin::pin, sync::Arc, time::SystemTime};
+use std::{collections::HashSet, pin::pin, sync::Arc, time::SystemTime};
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     PhaseResult,
-    commands::{check, set_up},
+    commands::{check, protect, set_up},
     crew::{Clash, Crew},
     guard::guarded,
+    plan_file::finished,
 };
 use crate::{
     domain::{
+        decision::Role,
         error::{Error, ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
         json::check_depth,
@@ -49,6 +51,8 @@ pub(super) struct Job {
     earlier: Option<Arc<StepResult>>,
     is_review: bool,
     warnings: Vec<String>,
+    /// For the step that ticks the plan file, the keys and titles to tick.
+    to_tick: Option<HashSet<(StepKey, String)>>,
 }
 
 pub(super) enum Report {
@@ -82,7 +86,9 @@ impl Job {
             idempotency_key: String::new(),
             files: crew.context.as_ref().map(|context| context.files(plan.id())),
         };
+        let to_tick = (attempt.step.role == Role::Tick).then(|| finished(plan));
         Some(Self {
+            to_tick,
             crew: Arc::clone(crew),
             attempt,
             shared,
@@ -145,6 +151,17 @@ impl Job {
         input: Option<TreeId>,
         fingerprint: Digest,
     ) -> PhaseResult<StepResult> {
+        if let Some((finished, input)) = self.to_tick.take().zip(input.clone()) {
+            let output = self.crew.tick(&self.attempt.spec, &input, &finished).await?;
+            let changeset = Some(self.pinned(input, output).await?);
+            return Ok(StepResult {
+                outcome: Outcome::default(),
+                identity: Digest::of(&changeset),
+                changeset,
+                fingerprint,
+                warnings: Vec::new(),
+            });
+        }
         let began = SystemTime::now();
         let (outcome, changeset) = match input {
             Some(input) => self.in_sandbox(input).await?,
@@ -186,7 +203,7 @@ impl Job {
             (changeset, _) => changeset.ok().flatten(),
         };
         let checked = match acted {
-            Ok(outcome) => check(&self.attempt).await.map(|()| outcome),
+            Ok(outcome) => self.verify(changeset.as_ref()).await.map(|()| outcome),
             failed => failed,
         };
         workspace.close().await;
@@ -221,6 +238,13 @@ impl Job {
             );
         }
         Ok(prepared)
+    }
+
+    async fn verify(&self, changeset: Option<&Changeset>) -> PhaseResult {
+        if let Some(changeset) = changeset {
+            protect(&self.attempt, changeset, self.crew.changesets()?).await?;
+        }
+        check(&self.attempt).await
     }
 
     fn warn(&mut self, what: &str, paths: &[String]) {
@@ -295,6 +319,11 @@ impl Job {
             && let Replay::Clean(tree) = self.crew.changesets()?.replay(&own, &input).await?
         {
             output = tree;
+        }
+        if let Some(path) =
+            self.attempt.spec.plan_file.as_ref().filter(|_| self.attempt.step.shell.is_empty())
+        {
+            output = self.crew.without_plan_edits(path, &input, output).await?;
         }
         self.pinned(input, output).await.map(Some)
     }

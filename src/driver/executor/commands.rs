@@ -1,11 +1,15 @@
-//! The commands that run around an actor: the setup before it, and the checks after.
+//! What surrounds an actor: the setup before it, and the checks after.
 
 use serde_json::json;
 
 use super::{PhaseResult, guard::guarded};
 use crate::{
-    domain::error::ErrorKind,
-    parts::{actor::Attempt, tool::SHELL},
+    domain::{
+        error::ErrorKind,
+        record::{ActorError, Changeset},
+    },
+    parts::{actor::Attempt, changeset::ChangesetStore, tool::SHELL},
+    rules::view::listed,
 };
 
 /// A setup that fails is retried, since it often needs the network, but it is never the step's fault.
@@ -19,6 +23,29 @@ pub(super) async fn set_up(attempt: &Attempt, command: &str) -> PhaseResult {
 pub(super) async fn check(attempt: &Attempt) -> PhaseResult {
     for command in attempt.checks() {
         run(attempt, "the check ", command).await?;
+    }
+    Ok(())
+}
+
+/// Fails a changeset that alters what an invariant protects.
+pub(super) async fn protect(
+    attempt: &Attempt,
+    changeset: &Changeset,
+    changesets: &dyn ChangesetStore,
+) -> PhaseResult {
+    if attempt.invariants().iter().all(|rule| rule.protect.is_empty()) {
+        return Ok(());
+    }
+    let paths = changesets.paths(changeset).await?;
+    for rule in attempt.invariants() {
+        let touched = rule.protected(&paths)?;
+        if !touched.is_empty() {
+            return Err(ActorError::failed(format!(
+                "it changed {}, against the invariant {:?}",
+                listed(&touched),
+                rule.text
+            )));
+        }
     }
     Ok(())
 }

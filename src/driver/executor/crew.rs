@@ -39,11 +39,8 @@ impl Crew {
             tools: parts.tools.clone().unwrap_or_default(),
             context: parts.context.clone().filter(|_| plan.base().is_some()),
         };
-        if plan.base().is_some() && !plan.spec().definition.is_empty() {
-            let path = crew.context()?.files(plan.id()).definition();
-            let folder = path.parent().unwrap_or(&path);
-            std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-            std::fs::write(&path, &plan.spec().definition).map_err(Error::io("write", &path))?;
+        if plan.base().is_some() {
+            crew.context()?.files(plan.id()).lay_out(plan.spec())?;
         }
         Ok(crew)
     }

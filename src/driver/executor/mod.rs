@@ -9,6 +9,7 @@ mod guard;
 mod head;
 mod judge;
 mod land;
+mod plan_file;
 mod results;
 mod run;
 mod strategize;

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{PhaseResult, PlanExecutor, Run, guard::guarded};
+use super::{PhaseResult, PlanExecutor, Run, guard::guarded, plan_file::with_tick};
 use crate::{
     domain::{
         decision::{DecisionTree, Strategy},
         error::{Error, ErrorKind, Result},
         id::StepKey,
+        record::ActorError,
     },
     parts::{
         actor::{StrategizeStubActor, StrategyRequest},
+        sandbox::Purpose,
         tool::{SHELL, ToolRunner},
     },
     rules::{
@@ -18,6 +20,7 @@ use crate::{
         lifecycle::{Command, Plan, Refusal},
         prompt::excerpt,
     },
+    system::awake::sleep_awake,
 };
 
 impl PlanExecutor {
@@ -25,13 +28,13 @@ impl PlanExecutor {
         let spec = Arc::clone(run.plan().spec());
         let strategy = match &spec.steps {
             Some(steps) => steps.clone(),
-            None => {
-                run.commit().await?;
-                let (plan_id, cancellation) = (run.plan().id(), run.stop_token().clone());
-                let request = StrategyRequest { plan_id, spec: Arc::clone(&spec), cancellation };
-                let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
-                guarded(&request.cancellation, strategist.strategize(&request)).await?
+            None => self.consult(run).await?,
+        };
+        let strategy = match &self.parts.context {
+            Some(context) => {
+                with_tick(strategy, run.plan(), context.changeset_store().as_ref()).await?
             }
+            None => strategy,
         };
         self.adopt(run, strategy.with_invariants(spec.settings.invariants.clone()))?;
         run.stage(Command::Complete)?;
@@ -44,6 +47,43 @@ impl PlanExecutor {
         Ok(())
     }
 
+    /// Asks the strategist. One that the plan names gets a copy of the base to look at, which is then discarded.
+    async fn consult(&self, run: &mut Run) -> PhaseResult<Strategy> {
+        run.commit().await?;
+        let plan = run.plan();
+        let mut request = StrategyRequest {
+            plan_id: plan.id(),
+            spec: Arc::clone(plan.spec()),
+            cancellation: run.stop_token().child_token(),
+            sandbox: None,
+            tools: self.parts.tools.clone().unwrap_or_default(),
+            files: None,
+        };
+        let mut workspace = None;
+        if let (Some(_), Some(context), Some(base)) =
+            (&plan.spec().strategist, &self.parts.context, plan.base())
+        {
+            request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
+            request.sandbox = Some(
+                workspace
+                    .insert(context.sandbox().open(&base.tree, Purpose::Step).await?)
+                    .root()
+                    .to_owned(),
+            );
+        }
+        let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
+        let limit = plan.settings().timeout;
+        let strategy = tokio::select! {
+            biased;
+            strategy = guarded(&request.cancellation, strategist.strategize(&request)) => strategy,
+            () = sleep_awake(limit) => return Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
+        };
+        if let Some(workspace) = workspace {
+            workspace.close().await;
+        }
+        strategy
+    }
+
     /// Every strategy enters a plan here, whoever made it.
     pub(super) fn adopt(&self, run: &mut Run, strategy: Strategy) -> Result<()> {
         check_commands(strategy.commands(), self.parts.tools.as_ref())?;
@@ -53,7 +93,7 @@ impl PlanExecutor {
     /// The decisions that Execute would run: those in the log, unless the lifecycle service keeps its own.
     ///
     /// Stored decisions that are missing or corrupt give way to the plan's definition, with a
-    /// warning. Once a step has a result a guess could do harm, so then it is an error.
+    /// warning. Once a step has a result, or the plan an approval, a guess could do harm, so then it is an error.
     pub async fn build_decisions(&self, plan: &Plan) -> Result<Strategy> {
         let stored = self.stored_decisions(plan).await?;
         let strategy = stored.unwrap_or_else(|| plan.tree().strategy().clone());
@@ -70,10 +110,10 @@ impl PlanExecutor {
             Some(Err(cause)) => format!("its stored decisions are corrupt: {cause}"),
             None => "it has no stored decisions".to_owned(),
         };
-        if plan.steps().any(|(_, step)| step.result.is_some()) {
+        if plan.is_approved() || plan.steps().any(|(_, step)| step.result.is_some()) {
             return Err(Error::new(
                 ErrorKind::Store,
-                format!("plan {} has results, but {fault}", plan.id()),
+                format!("plan {} has results or an approval, but {fault}", plan.id()),
             )
             .with_hint("restore the plan's decisions from a backup"));
         }

@@ -67,6 +67,9 @@ impl EngineBuilder {
     /// Gives the actors tools, and registers the [`RuntimeActor`], which works through them.
     pub fn tools(mut self, tools: ToolRunner) -> Self {
         self.parts.tools = Some(tools);
+        self.strategists
+            .entry(RuntimeActor::NAME.to_owned())
+            .or_insert_with(|| Arc::new(RuntimeActor));
         self.actors.entry(RuntimeActor::NAME.to_owned()).or_insert_with(|| Arc::new(RuntimeActor));
         self
     }

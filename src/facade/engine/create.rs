@@ -21,6 +21,7 @@ impl Engine {
     pub async fn create(&self, mut spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
         let parts = self.parts_for(&spec)?;
         let gated = self.admit(&spec.settings)?;
+        spec.check_documents()?;
         let title = self.read(&spec)?;
         if spec.title.is_empty() {
             spec.title = title;

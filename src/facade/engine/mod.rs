@@ -141,6 +141,11 @@ impl Engine {
         .await
     }
 
+    /// Allows the commands that a waiting plan has shown, and queues it.
+    pub async fn approve(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |run| run.stage(Command::Approve).map(|()| None)).await
+    }
+
     /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.
     pub fn interrupt(&self) {
         self.0.parts.stop.cancel();

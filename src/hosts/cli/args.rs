@@ -40,6 +40,8 @@ pub(super) enum Command {
         /// A new or empty folder [default: a temporary one]
         dir: Option<PathBuf>,
     },
+    /// Write a commented planloom.toml, with the test command that fits the project
+    Init,
     /// Show how a plan file is read
     Parse(PlanFile),
     /// Create a plan, carry out its steps and judge them
@@ -70,6 +72,8 @@ pub(super) enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Allow the commands that a strategist proposed
+    Approve { plan: String },
     /// Stop a plan for good
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch

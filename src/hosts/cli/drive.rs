@@ -1,6 +1,6 @@
 //! The commands that create a plan or move it.
 
-use super::{args::PlanFile, console::note, place::Place, plan_file, signals::on_stop};
+use super::{args::PlanFile, console::note, context, place::Place, plan_file, signals::on_stop};
 use crate::{
     domain::{
         decision::Strategy,
@@ -40,6 +40,13 @@ impl Place<'_> {
             return Err(Error::validation("a plan's tag is fixed when it is created")
                 .with_hint("run the file again with that tag"));
         }
+        let spec = self.engine.plan(id).await?.spec().clone();
+        if (layers.strategist() && spec.strategist.is_none()) || !layers.context().is_empty() {
+            return Err(Error::validation(
+                "a plan's strategist and context are fixed when it is created",
+            )
+            .with_hint("run the file again with them"));
+        }
         let detach = layers.detach();
         let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);
         if !detach {
@@ -74,6 +81,12 @@ impl Place<'_> {
         let (text, read) = plan_file::read(file)?;
         let mut spec =
             PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text(RuntimeActor::NAME, text) };
+        let path = file.file.canonicalize().ok().filter(|path| path.is_file());
+        let inside =
+            path.as_ref().and_then(|path| path.strip_prefix(repository.root()).ok()?.to_str());
+        spec.plan_file = inside.map(str::to_owned);
+        spec.documents = context::gather(path.as_deref(), read.format, &layers.context())?;
+        spec.strategist = layers.strategist().then(|| RuntimeActor::NAME.to_owned());
         layers.apply(&mut spec.goal, &mut spec.settings);
         require_agent(&read.strategy, &spec)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
@@ -91,6 +104,16 @@ impl Place<'_> {
         let read_here =
             [file.file.canonicalize().unwrap_or_default(), repository.root().join("planloom.toml")];
         let mut unseen = repository.uncommitted().await?;
+        if let Some(path) = plan
+            .spec()
+            .plan_file
+            .as_ref()
+            .filter(|path| read.can_be_ticked() && unseen.contains(path))
+        {
+            note(format!(
+                "note: {path} is not committed as it is now, so its finished steps will not be ticked"
+            ));
+        }
         unseen.retain(|path| !read_here.contains(&repository.root().join(path)));
         if !unseen.is_empty() {
             note(format!(

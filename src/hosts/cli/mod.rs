@@ -2,11 +2,13 @@
 
 mod args;
 mod console;
+mod context;
 mod demo;
 mod detach;
 mod drive;
 mod gate;
 mod gc;
+mod init;
 mod inspect;
 mod place;
 mod plan_file;
@@ -56,7 +58,7 @@ fn exit_code(kind: ErrorKind) -> u8 {
         Actor | GateFailed | NoChange => 1,
         Validation => 2,
         CouldNotMeasure => 3,
-        Blocked | Conflict => 4,
+        Approval | Blocked | Conflict => 4,
         Plan | NotFound | Held | LeaseLost | Cancelled => 5,
         Store | Environment => 6,
         Interrupted => 130,
@@ -106,6 +108,10 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Gate { base, options } => gate::run(console, &base, options).await,
         Command::Rollback { plan } => here().await?.rollback(&plan).await,
         Command::Gc => here().await?.gc().await,
+        Command::Init => init::run(console).await,
+        Command::Approve { plan } => {
+            here().await?.drive(&plan, async |engine, id| engine.approve(id).await).await
+        }
         Command::List => here().await?.list().await,
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan } => here().await?.tree(&plan).await,

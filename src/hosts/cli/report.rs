@@ -85,6 +85,8 @@ impl Place<'_> {
             self.command(format_args!("{verb} {}{rest}", plan.id().short()))
         };
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
+            (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
+            (Phase::Execute, State::Queued, _) if plan.is_approved() => on_plan("resume", ""),
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
             (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),

@@ -50,6 +50,16 @@ impl Layers {
         self.0.iter().rev().find_map(|layer| layer.detach).unwrap_or(false)
     }
 
+    /// Whether the agent or model is to decide the steps.
+    pub(super) fn strategist(&self) -> bool {
+        self.0.iter().rev().find_map(|layer| layer.strategist).unwrap_or(false)
+    }
+
+    /// The files and folders to keep with the plan.
+    pub(super) fn context(&self) -> Vec<PathBuf> {
+        self.0.iter().flat_map(|layer| layer.context.clone()).collect()
+    }
+
     /// Sets what the layers set, and leaves the rest.
     pub(super) fn apply(self, goal: &mut Goal, settings: &mut Settings) {
         let is_tested =

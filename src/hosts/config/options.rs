@@ -1,6 +1,6 @@
 //! Every setting, as a flag, and what it sets.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use crate::{
     domain::{
@@ -8,7 +8,7 @@ use crate::{
         record::{Goal, Settings, TestCheck, TestSettings},
         retry::RetryPolicy,
     },
-    rules::view::listed,
+    rules::{import::import, view::listed},
 };
 
 /// One layer of settings. What it leaves unset falls to the layer below.
@@ -26,6 +26,12 @@ pub(in crate::hosts) struct Options {
     /// Run CMD, with the prompt on stdin, for each step that has no `shell:` line
     #[arg(long, value_name = "CMD")]
     pub agent_cmd: Option<String>,
+    /// Have the agent or model decide the steps, taking the file as its goal
+    #[arg(long, switch())]
+    pub strategist: Option<bool>,
+    /// Keep this file or folder with the plan, and name it in every prompt (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub context: Vec<PathBuf>,
     /// How many steps may run side by side [default: 1]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<usize>,
@@ -38,9 +44,9 @@ pub(in crate::hosts) struct Options {
     /// How long one attempt may take [default: 30m]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub timeout: Option<Duration>,
-    /// A rule that every step is told to keep (repeatable)
-    #[arg(long, value_name = "TEXT")]
-    pub invariant: Vec<String>,
+    /// A rule for every step, with any `check:` and `protect:` lines below it (repeatable)
+    #[arg(long, value_name = "TEXT", value_parser = invariant)]
+    pub invariant: Vec<Invariant>,
     /// A command that must succeed after every step
     #[arg(long, value_name = "CMD")]
     pub step_check: Option<String>,
@@ -135,7 +141,7 @@ impl Options {
         set(&mut settings.squash, self.squash);
         set(&mut settings.allow_empty, self.allow_empty);
         set(&mut settings.read_only, self.read_only);
-        for rule in self.invariant.into_iter().map(Invariant::new) {
+        for rule in self.invariant {
             if !settings.invariants.contains(&rule) {
                 settings.invariants.push(rule);
             }
@@ -178,6 +184,16 @@ fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
+}
+
+/// Reads it as the one item under a plan's own heading of invariants.
+fn invariant(text: &str) -> Result<Invariant, String> {
+    let read = import(&format!("# Invariants\n- {}", text.trim().replace('\n', "\n  ")), None)
+        .map_err(|error| error.to_string())?;
+    if !read.warnings.is_empty() {
+        return Err("put the command or glob after `check:` or `protect:` in backticks".to_owned());
+    }
+    read.strategy.invariants.into_iter().next().ok_or_else(|| "it is empty".to_owned())
 }
 
 fn checks(name: &str) -> Result<&'static [TestCheck], String> {

@@ -83,7 +83,16 @@ impl Attempt {
 
     /// The commands that must succeed once the step is carried out.
     pub fn checks(&self) -> impl Iterator<Item = &String> {
-        self.step.checks.iter().chain(&self.spec.settings.step_check)
+        let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
+        self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
+    }
+
+    /// The paths of the documents that are kept with the plan.
+    pub fn documents(&self) -> Vec<String> {
+        let names = self.spec.documents.keys();
+        names
+            .filter_map(|name| Some(self.files.as_ref()?.document(name).display().to_string()))
+            .collect()
     }
 
     /// The plan's `project_links`.
@@ -112,6 +121,7 @@ impl Attempt {
             tree: &self.tree,
             step: &self.step,
             checks: self.checks().collect(),
+            documents: self.documents(),
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),

@@ -2,9 +2,10 @@
 
 mod attempt;
 mod runtime;
+mod strategist;
 mod stub;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -15,6 +16,7 @@ pub use self::{
     runtime::RuntimeActor,
     stub::{ExecuteStubActor, StrategizeStubActor},
 };
+use super::{context::PlanFiles, tool::ToolRunner};
 use crate::domain::{
     decision::Strategy,
     error::Result,
@@ -32,6 +34,11 @@ pub struct StrategyRequest {
     pub spec: Arc<PlanSpec>,
     /// Fires when the run is stopped.
     pub cancellation: CancellationToken,
+    /// A copy of the plan's files to look at, if it has any. Changes to it are discarded.
+    pub sandbox: Option<PathBuf>,
+    /// The host's tools.
+    pub tools: ToolRunner,
+    pub(crate) files: Option<PlanFiles>,
 }
 
 impl StrategyRequest {
@@ -41,6 +48,9 @@ impl StrategyRequest {
             plan_id: plan_id.parse()?,
             spec: Arc::new(spec),
             cancellation: CancellationToken::new(),
+            sandbox: None,
+            tools: ToolRunner::default(),
+            files: None,
         })
     }
 

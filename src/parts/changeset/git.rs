@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::{ChangesetStore, Replay};
 use crate::{
     domain::{
-        error::Result,
+        error::{Error, Result},
         id::{PlanId, TreeId},
         record::{Changeset, Revision},
     },
@@ -100,6 +100,36 @@ impl ChangesetStore for GitChangesetStore {
         let name = format!("{tree}:{path}");
         let found = self.repository.git().verb("cat-file blob").names([&name]).output().await?;
         Ok(found.status.success().then_some(found.stdout))
+    }
+
+    async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId> {
+        let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+        let git = || {
+            self.repository.git_with_index(self.repository.root(), &scratch.path().join("index"))
+        };
+        git().verb("read-tree").names([tree.as_str()]).run().await?;
+        let entry = match content {
+            Some(content) => {
+                let old = git()
+                    .verb("ls-files --stage -z --")
+                    .arg(format!(":(literal){path}"))
+                    .line()
+                    .await?;
+                let mode = if old.starts_with("100755") { "100755" } else { "100644" };
+                format!(
+                    "{mode} {}",
+                    git().verb("hash-object -w --stdin").input(content).line().await?
+                )
+            }
+            // Mode 0 removes a path, given any well-formed id.
+            None => format!("0 {tree}"),
+        };
+        git()
+            .verb("update-index -z --index-info")
+            .input(format!("{entry}\t{path}\0").as_bytes())
+            .run()
+            .await?;
+        Ok(git().verb("write-tree").line().await?.into())
     }
 
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {

@@ -109,6 +109,13 @@ impl ChangesetStore for MemoryChangesetStore {
         Ok(self.files(tree)?.get(path).cloned())
     }
 
+    async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId> {
+        let mut files = Files::clone(&*self.files(tree)?);
+        files.remove(path);
+        files.extend(content.map(|content| (path.to_owned(), content.to_vec())));
+        Ok(self.insert(files))
+    }
+
     /// Shows each changed file whole, as it was and as it is.
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
         let (old, new) = self.sides(changeset)?;

@@ -44,6 +44,9 @@ pub trait ChangesetStore: Send + Sync {
     /// The contents of the file at `path` in `tree`, if there is one.
     async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>>;
 
+    /// `tree`, with `content` in the file at `path`, or with no such file.
+    async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId>;
+
     /// `changeset` as a patch.
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>>;
 

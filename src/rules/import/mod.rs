@@ -7,12 +7,14 @@ mod markdown;
 mod outline;
 mod report;
 mod taskmaster;
+mod tick;
 
 use std::{borrow::Cow, fmt};
 
 use serde::Serialize;
 
 use self::report::{Place, Warnings};
+pub(crate) use self::tick::tick;
 use crate::domain::{
     decision::Strategy,
     error::{Error, Result},
@@ -63,6 +65,16 @@ pub struct Imported {
     pub strategy: Strategy,
     /// What was skipped or mended. Each names its line, or its task in a JSON file.
     pub warnings: Vec<String>,
+    boxes: Boxes,
+}
+
+/// For each step, which of the file's boxes would mark it as done: lines from 0, or in JSON, statuses.
+type Boxes = Vec<Vec<usize>>;
+
+impl Imported {
+    pub(crate) fn can_be_ticked(&self) -> bool {
+        self.format == Format::TaskMaster || self.boxes.iter().any(|boxes| !boxes.is_empty())
+    }
 }
 
 /// The text of a plan file: UTF-8, or UTF-16 with a byte order mark.
@@ -103,7 +115,7 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
         return Err(Place::Line(MAX_LINES + 1).error(cause, "split it into several plans"));
     }
     let mut warnings = Warnings::default();
-    let (format, heading, strategy) = if text.trim_start().starts_with('{') {
+    let (format, heading, (strategy, boxes)) = if text.trim_start().starts_with('{') {
         (Format::TaskMaster, None, taskmaster::read(&text, tag, &mut warnings)?)
     } else if let Some(tag) = tag {
         return Err(Error::validation(format!("there is no tag {tag:?}: the plan has no tags"))
@@ -112,7 +124,13 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
         markdown::read(&text, &mut warnings)?
     };
     let title = heading.or_else(|| Some(&strategy.decisions.first()?.title)).unwrap_or_default();
-    Ok(Imported { format, title: title.to_owned(), strategy, warnings: warnings.into_messages() })
+    Ok(Imported {
+        format,
+        title: title.to_owned(),
+        strategy,
+        boxes,
+        warnings: warnings.into_messages(),
+    })
 }
 
 fn check_size(bytes: usize) -> Result<()> {

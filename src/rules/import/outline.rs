@@ -19,6 +19,8 @@ pub(super) struct Task {
     pub title: String,
     pub body: String,
     pub done: bool,
+    /// The open boxes that keep it from being done.
+    pub boxes: Vec<usize>,
     pub optional: bool,
     pub parent: Option<usize>,
 }
@@ -27,7 +29,16 @@ impl Task {
     /// An open task with nothing but a title.
     pub fn titled(place: Place, title: impl Into<String>) -> Self {
         let (title, body) = (title.into(), String::new());
-        Self { place, id: None, title, body, done: false, optional: false, parent: None }
+        Self {
+            place,
+            id: None,
+            title,
+            body,
+            done: false,
+            boxes: Vec::new(),
+            optional: false,
+            parent: None,
+        }
     }
 }
 
@@ -46,6 +57,7 @@ pub(super) struct Placed {
 #[derive(Default)]
 pub(super) struct Outline {
     pub strategy: Strategy,
+    pub boxes: super::Boxes,
     /// One for each task, in file order.
     pub tasks: Vec<Placed>,
     /// The task behind each key that a user may write.
@@ -138,6 +150,7 @@ impl Outline {
             if is_step {
                 let parent = successors(task.parent, |outer| self.tasks[*outer].parent)
                     .find_map(|outer| steps.get(self.tasks[outer].first));
+                self.boxes.push(take(&mut task.boxes));
                 steps.push(StrategyDecision {
                     body: take(&mut task.body),
                     skipped: task.done,

@@ -6,8 +6,10 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::{
+    Boxes,
     outline::{Outline, Task},
     report::{Place, Warnings},
+    tick::{DONE_STATUSES, STATUS_MARK},
 };
 use crate::domain::{
     decision::{DecisionTree, Strategy},
@@ -18,7 +20,11 @@ use crate::domain::{
 const MAX_ID_BYTES: usize = 200;
 const DEFAULT_TAG: &str = "master";
 
-pub(super) fn read(text: &str, tag: Option<&str>, warnings: &mut Warnings) -> Result<Strategy> {
+pub(super) fn read(
+    text: &str,
+    tag: Option<&str>,
+    warnings: &mut Warnings,
+) -> Result<(Strategy, Boxes)> {
     let Fields(fields) = serde_json::from_str(text).map_err(|cause| {
         Place::Line(cause.line()).error(
             format!("not valid JSON: {cause}"),
@@ -47,7 +53,7 @@ pub(super) fn read(text: &str, tag: Option<&str>, warnings: &mut Warnings) -> Re
             cycle.with_hint("remove one of these from its task's `dependencies`")
         })?;
     }
-    Ok(strategy)
+    Ok((strategy, outline.boxes))
 }
 
 /// The tasks of the tag asked for, or of the likeliest one.
@@ -99,7 +105,10 @@ impl List {
             _ => own_id.clone(),
         };
         let place = Place::Task(id.clone());
-        let ticked = matches!(json["status"].as_str(), Some("done" | "completed" | "cancelled"));
+        let status = json["status"].as_str().unwrap_or_default();
+        let ticked = DONE_STATUSES.contains(&status);
+        let boxes =
+            Vec::from_iter(status.strip_prefix(STATUS_MARK).and_then(|index| index.parse().ok()));
         let done = ticked || outer.is_some_and(|outer| outer.done);
         if done && !ticked {
             warnings.add(&place, "it is open, but counts as done because its parent is");
@@ -119,7 +128,16 @@ impl List {
             }
         }
         let body = body.join("\n\n");
-        self.tasks.push(Task { place, id: Some(id), title, body, done, optional: false, parent });
+        self.tasks.push(Task {
+            place,
+            id: Some(id),
+            title,
+            body,
+            done,
+            boxes,
+            optional: false,
+            parent,
+        });
         subtasks.iter().try_for_each(|subtask| self.add(subtask, Some(index), warnings))
     }
 

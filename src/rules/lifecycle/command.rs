@@ -51,6 +51,8 @@ pub enum Command {
         /// Whether a gate judges plans with these rules.
         gated: bool,
     },
+    /// Allow the commands that the plan is waiting to be allowed.
+    Approve,
     /// Call the plan off.
     Cancel,
 }

@@ -36,6 +36,7 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
 
         (_, _, Do::Cancel | Do::Configure { .. }) if plan.is_applying() => Err(Refusal::Applying),
         (_, _, Do::Cancel) => Ok(vec![Event::Cancelled]),
+        (_, _, Do::Approve) => approve(plan),
         (_, Processing | Waiting | Errored, Do::Resume) => Ok(vec![Event::Resumed]),
         (_, Queued, Do::Configure { goal, settings, gated }) => {
             let same_mode = settings.read_only == plan.settings().read_only;
@@ -83,6 +84,19 @@ fn keeps_crashing() -> Arc<Failure> {
     Arc::new(Failure::from(&error))
 }
 
+/// Only what a waiting plan has shown can be approved.
+fn approve(plan: &Plan) -> Decision {
+    match &plan.unapproved {
+        Some(shown) => only_if(
+            plan.state() == Waiting,
+            Refusal::NothingToApprove,
+            Event::Approved(shown.clone()),
+        ),
+        None if plan.is_approved() => Ok(vec![]),
+        None => Err(Refusal::NothingToApprove),
+    }
+}
+
 fn wrong_phase(plan: &Plan, needed: Phase) -> Decision {
     Err(Refusal::WrongPhase { needed, actual: plan.phase() })
 }
@@ -103,7 +117,8 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
     let board = &plan.board;
     let node = board.step_node(key.as_str()).ok_or_else(|| Refusal::UnknownStep(key.clone()))?;
     let step = &board.steps[node];
-    let may_start = board.is_ready(node) && board.running < plan.settings().jobs;
+    let may_start =
+        plan.unapproved.is_none() && board.is_ready(node) && board.running < plan.settings().jobs;
     let running = step.state == StepState::Running;
     let allowed = match &mut step_move {
         StepMove::Started => may_start && !step.may_stand,

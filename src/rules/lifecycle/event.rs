@@ -75,6 +75,8 @@ pub enum Event {
         /// Whether it needs a passing verdict.
         gated: bool,
     },
+    /// A person approved the commands with this digest.
+    Approved(Digest),
     /// The plan was called off.
     Cancelled,
 }
@@ -114,6 +116,7 @@ impl Event {
             Self::Recovered => "recovered",
             Self::Resumed => "resumed",
             Self::Configured { .. } => "configured",
+            Self::Approved(_) => "approved",
             Self::Cancelled => "cancelled",
         }
     }

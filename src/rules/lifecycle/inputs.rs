@@ -83,7 +83,7 @@ impl Inputs {
             &tree.strategy().invariants,
         );
         // An agent's change can be replayed on other files. What a command would do there cannot be known.
-        let input = input.filter(|_| !step.shell.is_empty() || step.role == Role::Repair);
+        let input = input.filter(|_| !step.shell.is_empty() || step.role != Role::Planned);
         Digest::of(&(text, &step.shell, &step.checks, &self.needs, input))
     }
 }

@@ -1,5 +1,6 @@
 //! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, [`next`] says what to do.
 
+mod approval;
 mod board;
 mod command;
 mod decide;

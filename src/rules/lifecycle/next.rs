@@ -37,6 +37,9 @@ pub enum Next {
 /// Says what an executing plan needs at the time `now`.
 pub fn next(plan: &Plan, now: Timestamp) -> Next {
     let board = &plan.board;
+    if plan.unapproved.is_some() {
+        return halt(&plan.approval_request());
+    }
     if board.is_settled() {
         return match (fit_to_land(plan), plan.verdict()) {
             (Ok(()), _) => Next::Complete,

@@ -8,7 +8,7 @@ use super::{Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, boa
 use crate::domain::{
     decision::{DecisionTree, Role, StrategyDecision},
     error::{Error, ErrorKind, Result},
-    id::{PlanId, StepKey},
+    id::{Digest, PlanId, StepKey},
     record::{
         Changeset, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings, StepResult,
         Verdict,
@@ -28,6 +28,9 @@ pub struct Plan {
     head: Option<Head>,
     verdict: Option<Verdict>,
     preflight: Option<Verdict>,
+    approved: Option<Digest>,
+    /// Names the commands that wait for an approval.
+    pub(super) unapproved: Option<Digest>,
     applying: bool,
     interrupted: bool,
     /// How often it has been recovered since its last result, or since a person resumed it.
@@ -49,6 +52,8 @@ impl Plan {
             head: None,
             verdict: None,
             preflight: None,
+            approved: None,
+            unapproved: None,
             applying: false,
             interrupted: false,
             fruitless_recoveries: 0,
@@ -87,6 +92,9 @@ impl Plan {
             Event::Started(_) => self.enter(State::Processing),
             Event::Decided(tree) => {
                 self.board = Board::new(Arc::clone(tree), &self.board);
+                self.unapproved = self
+                    .approval_subject()
+                    .filter(|subject| Some(subject) != self.approved.as_ref());
                 self.drop_head();
             }
             Event::Step(key, step_move) => {
@@ -132,6 +140,10 @@ impl Plan {
                 }
             }
             Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
+            Event::Approved(subject) => {
+                (self.approved, self.unapproved) = (Some(subject.clone()), None);
+                self.enter(State::Queued);
+            }
             Event::Cancelled => self.enter(State::Cancelled),
         }
     }
@@ -308,6 +320,10 @@ impl Plan {
     /// Why it is errored or waiting.
     pub fn error_details(&self) -> Option<&Failure> {
         self.error_details.as_deref()
+    }
+
+    pub(crate) fn is_approved(&self) -> bool {
+        self.approved.is_some()
     }
 
     pub(crate) fn applies(&self) -> bool {

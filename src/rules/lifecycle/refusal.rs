@@ -30,6 +30,9 @@ pub enum Refusal {
     /// No steps have been decided.
     #[error("the plan has no decision tree")]
     NoDecisions,
+    /// No person is being waited for.
+    #[error("the plan is not waiting for an approval")]
+    NothingToApprove,
     /// No step has this key.
     #[error("the plan has no step {0}")]
     UnknownStep(StepKey),

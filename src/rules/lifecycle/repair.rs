@@ -27,21 +27,15 @@ impl Plan {
 
     /// The plan's strategy with one more step, which follows all the others and is told of the verdict.
     pub(super) fn with_repair(&self, verdict: &Verdict) -> Strategy {
-        let tree = self.tree();
-        let mut keys = (self.repairs() + 1..).map(|number| format!("repair-{number}"));
-        let key = keys.find(|key| tree.node(key).is_none()).unwrap_or_default();
+        let keys = (self.repairs() + 1..).map(|number| format!("repair-{number}"));
         let command = self.settings().test.as_ref().map(|test| test.command.as_str());
-        let mut strategy = tree.strategy().clone();
-        strategy.decisions.push(StrategyDecision {
+        let step = StrategyDecision {
             body: repair_brief(verdict, command),
             role: Role::Repair,
-            sequence: tree.decisions().len() as u32,
-            parent: self.decision_root_id().cloned(),
-            follows: tree.loose_ends(),
             rationale: format!("the gate {}", verdict.headline()),
-            ..StrategyDecision::new(key, "Make the tests pass")
-        });
-        strategy
+            ..StrategyDecision::new("", "Make the tests pass")
+        };
+        self.tree().with_last(keys, step)
     }
 
     /// If `key` is a repair, the strategy without it and those after it: what they mended is gone.

@@ -38,6 +38,7 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Recovered => "taken up after its owner died".to_owned(),
         Event::Resumed => "resumed".to_owned(),
         Event::Configured { .. } => "settings changed".to_owned(),
+        Event::Approved(_) => "approved".to_owned(),
         Event::Cancelled => "cancelled".to_owned(),
     }
 }

@@ -50,6 +50,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         ("steps", tally.join(", ")),
         ("ran more than once", named(&|step| step.attempts > 1)),
         ("changed nothing", named(&changed_nothing)),
+        ("invariants", invariants(plan)),
         ("tests", tests(plan)),
     ];
     lines.extend(
@@ -93,6 +94,16 @@ fn standing(plan: &Plan, interrupted: bool) -> String {
         (_, State::Complete) => "complete, with nothing to apply".to_owned(),
         (_, State::Queued) => format!("queued for {phase}"),
         _ => format!("{state} in {phase}"),
+    }
+}
+
+fn invariants(plan: &Plan) -> String {
+    let rules = &plan.tree().strategy().invariants;
+    let checked = rules.iter().filter(|rule| rule.record().checked).count();
+    if rules.is_empty() {
+        String::new()
+    } else {
+        format!("{checked} checked, {} only stated", rules.len() - checked)
     }
 }
 
@@ -180,6 +191,12 @@ pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
             step.key,
             excerpt(&step.title)
         ));
+        let reasons = step.alternatives.iter().map(|other| format!("not: {other}"));
+        let reasons = (!step.rationale.is_empty())
+            .then(|| format!("why: {}", step.rationale))
+            .into_iter()
+            .chain(reasons);
+        lines.extend(reasons.map(|reason| format!("{indent}{below}    {}", excerpt(&reason))));
         for (from_last, child) in
             children.remove(&Some(&step.key)).into_iter().flatten().rev().enumerate()
         {

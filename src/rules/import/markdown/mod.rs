@@ -10,7 +10,7 @@ mod tasks;
 
 use self::{notation::Notation, order::Marks};
 use super::{
-    Format,
+    Boxes, Format,
     outline::{Outline, Task},
     report::{Place, Warnings},
 };
@@ -26,7 +26,7 @@ const WHOLE_PLAN: &str = "Complete the plan objectives";
 pub(super) fn read<'a>(
     text: &'a str,
     warnings: &mut Warnings,
-) -> Result<(Format, Option<&'a str>, Strategy)> {
+) -> Result<(Format, Option<&'a str>, (Strategy, Boxes))> {
     let blocks = blocks::scan(text, warnings);
     let heading = blocks.iter().find(|block| block.level().is_some()).map(|block| block.text);
     let layout = detect::layout(&blocks);
@@ -47,5 +47,5 @@ pub(super) fn read<'a>(
     let mut strategy = outline.strategy;
     strategy.invariants = invariants::read(&blocks, &layout.rules, warnings);
     DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;
-    Ok((layout.format, heading, strategy))
+    Ok((layout.format, heading, (strategy, outline.boxes)))
 }

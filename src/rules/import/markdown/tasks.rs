@@ -74,6 +74,7 @@ pub(super) fn find(blocks: &[Block], layout: &Layout, warnings: &mut Warnings) -
         for Found { task, body, .. } in &mut found {
             let mut boxes = body.iter().filter_map(|index| blocks[*index].checkbox()).peekable();
             task.done = boxes.peek().is_some() && boxes.all(|checkbox| checkbox.done);
+            task.boxes = body.iter().filter_map(|index| open_box(&blocks[*index])).collect();
         }
     }
     found
@@ -85,7 +86,17 @@ fn checkbox(block: &Block, format: Format) -> Option<Task> {
         Format::Checklist => (None, text.to_owned()),
         _ => syntax::id(text).map(|(id, title)| (Some(id.to_owned()), title))?,
     };
-    Some(Task { id, done, optional, ..Task::titled(block.place(), title) })
+    Some(Task {
+        id,
+        done,
+        optional,
+        boxes: Vec::from_iter(open_box(block)),
+        ..Task::titled(block.place(), title)
+    })
+}
+
+fn open_box(block: &Block) -> Option<usize> {
+    block.checkbox().filter(|checkbox| !checkbox.done).map(|_| block.line - 1)
 }
 
 fn heading(block: &Block) -> Option<Task> {

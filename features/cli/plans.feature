@@ -1,0 +1,130 @@
+Feature: Plans that people already have
+
+  Background:
+    Given a repository
+
+  Scenario: Finished steps are ticked, an agent's own edits to the plan are dropped, and a second run redoes nothing
+    Given the committed file "specs/tasks.md":
+      """
+      - [ ] T001 Write one
+      - [ ] T002 Think it over
+      - [ ] T003 Look
+        shell: `true`
+      """
+    And the agent:
+      """
+      echo "$PLANLOOM_STEP" >> "$NOTES/calls"
+      echo '- [ ] T999 Mine' >> specs/tasks.md
+      [ "$PLANLOOM_STEP" = T002 ] || touch one
+      """
+    When I run `cd specs && planloom run tasks.md --apply`
+    Then it exits 0
+    And `grep T specs/tasks.md` prints "- [x] T001 Write one, - [ ] T002 Think it over, - [x] T003 Look"
+    And `git log -2 --format=%s` prints "Tick the finished steps in specs/tasks.md, Write one"
+    When I run `planloom run specs/tasks.md --apply`
+    Then it exits 1
+    And `cat "$NOTES/calls"` prints "T001, T002, T002"
+
+  Scenario: Ticks alone are no change
+    Given the committed file "plan.md":
+      """
+      - [ ] Look
+        shell: `true`
+      """
+    When I run `planloom run plan.md --apply`
+    Then it exits 1
+    And it says "changed nothing"
+
+  Scenario: A plan with uncommitted edits is not ticked, so it is not in Apply's way
+    Given the committed file "plan.md":
+      """
+      - [ ] Write
+        shell: `touch a`
+      """
+    When I run `echo 'A note' >> plan.md; planloom run plan.md --apply`
+    Then it exits 0
+    And it says "will not be ticked"
+
+  Scenario: Sibling documents and context are kept as they were, committed or not
+    Given the file "specs/tasks.md":
+      """
+      - [ ] T001 Read them
+      """
+    And I have run `mkdir specs/contracts && echo spec > specs/spec.md && echo api > specs/contracts/api.yaml && echo tone > ../style.txt`
+    And the agent:
+      """
+      sed -n 's/^- \(.*\/context\/.*\)/\1/p' | xargs cat > seen
+      """
+    When I run `planloom new specs/tasks.md --context ../style.txt --apply && rm -r specs ../style.txt && planloom resume last`
+    Then `cat seen` prints "api, spec, tone"
+
+  Scenario Outline: An invariant with <means> fails the attempt that breaks it
+    Given the plan:
+      """
+      ## Invariants
+      - The log is left alone
+        <line>
+      ## Steps
+      - [ ] Write
+      """
+    And the agent:
+      """
+      cat > "$NOTES/prompt"; touch made
+      [ "$PLANLOOM_ATTEMPT" = 2 ] || echo spoilt > log.txt
+      """
+    When I run `planloom run ../plan.md --invariant 'Be kind' --apply --json`
+    Then its steps are "done x2"
+    And it says "invariants: 1 checked, 1 only stated"
+    And `cat log.txt` prints "start"
+    And `grep -q '<told>' "$NOTES/prompt"` succeeds
+
+    Examples:
+      | means   | line                        | told                  |
+      | a glob  | protect: `*.txt`            | against the invariant |
+      | a check | check: `grep start log.txt` | exited with code 1    |
+
+  Scenario: The project's own invariants are enforced too
+    Given the file "planloom.toml":
+      """
+      invariant = ["Keep the docs\nprotect: `docs/`"]
+      """
+    And the plan:
+      """
+      Write
+        shell: `mkdir docs; touch docs/a`
+      """
+    When I run `planloom run ../plan.md --retries 0`
+    Then it exits 1
+    And it says "it changed docs/a, against the invariant"
+
+  Scenario: A strategist is asked again after a bad answer, and its commands wait for approval
+    Given the plan:
+      """
+      Greet the reader
+      """
+    And the agent:
+      """
+      cat > "$NOTES/$PLANLOOM_STEP-$PLANLOOM_ATTEMPT"
+      touch "by-$PLANLOOM_STEP"
+      [ "$PLANLOOM_STEP" = strategize ] || exit 0
+      [ "$PLANLOOM_ATTEMPT" = 2 ] || { echo '{"steps": [{"key": "a", "title": "A", "rationale": "", "after": ["z"]}]}'; exit; }
+      echo "I read $(cat log.txt)."
+      echo '{"steps": [{"key": "a", "title": "Greet", "rationale": "it is short", "alternatives": ["a banner"], "checks": ["touch $NOTES/checked"]}]}'
+      """
+    When I run `planloom run ../plan.md --strategist --apply || planloom resume last --json`
+    Then it exits 4
+    And its steps are "pending x0"
+    And it says "touch $NOTES/checked"
+    And `grep -q 'depends on z' "$NOTES/strategize-2" && test ! -e "$NOTES/checked"` succeeds
+    When I run `planloom approve last && planloom approve last && planloom resume last && planloom tree last`
+    Then it exits 0
+    And it says "not: a banner"
+    And `test -e "$NOTES/checked" && ls` prints "by-a, log.txt"
+
+  Scenario: Init finds the test command, and overwrites nothing
+    When I run `touch go.mod && planloom init --json`
+    Then its JSON has:
+      | /test | "go test ./..." |
+    When I run `echo 'jobs = 3' >> planloom.toml; planloom init`
+    Then it exits 2
+    And `grep -v -e '^#' -e '^$' planloom.toml` prints "test = "go test ./...", jobs = 3"
