@@ -111,7 +111,7 @@ Feature: Plans that people already have
       echo "I read $(cat log.txt)."
       echo '{"steps": [{"key": "a", "title": "Greet", "rationale": "it is short", "alternatives": ["a banner"], "checks": ["touch $NOTES/checked"]}]}'
       """
-    When I run `planloom run ../plan.md --strategist --apply || planloom resume last --json`
+    When I run `planloom run ../plan.md --strategist --apply > /dev/null || planloom resume last --json`
     Then it exits 4
     And its steps are "pending x0"
     And it says "touch $NOTES/checked"

@@ -117,4 +117,43 @@ mod tests {
             {"id": 1, "details": "\"status\": \"x\"", "status" : "in-progress"}, {"status": "pending", "id": 2}]}}"#;
         assert_eq!(ticked(plan.as_bytes(), &["1"]), plan.replace("in-progress", "done").as_bytes());
     }
+
+    /// Splices pieces of the sample plans into each other. `PLANLOOM_FUZZ` sets how often.
+    #[test]
+    fn a_mangled_plan_is_refused_or_else_read_and_ticked_in_place() {
+        let folder =
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/plans"))
+                .unwrap();
+        let mut plans: Vec<_> =
+            folder.map(|entry| std::fs::read(entry.unwrap().path()).unwrap()).collect();
+        plans.sort();
+        let rounds = std::env::var("PLANLOOM_FUZZ").map_or(2000, |count| count.parse().unwrap());
+        for seed in 0..rounds {
+            let mut dice = fastrand::Rng::with_seed(seed);
+            let mut plan = dice.choice(&plans).unwrap().clone();
+            for _ in 0..dice.u8(1..8) {
+                let donor = dice.choice(&plans).unwrap();
+                let (at, from) = (dice.usize(..=plan.len()), dice.usize(..donor.len()));
+                let piece = donor[from..]
+                    .iter()
+                    .take(dice.usize(..30))
+                    .copied()
+                    .chain(dice.choice(*b"\r\n\t ["));
+                plan.splice(at..plan.len().min(at + dice.usize(..30)), piece);
+            }
+            let Ok(before) = decode(&plan).and_then(|text| import(&text, None)) else { continue };
+            let ticked =
+                tick(&plan, None, |_| true).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            let after = import(&decode(&ticked).unwrap(), None).unwrap().strategy.decisions;
+            assert_eq!(after.len(), before.strategy.decisions.len(), "seed {seed}");
+            assert!(
+                before
+                    .boxes
+                    .iter()
+                    .zip(after)
+                    .all(|(boxes, step)| boxes.is_empty() || step.skipped),
+                "seed {seed}"
+            );
+        }
+    }
 }

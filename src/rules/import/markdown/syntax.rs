@@ -1,6 +1,7 @@
 //! The small pieces of a line: markers, boxes, ids and code spans.
 
-const BLANKS: [char; 2] = [' ', '\t'];
+/// Text that is pasted from a web page has no-break spaces.
+const BLANKS: [char; 3] = [' ', '\t', '\u{a0}'];
 
 /// A heading's level and text.
 pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
