@@ -187,7 +187,7 @@ Feature: Landing in real repositories, rolling back and cleaning up
     And `find "$PLANLOOM_HOME" -type f ! -name '*.lock'` prints ""
 
   Scenario: git gc takes nothing from an unfinished plan whose branch is gone
-    Given I have run `git switch -c work; echo mine > other; git commit -am Doomed; planloom new ../plan.md; git switch main; git branch -D work`
+    Given I have run `git switch -c work; echo mine > other; git commit -am Doomed; planloom new ../plan.md --into work; git switch main; git branch -D work`
     When I run `for phase in strategize execute apply; do git reflog expire --expire=now --all; git gc --prune=now; planloom $phase last || exit; done`
     Then it exits 0
     And `git log -3 --format=%s work` prints "Add, Edit, Doomed"
