@@ -38,6 +38,10 @@ pub use parts::{
     tool::{Tool, ToolContext, ToolRunner},
 };
 
+// Models.
+#[cfg(feature = "models")]
+pub use parts::llm::{Chat, Model, ModelClient, ModelError, Reply, ToolCall, ToolOffer, Turn};
+
 // Failing, and trying again.
 pub use domain::{
     error::{Error, ErrorKind, Result},

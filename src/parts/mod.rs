@@ -6,6 +6,8 @@ pub(crate) mod candidate;
 pub(crate) mod changeset;
 pub(crate) mod context;
 pub(crate) mod gate;
+#[cfg(feature = "models")]
+pub(crate) mod llm;
 pub(crate) mod sandbox;
 pub(crate) mod store;
 pub(crate) mod tool;

@@ -12,6 +12,8 @@ mod gate;
 mod git;
 mod import;
 mod layering;
+#[cfg(feature = "models")]
+mod models;
 mod promises;
 mod recover;
 mod simulation;

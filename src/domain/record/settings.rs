@@ -38,6 +38,8 @@ pub struct Settings {
     pub agent: Option<String>,
     /// That agent's model. With no agent, the model that planloom itself gives the step and its tools.
     pub model: Option<String>,
+    /// The server that planloom calls that model on, in place of its provider's.
+    pub base_url: Option<String>,
     /// Patterns of the commands that an agent or a model may run, beside the test, setup and check commands.
     pub allow_commands: Vec<String>,
     /// A command that readies a workspace before each use, for a step or for the gate.
@@ -68,6 +70,7 @@ impl Default for Settings {
             agent_cmd: None,
             agent: None,
             model: None,
+            base_url: None,
             allow_commands: Vec::new(),
             setup: None,
             step_check: None,
@@ -87,6 +90,16 @@ impl Settings {
             (
                 self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),
                 "the agent command is empty",
+            ),
+            (
+                self.base_url.iter().all(|url| !url.contains(['@', '?', '#'])),
+                "the base URL is stored, so it may hold no user, password or query: give a key as OPENAI_API_KEY",
+            ),
+            (
+                self.base_url
+                    .iter()
+                    .all(|url| url.starts_with("http://") || url.starts_with("https://")),
+                "the base URL must start with http:// or https://",
             ),
         ])?;
         self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;

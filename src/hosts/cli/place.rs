@@ -14,6 +14,7 @@ use crate::{
     facade::engine::Engine,
     hosts::config,
     parts::{
+        llm::ModelClient,
         store::{Filter, SqliteStore},
         tool::ToolRunner,
     },
@@ -56,8 +57,9 @@ impl<'a> Place<'a> {
             (Err(error), _) => return Err(error),
         };
         let progress = Progress::new();
-        let mut engine =
-            Engine::builder(SqliteStore::open(&path)?).tools(ToolRunner::default().with_commands());
+        let model = ModelClient::new(|key| std::env::var(key).ok());
+        let mut engine = Engine::builder(SqliteStore::open(&path)?)
+            .tools(ToolRunner::default().with_commands().with_model(model));
         if let Some(repository) = &repository {
             engine = engine.repository(repository.clone(), config::home()?);
         }

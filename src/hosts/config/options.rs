@@ -20,6 +20,9 @@ pub(in crate::hosts) struct Options {
     /// The agent's model; with no agent, the model that planloom calls itself
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
+    /// Call the model on this OpenAI-compatible server
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
     /// Let the agent run commands like this, beside the test, setup and check commands (repeatable)
     #[arg(long, value_name = "PATTERN")]
     pub allow_command: Vec<String>,
@@ -129,6 +132,7 @@ impl Options {
             (settings.agent, settings.agent_cmd) = (self.agent, self.agent_cmd);
         }
         set(&mut settings.model, self.model.map(Some));
+        set(&mut settings.base_url, self.base_url.map(Some));
         settings.allow_commands.extend(self.allow_command);
         set(&mut settings.step_check, self.step_check.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));

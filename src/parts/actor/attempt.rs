@@ -102,7 +102,11 @@ impl Attempt {
 
     /// Calls one of the host's tools, in this attempt's sandbox.
     pub async fn call_tool(&self, name: &str, input: Value) -> Result<Value, ActorError> {
-        let context = ToolContext {
+        self.tools.call(name, input, &self.tool_context()).await
+    }
+
+    pub(super) fn tool_context(&self) -> ToolContext {
+        ToolContext {
             plan_id: self.plan_id,
             step: self.step.key.clone(),
             attempt: self.number,
@@ -110,8 +114,7 @@ impl Attempt {
             log: self.files.as_ref().map(|files| files.log(&self.step.key, self.number)),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
-        };
-        self.tools.call(name, input, &context).await
+        }
     }
 
     /// All of this, written out for a coding agent.

@@ -1,6 +1,8 @@
 //! Who does the work: a strategist decides the steps, and an execute actor carries each one out.
 
 mod attempt;
+#[cfg(feature = "models")]
+mod conversation;
 mod runtime;
 mod strategist;
 mod stub;

@@ -19,6 +19,10 @@ impl RuntimeActor {
 
     /// Has whoever the step or the settings name answer `prompt`.
     pub(super) async fn ask(attempt: &Attempt, prompt: String) -> Result<Outcome, ActorError> {
+        #[cfg(feature = "models")]
+        if let Some(model) = super::conversation::chosen_model(attempt) {
+            return super::conversation::converse(attempt, model, prompt).await;
+        }
         let input = json!({ "prompt": prompt, "command": attempt.spec.settings.agent_cmd });
         Ok(Outcome { tool_calls: 1, ..Outcome::new(attempt.call_tool(AGENT, input).await?) })
     }

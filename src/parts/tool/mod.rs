@@ -2,13 +2,19 @@
 
 #[cfg(feature = "git")]
 mod command;
+#[cfg(feature = "models")]
+mod files;
+#[cfg(feature = "models")]
+mod offer;
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+#[cfg(feature = "models")]
+pub(crate) use self::offer::Allowed;
 use crate::domain::{
     error::ErrorKind,
     id::{PlanId, StepKey},
@@ -19,6 +25,9 @@ use crate::domain::{
 pub(crate) const SHELL: &str = "shell";
 /// The tool that carries out any other step. It takes `{"prompt", "command"}`.
 pub(crate) const AGENT: &str = "agent";
+/// How much of a tool's result a model is shown.
+#[cfg(feature = "models")]
+pub(crate) const RESULT_BYTES: usize = 16 * 1024;
 
 /// The attempt that a tool is called in.
 #[derive(Debug, Clone)]
@@ -46,6 +55,16 @@ pub trait Tool: Send + Sync {
     /// The name that it is called by.
     fn name(&self) -> &str;
 
+    /// What it does, for a model to read.
+    fn description(&self) -> &str {
+        ""
+    }
+
+    /// The JSON Schema of its input, for a model to read. The tool itself must check what it is given.
+    fn schema(&self) -> Value {
+        json!({ "type": "object", "properties": {} })
+    }
+
     /// Does it.
     async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError>;
 }
@@ -54,6 +73,8 @@ pub trait Tool: Send + Sync {
 #[derive(Clone, Default)]
 pub struct ToolRunner {
     tools: Arc<BTreeMap<String, Arc<dyn Tool>>>,
+    #[cfg(feature = "models")]
+    pub(crate) model: Option<Arc<dyn super::llm::Model>>,
 }
 
 impl ToolRunner {

@@ -1,0 +1,144 @@
+//! Each way in which a provider or a model can go wrong.
+
+use planloom::{ErrorKind, Retry};
+
+use super::*;
+
+fn refusal(status: u16, message: &str) -> Answer {
+    (status, json!({ "error": { "message": message } }))
+}
+
+fn list() -> Answer {
+    calls([("list", json!({}))])
+}
+
+#[tokio::test]
+async fn a_busy_server_is_asked_again_with_the_work_so_far() {
+    let busy = [429, 500, 503, 529].map(|status| refusal(status, "later"));
+    let scene = Scene::new([list()].into_iter().chain(busy).chain([says("Done.")])).await;
+    assert_eq!(scene.run().await.unwrap().tool_calls, 1);
+    assert_eq!(scene.requests()[1].body, scene.requests()[5].body);
+}
+
+#[tokio::test]
+async fn a_server_that_stays_busy_fails_the_attempt_and_keeps_its_usage() {
+    let scene = Scene::new([vec![list()], vec![refusal(503, "down"); 5]].concat()).await;
+    let failure = scene.run().await.unwrap_err().failure().clone();
+    assert_eq!(failure.message, "small answered 503 Service Unavailable: down");
+    assert_ne!(failure.retry, Retry::Never);
+    assert_eq!(failure.usage.unwrap().input_tokens, 10);
+}
+
+#[tokio::test]
+async fn a_long_wait_is_handed_to_the_plan() {
+    let scene = Scene::new([(429, json!({ "retry_after": 600 }))]).await;
+    let error = scene.run().await.unwrap_err();
+    assert_eq!(error.failure().retry, Retry::After(Duration::from_secs(600)));
+}
+
+#[tokio::test]
+async fn what_only_a_person_can_mend_is_not_retried_and_never_quotes_the_key() {
+    for (status, message, hint) in [
+        (401, "wrong key", "OPENAI_API_KEY"),
+        (403, "not yours", "OPENAI_API_KEY"),
+        (400, "API_KEY_INVALID", "OPENAI_API_KEY"),
+        (429, "insufficient_quota", "credit"),
+        (400, "Your credit balance is too low", "credit"),
+        (404, "no such model", "model's name"),
+    ] {
+        let scene = Scene::new([refusal(status, &format!("{message} {KEY}"))]).await;
+        let error = scene.run().await.unwrap_err();
+        let failure = error.failure();
+        assert_eq!((failure.kind, failure.retry), (ErrorKind::Environment, Retry::Never));
+        assert!(failure.hint.contains(hint) && !format!("{error:?}").contains(KEY), "{error:?}");
+        assert_eq!(scene.requests().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_provider_needs_a_key_and_a_server_of_your_own_does_not() {
+    let mut scene = Scene::new([says("Done.")]).await;
+    scene.attempt.tools = ToolRunner::default().with_model(ModelClient::new(|_| None));
+    scene.run().await.unwrap();
+    scene.settings().model = Some("anthropic::claude-x".into());
+    let failure = scene.run().await.unwrap_err().failure().clone();
+    assert_eq!(failure.message, "ANTHROPIC_API_KEY is not set");
+    assert_eq!((failure.kind, failure.retry), (ErrorKind::Environment, Retry::Never));
+    assert_eq!(scene.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_malformed_call_goes_back_to_the_model() {
+    let mut broken = list();
+    broken.1["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = "{\"pa".into();
+    let wrong = calls([("paint", json!({})), ("write", json!({ "path": "a" }))]);
+    let scene = Scene::new([broken, wrong, says("Done.")]).await;
+    scene.run().await.unwrap();
+    assert!(scene.told("user")[1].contains("could not be read"));
+    let results = scene.told("tool");
+    assert!(results[0].contains("no tool named \"paint\""), "{results:?}");
+    assert!(results[1].contains("missing field `content`"), "{results:?}");
+}
+
+#[tokio::test]
+async fn a_reply_that_was_cut_off_is_not_used() {
+    let mut cut = calls([("write", write("a"))]);
+    cut.1["choices"][0]["finish_reason"] = "length".into();
+    let scene = Scene::new([cut, chat(json!({ "content": "Do" }), "length"), says("Done.")]).await;
+    assert_eq!(scene.run().await.unwrap().output["summary"], "Done.");
+    assert_eq!(scene.file("a"), None);
+    assert!(scene.told("user")[1].contains("cut off"));
+}
+
+#[tokio::test]
+async fn a_full_context_loses_its_oldest_turns() {
+    for complaint in [
+        "This model's maximum context length is 8192 tokens",
+        "prompt is too long: 210000 tokens > 200000 maximum",
+        "The input token count (9) exceeds the maximum number of tokens allowed (8)",
+        "the request exceeds the available context size",
+    ] {
+        let [first, second] = ["a", "b"].map(|path| calls([("write", write(path))]));
+        let full = refusal(400, complaint);
+        let scene = Scene::new([first, second, full.clone(), says("Done."), full]).await;
+        scene.run().await.unwrap();
+        assert_eq!(scene.told("tool"), ["wrote b"]);
+        let error = scene.run().await.unwrap_err();
+        assert_eq!(error.to_string(), "the step does not fit in the model's context");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_gets_nowhere_is_stopped() {
+    for (answer, requests, message) in [
+        (list(), 100, "after 100 turns"),
+        (says(""), 4, "was empty"),
+        (calls(vec![("list", json!({})); 33]), 4, "more than 32"),
+        (chat(json!({}), "content_filter"), 1, "withheld"),
+    ] {
+        let scene = Scene::new(vec![answer; 101]).await;
+        let error = scene.run().await.unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+        assert_eq!(scene.requests().len(), requests);
+    }
+}
+
+#[tokio::test]
+async fn a_model_may_say_that_it_is_blocked() {
+    let scene = Scene::new([says("I looked.\nBLOCKED: which reader?")]).await;
+    let failure = scene.run().await.unwrap_err().failure().clone();
+    assert_eq!((failure.kind, failure.message.as_str()), (ErrorKind::Blocked, "which reader?"));
+}
+
+#[tokio::test]
+async fn a_stop_ends_a_wait() {
+    let scene = Scene::new([(429, json!({ "retry_after": 100 }))]).await;
+    let stop = async {
+        while scene.requests().is_empty() {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        scene.attempt.cancellation.cancel();
+    };
+    let (ended, ()) = tokio::join!(scene.run(), stop);
+    assert_eq!(ended.unwrap_err().to_string(), "the model was stopped");
+}
