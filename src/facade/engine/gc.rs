@@ -37,7 +37,7 @@ impl Engine {
                 collected.pins += changesets.release(row.id, &kept).await?;
             }
             let files = sandbox.files(row.id);
-            match tokio::fs::remove_dir_all(&files).await {
+            match std::fs::remove_dir_all(&files) {
                 Ok(()) => collected.paths.push(files),
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) => return Err(Error::io("remove", &files)(cause)),
