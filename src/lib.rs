@@ -29,7 +29,7 @@ pub use rules::import::{
 };
 
 // Doing the work.
-pub use domain::record::{ActorError, Outcome, StepResult, Usage};
+pub use domain::record::{ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage};
 pub use parts::{
     actor::{
         Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor,

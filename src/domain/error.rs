@@ -34,6 +34,8 @@ pub enum ErrorKind {
     Blocked,
     /// A person must approve what the plan would do.
     Approval,
+    /// The plan has spent its budget.
+    OverBudget,
     /// The target, or uncommitted work in it, is in the way.
     Conflict,
     /// The store failed, or its contents cannot be read.
@@ -49,7 +51,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether only a person can clear this, so that the plan waits instead of erroring.
     pub(crate) fn needs_a_person(self) -> bool {
-        matches!(self, Self::Approval | Self::Blocked | Self::Conflict)
+        matches!(self, Self::Approval | Self::Blocked | Self::Conflict | Self::OverBudget)
     }
 
     pub(crate) fn general_hint(self) -> &'static str {
@@ -63,6 +65,7 @@ impl ErrorKind {
             Self::CouldNotMeasure => "fix the test command, then resume the plan",
             Self::Blocked | Self::Conflict => "clear what is in the way, then resume the plan",
             Self::Approval => "if they are safe to run, approve the plan and resume it",
+            Self::OverBudget => "raise the budget, then resume the plan",
             Self::Store => "check the store's location, permissions and free space",
             Self::Environment => "fix the environment, then try again",
             Self::Interrupted => "resume the plan",

@@ -14,6 +14,8 @@ pub enum Retry {
     Allowed,
     /// Try again as the policy allows, but no sooner than this.
     After(Duration),
+    /// Try again after this, without spending a retry.
+    Postponed(Duration),
     /// Trying again cannot help.
     Never,
 }
@@ -52,7 +54,14 @@ impl RetryPolicy {
     }
 
     pub(crate) fn allows(&self, failures: u32, retry: Retry) -> bool {
-        failures <= self.retries && retry != Retry::Never
+        matches!(retry, Retry::Postponed(_)) || (failures <= self.retries && retry != Retry::Never)
+    }
+
+    /// How long attempt number `attempt` sits out a rate limit whose end is unknown.
+    #[cfg(feature = "git")]
+    pub(crate) fn patience(&self, attempt: u32) -> Duration {
+        let factor = 2u32.saturating_pow(attempt).saturating_mul(30);
+        self.first_delay.saturating_mul(factor).min(Duration::from_secs(30 * 60))
     }
 
     /// The wait after failure number `failures`, or `None` if the step has failed for good.
@@ -63,6 +72,7 @@ impl RetryPolicy {
         let backoff = self.first_delay.saturating_mul(doubling).min(self.max_delay);
         let wait = match retry {
             Retry::After(asked) => backoff.max(asked),
+            Retry::Postponed(asked) => asked,
             Retry::Allowed | Retry::Never => backoff,
         };
         let spread =

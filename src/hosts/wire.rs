@@ -8,13 +8,13 @@ use crate::{
         decision::{DecisionTree, Invariant, StrategyDecision},
         error::Error,
         id::StepKey,
-        record::{Judgement, Verdict},
+        record::{Judgement, Usage, Verdict},
     },
     parts::store::PlanRow,
     rules::{
         import::Imported,
         lifecycle::{Event, Plan, Recorded, StepState},
-        view::shown_state,
+        view::{account, last_summary, shown_state},
     },
 };
 
@@ -37,6 +37,9 @@ pub(super) fn plan(
         state: StepState,
         attempts: u32,
         output: Option<&'a Value>,
+        summary: Option<&'a str>,
+        usage: Value,
+        retry_at: Option<jiff::Timestamp>,
     }
     let steps = plan.steps().map(|(step, progress)| Step {
         key: &step.key,
@@ -45,6 +48,9 @@ pub(super) fn plan(
         state: shown_state(progress, interrupted),
         attempts: progress.attempts,
         output: plan.output(step.key.as_str()),
+        summary: last_summary(progress),
+        usage: usage(progress.usage),
+        retry_at: progress.retry_at,
     });
     json!({
         "id": plan.id(),
@@ -57,6 +63,7 @@ pub(super) fn plan(
         "head": plan.head().and_then(|head| head.revision.as_ref()).map(|head| &head.commit),
         "rolled_back": rolled_back,
         "steps": steps.collect::<Vec<_>>(),
+        "usage": usage(plan.usage()),
         "gate": plan.latest_verdict().map(gate),
         "error": failure.map(error),
     })
@@ -136,8 +143,25 @@ pub(super) fn tree(plan: &Plan, interrupted: bool) -> Value {
 }
 
 pub(super) fn event(entry: &Recorded, text: &str) -> Value {
-    let step = if let Event::Step(key, _) = &entry.event { Some(key) } else { None };
-    json!({ "seq": entry.seq, "at": entry.at, "name": entry.event.name(), "step": step, "text": text })
+    let (step, (used, summary)) = match &entry.event {
+        Event::Step(key, step_move) => (Some(key), account(step_move)),
+        _ => (None, (None, None)),
+    };
+    json!({
+        "seq": entry.seq,
+        "at": entry.at,
+        "name": entry.event.name(),
+        "step": step,
+        "text": text,
+        "usage": usage(used),
+        "summary": summary,
+    })
+}
+
+fn usage(usage: Option<Usage>) -> Value {
+    usage.map_or(Value::Null, |Usage { input_tokens, output_tokens, cost_usd }| {
+        json!({ "input_tokens": input_tokens, "output_tokens": output_tokens, "cost_usd": cost_usd })
+    })
 }
 
 fn depends_on<'a>(tree: &'a DecisionTree, step: &StrategyDecision) -> Vec<&'a StepKey> {

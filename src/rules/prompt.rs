@@ -1,18 +1,25 @@
 //! What an agent is told, and the one thing that it can say back.
 
 use std::{
+    collections::BTreeMap,
     fmt::{self, Display, Formatter},
     path::PathBuf,
 };
 
+use serde_json::Value;
+
 use crate::domain::{
     decision::{DecisionTree, StrategyDecision},
+    id::StepKey,
     record::{Failure, Judgement, Verdict},
 };
 
 /// How many steps are outlined on each side of the one at hand.
 const OUTLINE_REACH: usize = 15;
 const DIFF_BYTES: usize = 32 * 1024;
+/// How many of the steps that it waits for are quoted, and how much of each.
+const REPORTS: usize = 10;
+const REPORT_BYTES: usize = 2 * 1024;
 const BLOCKED: &str = "BLOCKED:";
 
 /// The prompt for one attempt. Its size does not grow with the plan's.
@@ -22,6 +29,7 @@ pub(crate) struct Briefing<'a> {
     pub(crate) step: &'a StrategyDecision,
     pub(crate) checks: Vec<&'a String>,
     pub(crate) documents: Vec<String>,
+    pub(crate) dependencies: &'a BTreeMap<StepKey, Value>,
     pub(crate) whole_plan: Option<PathBuf>,
     pub(crate) last_failure: Option<&'a Failure>,
     pub(crate) earlier_diff: Option<&'a str>,
@@ -55,6 +63,7 @@ impl Display for Briefing<'_> {
             "Documents that go with the plan",
             self.documents.iter().map(|path| format!("- {path}")),
         )?;
+        section(f, "What the steps before it reported", self.reports())?;
         let failure = self
             .last_failure
             .into_iter()
@@ -68,6 +77,18 @@ impl Display for Briefing<'_> {
 }
 
 impl Briefing<'_> {
+    fn reports(&self) -> impl Iterator<Item = String> {
+        let reports = self.dependencies.iter().filter_map(|(key, output)| {
+            self.tree.get(key.as_str()).filter(|step| step.shell.is_empty())?;
+            let summary = output["summary"].as_str().map(|said| head(said, REPORT_BYTES));
+            let said =
+                summary.or_else(|| Some(tail(output["stdout"].as_str()?, REPORT_BYTES).into()));
+            let said = fenced("text", &said?);
+            (!said.is_empty()).then(|| format!("Step {key}:\n{said}"))
+        });
+        reports.take(REPORTS)
+    }
+
     fn outline(&self) -> Vec<String> {
         let (steps, here) =
             (self.tree.decisions(), self.tree.node(self.step.key.as_str()).unwrap_or_default());
@@ -165,7 +186,6 @@ fn head(text: &str, bytes: usize) -> String {
 }
 
 /// At most the last `bytes` of `text`.
-#[cfg(feature = "git")]
 pub(crate) fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
@@ -186,6 +206,7 @@ mod tests {
             step: &tree.decisions()[5000],
             checks: Vec::new(),
             documents: Vec::new(),
+            dependencies: &BTreeMap::new(),
             whole_plan: None,
             last_failure: None,
             earlier_diff: Some(&diff),

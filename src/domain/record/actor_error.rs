@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use super::Failure;
+use super::{Failure, Outcome};
 use crate::domain::{
     error::{Error, ErrorKind, Source},
     retry::Retry,
@@ -50,6 +50,22 @@ impl ActorError {
     #[must_use]
     pub fn retry_after(mut self, wait: Duration) -> Self {
         self.failure.retry = Retry::After(wait);
+        self
+    }
+
+    /// Puts the step off for this long, as a rate limit does. That spends no retry.
+    ///
+    /// Past [`Settings::max_wait`](crate::Settings::max_wait) in all, the step is blocked instead.
+    #[must_use]
+    pub fn postponed(mut self, wait: Duration) -> Self {
+        self.failure.retry = Retry::Postponed(wait.max(Duration::from_secs(1)));
+        self
+    }
+
+    /// Keeps what the actor consumed and said, in an attempt that failed once it was done.
+    pub(crate) fn after(mut self, outcome: &Outcome) -> Self {
+        self.failure.usage = outcome.usage;
+        self.failure.summary = outcome.summary().map(str::to_owned);
         self
     }
 

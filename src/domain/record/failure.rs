@@ -35,6 +35,9 @@ pub struct Failure {
     /// What the attempt had consumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// The agent's closing message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
 }
 
 impl Failure {
@@ -58,6 +61,7 @@ impl From<&Error> for Failure {
             output: String::new(),
             changeset: None,
             usage: None,
+            summary: None,
         }
     }
 }

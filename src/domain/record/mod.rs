@@ -2,6 +2,7 @@
 
 mod actor_error;
 mod failure;
+mod preset;
 mod result;
 mod settings;
 mod spec;
@@ -11,6 +12,7 @@ mod verdict;
 pub use self::{
     actor_error::ActorError,
     failure::Failure,
+    preset::{AgentPreset, AgentStream},
     result::{Changeset, Head, Outcome, Revision, StepResult, Usage},
     settings::Settings,
     spec::{Goal, PlanSpec},

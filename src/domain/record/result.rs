@@ -1,8 +1,11 @@
 //! What steps and plans produce.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Failure;
 use crate::domain::id::{Digest, TreeId};
 
 /// What a model or an agent consumed.
@@ -17,6 +20,24 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
+impl Usage {
+    /// Adds `more` to `total`. Either may be unknown.
+    pub(crate) fn tally(total: &mut Option<Self>, more: Option<Self>) {
+        let Some(more) = more else { return };
+        let total = total.get_or_insert_default();
+        total.input_tokens = total.input_tokens.saturating_add(more.input_tokens);
+        total.output_tokens = total.output_tokens.saturating_add(more.output_tokens);
+        total.cost_usd = total.cost_usd.into_iter().chain(more.cost_usd).reduce(|a, b| a + b);
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
+        self.cost_usd.map_or(Ok(()), |cost| write!(f, ", ${cost:.4}"))
+    }
+}
+
 /// What an actor hands back from an attempt that succeeded.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -29,6 +50,9 @@ pub struct Outcome {
     /// What it consumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// How the attempt fails after all, if it turns out to have changed no file.
+    #[serde(skip)]
+    pub(crate) unless_changed: Option<Box<Failure>>,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -39,6 +63,11 @@ impl Outcome {
     /// An outcome with this output.
     pub fn new(output: impl Into<Value>) -> Self {
         Self { output: output.into(), ..Self::default() }
+    }
+
+    /// The closing message of an agent or a model.
+    pub fn summary(&self) -> Option<&str> {
+        self.output["summary"].as_str()
     }
 }
 

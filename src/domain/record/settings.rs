@@ -1,10 +1,10 @@
 //! The rules that a plan runs by.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::TestSettings;
+use super::{AgentPreset, TestSettings};
 use crate::domain::{
     decision::Invariant,
     error::{Error, Result},
@@ -36,7 +36,15 @@ pub struct Settings {
     pub agent_cmd: Option<String>,
     /// The preset of the agent program that carries out such steps, in place of a command.
     pub agent: Option<String>,
-    /// That agent's model. With no agent, the model that planloom itself gives the step and its tools.
+    /// Presets by name. Each stands in place of any built-in one.
+    pub agents: BTreeMap<String, AgentPreset>,
+    /// How long an agent that streams its events may print nothing.
+    pub silence: Duration,
+    /// How long in all a step may be postponed, as by a rate limit, before it waits for a person.
+    pub max_wait: Duration,
+    /// The cost in US dollars at which the plan waits, before it starts another step that has no `shell:` line.
+    pub budget: Option<f64>,
+    /// The agent's model. With no agent, the model that planloom itself gives the step and its tools.
     pub model: Option<String>,
     /// The server that planloom calls that model on, in place of its provider's.
     pub base_url: Option<String>,
@@ -69,6 +77,10 @@ impl Default for Settings {
             create_target: true,
             agent_cmd: None,
             agent: None,
+            agents: BTreeMap::new(),
+            silence: Duration::from_secs(15 * 60),
+            max_wait: Duration::from_secs(6 * 60 * 60),
+            budget: None,
             model: None,
             base_url: None,
             allow_commands: Vec::new(),
@@ -87,6 +99,11 @@ impl Settings {
         Error::unless_all([
             (self.jobs > 0, "jobs must be at least 1"),
             (!self.timeout.is_zero(), "timeout must be longer than zero"),
+            (!self.silence.is_zero(), "silence must be longer than zero"),
+            (
+                self.budget.is_none_or(|usd| usd.is_finite() && usd >= 0.0),
+                "the budget must be a number of dollars, from 0 up",
+            ),
             (
                 self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),
                 "the agent command is empty",

@@ -111,8 +111,8 @@ impl Job {
             .with_hint("allow a longer timeout or split the step, then resume the plan");
         timed_out.failure.exception_type = Failure::TIMEOUT.to_owned();
         if let Err(ActorError { failure, .. }) = work.await {
-            (timed_out.failure.output, timed_out.failure.changeset) =
-                (failure.output, failure.changeset);
+            let Failure { message, hint, kind, exception_type, retry, .. } = *timed_out.failure;
+            timed_out = Failure { message, hint, kind, exception_type, retry, ..*failure }.into();
         }
         (key, Err(timed_out))
     }
@@ -167,7 +167,7 @@ impl Job {
             Some(input) => self.in_sandbox(input).await?,
             None => {
                 let outcome = self.act().await?;
-                check(&self.attempt).await?;
+                check(&self.attempt).await.map_err(|error| error.after(&outcome))?;
                 (outcome, None)
             }
         };
@@ -198,12 +198,20 @@ impl Job {
         };
         let acted = self.act().await;
         let changeset = match (self.snapshot(workspace.as_mut(), input, prepared).await, &acted) {
-            (Err(error), Ok(_)) => return Err(error.into()),
+            (Err(error), Ok(outcome)) => return Err(ActorError::from(error).after(outcome)),
             // The actor's own failure says more than a snapshot that it spoilt.
             (changeset, _) => changeset.ok().flatten(),
         };
         let checked = match acted {
-            Ok(outcome) => self.verify(changeset.as_ref()).await.map(|()| outcome),
+            Ok(mut outcome) => match outcome.unless_changed.take() {
+                Some(failure) if changeset.as_ref().is_some_and(Changeset::is_empty) => {
+                    Err((*failure).into())
+                }
+                _ => match self.verify(changeset.as_ref()).await {
+                    Ok(()) => Ok(outcome),
+                    Err(error) => Err(error.after(&outcome)),
+                },
+            },
             failed => failed,
         };
         workspace.close().await;

@@ -1,6 +1,8 @@
 //! The commands that create a plan or move it.
 
-use super::{args::PlanFile, console::note, context, place::Place, plan_file, signals::on_stop};
+use super::{
+    agents, args::PlanFile, console::note, context, place::Place, plan_file, signals::on_stop,
+};
 use crate::{
     domain::{
         decision::Strategy,
@@ -47,6 +49,7 @@ impl Place<'_> {
             )
             .with_hint("run the file again with them"));
         }
+        agents::reintroduce(&self.engine.plan(id).await?, layers.clone())?;
         let detach = layers.detach();
         let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);
         if !detach {
@@ -89,6 +92,7 @@ impl Place<'_> {
         spec.strategist = layers.strategist().then(|| RuntimeActor::NAME.to_owned());
         layers.apply(&mut spec.goal, &mut spec.settings);
         require_agent(&read.strategy, &spec)?;
+        agents::introduce(&mut spec.settings, &read.strategy.decisions)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");
         }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod agents;
 mod args;
 mod console;
 mod context;
@@ -58,7 +59,7 @@ fn exit_code(kind: ErrorKind) -> u8 {
         Actor | GateFailed | NoChange => 1,
         Validation => 2,
         CouldNotMeasure => 3,
-        Approval | Blocked | Conflict => 4,
+        Approval | Blocked | Conflict | OverBudget => 4,
         Plan | NotFound | Held | LeaseLost | Cancelled => 5,
         Store | Environment => 6,
         Interrupted => 130,

@@ -58,8 +58,9 @@ impl<'a> Place<'a> {
         };
         let progress = Progress::new();
         let model = ModelClient::new(|key| std::env::var(key).ok());
-        let mut engine = Engine::builder(SqliteStore::open(&path)?)
-            .tools(ToolRunner::default().with_commands().with_model(model));
+        let tools =
+            ToolRunner::default().with_commands().with_model(model).on_activity(progress.watcher());
+        let mut engine = Engine::builder(SqliteStore::open(&path)?).tools(tools);
         if let Some(repository) = &repository {
             engine = engine.repository(repository.clone(), config::home()?);
         }

@@ -43,6 +43,16 @@ impl Progress {
         self.screen().plan = Some(plan);
     }
 
+    /// Shows what a step is doing in its live line.
+    pub(super) fn watcher(&self) -> impl Fn(PlanId, &StepKey, &str) + use<> {
+        let progress = self.clone();
+        move |_, key, activity| {
+            if let Some(line) = progress.screen().lines.get(&Some(key.clone())) {
+                line.set_message(printable(&format!("step {key}: {}", excerpt(activity))));
+            }
+        }
+    }
+
     pub(super) fn clear(&self) {
         self.screen().lines.clear();
     }

@@ -88,6 +88,7 @@ impl Place<'_> {
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             (Phase::Execute, State::Queued, _) if plan.is_approved() => on_plan("resume", ""),
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
+            (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
             (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
             (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(

@@ -1,5 +1,6 @@
 //! Settings from flags and files. A file's entry is read as the flag of its name, so the two cannot differ.
 
+mod agents;
 mod options;
 
 use std::{
@@ -22,6 +23,7 @@ use crate::{
 };
 
 /// Layers of settings. Each overrides those before it.
+#[derive(Clone)]
 pub(super) struct Layers(Vec<Options>);
 
 impl From<Options> for Layers {
@@ -94,6 +96,9 @@ fn read(path: &Path) -> Result<Vec<Options>> {
 }
 
 fn as_flag(key: &str, value: Value) -> Result<Options, String> {
+    if key == "agents" {
+        return Ok(Options { agents: agents::AgentTables::read(value)?, ..Options::default() });
+    }
     let (parser, name) =
         (Options::augment_args(clap::Command::new("planloom")), key.replace('_', "-"));
     if !parser.get_arguments().any(|flag| flag.get_long() == Some(&name)) {

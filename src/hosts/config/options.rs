@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use super::agents::AgentTables;
 use crate::{
     domain::{
         decision::Invariant,
@@ -35,6 +36,17 @@ pub(in crate::hosts) struct Options {
     /// Keep this file or folder with the plan, and name it in every prompt (repeatable)
     #[arg(long, value_name = "PATH")]
     pub context: Vec<PathBuf>,
+    #[arg(skip)]
+    pub agents: AgentTables,
+    /// Wait, once agents have cost this many US dollars, before starting another
+    #[arg(long, value_name = "USD")]
+    pub budget: Option<f64>,
+    /// Stop an agent that has printed nothing for this long [default: 15m]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    pub silence: Option<Duration>,
+    /// How long in all a step may wait for rate limits to reset [default: 6h]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    pub max_wait: Option<Duration>,
     /// How many steps may run side by side [default: 1]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<usize>,
@@ -134,6 +146,10 @@ impl Options {
         set(&mut settings.model, self.model.map(Some));
         set(&mut settings.base_url, self.base_url.map(Some));
         settings.allow_commands.extend(self.allow_command);
+        self.agents.apply(settings);
+        set(&mut settings.budget, self.budget.map(Some));
+        set(&mut settings.silence, self.silence);
+        set(&mut settings.max_wait, self.max_wait);
         set(&mut settings.step_check, self.step_check.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
         set(&mut settings.jobs, self.jobs);

@@ -105,6 +105,13 @@ impl Attempt {
         self.tools.call(name, input, &self.tool_context()).await
     }
 
+    /// Says what the step is doing now, to whoever watches its tools. It is not recorded.
+    pub fn report_activity(&self, activity: &str) {
+        if let Some(watcher) = &self.tools.watcher {
+            watcher(self.plan_id, &self.step.key, activity);
+        }
+    }
+
     pub(super) fn tool_context(&self) -> ToolContext {
         ToolContext {
             plan_id: self.plan_id,
@@ -125,6 +132,7 @@ impl Attempt {
             step: &self.step,
             checks: self.checks().collect(),
             documents: self.documents(),
+            dependencies: &self.dependencies,
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),

@@ -54,7 +54,12 @@ pub(super) async fn converse(
     let ended = conversation.run(model).await;
     let (usage, tool_calls) = (Some(conversation.usage), conversation.tool_calls);
     match ended {
-        Ok(summary) => Ok(Outcome { output: json!({ "summary": summary }), tool_calls, usage }),
+        Ok(summary) => Ok(Outcome {
+            output: json!({ "summary": summary }),
+            tool_calls,
+            usage,
+            ..Outcome::default()
+        }),
         Err(mut error) => {
             error.failure.usage = usage;
             Err(error)
@@ -154,8 +159,10 @@ impl<'a> Conversation<'a> {
                 Err(ModelError::Busy(error)) => {
                     refusals += 1;
                     let asked = match error.failure.retry {
-                        Retry::After(wait) if wait > LONGEST_WAIT => return Err(error),
-                        Retry::After(wait) => Retry::After(wait),
+                        Retry::After(wait) | Retry::Postponed(wait) if wait > LONGEST_WAIT => {
+                            return Err(error);
+                        }
+                        Retry::After(wait) | Retry::Postponed(wait) => Retry::After(wait),
                         Retry::Allowed | Retry::Never => Retry::Allowed,
                     };
                     let Some(wait) = patience.delay(refusals, asked, 0.0) else {

@@ -1,5 +1,7 @@
 //! Who does the work: a strategist decides the steps, and an execute actor carries each one out.
 
+#[cfg(feature = "git")]
+pub(crate) mod agent;
 mod attempt;
 #[cfg(feature = "models")]
 mod conversation;

@@ -19,6 +19,10 @@ impl RuntimeActor {
 
     /// Has whoever the step or the settings name answer `prompt`.
     pub(super) async fn ask(attempt: &Attempt, prompt: String) -> Result<Outcome, ActorError> {
+        #[cfg(feature = "git")]
+        if let Some(call) = super::agent::Call::of(&attempt.spec.settings, &attempt.step)? {
+            return super::agent::ask(&call, attempt, &prompt).await;
+        }
         #[cfg(feature = "models")]
         if let Some(model) = super::conversation::chosen_model(attempt) {
             return super::conversation::converse(attempt, model, prompt).await;

@@ -1,6 +1,6 @@
 //! The two tools that run a command: a step's own, and an agent's.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use crate::{
         record::ActorError,
     },
     rules::prompt::{blocked_reason, excerpt, tail},
-    system::process::{End, Finished, Shell},
+    system::process::{End, Finished, Shell, Watch},
 };
 
 /// How much of a command's stdout becomes the step's output. The log has the rest.
@@ -33,10 +33,10 @@ impl Tool for ShellTool {
             command: String,
         }
         let Input { command } = serde_json::from_value(input)?;
-        let finished = run(&command, None, context).await?;
+        let finished = run(&command, None, context, &mut |_, _| {}).await?;
         // A script that is not in the tree is the work's fault. A program that is not on PATH is not.
         let is_own_script = command.trim_start().starts_with("./");
-        conclude(&format!("`{}`", excerpt(&command)), finished, !is_own_script)
+        conclude(&format!("`{}`", excerpt(&command)), &finished, !is_own_script)
     }
 }
 
@@ -57,33 +57,40 @@ impl Tool for AgentTool {
         let Input { command, prompt } = serde_json::from_value(input)?;
         let command = command
             .ok_or_else(|| Error::validation("no agent is set for a step with no `shell:` line"))?;
-        let finished = run(&command, Some(&prompt), context).await?;
+        let finished = run(&command, Some(&prompt), context, &mut |_, _| {}).await?;
         match blocked_reason(&finished.stdout).filter(|_| matches!(finished.end, End::Exited(_))) {
             Some(reason) => Err(ActorError::blocked(reason).with_output(finished.output)),
-            None => conclude("the agent", finished, true),
+            None => conclude("the agent", &finished, true),
         }
     }
 }
 
-async fn run(
+/// The attempt's folder and its log.
+fn place(context: &ToolContext) -> Result<(&Path, &Path), Error> {
+    context.sandbox.as_deref().zip(context.log.as_deref()).ok_or_else(|| {
+        Error::new(ErrorKind::Plan, "a command needs a sandbox to run in, and this plan has none")
+            .with_hint("give the engine a repository or a sandbox, then create the plan again")
+    })
+}
+
+pub(crate) fn prompt_file(context: &ToolContext) -> Result<PathBuf, Error> {
+    let (_, log) = place(context)?;
+    std::path::absolute(log.with_extension("prompt.md")).map_err(Error::io("find", log))
+}
+
+/// Runs `command` in the attempt's sandbox, with any `prompt` on its stdin.
+pub(crate) async fn run(
     command: &str,
     prompt: Option<&str>,
     context: &ToolContext,
+    watch: Watch<'_>,
 ) -> Result<Finished, Error> {
-    let Some((dir, log)) = context.sandbox.as_ref().zip(context.log.as_ref()) else {
-        return Err(Error::new(
-            ErrorKind::Plan,
-            "a command needs a sandbox to run in, and this plan has none",
-        )
-        .with_hint("give the engine a repository or a sandbox, then create the plan again"));
-    };
+    let ((dir, log), prompt_file) = (place(context)?, prompt_file(context)?);
     let mut env = vec![
         ("PLANLOOM_PLAN".to_owned(), context.plan_id.to_string().into()),
         ("PLANLOOM_STEP".to_owned(), context.step.as_str().into()),
         ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
     ];
-    let prompt_file =
-        std::path::absolute(log.with_extension("prompt.md")).map_err(Error::io("find", log))?;
     if let Some(prompt) = prompt {
         write(&prompt_file, prompt).await.map_err(Error::io("write", &prompt_file))?;
         env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));
@@ -91,7 +98,7 @@ async fn run(
     let tag = format!("{}/{}/{}/", context.plan_id, context.step.file_name(), context.attempt);
     let stdin = prompt.map(|_| prompt_file.as_path());
     Shell { command, dir, env, stdin, log, tag: &tag, timeout: None, cancel: &context.cancellation }
-        .run()
+        .run_watched(watch)
         .await
 }
 
@@ -100,10 +107,17 @@ async fn write(path: &Path, text: &str) -> std::io::Result<()> {
     tokio::fs::write(path, text).await
 }
 
-fn conclude(what: &str, finished: Finished, must_exist: bool) -> Result<Value, ActorError> {
+fn conclude(what: &str, finished: &Finished, must_exist: bool) -> Result<Value, ActorError> {
+    match finished.end {
+        End::Exited(0) => Ok(json!({ "stdout": tail(&finished.stdout, OUTPUT_BYTES) })),
+        _ => Err(failure(what, finished, must_exist)),
+    }
+}
+
+/// The failure of a command that did not exit 0.
+pub(crate) fn failure(what: &str, finished: &Finished, must_exist: bool) -> ActorError {
     let message = format!("{what} {}", finished.end);
     let error = match finished.end {
-        End::Exited(0) => return Ok(json!({ "stdout": tail(&finished.stdout, OUTPUT_BYTES) })),
         End::Exited(126 | 127) if must_exist => {
             let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
             ActorError::of_kind(ErrorKind::Environment, format!("{message}: {said}")).with_hint(
@@ -112,5 +126,5 @@ fn conclude(what: &str, finished: Finished, must_exist: bool) -> Result<Value, A
         }
         _ => ActorError::failed(message),
     };
-    Err(error.with_output(finished.output))
+    error.with_output(&finished.output)
 }

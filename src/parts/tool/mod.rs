@@ -1,7 +1,7 @@
 //! The things that an actor can do, each by name and with a JSON input.
 
 #[cfg(feature = "git")]
-mod command;
+pub(super) mod command;
 #[cfg(feature = "models")]
 mod files;
 #[cfg(feature = "models")]
@@ -75,7 +75,10 @@ pub struct ToolRunner {
     tools: Arc<BTreeMap<String, Arc<dyn Tool>>>,
     #[cfg(feature = "models")]
     pub(crate) model: Option<Arc<dyn super::llm::Model>>,
+    pub(super) watcher: Option<Arc<Watcher>>,
 }
+
+type Watcher = dyn Fn(PlanId, &StepKey, &str) + Send + Sync;
 
 impl ToolRunner {
     /// Adds `tool`, in place of any other of its name.
@@ -92,6 +95,15 @@ impl ToolRunner {
         self.with(command::ShellTool).with(command::AgentTool)
     }
 
+    /// Tells `watcher` what each running step [says](crate::Attempt::report_activity) it is doing.
+    #[must_use]
+    pub fn on_activity(
+        self,
+        watcher: impl Fn(PlanId, &StepKey, &str) + Send + Sync + 'static,
+    ) -> Self {
+        Self { watcher: Some(Arc::new(watcher)), ..self }
+    }
+
     /// The tools, by name.
     pub fn discover(&self) -> impl ExactSizeIterator<Item = &dyn Tool> {
         self.tools.values().map(AsRef::as_ref)
@@ -104,14 +116,17 @@ impl ToolRunner {
         input: Value,
         context: &ToolContext,
     ) -> Result<Value, ActorError> {
-        let tool = self.tools.get(name).ok_or_else(|| {
+        self.find(name)?.call(input, context).await
+    }
+
+    pub(super) fn find(&self, name: &str) -> Result<&Arc<dyn Tool>, ActorError> {
+        self.tools.get(name).ok_or_else(|| {
             ActorError::of_kind(
                 ErrorKind::Environment,
                 format!("the ToolRunner has no tool named {name:?}"),
             )
             .with_hint("give the engine that tool, then resume the plan")
-        })?;
-        tool.call(input, context).await
+        })
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Where each step stands, and which are ready. A move costs only as much as what it touches.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use petgraph::Direction::{Incoming, Outgoing};
@@ -10,7 +10,8 @@ use crate::domain::{
     decision::{DecisionTree, Node, StrategyDecision},
     error::ErrorKind,
     id::StepKey,
-    record::{Failure, StepResult},
+    record::{Failure, StepResult, Usage},
+    retry::Retry,
 };
 
 /// Where one step stands.
@@ -29,6 +30,10 @@ pub struct StepProgress {
     pub result: Option<Arc<StepResult>>,
     /// Why its last attempt did not stand.
     pub last_failure: Option<Arc<Failure>>,
+    /// What all of its attempts have consumed.
+    pub usage: Option<Usage>,
+    /// How long it has been postponed, since it last finished or was resumed.
+    pub(crate) postponed: Duration,
     /// Whether the earlier result is to be reviewed before the step is run again.
     pub(crate) may_stand: bool,
     /// Whether something that the running attempt builds on has been taken back.
@@ -143,6 +148,7 @@ impl Board {
         self.ready.remove(&self.ticket(node));
         let step = &mut self.steps[node];
         step.retry_at = None;
+        Usage::tally(&mut step.usage, step_move.usage());
         match step_move {
             StepMove::Started | StepMove::Reviewing => {
                 step.attempts += u32::from(!step.may_stand);
@@ -154,6 +160,7 @@ impl Board {
             }
             StepMove::Finished(result) | StepMove::Replayed(result) => {
                 (step.result, step.last_failure) = (Some(Arc::clone(result)), None);
+                step.postponed = Duration::ZERO;
                 step.may_stand = step.stale;
                 self.end(node, StepState::Done);
             }
@@ -195,7 +202,7 @@ impl Board {
     pub(super) fn renew_retries(&mut self) {
         for node in 0..self.steps.len() {
             if matches!(self.steps[node].state, StepState::Failed | StepState::Blocked) {
-                self.steps[node].failures = 0;
+                (self.steps[node].failures, self.steps[node].postponed) = (0, Duration::ZERO);
                 self.end(node, StepState::Pending);
             }
         }
@@ -219,7 +226,10 @@ impl Board {
         let blocked = failure.kind == ErrorKind::Blocked;
         if !step.stale {
             (step.last_failure, step.retry_at) = (Some(Arc::clone(failure)), retry_at);
-            step.failures += u32::from(!blocked);
+            match failure.retry {
+                Retry::Postponed(wait) => step.postponed = step.postponed.saturating_add(wait),
+                _ => step.failures += u32::from(!blocked),
+            }
         }
         let given_up = if blocked { StepState::Blocked } else { StepState::Failed };
         self.end(node, if retry_at.is_some() { StepState::Pending } else { given_up });

@@ -9,7 +9,7 @@ use super::Phase;
 use crate::domain::{
     decision::DecisionTree,
     id::StepKey,
-    record::{Failure, Goal, Head, Revision, Settings, StepResult, Verdict},
+    record::{Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict},
 };
 
 /// A request to move a plan, which [`decide`](super::decide) grants or refuses.
@@ -90,4 +90,15 @@ pub enum StepMove {
         /// The clash, as its next attempt is told of it.
         failure: Arc<Failure>,
     },
+}
+
+impl StepMove {
+    /// What the attempt that this move ends has consumed.
+    pub(crate) fn usage(&self) -> Option<Usage> {
+        match self {
+            Self::Finished(result) => result.outcome.usage,
+            Self::Failed { failure, .. } => failure.usage,
+            _ => None,
+        }
+    }
 }

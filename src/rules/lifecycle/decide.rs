@@ -13,6 +13,7 @@ use crate::domain::{
     error::{Error, ErrorKind},
     id::StepKey,
     record::{Failure, Judgement},
+    retry::Retry,
 };
 
 const MAX_RECOVERIES: u32 = 5;
@@ -127,6 +128,13 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         StepMove::Finished(_) => running && !step.may_stand,
         StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated => running && step.may_stand,
         StepMove::Failed { failure, retry_at } => {
+            if let Retry::Postponed(wait) = failure.retry
+                && step.postponed.saturating_add(wait) > plan.settings().max_wait
+            {
+                let failure = Arc::make_mut(failure);
+                failure.kind = ErrorKind::Blocked;
+                failure.hint = "resume the plan later, or with a longer --max-wait".to_owned();
+            }
             // The plan's own policy is the ceiling, whatever a host's recovery asks for.
             let within_policy = plan.settings().retry.allows(step.failures + 1, failure.retry);
             *retry_at = retry_at.filter(|_| within_policy && failure.kind != ErrorKind::Blocked);

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::{Plan, Refusal, StepState, decide::fit_to_land};
 use crate::domain::{
-    decision::Strategy,
-    error::Error,
+    decision::{Role, Strategy},
+    error::{Error, ErrorKind},
     id::StepKey,
     record::{Failure, Verdict},
 };
@@ -58,10 +58,25 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
     }
     match board.first_ready(now) {
         Some((key, step)) if step.may_stand => Next::Review(key.clone()),
-        Some((key, _)) => Next::Attempt(key.clone()),
+        Some((key, _)) => match over_budget(plan, key) {
+            None => Next::Attempt(key.clone()),
+            Some(_) if board.running > 0 => Next::Wait(None),
+            Some(error) => halt(&error),
+        },
         None if board.running > 0 || board.first_due().is_some() => Next::Wait(board.first_due()),
         None => stuck(plan),
     }
+}
+
+/// Why the step may not start, if it would spend money that the plan no longer has.
+fn over_budget(plan: &Plan, key: &StepKey) -> Option<Error> {
+    let budget = plan.settings().budget?;
+    let spent = plan.usage().and_then(|usage| usage.cost_usd).unwrap_or(0.0);
+    let step = plan.tree().get(key.as_str())?;
+    (spent >= budget && step.shell.is_empty() && step.role != Role::Tick).then(|| {
+        let message = format!("step {key} waits: ${spent:.4} is spent, of a budget of ${budget}");
+        Error::new(ErrorKind::OverBudget, message)
+    })
 }
 
 fn halt(error: &Error) -> Next {

@@ -10,7 +10,7 @@ use crate::domain::{
     error::{Error, ErrorKind, Result},
     id::{Digest, PlanId, StepKey},
     record::{
-        Changeset, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings, StepResult,
+        Changeset, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings, StepResult, Usage,
         Verdict,
     },
 };
@@ -36,6 +36,7 @@ pub struct Plan {
     /// How often it has been recovered since its last result, or since a person resumed it.
     pub(super) fruitless_recoveries: u32,
     error_details: Option<Arc<Failure>>,
+    usage: Option<Usage>,
 }
 
 impl Plan {
@@ -58,6 +59,7 @@ impl Plan {
             interrupted: false,
             fruitless_recoveries: 0,
             error_details: None,
+            usage: None,
         }
     }
 
@@ -99,6 +101,7 @@ impl Plan {
             }
             Event::Step(key, step_move) => {
                 self.board.apply(key, step_move);
+                Usage::tally(&mut self.usage, step_move.usage());
                 if matches!(step_move, StepMove::Conflicted { .. }) {
                     self.drop_head();
                 }
@@ -315,6 +318,11 @@ impl Plan {
     /// Whether it needs a passing verdict.
     pub fn is_gated(&self) -> bool {
         self.origin.gated
+    }
+
+    /// What all of its attempts have consumed, the failed ones included.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
     }
 
     /// Why it is errored or waiting.

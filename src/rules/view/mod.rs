@@ -1,6 +1,8 @@
 //! A plan, put into words.
 
 #[cfg(feature = "cli")]
+mod attempts;
+#[cfg(feature = "cli")]
 mod narrate;
 #[cfg(feature = "cli")]
 mod overview;
@@ -9,6 +11,7 @@ use std::fmt::Display;
 
 #[cfg(feature = "cli")]
 pub(crate) use self::{
+    attempts::{account, last_summary},
     narrate::narrate,
     overview::{
         checks, decision_tree, last_lines, shown_state, step_table, summary, touched_tests,

@@ -1,8 +1,8 @@
 //! Each event as one line.
 
-use super::{counted, overview::warning};
+use super::{attempts::postscript, counted, overview::warning};
 use crate::{
-    domain::id::StepKey,
+    domain::{id::StepKey, retry::Retry},
     rules::{
         lifecycle::{Event, Plan, Recorded, StepMove, StepState},
         prompt::excerpt,
@@ -18,7 +18,9 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         }
         Event::Started(phase) => format!("{phase} started"),
         Event::Decided(tree) => format!("decided on {}", counted(tree.decisions().len(), "step")),
-        Event::Step(key, step_move) => format!("step {key} {}", step(plan, key, step_move, entry)),
+        Event::Step(key, step_move) => {
+            format!("step {key} {}{}", step(plan, key, step_move, entry), postscript(step_move))
+        }
         Event::Assembled(head) => match &head.revision {
             Some(revision) => format!("put the results together as {:.12}", revision.commit),
             None => "put the results together".to_owned(),
@@ -54,6 +56,11 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         },
         StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
             format!("is blocked: {}", failure.message)
+        }
+        StepMove::Failed { failure, retry_at: Some(due) }
+            if matches!(failure.retry, Retry::Postponed(_)) =>
+        {
+            format!("waits until {due:.0}: {}", failure.message)
         }
         StepMove::Failed { failure, retry_at } => {
             let retry = retry_at.map(|due| {

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{counted, listed};
+use super::{
+    attempts::{in_words, last_summary, waits},
+    counted, listed,
+};
 use crate::{
     domain::record::{Changeset, Judgement, StepResult, Verdict},
     rules::{
@@ -52,6 +55,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         ("changed nothing", named(&changed_nothing)),
         ("invariants", invariants(plan)),
         ("tests", tests(plan)),
+        ("used", plan.usage().map(|usage| usage.to_string()).unwrap_or_default()),
     ];
     lines.extend(
         facts
@@ -64,6 +68,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         Some(format!("  warning: step {} {}", decision.key, warning(step.result.as_ref()?)?))
     });
     lines.extend(misplaced.take(20));
+    lines.extend(waits(plan));
     let stuck = plan
         .steps()
         .filter(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked));
@@ -160,10 +165,11 @@ pub(crate) fn step_table(plan: &Plan, interrupted: bool) -> Vec<String> {
             attempts => format!(" ({})", counted(attempts as usize, "attempt")),
         };
         format!(
-            "  {:width$}  {:7}  {}{attempts}",
+            "  {:width$}  {:7}  {}{attempts}{}",
             step.key,
             shown_state(progress, interrupted),
-            excerpt(&step.title)
+            excerpt(&step.title),
+            in_words(progress.usage, last_summary(progress))
         )
     });
     line.collect()

@@ -10,7 +10,7 @@ use std::{
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::{End, Finished, Watch};
+use super::{End, Finished, Secrets, Stream, Watch};
 
 const KIB: usize = 1024;
 
@@ -23,6 +23,9 @@ const GAP: &[u8] = b"\n[planloom: the middle of this log was left out]\n";
 pub(super) struct Capture {
     log: File,
     fault: Option<io::Error>,
+    secrets: Secrets,
+    /// For each stream, the bytes that may be the start of a secret.
+    pending: [Vec<u8>; 2],
     stdout: Tail<{ 64 * KIB }>,
     both: Tail<{ 8 * KIB }>,
 }
@@ -31,7 +34,14 @@ impl Capture {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let log = File::options().create(true).read(true).append(true).open(path)?;
-        Ok(Self { log, fault: None, stdout: Tail::default(), both: Tail::default() })
+        Ok(Self {
+            log,
+            fault: None,
+            secrets: Secrets::inherited(),
+            pending: Default::default(),
+            stdout: Tail::default(),
+            both: Tail::default(),
+        })
     }
 
     /// Copies both streams until they end. After a fault it closes them, so that no writer blocks.
@@ -43,17 +53,26 @@ impl Capture {
     ) {
         let (mut out, mut err) = (vec![0; 64 * KIB], vec![0; 64 * KIB]);
         while self.fault.is_none() {
-            let bytes = tokio::select! {
-                Some(bytes) = read(&mut stdout, &mut out) => bytes.inspect(|bytes| self.stdout.push(bytes)),
-                Some(bytes) = read(&mut stderr, &mut err) => bytes,
+            let (stream, bytes) = tokio::select! {
+                Some(bytes) = read(&mut stdout, &mut out) => (Stream::Out, bytes),
+                Some(bytes) = read(&mut stderr, &mut err) => (Stream::Err, bytes),
                 else => return,
             };
-            self.fault =
-                bytes.inspect(|bytes| watch(bytes)).and_then(|bytes| self.keep(bytes)).err();
+            self.fault = bytes
+                .inspect(|bytes| watch(stream, bytes))
+                .and_then(|bytes| self.keep(stream, Some(bytes)))
+                .err();
         }
     }
 
-    fn keep(&mut self, bytes: &[u8]) -> io::Result<()> {
+    /// Keeps the next `bytes` of `stream`, or at its end whatever was held back.
+    fn keep(&mut self, stream: Stream, bytes: Option<&[u8]>) -> io::Result<()> {
+        let pending = &mut self.pending[stream as usize];
+        pending.extend(bytes.unwrap_or_default());
+        let bytes = &self.secrets.drain(pending, bytes.is_none());
+        if let Stream::Out = stream {
+            self.stdout.push(bytes);
+        }
         self.both.push(bytes);
         self.log.write_all(bytes)?;
         let size = self.log.metadata()?.len();
@@ -67,9 +86,10 @@ impl Capture {
         Ok(())
     }
 
-    /// Fails if some output could not be kept.
+    /// Keeps the last of the output. Fails if some could not be kept.
     pub(super) fn check(&mut self) -> io::Result<()> {
-        self.fault.take().map_or(Ok(()), Err)
+        self.fault.take().map_or(Ok(()), Err)?;
+        [Stream::Out, Stream::Err].into_iter().try_for_each(|stream| self.keep(stream, None))
     }
 
     pub(super) fn finish(self, end: End) -> Finished {

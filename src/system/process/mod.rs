@@ -4,6 +4,7 @@ mod capture;
 #[cfg(feature = "cli")]
 mod detach;
 mod search;
+mod secrets;
 mod tag;
 #[cfg(test)]
 mod tests;
@@ -29,8 +30,8 @@ use tokio_util::sync::CancellationToken;
 
 #[cfg(feature = "cli")]
 pub(crate) use self::detach::detach;
-pub(crate) use self::tag::stop_tagged;
 use self::{capture::Capture, tag::Mark};
+pub(crate) use self::{secrets::Secrets, tag::stop_tagged};
 use super::awake::sleep_awake;
 use crate::domain::error::{Error, ErrorKind, Result};
 
@@ -79,7 +80,7 @@ pub(crate) struct Shell<'a> {
     pub env: Vec<(String, OsString)>,
     /// The file that it reads, if any.
     pub stdin: Option<&'a Path>,
-    /// Where both its streams are appended. A long log keeps its start and its end.
+    /// Where both its streams are appended, less inherited secrets. A long log keeps its start and its end.
     pub log: &'a Path,
     /// What [`stop_tagged`] finds its processes by. It starts with the plan's id.
     pub tag: &'a str,
@@ -89,7 +90,14 @@ pub(crate) struct Shell<'a> {
     pub cancel: &'a CancellationToken,
 }
 
-type Watch<'a> = &'a mut (dyn FnMut(&[u8]) + Send);
+pub(crate) type Watch<'a> = &'a mut (dyn FnMut(Stream, &[u8]) + Send);
+
+/// Which of a command's two streams some output came from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Stream {
+    Out,
+    Err,
+}
 
 /// What came of a [`Shell`].
 #[derive(Debug)]
@@ -124,10 +132,10 @@ impl fmt::Display for End {
 impl Shell<'_> {
     /// Runs it to its end, then stops whatever it left running. Dropping the future kills it all.
     pub(crate) async fn run(self) -> Result<Finished> {
-        self.run_watched(&mut |_| {}).await
+        self.run_watched(&mut |_, _| {}).await
     }
 
-    /// Like [`run`](Self::run), and shows `watch` all the output, even what the log leaves out.
+    /// Like [`run`](Self::run), and shows `watch` all the output as it came, secrets included.
     pub(crate) async fn run_watched(self, watch: Watch<'_>) -> Result<Finished> {
         let mut capture = Capture::open(self.log).map_err(Error::io("write", self.log))?;
         if self.cancel.is_cancelled() {

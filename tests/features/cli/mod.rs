@@ -39,9 +39,9 @@ impl Developer {
     /// A shell in the project that sees none of this machine's settings. `$NOTES` is a folder outside it.
     fn shell(&self, script: &str) -> Command {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_planloom"));
-        let path =
-            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let at = |folder| self.scratch.path().join(folder);
+        let (stand_ins, rest) = (at("notes/bin"), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}:{rest}", stand_ins.display(), binary.parent().unwrap().display());
         let mut shell = Command::new("sh");
         shell
             .args(["-c", script])

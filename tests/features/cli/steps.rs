@@ -44,6 +44,17 @@ fn the_agent(me: &mut Developer, step: &Step) {
     .unwrap();
 }
 
+/// Each stand-in replays a real agent's output. Calls are parted by commas; see `replay.sh`.
+#[given(regex = "^agents that replay `(.*)`$")]
+async fn agents_that_replay(me: &mut Developer, scenes: String) {
+    let notes = me.scratch.path().join("notes");
+    fs::write(notes.join("scenes"), scenes.replace(", ", "\n") + "\n").unwrap();
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/agents");
+    std::os::unix::fs::symlink(fixtures, notes.join("fixtures")).unwrap();
+    me.ask("cd $NOTES; mkdir -p bin; for it in claude codex gemini; do ln -s ../fixtures/replay.sh bin/$it; done")
+        .await;
+}
+
 #[given(expr = "the file {string}:")]
 fn the_file(me: &mut Developer, name: String, step: &Step) {
     write(me.project().join(name), step);

@@ -88,7 +88,7 @@ impl TestCommand<'_> {
                 up_to_failures = Some(recent.clone());
             }
         };
-        let finished = shell.run_watched(&mut |bytes| lines.feed(bytes, &mut show)).await?;
+        let finished = shell.run_watched(&mut |_, bytes| lines.feed(bytes, &mut show)).await?;
         lines.feed(b"\n", &mut show);
         if finished.end == End::Cancelled {
             return Err(Error::new(ErrorKind::Interrupted, "the tests were stopped"));

@@ -1,0 +1,226 @@
+Feature: Agent programs
+  The stand-ins here print what the real claude, codex and gemini printed.
+
+  Background:
+    Given a repository
+    And the plan:
+      """
+      - [ ] Make the first
+      - [ ] Make the second
+      """
+
+  Scenario Outline: <agent> carries out a plan, and talk of a rate limit is only talk
+    Given agents that replay `works touch 1.txt, works touch 2.txt`
+    When I run `planloom run ../plan.md --agent <agent> --model big --apply --json`
+    Then it exits 0
+    And its steps are "done x1, done x1"
+    And its JSON has:
+      | /steps/0/output/summary     | "Made 1.txt. Mind the rate limit (429) of the API." |
+      | /steps/0/usage/input_tokens | 2000                                                |
+      | /usage/output_tokens        | 200                                                 |
+      | /usage/cost_usd             | <cost>                                              |
+    And `ls` prints "1.txt, 2.txt, log.txt"
+    And `grep -A1 -e --model $NOTES/1.args` prints "--model, big"
+    And `grep -c 'Made 1.txt' $NOTES/2.prompt` prints "1"
+    And `planloom status last | grep -c 'Make the .*2000 tokens in.*Made 1.txt'` prints "2"
+
+    Examples:
+      | agent  | cost |
+      | claude | 0.02 |
+      | codex  | null |
+      | gemini | null |
+
+  Scenario: An agent is allowed the plan's commands, and the start says so
+    Given agents that replay `works, works`
+    When I run `ANTHROPIC_API_KEY=made-up-key planloom run ../plan.md --agent claude --setup 'true && ls' --step-check pwd --allow-command 'cargo *' --test 'echo ok' --trust-exit-code --allow-empty`
+    Then it exits 0
+    And it says "run commands that start with `cargo`, `echo ok`, `ls`, `pwd`, `true`"
+    And it says "ANTHROPIC_API_KEY is set"
+    And `grep Bash $NOTES/1.args` prints "Bash(cargo:*), Bash(echo ok:*), Bash(ls:*), Bash(pwd:*), Bash(true:*)"
+
+  Scenario: On a terminal, a step's line shows what its agent is doing
+    Given agents that replay `works sleep 1`
+    When I run `TERM=xterm EDIT='3,$d' python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' planloom run ../plan.md --agent claude --retries 0`
+    Then it says "step 1: Bash sh make.sh 1"
+
+  Scenario: A step chooses its own agent and model
+    Given agents that replay `works touch 1.txt, works, works`
+    And the plan:
+      """
+      - [ ] One
+        model: `small`
+      - [ ] Two
+        agent: `codex`
+      - [ ] Three
+      """
+    When I run `planloom run ../plan.md --agent claude --model big`
+    Then it exits 0
+    And `cd $NOTES; tail -qn1 1.args 2.args 3.args` prints "small, -, big"
+
+  Scenario Outline: What <agent> reports in the scene "<scene>" is not retried
+    Given agents that replay `<scene>`
+    When I run `planloom run ../plan.md --agent <agent> --json`
+    Then it exits <code>
+    And its steps are "failed x1, pending x0"
+    And it says "<words>"
+
+    Examples:
+      | agent  | scene         | code | words                          |
+      | claude | login         | 6    | claude auth login              |
+      | claude | login exit 0  | 6    | claude auth login              |
+      | codex  | login         | 6    | codex login                    |
+      | gemini | login         | 6    | set a valid GEMINI_API_KEY     |
+      | gemini | works exit 41 | 6    | could not log in               |
+      | claude | credit        | 6    | is out of credit               |
+      | codex  | credit        | 6    | is out of credit               |
+      | claude | denied        | 1    | with --allow-command PATTERN   |
+      | gemini | denied        | 1    | python3 forbidden.py           |
+
+  Scenario Outline: An API error from <agent> is a failure even with exit 0, and is retried
+    Given agents that replay `broken exit 0, works touch 1.txt, works`
+    When I run `planloom run ../plan.md --agent <agent> --retry-delay 1ms --json`
+    Then it exits 0
+    And its steps are "done x2, done x1"
+    And it says "<agent> reported an error"
+
+    Examples:
+      | agent  |
+      | claude |
+      | codex  |
+      | gemini |
+
+  Scenario Outline: A denial is forgiven when <reason>
+    Given agents that replay `<first>, works`
+    When I run `planloom run ../plan.md --agent claude <flag>`
+    Then it exits 0
+
+    Examples:
+      | reason                | first              | flag        |
+      | the files changed     | denied touch 1.txt |             |
+      | the plan is read-only | denied             | --read-only |
+
+  Scenario: A final message can say that the step is blocked
+    Given agents that replay `works`
+    When I run `EDIT='s/Made 1.txt\./BLOCKED: no key./' planloom run ../plan.md --agent codex --json`
+    Then it exits 4
+    And its steps are "blocked x1, pending x0"
+
+  Scenario Outline: A rate limit on <agent> spends no retry
+    Given agents that replay `limit, works touch 1.txt, works`
+    When I run `RESET_IN=2 planloom run ../plan.md --agent <agent> --retries 0 --retry-delay 1ms --json`
+    Then it exits 0
+    And its steps are "done x2, done x1"
+    And it says "step 1 waits until"
+
+    Examples:
+      | agent  |
+      | claude |
+      | codex  |
+      | gemini |
+
+  Scenario: The retries are all still there after a rate limit
+    Given agents that replay `limit, broken, works touch 1.txt, works`
+    When I run `planloom run ../plan.md --agent codex --retries 1 --retry-delay 1ms --json`
+    Then its steps are "done x3, done x1"
+
+  Scenario: Status says when a rate limit resets
+    Given agents that replay `limit`
+    And `env EDIT='s/"resetsAt":[0-9]+/"resetsAt":4102444800/' planloom run ../plan.md --agent claude --max-wait 100y` is running
+    Then in time `planloom status last | grep -E 'step 1 waits until 2100-01-01T00:00:0.Z'` succeeds
+    When it is sent SIGTERM
+    Then it has ended
+
+  Scenario: Rate limits that add up past the cap wait for a person
+    Given agents that replay `limit, limit, limit, works touch 1.txt, works`
+    When I run `planloom run ../plan.md --agent codex --retry-delay 1ms --max-wait 1500ms --json`
+    Then it exits 4
+    And its steps are "blocked x2, pending x0"
+    And it says "--max-wait"
+    And `planloom resume last` succeeds
+
+  Scenario: An agent that has gone silent is stopped
+    Given agents that replay `works sleep 1000`
+    When I run `EDIT='$d' planloom run ../plan.md --agent claude --silence 1s --retries 0`
+    Then it exits 1
+    And it says "claude was silent for 1s"
+
+  Scenario: An agent that exits 0 with no result has failed
+    Given agents that replay `works`
+    When I run `EDIT='$d' planloom run ../plan.md --agent codex --retries 0`
+    Then it exits 1
+    And it says "codex exited without giving a result"
+
+  Scenario: An agent that outstays its result is stopped, and the result kept
+    Given agents that replay `works touch 1.txt; while :; do echo busy; sleep 0.2; done, works`
+    When I run `planloom run ../plan.md --agent claude --timeout 60s --retries 0 --apply`
+    Then it exits 0
+    And `ls` prints "1.txt, log.txt"
+
+  Scenario: A plan waits at its budget, which failed attempts count against
+    Given agents that replay `works, works touch 1.txt, works`
+    When I run `planloom run ../plan.md --agent claude --budget 0.015 --step-check 'test -f 1.txt' --retry-delay 1ms --json`
+    Then it exits 4
+    And its steps are "done x2, pending x0"
+    And its JSON has:
+      | /state      | "waiting"     |
+      | /error/kind | "over_budget" |
+    And `planloom log last 1 --json | grep -c -e '"cost_usd": 0.01' -e '"summary": "Made'` prints "4"
+    When I run `planloom resume last --budget 1 --json`
+    Then its steps are "done x2, done x1"
+
+  Scenario: Ticking the plan costs nothing, so a spent budget does not hold it up
+    Given agents that replay `works touch 1.txt`
+    And the committed file "tasks.md":
+      """
+      - [ ] One
+      """
+    When I run `planloom run tasks.md --agent claude --budget 0.01 --apply`
+    Then it exits 0
+    And `cat tasks.md` prints "- [x] One"
+
+  Scenario: A project changes one preset and adds another, and the plan keeps both
+    Given agents that replay `works touch 1.txt`
+    And the plan:
+      """
+      - [ ] One
+      - [ ] Two
+        agent: `mine`
+      """
+    And the file "planloom.toml":
+      """
+      agent = "codex"
+      [agents.codex]
+      price = [500, 0]
+      [agents.mine]
+      headless = ["echo", "$HOME; it's done"]
+      """
+    When I run `planloom new ../plan.md && rm planloom.toml && planloom resume last --json >$NOTES/out`
+    And I run `cat $NOTES/out`
+    Then its JSON has:
+      | /usage/cost_usd  | 1.0                |
+      | /steps/1/summary | "$HOME; it's done" |
+
+  Scenario Outline: A bad agent is refused before anything runs: <words>
+    Given I have run `printf '<config>' >planloom.toml`
+    When I run `planloom run ../plan.md --agent mine`
+    Then it exits <code>
+    And it says "<words>"
+    And `planloom list | grep 'no plans yet'` succeeds
+
+    Examples:
+      | config                                      | code | words                             |
+      |                                             | 2    | choose from claude, codex, gemini |
+      | [agents.mine]\\nheadless = ["no-such-thing"] | 6    | which is not on PATH              |
+      | [agents.mine]\\nhedless = []                 | 2    | unknown field `hedless`           |
+      | [agents.mine]                               | 2    | has no `headless` command         |
+
+  Scenario: The end of an agent command's stdout is passed on
+    When I run `planloom run ../plan.md --agent-cmd 'cat >$PLANLOOM_STEP.txt; echo "I chose blue"' --apply`
+    Then `grep -l 'I chose blue' *.txt` prints "2.txt"
+
+  Scenario: An inherited secret that an agent prints is kept nowhere
+    Given agents that replay `works echo $MY_TOKEN >&2; touch 1.txt, broken echo $MY_TOKEN >&2`
+    When I run `MY_TOKEN=open-sesame EDIT='s/Made/open-sesame/' planloom run ../plan.md --agent claude --retries 0`
+    Then it says "[hidden] 1.txt"
+    And it does not say "open-sesame"
+    And `! grep -r open-sesame .git $PLANLOOM_HOME` succeeds

@@ -1,0 +1,48 @@
+//! How an agent program is called.
+
+use serde::{Deserialize, Serialize};
+
+/// How to call an agent program, and how to read what it prints.
+///
+/// Each item of a list is one argument, whatever a `{placeholder}` in it is replaced by.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct AgentPreset {
+    /// The program and its arguments, unattended. The prompt is on stdin, `{prompt}` and `{prompt_file}`.
+    pub headless: Vec<String>,
+    /// The same, for a person at a terminal.
+    pub interactive: Vec<String>,
+    /// The arguments that pick `{model}`.
+    pub model: Vec<String>,
+    /// The arguments that allow the commands which start with `{command}`.
+    pub allow: Vec<String>,
+    /// The arguments that allow every command.
+    pub allow_all: Vec<String>,
+    /// What it prints when it is headless.
+    pub stream: AgentStream,
+    /// Variables that it must not inherit.
+    pub unset: Vec<String>,
+    /// Variables that it takes in place of its login.
+    pub api_keys: Vec<String>,
+    /// How to log in, as the start of a hint.
+    pub login: Option<String>,
+    /// US dollars for a million tokens read and a million written, where it reports no cost itself.
+    pub price: Option<[f64; 2]>,
+}
+
+/// The format of an agent's stdout.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AgentStream {
+    /// Plain text, all of which is its final message.
+    #[default]
+    Text,
+    /// Claude Code's `stream-json`.
+    Claude,
+    /// Codex's `exec --json`.
+    Codex,
+    /// Gemini CLI's `stream-json`.
+    Gemini,
+}

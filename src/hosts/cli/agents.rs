@@ -1,0 +1,103 @@
+//! What is settled and said about a plan's agents before any of them runs.
+
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use super::console::note;
+use crate::{
+    domain::{
+        decision::StrategyDecision,
+        error::{Error, ErrorKind, Result},
+        record::{AgentStream, Settings},
+    },
+    hosts::config::Layers,
+    parts::actor::agent::Call,
+    rules::lifecycle::{Phase, Plan, StepState},
+};
+
+/// Refuses an agent that is unknown or not installed, says what the others may do, and freezes their presets.
+pub(super) fn introduce<'a>(
+    settings: &mut Settings,
+    steps: impl IntoIterator<Item = &'a StrategyDecision>,
+) -> Result<()> {
+    // The plan's own agent may be given a repair, even if no step needs it.
+    let repair = StrategyDecision::new("repair", "Repair");
+    let asked = steps.into_iter().filter(|step| !step.skipped && step.shell.is_empty());
+    let mut calls = BTreeMap::new();
+    for call in asked.map(|step| Call::of(settings, step)).chain([Call::of(settings, &repair)]) {
+        let Some(call) = call? else { continue };
+        match calls.entry(call.name) {
+            Entry::Vacant(entry) => _ = entry.insert(call),
+            Entry::Occupied(entry) => entry.into_mut().allowed.extend(call.allowed),
+        }
+    }
+    calls.values().try_for_each(require_program)?;
+    calls.values().for_each(|call| announce(call, settings));
+    let used = calls.into_values().map(|call| (call.name.to_owned(), call.preset.clone()));
+    let used: Vec<_> = used.collect();
+    settings.agents.extend(used);
+    Ok(())
+}
+
+/// The same, for what is left of a plan once `changes` are made to its settings.
+pub(super) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
+    if plan.state().is_finished() || plan.phase() == Phase::Apply {
+        return Ok(());
+    }
+    let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
+    changes.apply(&mut goal, &mut settings);
+    let left = plan.steps().filter(|(_, progress)| progress.state != StepState::Done);
+    introduce(&mut settings, left.map(|(step, _)| step))
+}
+
+fn require_program(Call { name, preset, .. }: &Call<'_>) -> Result<()> {
+    let program = Path::new(preset.headless.first().map_or("", String::as_str));
+    // Such a path is in the step's worktree, which does not exist yet.
+    let is_in_tree = program.is_relative() && program.components().count() > 1;
+    let runs = |file: &Path| {
+        file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+    };
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    if is_in_tree || std::env::split_paths(&path).any(|folder| runs(&folder.join(program))) {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Environment,
+        format!("the agent {name} needs {program:?}, which is not on PATH"),
+    )
+    .with_hint("install it, or choose another agent"))
+}
+
+fn announce(Call { name, preset, allowed, .. }: &Call<'_>, settings: &Settings) {
+    const SHOWN: usize = 50;
+    let mut starts: Vec<_> = allowed.iter().take(SHOWN).map(|start| format!("`{start}`")).collect();
+    starts.extend((allowed.len() > SHOWN).then(|| format!("and {} more", allowed.len() - SHOWN)));
+    note(if preset.allow.is_empty() {
+        format!("note: {name} may run any command that its own sandbox and settings allow")
+    } else if allowed.contains("") {
+        format!("note: {name} may edit files, and run any command")
+    } else if allowed.is_empty() {
+        format!("note: {name} may edit files; to let it run a command, use --allow-command PATTERN")
+    } else {
+        format!(
+            "note: {name} may edit files, and run commands that start with {}",
+            starts.join(", ")
+        )
+    });
+    let is_inherited = |key: &&String| {
+        !preset.unset.contains(key) && std::env::var_os(key).is_some_and(|value| !value.is_empty())
+    };
+    if let Some(key) = preset.api_keys.iter().find(is_inherited) {
+        note(format!(
+            "note: {key} is set, and can override {name}'s login: unset it, or that key may be billed"
+        ));
+    }
+    if settings.budget.is_some() && preset.stream != AgentStream::Claude && preset.price.is_none() {
+        note(format!(
+            "warning: {name} reports no cost, so --budget does not count it; give it a `price` under [agents.{name}]"
+        ));
+    }
+}
