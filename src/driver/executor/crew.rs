@@ -37,9 +37,9 @@ impl Crew {
         let crew = Self {
             actor,
             tools: parts.tools.clone().unwrap_or_default(),
-            context: parts.context.clone().filter(|_| plan.base().is_some()),
+            context: parts.context.clone().filter(|_| plan.first_base().is_some()),
         };
-        if plan.base().is_some() {
+        if plan.first_base().is_some() {
             crew.context()?.files(plan.id()).lay_out(plan.spec())?;
         }
         Ok(crew)
