@@ -128,3 +128,17 @@ Feature: Plans that people already have
     When I run `echo 'jobs = 3' >> planloom.toml; planloom init`
     Then it exits 2
     And `grep -v -e '^#' -e '^$' planloom.toml` prints "test = "go test ./...", jobs = 3"
+
+  Scenario Outline: Doctor finds <what>
+    When I run `planloom doctor <flags> --json`
+    Then it exits <code>
+    And its JSON has:
+      | /checks/0/ok       | true |
+      | /checks/<check>/ok | <ok> |
+
+    Examples:
+      | what                        | flags                            | code | check | ok    |
+      | nothing wrong               | --test true --trust-exit-code    | 0    | 4     | true  |
+      | a store that is not one     | --store log.txt                  | 6    | 1     | false |
+      | an agent that is missing    | --agent-cmd no-such-agent        | 6    | 3     | false |
+      | tests that measure nothing  | --test true                      | 3    | 4     | false |

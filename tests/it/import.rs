@@ -83,7 +83,9 @@ fn the_way_a_file_was_saved_changes_nothing() {
         }
         let tabbed =
             text.replace("\n\t", "\n  ").replace("\n    ", "\n\t\t").replace("\n  ", "\n\t");
-        for respaced in [marked, tabbed, text.replace('\n', " \t\n")] {
+        for respaced in
+            [marked, tabbed, text.replace("\n- [", "\n-\u{a0}["), text.replace('\n', " \t\n")]
+        {
             assert_eq!(sketch(&read(&respaced)), sketch(&read(&text)), "{name}");
         }
     }

@@ -42,6 +42,11 @@ pub(super) enum Command {
     },
     /// Write a commented planloom.toml, with the test command that fits the project
     Init,
+    /// Check git, the store, the settings, the agent and the test command
+    Doctor {
+        #[command(flatten)]
+        options: Options,
+    },
     /// Show how a plan file is read
     Parse(PlanFile),
     /// Create a plan, carry out its steps and judge them

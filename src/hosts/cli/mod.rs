@@ -6,6 +6,7 @@ mod console;
 mod context;
 mod demo;
 mod detach;
+mod doctor;
 mod drive;
 mod gate;
 mod gc;
@@ -109,6 +110,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Gate { base, options } => gate::run(console, &base, options).await,
         Command::Rollback { plan } => here().await?.rollback(&plan).await,
         Command::Gc => here().await?.gc().await,
+        Command::Doctor { options } => doctor::run(console, cli.store.as_deref(), options).await,
         Command::Init => init::run(console).await,
         Command::Approve { plan } => {
             here().await?.drive(&plan, async |engine, id| engine.approve(id).await).await
