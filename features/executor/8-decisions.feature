@@ -51,7 +51,7 @@ Feature: Building decisions, and the result types
     And a warning says "stored decisions are corrupt"
     When the host runs execute
     And the host builds the decisions
-    Then it is a store error that says "has results, but its stored decisions are corrupt"
+    Then it is a store error that says "has results or an approval, but its stored decisions are corrupt"
 
   Scenario: 54. A negative sequence is refused
     When the host reads the decision {"key": "dig", "title": "Dig the bed", "sequence": -1}
