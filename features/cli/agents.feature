@@ -224,3 +224,34 @@ Feature: Agent programs
     Then it says "[hidden] 1.txt"
     And it does not say "open-sesame"
     And `! grep -r open-sesame .git $PLANLOOM_HOME` succeeds
+
+  Scenario: Nor is one that the tests print
+    Given agents that replay `works touch 1.txt, works`
+    When I run `MY_TOKEN=open-sesame planloom run ../plan.md --agent claude --repairs 0 --no-preflight --test 'echo $MY_TOKEN; false' --trust-exit-code`
+    Then it says "| [hidden]"
+    And `! grep -r open-sesame .git $PLANLOOM_HOME` succeeds
+
+  Scenario: A price lets the budget count an agent that reports no cost
+    Given agents that replay `works touch 1.txt`
+    When I run `planloom new ../plan.md --agent codex --budget 1`
+    Then it says "add --price IN,OUT"
+    When I run `planloom resume last --price 500,0 --json`
+    Then it exits 4
+    And its steps are "done x1, pending x0"
+
+  Scenario: An attempt that is interrupted still counts what it had used
+    Given agents that replay `works touch $NOTES/begun; sleep 1000`
+    And `env EDIT='$d' planloom run ../plan.md --agent claude --json` is running
+    When in time `test -e $NOTES/begun` succeeds
+    And it is sent SIGTERM
+    And it has ended
+    Then its JSON has:
+      | /usage/input_tokens | 2000 |
+
+  Scenario: A strategist's rate limit is waited out, and what it used is counted
+    Given agents that replay `limit, works`
+    When I run `RESET_IN=2 planloom run ../plan.md --agent claude --strategist --retries 0 --json`
+    Then it says "the strategist is rate-limited, and waits until"
+    And it says "no usable plan"
+    And its JSON has:
+      | /usage/cost_usd | 0.01 |

@@ -25,11 +25,13 @@ Feature: Plans that people already have
     Then it exits 1
     And `cat "$NOTES/calls"` prints "T001, T002, T002"
 
-  Scenario: Ticks alone are no change
+  Scenario: Ticks alone are no change, even after steps that undo each other
     Given the committed file "plan.md":
       """
-      - [ ] Look
-        shell: `true`
+      - [ ] Make
+        shell: `touch a`
+      - [ ] Unmake
+        shell: `rm a`
       """
     When I run `planloom run plan.md --apply`
     Then it exits 1

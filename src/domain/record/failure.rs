@@ -43,6 +43,12 @@ pub struct Failure {
 impl Failure {
     pub(crate) const TIMEOUT: &str = "timeout";
 
+    /// Makes a rate limit that outlasts the plan's patience a person's business.
+    pub(crate) fn block_for_waiting_too_long(&mut self) {
+        self.kind = ErrorKind::Blocked;
+        self.hint = "resume the plan later, or with a longer --max-wait".to_owned();
+    }
+
     /// Whether the attempt ran out of time.
     pub fn is_timeout(&self) -> bool {
         self.exception_type == Self::TIMEOUT

@@ -21,6 +21,19 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// This many tokens, at a cost that is not known.
+    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self { input_tokens, output_tokens, cost_usd: None }
+    }
+
+    /// With an unknown cost worked out from `price`: dollars for a million tokens read, and written.
+    #[cfg(feature = "git")]
+    pub(crate) fn priced(self, price: Option<[f64; 2]>) -> Self {
+        let estimate = price.map(|[read, written]| {
+            (self.input_tokens as f64 * read + self.output_tokens as f64 * written) / 1e6
+        });
+        Self { cost_usd: self.cost_usd.or(estimate), ..self }
+    }
     /// Adds `more` to `total`. Either may be unknown.
     pub(crate) fn tally(total: &mut Option<Self>, more: Option<Self>) {
         let Some(more) = more else { return };

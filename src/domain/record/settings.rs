@@ -44,6 +44,8 @@ pub struct Settings {
     pub max_wait: Duration,
     /// The cost in US dollars at which the plan waits, before it starts another step that has no `shell:` line.
     pub budget: Option<f64>,
+    /// US dollars for a million tokens read and a million written, for a model or agent that reports no cost.
+    pub price: Option<[f64; 2]>,
     /// The agent's model. With no agent, the model that planloom itself gives the step and its tools.
     pub model: Option<String>,
     /// The server that planloom calls that model on, in place of its provider's.
@@ -81,6 +83,7 @@ impl Default for Settings {
             silence: Duration::from_secs(15 * 60),
             max_wait: Duration::from_secs(6 * 60 * 60),
             budget: None,
+            price: None,
             model: None,
             base_url: None,
             allow_commands: Vec::new(),
@@ -101,8 +104,9 @@ impl Settings {
             (!self.timeout.is_zero(), "timeout must be longer than zero"),
             (!self.silence.is_zero(), "silence must be longer than zero"),
             (
-                self.budget.is_none_or(|usd| usd.is_finite() && usd >= 0.0),
-                "the budget must be a number of dollars, from 0 up",
+                (self.budget.iter().chain(self.price.iter().flatten()))
+                    .all(|usd| usd.is_finite() && *usd >= 0.0),
+                "a budget or a price must be a number of dollars, from 0 up",
             ),
             (
                 self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),

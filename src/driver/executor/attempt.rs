@@ -1,6 +1,6 @@
 //! One attempt of one step, or one review of its earlier result.
 
-use std::{collections::HashSet, pin::pin, sync::Arc, time::SystemTime};
+use std::{pin::pin, sync::Arc, time::SystemTime};
 
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
@@ -10,7 +10,7 @@ use super::{
     commands::{check, protect, set_up},
     crew::{Clash, Crew},
     guard::guarded,
-    plan_file::finished,
+    plan_file::Ticks,
 };
 use crate::{
     domain::{
@@ -51,8 +51,8 @@ pub(super) struct Job {
     earlier: Option<Arc<StepResult>>,
     is_review: bool,
     warnings: Vec<String>,
-    /// For the step that ticks the plan file, the keys and titles to tick.
-    to_tick: Option<HashSet<(StepKey, String)>>,
+    /// Set for the step that ticks the plan file.
+    ticks: Option<Ticks>,
 }
 
 pub(super) enum Report {
@@ -86,9 +86,8 @@ impl Job {
             idempotency_key: String::new(),
             files: crew.context.as_ref().map(|context| context.files(plan.id())),
         };
-        let to_tick = (attempt.step.role == Role::Tick).then(|| finished(plan));
         Some(Self {
-            to_tick,
+            ticks: (attempt.step.role == Role::Tick).then(|| Ticks::earned_in(plan)),
             crew: Arc::clone(crew),
             attempt,
             shared,
@@ -110,9 +109,14 @@ impl Job {
         let mut timed_out = ActorError::failed(format!("it timed out after {limit:?}"))
             .with_hint("allow a longer timeout or split the step, then resume the plan");
         timed_out.failure.exception_type = Failure::TIMEOUT.to_owned();
-        if let Err(ActorError { failure, .. }) = work.await {
-            let Failure { message, hint, kind, exception_type, retry, .. } = *timed_out.failure;
-            timed_out = Failure { message, hint, kind, exception_type, retry, ..*failure }.into();
+        match work.await {
+            Err(ActorError { failure, .. }) => {
+                let Failure { message, hint, kind, exception_type, retry, .. } = *timed_out.failure;
+                timed_out =
+                    Failure { message, hint, kind, exception_type, retry, ..*failure }.into();
+            }
+            Ok(Report::Moved(too_late)) => timed_out.failure.usage = too_late.usage(),
+            Ok(Report::AncestorsClash(_)) => {}
         }
         (key, Err(timed_out))
     }
@@ -151,8 +155,8 @@ impl Job {
         input: Option<TreeId>,
         fingerprint: Digest,
     ) -> PhaseResult<StepResult> {
-        if let Some((finished, input)) = self.to_tick.take().zip(input.clone()) {
-            let output = self.crew.tick(&self.attempt.spec, &input, &finished).await?;
+        if let Some((ticks, input)) = self.ticks.take().zip(input.clone()) {
+            let output = self.crew.tick(&self.attempt.spec, &input, &ticks).await?;
             let changeset = Some(self.pinned(input, output).await?);
             return Ok(StepResult {
                 outcome: Outcome::default(),

@@ -156,7 +156,9 @@ impl Execution<'_> {
                 };
             }
             // The stop is what ended it, so it costs no retry.
-            Err(_) if self.run.stop_token().is_cancelled() => return Ok(()),
+            Err(error) if self.run.stop_token().is_cancelled() => {
+                return spending(&error).map_or(Ok(()), |spend| self.run.stage(spend));
+            }
             Err(error) => self.failed(&key, error),
         };
         let is_outdated = step_move == StepMove::Outdated;
@@ -201,18 +203,25 @@ impl Execution<'_> {
 
     /// Stops the attempts in flight, and keeps the result of any that finishes all the same.
     async fn wind_down(&mut self) {
-        let unstarted =
-            self.starting.drain(..).map(|job| (job.attempt.step.key, StepMove::Withdrawn));
-        let mut moves: Vec<_> = unstarted.collect();
+        let unstarted = self.starting.drain(..).map(|job| job.attempt.step.key);
+        let mut commands: Vec<_> =
+            unstarted.map(|key| Command::Step(key, StepMove::Withdrawn)).collect();
         self.dismiss.cancel();
         while let Some(joined) = self.running.join_next().await {
-            if let Ok((key, Ok(Report::Moved(step_move)))) = joined {
-                moves.push((key, step_move));
-            }
+            commands.extend(match joined {
+                Ok((key, Ok(Report::Moved(step_move)))) => Some(Command::Step(key, step_move)),
+                Ok((_, Err(error))) => spending(&error),
+                _ => None,
+            });
         }
-        for (key, step_move) in moves {
+        for command in commands {
             // The run is ending for another reason, which a refusal here must not hide.
-            _ = self.run.stage(Command::Step(key, step_move));
+            _ = self.run.stage(command);
         }
     }
+}
+
+/// An attempt that was stopped leaves no failure on record, but it has been paid for.
+fn spending(stopped: &ActorError) -> Option<Command> {
+    stopped.failure.usage.map(Command::Spend)
 }

@@ -43,31 +43,43 @@ pub(super) async fn with_tick(
     Ok(DecisionTree::new(strategy)?.with_last(keys, step))
 }
 
-/// The steps that have earned a tick. An agent that changed nothing may not have done the work.
-pub(super) fn finished(plan: &Plan) -> HashSet<(StepKey, String)> {
-    let earned = plan.results().filter(|(step, result)| {
-        !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|change| !change.is_empty())
-    });
-    let is_changed = plan.results().any(|(step, result)| {
-        step.role == Role::Planned
-            && result.changeset.as_ref().is_some_and(|change| !change.is_empty())
-    });
-    // Ticks alone never count as a change.
-    earned.filter(|_| is_changed).map(|(step, _)| (step.key.clone(), step.title.clone())).collect()
+/// What the last step is to tick.
+pub(super) struct Ticks {
+    /// Keys and titles.
+    earned: HashSet<(StepKey, String)>,
+    base: Option<TreeId>,
+}
+
+impl Ticks {
+    /// An agent that changed nothing may not have done the work, so its step earns none.
+    pub(super) fn earned_in(plan: &Plan) -> Self {
+        let earned = plan.results().filter(|(step, result)| {
+            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
+        });
+        Self {
+            earned: earned.map(|(step, _)| (step.key.clone(), step.title.clone())).collect(),
+            base: plan.first_base().map(|base| base.tree.clone()),
+        }
+    }
 }
 
 impl Crew {
-    /// `tree`, with `finished` ticked in the plan's file, unless a step has removed or spoilt that.
+    /// `tree`, with `ticks` made in the plan's file, unless a step has removed or spoilt that.
     pub(super) async fn tick(
         &self,
         spec: &PlanSpec,
         tree: &TreeId,
-        finished: &HashSet<(StepKey, String)>,
+        ticks: &Ticks,
     ) -> Result<TreeId> {
+        // Ticks alone never count as a change.
+        if ticks.base.as_ref() == Some(tree) {
+            return Ok(tree.clone());
+        }
         let (changesets, path) =
             (self.changesets()?, spec.plan_file.as_deref().unwrap_or_default());
-        let is_finished =
-            |step: &StrategyDecision| finished.contains(&(step.key.clone(), step.title.clone()));
+        let is_finished = |step: &StrategyDecision| {
+            ticks.earned.contains(&(step.key.clone(), step.title.clone()))
+        };
         match changesets
             .read(tree, path)
             .await?

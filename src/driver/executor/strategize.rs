@@ -9,6 +9,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::StepKey,
         record::ActorError,
+        retry::Retry,
     },
     parts::{
         actor::{StrategizeStubActor, StrategyRequest},
@@ -28,7 +29,7 @@ impl PlanExecutor {
         let spec = Arc::clone(run.plan().spec());
         let strategy = match &spec.steps {
             Some(steps) => steps.clone(),
-            None => self.consult(run).await?,
+            None => self.consult_patiently(run).await?,
         };
         let strategy = match &self.parts.context {
             Some(context) => {
@@ -47,6 +48,28 @@ impl PlanExecutor {
         Ok(())
     }
 
+    /// Sits out the strategist's rate limits, for as long in all as a step would.
+    async fn consult_patiently(&self, run: &mut Run) -> PhaseResult<Strategy> {
+        let mut patience = run.plan().settings().max_wait;
+        loop {
+            let mut error = match self.consult(run).await {
+                Err(error) => error,
+                strategy => return strategy,
+            };
+            let Retry::Postponed(wait) = error.failure.retry else { return Err(error) };
+            let Some(left) = patience.checked_sub(wait) else {
+                error.failure.block_for_waiting_too_long();
+                return Err(error);
+            };
+            let until = self.parts.clock.after(wait);
+            run.stage(Command::Defer(until))?;
+            run.commit().await?;
+            run.stop_token().run_until_cancelled(self.parts.clock.sleep_until(until)).await;
+            run.check_stop()?;
+            patience = left;
+        }
+    }
+
     /// Asks the strategist. One that the plan names gets a copy of the base to look at, which is then discarded.
     async fn consult(&self, run: &mut Run) -> PhaseResult<Strategy> {
         run.commit().await?;
@@ -58,6 +81,7 @@ impl PlanExecutor {
             sandbox: None,
             tools: self.parts.tools.clone().unwrap_or_default(),
             files: None,
+            usage: Arc::default(),
         };
         let mut workspace = None;
         if let (Some(_), Some(context), Some(base)) =
@@ -76,11 +100,12 @@ impl PlanExecutor {
         let strategy = tokio::select! {
             biased;
             strategy = guarded(&request.cancellation, strategist.strategize(&request)) => strategy,
-            () = sleep_awake(limit) => return Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
+            () = sleep_awake(limit) => Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
         };
         if let Some(workspace) = workspace {
             workspace.close().await;
         }
+        request.take_usage().map_or(Ok(()), |usage| run.stage(Command::Spend(usage)))?;
         strategy
     }
 

@@ -27,15 +27,29 @@ pub(super) fn introduce<'a>(
     let repair = StrategyDecision::new("repair", "Repair");
     let asked = steps.into_iter().filter(|step| !step.skipped && step.shell.is_empty());
     let mut calls = BTreeMap::new();
+    let mut unpriced = None;
     for call in asked.map(|step| Call::of(settings, step)).chain([Call::of(settings, &repair)]) {
-        let Some(call) = call? else { continue };
+        let Some(call) = call? else {
+            unpriced = unpriced.or(settings.model.as_deref());
+            continue;
+        };
+        if call.preset.stream != AgentStream::Claude && call.preset.price.is_none() {
+            unpriced = Some(call.name);
+        }
         match calls.entry(call.name) {
             Entry::Vacant(entry) => _ = entry.insert(call),
             Entry::Occupied(entry) => entry.into_mut().allowed.extend(call.allowed),
         }
     }
     calls.values().try_for_each(require_program)?;
-    calls.values().for_each(|call| announce(call, settings));
+    calls.values().for_each(announce);
+    if settings.budget.is_some() && settings.agent_cmd.is_some() {
+        note("warning: an agent command reports no cost, so --budget does not count it");
+    } else if let (Some(_), None, Some(name)) = (settings.budget, settings.price, unpriced) {
+        note(format!(
+            "warning: {name} reports no cost, so --budget does not count it; add --price IN,OUT"
+        ));
+    }
     let used = calls.into_values().map(|call| (call.name.to_owned(), call.preset.clone()));
     let used: Vec<_> = used.collect();
     settings.agents.extend(used);
@@ -53,15 +67,19 @@ pub(super) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
     introduce(&mut settings, left.map(|(step, _)| step))
 }
 
+/// Whether `program` is on `PATH`, and may be run.
+pub(super) fn is_installed(program: impl AsRef<Path>) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut files =
+        std::env::split_paths(&path).flat_map(|folder| folder.join(&program).metadata());
+    files.any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
 fn require_program(Call { name, preset, .. }: &Call<'_>) -> Result<()> {
     let program = Path::new(preset.headless.first().map_or("", String::as_str));
     // Such a path is in the step's worktree, which does not exist yet.
     let is_in_tree = program.is_relative() && program.components().count() > 1;
-    let runs = |file: &Path| {
-        file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if is_in_tree || std::env::split_paths(&path).any(|folder| runs(&folder.join(program))) {
+    if is_in_tree || is_installed(program) {
         return Ok(());
     }
     Err(Error::new(
@@ -71,7 +89,7 @@ fn require_program(Call { name, preset, .. }: &Call<'_>) -> Result<()> {
     .with_hint("install it, or choose another agent"))
 }
 
-fn announce(Call { name, preset, allowed, .. }: &Call<'_>, settings: &Settings) {
+fn announce(Call { name, preset, allowed, .. }: &Call<'_>) {
     const SHOWN: usize = 50;
     let mut starts: Vec<_> = allowed.iter().take(SHOWN).map(|start| format!("`{start}`")).collect();
     starts.extend((allowed.len() > SHOWN).then(|| format!("and {} more", allowed.len() - SHOWN)));
@@ -93,11 +111,6 @@ fn announce(Call { name, preset, allowed, .. }: &Call<'_>, settings: &Settings) 
     if let Some(key) = preset.api_keys.iter().find(is_inherited) {
         note(format!(
             "note: {key} is set, and can override {name}'s login: unset it, or that key may be billed"
-        ));
-    }
-    if settings.budget.is_some() && preset.stream != AgentStream::Claude && preset.price.is_none() {
-        note(format!(
-            "warning: {name} reports no cost, so --budget does not count it; give it a `price` under [agents.{name}]"
         ));
     }
 }

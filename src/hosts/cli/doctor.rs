@@ -1,24 +1,17 @@
 //! `doctor`: whether a plan could run here.
 
-use std::{ffi::OsStr, sync::Arc};
+use std::ffi::OsStr;
 
 use serde_json::json;
-use uuid::Uuid;
 
-use super::{agents, console::Console, place::Place, signals::on_stop};
+use super::{agents, console::Console, gate, place::Place};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         record::{PlanSpec, Settings},
     },
-    hosts::config::{self, Layers, Options},
-    parts::{
-        candidate::Candidate,
-        changeset::GitChangesetStore,
-        gate::{Gate, TestGate},
-        sandbox::GitSandbox,
-        store::Filter,
-    },
+    hosts::config::{Layers, Options},
+    parts::store::Filter,
     system::git::Repository,
 };
 
@@ -83,13 +76,13 @@ fn agent(settings: &mut Settings) -> Result<String> {
     agents::introduce(settings, [])?;
     let program =
         settings.agent_cmd.as_deref().and_then(|command| shlex::split(command)?.into_iter().next());
-    let path = std::env::var_os("PATH").unwrap_or_default();
+
     // Anything else may be the shell's own syntax.
     let is_plain =
         |program: &&String| program.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     if let Some(program) = program.as_ref().filter(is_plain)
         && !["cd", "exec", "export", "if", "case", "for", "while"].contains(&program.as_str())
-        && !std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+        && !agents::is_installed(program)
     {
         return Err(Error::new(
             ErrorKind::Environment,
@@ -109,14 +102,6 @@ async fn tests(repository: &Repository, spec: PlanSpec) -> Result<String> {
         return Ok("no test command is set, so plans are not tested".to_owned());
     }
     let head = repository.resolve("HEAD").await?;
-    let candidate = Candidate::new(Uuid::now_v7().into(), spec, Some((head.clone(), head)));
-    let cancellation = candidate.cancellation.clone();
-    on_stop(move || cancellation.cancel())?;
-    let sandbox = Arc::new(GitSandbox::new(repository.clone(), config::home()?));
-    let _logs =
-        sandbox.one_off(candidate.plan_id).map_err(Error::io("write in", &config::home()?))?;
-    let verdict = TestGate::new(sandbox, Arc::new(GitChangesetStore::new(repository.clone())))
-        .judge(&candidate)
-        .await?;
+    let verdict = gate::judge(repository.clone(), spec, head.clone(), head).await?;
     verdict.objection().map_or_else(|| Ok(verdict.details()), Err)
 }

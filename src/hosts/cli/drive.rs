@@ -38,18 +38,19 @@ impl Place<'_> {
         options: Options,
     ) -> Result<()> {
         let (id, layers) = (self.find(name).await?, Layers::from(options));
-        if tag.is_some() && tag != self.engine.plan(id).await?.spec().tag {
+        let plan = self.engine.plan(id).await?;
+        if tag.is_some() && tag != plan.spec().tag {
             return Err(Error::validation("a plan's tag is fixed when it is created")
                 .with_hint("run the file again with that tag"));
         }
-        let spec = self.engine.plan(id).await?.spec().clone();
-        if (layers.strategist() && spec.strategist.is_none()) || !layers.context().is_empty() {
+        if (layers.strategist() && plan.spec().strategist.is_none()) || !layers.context().is_empty()
+        {
             return Err(Error::validation(
                 "a plan's strategist and context are fixed when it is created",
             )
             .with_hint("run the file again with them"));
         }
-        agents::reintroduce(&self.engine.plan(id).await?, layers.clone())?;
+        agents::reintroduce(&plan, layers.clone())?;
         let detach = layers.detach();
         let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);
         if !detach {
@@ -138,10 +139,8 @@ fn require_agent(strategy: &Strategy, spec: &PlanSpec) -> Result<()> {
     if needing.is_empty() || spec.has_agent() {
         return Ok(());
     }
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_installed =
-        |name: &&str| std::env::split_paths(&path).any(|folder| folder.join(name).is_file());
-    let found: Vec<_> = ["claude", "codex", "gemini"].into_iter().filter(is_installed).collect();
+    let mut found = vec!["claude", "codex", "gemini"];
+    found.retain(|name| agents::is_installed(name));
     let found = if found.is_empty() { "none".to_owned() } else { listed(&found) };
     Err(Error::validation(format!(
         "no agent is set, and there is no `shell:` line for step {}",

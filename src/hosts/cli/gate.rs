@@ -11,7 +11,7 @@ use super::{
 use crate::{
     domain::{
         error::{Error, Result},
-        record::{PlanSpec, Revision},
+        record::{PlanSpec, Revision, Verdict},
     },
     hosts::{
         config::{self, GateOptions, Layers},
@@ -42,16 +42,7 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
     let (base, tree) = tokio::try_join!(repository.resolve(base), repository.working_tree())?;
     note(format!("testing: {}", excerpt(&test.command)));
 
-    let head = Revision::new("working tree", tree);
-    let candidate = Candidate::new(Uuid::now_v7().into(), spec, Some((base, head)));
-    let cancellation = candidate.cancellation.clone();
-    on_stop(move || cancellation.cancel())?;
-    let sandbox = Arc::new(GitSandbox::new(repository.clone(), config::home()?));
-    let _logs =
-        sandbox.one_off(candidate.plan_id).map_err(Error::io("write in", sandbox.root()))?;
-    let verdict = TestGate::new(sandbox, Arc::new(GitChangesetStore::new(repository)))
-        .judge(&candidate)
-        .await?;
+    let verdict = judge(repository, spec, base, Revision::new("working tree", tree)).await?;
 
     let objection = verdict.objection();
     console.answer(
@@ -68,4 +59,20 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
         },
     );
     objection.map_or(Ok(()), Err)
+}
+
+/// The verdict on `head`, which belongs to no plan.
+pub(super) async fn judge(
+    repository: Repository,
+    spec: PlanSpec,
+    base: Revision,
+    head: Revision,
+) -> Result<Verdict> {
+    let candidate = Candidate::new(Uuid::now_v7().into(), spec, Some((base, head)));
+    let cancellation = candidate.cancellation.clone();
+    on_stop(move || cancellation.cancel())?;
+    let sandbox = Arc::new(GitSandbox::new(repository.clone(), config::home()?));
+    let _logs =
+        sandbox.one_off(candidate.plan_id).map_err(Error::io("write in", sandbox.root()))?;
+    TestGate::new(sandbox, Arc::new(GitChangesetStore::new(repository))).judge(&candidate).await
 }

@@ -12,6 +12,7 @@ use super::console::{note, printable};
 use crate::{
     domain::id::{PlanId, StepKey},
     driver::service::Listener,
+    parts::actor::STRATEGIST_STEP,
     rules::{
         lifecycle::{Event, Phase, Plan, Recorded, StepMove},
         prompt::excerpt,
@@ -92,10 +93,15 @@ impl Listener for Progress {
             Event::Started(Phase::Execute) if plan.needs_preflight() => {
                 show(None, "trying the tests on the base".to_owned())
             }
+            Event::Started(Phase::Strategize) if plan.spec().strategist.is_some() => {
+                show(Some(&STRATEGIST_STEP.into()), "asking the strategist".to_owned())
+            }
+            Event::Decided(_) => _ = lines.remove(&Some(STRATEGIST_STEP.into())),
             Event::Step(_, StepMove::Reviewing) => {}
             event @ (Event::Step(..)
             | Event::Judged(..)
             | Event::Preflighted(_)
+            | Event::Deferred(_)
             | Event::Retargeted(_)
             | Event::Intended) => {
                 lines.remove(&if let Event::Step(key, _) = event {

@@ -41,6 +41,9 @@ pub(in crate::hosts) struct Options {
     /// Wait, once agents have cost this many US dollars, before starting another
     #[arg(long, value_name = "USD")]
     pub budget: Option<f64>,
+    /// US dollars for a million tokens read and written, for a model or agent that reports no cost
+    #[arg(long, value_name = "IN,OUT", value_parser = price)]
+    pub price: Option<[f64; 2]>,
     /// Stop an agent that has printed nothing for this long [default: 15m]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub silence: Option<Duration>,
@@ -148,6 +151,7 @@ impl Options {
         settings.allow_commands.extend(self.allow_command);
         self.agents.apply(settings);
         set(&mut settings.budget, self.budget.map(Some));
+        set(&mut settings.price, self.price.map(Some));
         set(&mut settings.silence, self.silence);
         set(&mut settings.max_wait, self.max_wait);
         set(&mut settings.step_check, self.step_check.map(Some));
@@ -204,6 +208,11 @@ fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
+}
+
+fn price(text: &str) -> Result<[f64; 2], &'static str> {
+    let numbers: Result<Vec<_>, _> = text.split(',').map(|usd| usd.trim().parse()).collect();
+    numbers.ok().and_then(|numbers| numbers.try_into().ok()).ok_or("write a price as \"3,15\"")
 }
 
 /// Reads it as the one item under a plan's own heading of invariants.

@@ -52,7 +52,8 @@ pub(super) async fn converse(
     })?;
     let mut conversation = Conversation::new(attempt, name, prompt);
     let ended = conversation.run(model).await;
-    let (usage, tool_calls) = (Some(conversation.usage), conversation.tool_calls);
+    let usage = conversation.usage.map(|usage| usage.priced(attempt.spec.settings.price));
+    let tool_calls = conversation.tool_calls;
     match ended {
         Ok(summary) => Ok(Outcome {
             output: json!({ "summary": summary }),
@@ -72,7 +73,7 @@ struct Conversation<'a> {
     tools: ToolRunner,
     chat: Chat,
     log: Option<PathBuf>,
-    usage: Usage,
+    usage: Option<Usage>,
     tool_calls: u64,
 }
 
@@ -100,7 +101,7 @@ impl<'a> Conversation<'a> {
             turns: Vec::new(),
         };
         let log = attempt.tool_context().log;
-        Self { attempt, tools, chat, log, usage: Usage::default(), tool_calls: 0 }
+        Self { attempt, tools, chat, log, usage: None, tool_calls: 0 }
     }
 
     /// The model's final message.
@@ -148,7 +149,7 @@ impl<'a> Conversation<'a> {
         loop {
             match model.reply(&self.chat).await {
                 Ok(reply) => {
-                    self.count(reply.usage);
+                    Usage::tally(&mut self.usage, Some(reply.usage));
                     return Ok(usable(reply));
                 }
                 Err(ModelError::Malformed(cause)) => {
@@ -159,27 +160,23 @@ impl<'a> Conversation<'a> {
                 Err(ModelError::Busy(error)) => {
                     refusals += 1;
                     let asked = match error.failure.retry {
-                        Retry::After(wait) | Retry::Postponed(wait) if wait > LONGEST_WAIT => {
-                            return Err(error);
-                        }
-                        Retry::After(wait) | Retry::Postponed(wait) => Retry::After(wait),
-                        Retry::Allowed | Retry::Never => Retry::Allowed,
+                        Retry::After(wait) | Retry::Postponed(wait) => wait,
+                        Retry::Allowed | Retry::Never => Duration::ZERO,
                     };
-                    let Some(wait) = patience.delay(refusals, asked, 0.0) else {
-                        return Err(error);
+                    let wait = patience.delay(refusals, Retry::After(asked), 0.0);
+                    let Some(wait) = wait.filter(|_| asked <= LONGEST_WAIT) else {
+                        return Err(match error.failure.retry {
+                            Retry::Postponed(_) => {
+                                error.postponed(asked.max(patience.patience(self.attempt.number)))
+                            }
+                            _ => error,
+                        });
                     };
                     self.note(&format!("[waiting {wait:?}] {error}"))?;
                     tokio::time::sleep(wait).await;
                 }
             }
         }
-    }
-
-    fn count(&mut self, more: Usage) {
-        let usage = &mut self.usage;
-        usage.input_tokens = usage.input_tokens.saturating_add(more.input_tokens);
-        usage.output_tokens = usage.output_tokens.saturating_add(more.output_tokens);
-        usage.cost_usd = usage.cost_usd.into_iter().chain(more.cost_usd).reduce(|a, b| a + b);
     }
 
     /// Drops the older half of the turns.
@@ -217,7 +214,9 @@ impl<'a> Conversation<'a> {
         Ok(bounded(result))
     }
 
+    /// Shows `line` as the step's activity, and logs it.
     fn note(&self, line: &str) -> Result<(), Error> {
+        self.attempt.report_activity(line);
         let Some(log) = &self.log else { return Ok(()) };
         let append = || {
             log.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -9,7 +9,10 @@ mod runtime;
 mod strategist;
 mod stub;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -25,8 +28,11 @@ use crate::domain::{
     decision::Strategy,
     error::Result,
     id::PlanId,
-    record::{ActorError, Outcome, PlanSpec},
+    record::{ActorError, Outcome, PlanSpec, Usage},
 };
+
+/// The key under which the runtime strategist's prompts, logs and activity go.
+pub(crate) const STRATEGIST_STEP: &str = "strategize";
 
 /// What a strategist is asked.
 #[derive(Debug, Clone)]
@@ -43,6 +49,7 @@ pub struct StrategyRequest {
     /// The host's tools.
     pub tools: ToolRunner,
     pub(crate) files: Option<PlanFiles>,
+    pub(crate) usage: Arc<Mutex<Option<Usage>>>,
 }
 
 impl StrategyRequest {
@@ -55,7 +62,17 @@ impl StrategyRequest {
             sandbox: None,
             tools: ToolRunner::default(),
             files: None,
+            usage: Arc::default(),
         })
+    }
+
+    /// Counts `usage` towards the plan's, whether or not a strategy comes of it.
+    pub fn report_usage(&self, usage: Usage) {
+        Usage::tally(&mut self.usage.lock().unwrap_or_else(PoisonError::into_inner), Some(usage));
+    }
+
+    pub(crate) fn take_usage(&self) -> Option<Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// The plan's `project_links`.

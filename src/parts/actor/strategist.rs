@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Attempt, RuntimeActor, StrategizeActor, StrategyRequest};
+use super::{Attempt, RuntimeActor, STRATEGIST_STEP, StrategizeActor, StrategyRequest};
 use crate::{
     domain::{
         decision::{Strategy, StrategyDecision},
@@ -30,7 +30,7 @@ impl StrategizeActor for RuntimeActor {
             files: request.files.clone(),
             ..Attempt::new(
                 &request.plan_id.to_string(),
-                StrategyDecision::new("strategize", &spec.title),
+                StrategyDecision::new(STRATEGIST_STEP, &spec.title),
             )?
         };
         let mut rejected = None;
@@ -41,7 +41,10 @@ impl StrategizeActor for RuntimeActor {
                 &attempt.documents(),
                 rejected.as_ref(),
             );
-            let output = Self::ask(&attempt, prompt).await?.output;
+            let asked = Self::ask(&attempt, prompt).await;
+            let usage = asked.as_ref().map_or_else(|error| error.failure.usage, |it| it.usage);
+            usage.into_iter().for_each(|usage| request.report_usage(usage));
+            let output = asked?.output;
             let answer =
                 output["summary"].as_str().or(output["stdout"].as_str()).unwrap_or_default();
             match proposal::read(answer) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{ModelError, route::Route};
 use crate::{
-    domain::{error::ErrorKind, record::ActorError},
+    domain::{error::ErrorKind, record::ActorError, retry::Retry},
     rules::prompt::excerpt,
 };
 
@@ -75,7 +75,10 @@ pub(super) fn classify(error: &genai::Error, route: &Route, key: Option<&str>) -
         408 | 409 | 429 | 500.. => {
             let asked = headers.get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
             let wait = Duration::from_secs(asked.unwrap_or(0).min(MAX_WAIT_SECONDS));
-            return ModelError::Busy(ActorError::failed(message).retry_after(wait));
+            let mut error = ActorError::failed(message);
+            error.failure.retry =
+                if status.as_u16() == 429 { Retry::Postponed(wait) } else { Retry::After(wait) };
+            return ModelError::Busy(error);
         }
         _ => unusable(message, check_server),
     })

@@ -20,6 +20,10 @@ pub enum Command {
     Start(Phase),
     /// Take these decisions as the plan's steps.
     Decide(Arc<DecisionTree>),
+    /// Count what was consumed outside any attempt that ended: by the strategist, or before a stop.
+    Spend(Usage),
+    /// Note that the strategist is rate-limited until this time.
+    Defer(Timestamp),
     /// Take this verdict on the base.
     Preflight(Verdict),
     /// Move one step.

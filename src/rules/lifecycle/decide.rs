@@ -48,10 +48,12 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
 
         (_, Processing, Do::Halt(failure)) => Ok(vec![Event::Halted(phase, failure)]),
         (_, Processing, Do::Suspend) => Ok(vec![Event::Suspended]),
+        (_, Processing, Do::Spend(usage)) => Ok(vec![Event::Spent(usage)]),
         (_, Processing, Do::Recover) if plan.fruitless_recoveries < MAX_RECOVERIES => Ok(vec![Event::Recovered]),
         (_, Processing, Do::Recover) => Ok(vec![Event::Halted(phase, keeps_crashing())]),
 
         (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
+        (Strategize, _, Do::Defer(until)) => Ok(vec![Event::Deferred(until)]),
         (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
 
         (Execute, _, Do::Preflight(verdict)) => Ok(vec![Event::Preflighted(verdict)]),
@@ -64,6 +66,7 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Apply, _, Do::Intend) => Ok(vec![Event::Intended]),
         (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
 
+        (_, _, Do::Defer(_)) => wrong_phase(plan, Strategize),
         (_, _, Do::Intend) => wrong_phase(plan, Apply),
         (_, _, Do::Decide(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
     }
@@ -131,9 +134,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
             if let Retry::Postponed(wait) = failure.retry
                 && step.postponed.saturating_add(wait) > plan.settings().max_wait
             {
-                let failure = Arc::make_mut(failure);
-                failure.kind = ErrorKind::Blocked;
-                failure.hint = "resume the plan later, or with a longer --max-wait".to_owned();
+                Arc::make_mut(failure).block_for_waiting_too_long();
             }
             // The plan's own policy is the ceiling, whatever a host's recovery asks for.
             let within_policy = plan.settings().retry.allows(step.failures + 1, failure.retry);

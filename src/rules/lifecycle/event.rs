@@ -9,7 +9,7 @@ use super::{Phase, StepMove};
 use crate::domain::{
     decision::DecisionTree,
     id::{Digest, StepKey},
-    record::{Failure, Goal, Head, PlanSpec, Revision, Settings, Verdict},
+    record::{Failure, Goal, Head, PlanSpec, Revision, Settings, Usage, Verdict},
 };
 
 /// All that is fixed when a plan is created.
@@ -44,6 +44,10 @@ pub enum Event {
     Started(Phase),
     /// The plan's steps were decided.
     Decided(Arc<DecisionTree>),
+    /// The strategist, or an attempt that was stopped, consumed this.
+    Spent(Usage),
+    /// The strategist is rate-limited until this time.
+    Deferred(Timestamp),
     /// The gate tried the base.
     Preflighted(Verdict),
     /// A step moved.
@@ -107,6 +111,8 @@ impl Event {
             Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
             Self::Step(_, StepMove::Outdated) => "step_outdated",
             Self::Step(_, StepMove::Conflicted { .. }) => "step_conflicted",
+            Self::Spent(_) => "spent",
+            Self::Deferred(_) => "deferred",
             Self::Preflighted(_) => "preflighted",
             Self::Assembled(_) => "assembled",
             Self::Judged(..) => "judged",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, board::Board};
@@ -37,6 +38,8 @@ pub struct Plan {
     pub(super) fruitless_recoveries: u32,
     error_details: Option<Arc<Failure>>,
     usage: Option<Usage>,
+    /// When a strategist that is rate-limited will be asked again.
+    pub(crate) deferred: Option<Timestamp>,
 }
 
 impl Plan {
@@ -60,6 +63,7 @@ impl Plan {
             fruitless_recoveries: 0,
             error_details: None,
             usage: None,
+            deferred: None,
         }
     }
 
@@ -106,6 +110,8 @@ impl Plan {
                     self.drop_head();
                 }
             }
+            Event::Spent(usage) => Usage::tally(&mut self.usage, Some(*usage)),
+            Event::Deferred(until) => self.deferred = Some(*until),
             Event::Assembled(head) => (self.head, self.verdict) = (Some(head.clone()), None),
             Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
             Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
@@ -153,6 +159,7 @@ impl Plan {
 
     fn enter(&mut self, state: State) {
         (self.state, self.interrupted, self.error_details) = (state, false, None);
+        self.deferred = None;
         self.board.stop_running();
     }
 
@@ -320,7 +327,7 @@ impl Plan {
         self.origin.gated
     }
 
-    /// What all of its attempts have consumed, the failed ones included.
+    /// What its strategist and all of its attempts have consumed, the failed ones included.
     pub fn usage(&self) -> Option<Usage> {
         self.usage
     }

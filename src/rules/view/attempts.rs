@@ -45,5 +45,6 @@ pub(super) fn waits(plan: &Plan) -> impl Iterator<Item = String> {
         let (due, why) = (step.retry_at?, excerpt(&step.last_failure.as_ref()?.message));
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))
     });
-    lines.take(20)
+    let strategist = plan.deferred.map(|due| format!("  the strategist waits until {due:.0}"));
+    strategist.into_iter().chain(lines.take(20))
 }

@@ -21,6 +21,10 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Step(key, step_move) => {
             format!("step {key} {}{}", step(plan, key, step_move, entry), postscript(step_move))
         }
+        Event::Spent(usage) => format!("used {usage}"),
+        Event::Deferred(until) => {
+            format!("the strategist is rate-limited, and waits until {until:.0}")
+        }
         Event::Assembled(head) => match &head.revision {
             Some(revision) => format!("put the results together as {:.12}", revision.commit),
             None => "put the results together".to_owned(),

@@ -12,25 +12,13 @@ use process_wrap::tokio::{CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{io::AsyncReadExt, process::Command};
 
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::{
+    domain::error::{Error, ErrorKind, Result},
+    system::process::REPOSITORY_VARIABLES,
+};
 
-/// Variables that would aim git at another repository or change its output. Hooks run with some set.
-const CLEARED: &[&str] = &[
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIFF_OPTS",
-    "GIT_DIR",
-    "GIT_EXTERNAL_DIFF",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
+/// Variables that would change what git prints.
+const OUTPUT_VARIABLES: &[&str] = &["GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF"];
 
 const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
@@ -61,7 +49,7 @@ impl<'a> Git<'a> {
         let mut command = Command::new("git");
         command.arg("--no-pager").arg("-C").arg(folder);
         command.envs([("LC_ALL", "C"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0")]);
-        for name in CLEARED {
+        for name in REPOSITORY_VARIABLES.iter().chain(OUTPUT_VARIABLES) {
             command.env_remove(name);
         }
         Self { command, verb: "", input: None, lock: None, lasting: false, no_terminal: false }

@@ -54,7 +54,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
 
 /// What a git hook inherits, and what would point a command's git at the user's own repository.
-pub(crate) const REPOSITORY_VARIABLES: [&str; 13] = [
+pub(crate) const REPOSITORY_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
@@ -65,6 +65,7 @@ pub(crate) const REPOSITORY_VARIABLES: [&str; 13] = [
     "GIT_NAMESPACE",
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
     "GIT_REPLACE_REF_BASE",
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",

@@ -30,10 +30,26 @@ async fn a_server_that_stays_busy_fails_the_attempt_and_keeps_its_usage() {
 }
 
 #[tokio::test]
-async fn a_long_wait_is_handed_to_the_plan() {
-    let scene = Scene::new([(429, json!({ "retry_after": 600 }))]).await;
-    let error = scene.run().await.unwrap_err();
-    assert_eq!(error.failure().retry, Retry::After(Duration::from_secs(600)));
+async fn a_long_wait_is_handed_to_the_plan_and_a_rate_limit_spends_no_retry() {
+    let (long, second) = (Duration::from_secs(600), Duration::from_secs(1));
+    for (answers, retry) in [
+        (vec![(503, json!({ "retry_after": 600 }))], Retry::After(long)),
+        (vec![(429, json!({ "retry_after": 600 }))], Retry::Postponed(long)),
+        (vec![refusal(429, "later"); 5], Retry::Postponed(second)),
+    ] {
+        assert_eq!(Scene::new(answers).await.run().await.unwrap_err().failure().retry, retry);
+    }
+}
+
+#[tokio::test]
+async fn a_model_shows_its_activity_and_a_price_gives_its_cost() {
+    let mut scene = Scene::new([list(), says("Done.")]).await;
+    let (shown, seen) = std::sync::mpsc::channel();
+    let watcher = move |_, _: &_, activity: &str| shown.send(activity.to_owned()).unwrap();
+    scene.attempt.tools = scene.attempt.tools.on_activity(watcher);
+    scene.settings().price = Some([1e6, 2e6]);
+    assert_eq!(scene.run().await.unwrap().usage.unwrap().cost_usd, Some(32.0));
+    assert!(seen.try_iter().any(|activity| activity == "[tool 1] list {}"));
 }
 
 #[tokio::test]

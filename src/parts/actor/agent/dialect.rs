@@ -17,6 +17,11 @@ pub(super) fn claude(it: &mut Transcript, event: &Value) {
                     _ => {}
                 }
             }
+            // These stand only if it is stopped before its result. Each block of a message repeats them.
+            let id = text(&event["message"]["id"]);
+            if std::mem::replace(&mut it.counted, id.to_owned()) != id {
+                Usage::tally(&mut it.usage, usage(&event["message"]["usage"]));
+            }
             it.has_ended = false;
             it.error = event["error"].as_str().map(|code| (cause(code), it.message.clone()));
         }
@@ -29,14 +34,8 @@ pub(super) fn claude(it: &mut Transcript, event: &Value) {
             if let Some(said) = event["result"].as_str() {
                 it.say(said);
             }
-            let tokens = &event["usage"];
-            let cached = count(&tokens["cache_creation_input_tokens"])
-                .saturating_add(count(&tokens["cache_read_input_tokens"]));
-            it.usage = usage(tokens).map(|usage| Usage {
-                input_tokens: usage.input_tokens.saturating_add(cached),
-                cost_usd: event["total_cost_usd"].as_f64(),
-                ..usage
-            });
+            let cost_usd = event["total_cost_usd"].as_f64();
+            it.usage = usage(&event["usage"]).map(|usage| Usage { cost_usd, ..usage });
             for denial in items(&event["permission_denials"]) {
                 it.deny(&format!(
                     "{} {}",
@@ -175,11 +174,10 @@ fn error(field: &str) -> (Cause, String) {
 }
 
 fn usage(tokens: &Value) -> Option<Usage> {
-    tokens.is_object().then(|| Usage {
-        input_tokens: count(&tokens["input_tokens"]),
-        output_tokens: count(&tokens["output_tokens"]),
-        cost_usd: None,
-    })
+    // claude counts what its cache took and gave apart from the rest.
+    let read = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+    let read = read.map(|name| count(&tokens[name])).into_iter().fold(0, u64::saturating_add);
+    tokens.is_object().then(|| Usage::new(read, count(&tokens["output_tokens"])))
 }
 
 /// What a tool was called on.

@@ -18,7 +18,7 @@ use super::Attempt;
 use crate::{
     domain::{
         error::ErrorKind,
-        record::{ActorError, AgentStream, Outcome, Usage},
+        record::{ActorError, AgentStream, Outcome},
     },
     parts::tool::{AGENT, command},
     rules::{
@@ -69,7 +69,8 @@ pub(super) async fn ask(
     };
     transcript.close();
 
-    let usage = transcript.usage.map(|usage| priced(usage, call.preset.price));
+    let price = call.preset.price.or(attempt.spec.settings.price);
+    let usage = transcript.usage.map(|usage| usage.priced(price));
     let dress = |error: ActorError| {
         let mut error = error.with_output(transcript.last_words());
         error.failure.usage = usage;
@@ -97,13 +98,6 @@ async fn until_idle(mut has_ended: watch::Receiver<bool>, silence: Duration) {
             () = sleep_awake(limit) => return,
         }
     }
-}
-
-fn priced(usage: Usage, price: Option<[f64; 2]>) -> Usage {
-    let estimate = price.map(|[read, written]| {
-        (usage.input_tokens as f64 * read + usage.output_tokens as f64 * written) / 1e6
-    });
-    Usage { cost_usd: usage.cost_usd.or(estimate), ..usage }
 }
 
 fn failure(

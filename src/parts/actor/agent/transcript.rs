@@ -29,6 +29,7 @@ pub(super) enum Cause {
 pub(super) struct Transcript {
     format: AgentStream,
     secrets: Secrets,
+
     /// The unfinished line of each stream.
     lines: [Vec<u8>; 2],
     /// The end of whatever it printed that was no event.
@@ -41,6 +42,8 @@ pub(super) struct Transcript {
     pub(super) last_call: String,
     pub(super) tool_calls: u64,
     pub(super) usage: Option<Usage>,
+    /// The last message whose tokens are in that.
+    pub(super) counted: String,
     pub(super) denied: Vec<String>,
     /// The error that it has not got past.
     pub(super) error: Option<(Cause, String)>,

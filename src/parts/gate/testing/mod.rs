@@ -23,6 +23,7 @@ use crate::{
         record::{Check, Settings, TestCheck, Verdict},
     },
     parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox},
+    system::process::Secrets,
 };
 
 /// A [`Gate`] that runs a plan's test command on its finished tree, and makes the checks that its
@@ -82,13 +83,21 @@ impl Gate for TestGate {
             judge.refuse_origin(base).await?;
             Ok(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)]))
         };
-        tried.await.or_else(blind).map(Some)
+        tried.await.or_else(blind).map(without_secrets).map(Some)
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
         let (judge, base, head) = self.prepare(candidate)?;
-        judge.verdict(base, head).await.or_else(blind)
+        judge.verdict(base, head).await.or_else(blind).map(without_secrets)
     }
+}
+
+/// The probes read the output as it came, since a mask could alter the name of a test.
+fn without_secrets(mut verdict: Verdict) -> Verdict {
+    let secrets = Secrets::inherited();
+    let details = verdict.checks.iter_mut().map(|check| &mut check.detail);
+    details.chain([&mut verdict.output]).for_each(|text| *text = secrets.hide(text.as_bytes()));
+    verdict
 }
 
 /// What kept the tests from being run at all is a verdict too.
