@@ -85,6 +85,14 @@ Feature: Plans that people already have
       | a glob  | protect: `*.txt`            | against the invariant |
       | a check | check: `grep start log.txt` | exited with code 1    |
 
+  Scenario: An invariant may be nothing but its glob
+    Given the plan:
+      """
+      Spoil the log
+      """
+    When I run `planloom run ../plan.md --invariant 'protect: `log.txt`' --agent-cmd 'echo b >> log.txt' --retries 0`
+    Then it says "it changed log.txt, against the invariant"
+
   Scenario: The project's own invariants are enforced too
     Given the file "planloom.toml":
       """

@@ -39,6 +39,13 @@ impl ActorError {
         Failure::from(&Error::new(kind, message)).into()
     }
 
+    /// The failure of an attempt that was denied `calls`.
+    pub(crate) fn denied(calls: &str) -> Self {
+        Self::failed(format!("it was denied {calls}")).permanent().with_hint(
+            "resume the plan with --allow-command PATTERN, or allow the tool in the agent's own settings",
+        )
+    }
+
     /// Says that trying again cannot help.
     #[must_use]
     pub fn permanent(mut self) -> Self {

@@ -15,6 +15,8 @@ pub struct AgentPreset {
     pub interactive: Vec<String>,
     /// The arguments that pick `{model}`.
     pub model: Vec<String>,
+    /// The arguments that let it read `{folder}`, which holds the plan's documents.
+    pub read: Vec<String>,
     /// The arguments that allow the commands which start with `{command}`.
     pub allow: Vec<String>,
     /// The arguments that allow every command.

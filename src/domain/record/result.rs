@@ -5,7 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Failure;
 use crate::domain::id::{Digest, TreeId};
 
 /// What a model or an agent consumed.
@@ -63,9 +62,9 @@ pub struct Outcome {
     /// What it consumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
-    /// How the attempt fails after all, if it turns out to have changed no file.
-    #[serde(skip)]
-    pub(crate) unless_changed: Option<Box<Failure>>,
+    /// The calls that it was not allowed to make. With any, an attempt that changed no file fails.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<String>,
 }
 
 fn is_zero(count: &u64) -> bool {

@@ -207,14 +207,9 @@ impl Job {
             (changeset, _) => changeset.ok().flatten(),
         };
         let checked = match acted {
-            Ok(mut outcome) => match outcome.unless_changed.take() {
-                Some(failure) if changeset.as_ref().is_some_and(Changeset::is_empty) => {
-                    Err((*failure).into())
-                }
-                _ => match self.verify(changeset.as_ref()).await {
-                    Ok(()) => Ok(outcome),
-                    Err(error) => Err(error.after(&outcome)),
-                },
+            Ok(outcome) => match self.verify(&outcome, changeset.as_ref()).await {
+                Ok(()) => Ok(outcome),
+                Err(error) => Err(error.after(&outcome)),
             },
             failed => failed,
         };
@@ -252,8 +247,11 @@ impl Job {
         Ok(prepared)
     }
 
-    async fn verify(&self, changeset: Option<&Changeset>) -> PhaseResult {
+    async fn verify(&self, outcome: &Outcome, changeset: Option<&Changeset>) -> PhaseResult {
         if let Some(changeset) = changeset {
+            if changeset.is_empty() && !outcome.denied.is_empty() {
+                return Err(ActorError::denied(&listed(&outcome.denied)));
+            }
             protect(&self.attempt, changeset, self.crew.changesets()?).await?;
         }
         check(&self.attempt).await

@@ -12,6 +12,7 @@ use crate::{
     },
     hosts::config::{Layers, Options},
     parts::store::Filter,
+    rules::view::last_lines,
     system::git::Repository,
 };
 
@@ -103,5 +104,7 @@ async fn tests(repository: &Repository, spec: PlanSpec) -> Result<String> {
     }
     let head = repository.resolve("HEAD").await?;
     let verdict = gate::judge(repository.clone(), spec, head.clone(), head).await?;
-    verdict.objection().map_or_else(|| Ok(verdict.details()), Err)
+    let Some(objection) = verdict.objection() else { return Ok(verdict.details()) };
+    let message = [vec![objection.to_string()], last_lines(&verdict.output)].concat().join("\n");
+    Err(Error::new(objection.kind(), message).with_hint(objection.hint()))
 }

@@ -119,6 +119,12 @@ impl Place<'_> {
                 "note: {path} is not committed as it is now, so its finished steps will not be ticked"
             ));
         }
+        if !read.can_be_ticked()
+            && plan.spec().plan_file.is_some()
+            && plan.spec().strategist.is_none()
+        {
+            note("note: the plan has no boxes to tick, so a second run would do its steps again");
+        }
         unseen.retain(|path| !read_here.contains(&repository.root().join(path)));
         if !unseen.is_empty() {
             note(format!(

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A file, what it must hold, and the test command that this points to. The first that fits is taken.
-const SIGNS: [(&str, &str, &str); 10] = [
+const SIGNS: [(&str, &str, &str); 13] = [
     ("Cargo.toml", "[workspace]", "cargo test --workspace"),
     ("Cargo.toml", "", "cargo test"),
     ("go.mod", "", "go test ./..."),
@@ -20,9 +20,15 @@ const SIGNS: [(&str, &str, &str); 10] = [
     ("pyproject.toml", "", "python3 -m pytest"),
     ("setup.py", "", "python3 -m pytest"),
     ("conftest.py", "", "python3 -m pytest"),
+    ("tests/conftest.py", "", "python3 -m pytest"),
+    ("requirements.txt", "pytest", "python3 -m pytest"),
+    ("requirements-dev.txt", "pytest", "python3 -m pytest"),
     ("package.json", "\"test\"", "npm test"),
     ("Makefile", "test:", "make test"),
 ];
+
+/// What `npm init` writes in place of a test command.
+const PLACEHOLDER: &str = "no test specified";
 
 const REST: &str = r#"
 # Who carries out a step that has no `shell:` line: claude, codex or gemini.
@@ -41,7 +47,8 @@ const REST: &str = r#"
 pub(super) async fn run(console: &Console) -> Result<()> {
     let repository = Repository::discover(Path::new(".")).await?;
     let fits = |(file, sign, _): &&(&str, &str, &str)| {
-        fs::read_to_string(repository.root().join(file)).is_ok_and(|text| text.contains(sign))
+        fs::read_to_string(repository.root().join(file))
+            .is_ok_and(|text| text.contains(sign) && !text.contains(PLACEHOLDER))
     };
     let test = SIGNS.iter().find(fits).map(|(.., command)| *command);
     let line = test.map_or_else(

@@ -13,7 +13,7 @@ use crate::{
     },
     parts::{
         llm::{Chat, Model, ModelError, Reply, ToolCall, ToolOffer, Turn},
-        tool::{Allowed, RESULT_BYTES, ToolRunner},
+        tool::{Allowed, DENIED, RESULT_BYTES, ToolRunner},
     },
     rules::prompt::{blocked_reason, excerpt, tail},
 };
@@ -55,12 +55,10 @@ pub(super) async fn converse(
     let usage = conversation.usage.map(|usage| usage.priced(attempt.spec.settings.price));
     let tool_calls = conversation.tool_calls;
     match ended {
-        Ok(summary) => Ok(Outcome {
-            output: json!({ "summary": summary }),
-            tool_calls,
-            usage,
-            ..Outcome::default()
-        }),
+        Ok(summary) => {
+            let (output, denied) = (json!({ "summary": summary }), conversation.denied);
+            Ok(Outcome { output, tool_calls, usage, denied })
+        }
         Err(mut error) => {
             error.failure.usage = usage;
             Err(error)
@@ -75,6 +73,7 @@ struct Conversation<'a> {
     log: Option<PathBuf>,
     usage: Option<Usage>,
     tool_calls: u64,
+    denied: Vec<String>,
 }
 
 impl<'a> Conversation<'a> {
@@ -101,7 +100,7 @@ impl<'a> Conversation<'a> {
             turns: Vec::new(),
         };
         let log = attempt.tool_context().log;
-        Self { attempt, tools, chat, log, usage: None, tool_calls: 0 }
+        Self { attempt, tools, chat, log, usage: None, tool_calls: 0, denied: Vec::new() }
     }
 
     /// The model's final message.
@@ -152,8 +151,10 @@ impl<'a> Conversation<'a> {
                     Usage::tally(&mut self.usage, Some(reply.usage));
                     return Ok(usable(reply));
                 }
-                Err(ModelError::Malformed(cause)) => {
-                    return Ok(Err(Unusable(format!("could not be read ({cause})"))));
+                Err(ModelError::Malformed(cause, usage)) => {
+                    Usage::tally(&mut self.usage, Some(usage));
+                    let rule = "the arguments of each call must be one JSON object";
+                    return Ok(Err(Unusable(format!("could not be read ({cause}); {rule}"))));
                 }
                 Err(ModelError::ContextFull) => self.forget()?,
                 Err(ModelError::Failed(error)) => return Err(error),
@@ -207,6 +208,9 @@ impl<'a> Conversation<'a> {
             Ok(other) => other.to_string(),
             Err(error) if error.failure.kind.needs_a_person() => return Err(error),
             Err(error) => {
+                if error.failure.exception_type == DENIED && !self.denied.contains(&shown) {
+                    self.denied.push(shown);
+                }
                 self.note(&format!("[error] {}", excerpt(&error.failure.message)))?;
                 format!("error: {error}\n{}", error.failure.output)
             }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use genai::{
     Client, ModelIden, WebConfig,
     adapter::AdapterKind,
-    chat::{ChatMessage, ChatRequest, ChatResponse, StopReason, Tool, ToolResponse},
+    chat::{ChatMessage, ChatOptions, ChatRequest, ChatResponse, StopReason, Tool, ToolResponse},
     resolver::{AuthData, Endpoint},
 };
 use tokio::sync::OnceCell;
@@ -69,7 +69,9 @@ impl ModelClient {
         if let Some(url) = &chat.base_url {
             target.endpoint = Endpoint::from_owned(format!("{}/", url.trim_end_matches('/')));
         }
-        client.exec_chat(target, request(chat, route.format)?, None).await
+        // A reply that cannot be read has been paid for too, and only its body says how much.
+        let options = ChatOptions::default().with_capture_raw_body(true);
+        client.exec_chat(target, request(chat, route.format)?, Some(&options)).await
     }
 }
 
@@ -126,11 +128,10 @@ fn read(response: ChatResponse) -> Result<Reply, ActorError> {
             .map(|call| ToolCall::new(&call.call_id, &call.fn_name, call.fn_arguments.clone()))
             .collect(),
         text: response.texts().join("\n"),
-        usage: Usage {
-            input_tokens: count(response.usage.prompt_tokens),
-            output_tokens: count(response.usage.completion_tokens),
-            cost_usd: None,
-        },
+        usage: Usage::new(
+            count(response.usage.prompt_tokens),
+            count(response.usage.completion_tokens),
+        ),
         is_cut_off: response.stop_reason.as_ref().is_some_and(StopReason::is_max_tokens),
         native: serde_json::to_value(response.into_assistant_message_for_tool_use())?,
     })

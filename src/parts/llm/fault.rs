@@ -7,7 +7,11 @@ use serde_json::Value;
 
 use super::{ModelError, route::Route};
 use crate::{
-    domain::{error::ErrorKind, record::ActorError, retry::Retry},
+    domain::{
+        error::ErrorKind,
+        record::{ActorError, Usage},
+        retry::Retry,
+    },
     rules::prompt::excerpt,
 };
 
@@ -36,8 +40,16 @@ pub(super) fn classify(error: &genai::Error, route: &Route, key: Option<&str>) -
     let (name, check_server) = (route.name, "check the model's name, the base URL and the server");
     let web = match error {
         genai::Error::WebModelCall { webc_error, .. } => webc_error,
-        genai::Error::ChatResponseGeneration { cause, .. } => {
-            return ModelError::Malformed(quote(cause));
+        genai::Error::ChatResponseGeneration { cause, response_body, .. } => {
+            // Only OpenAI's formats give a call's arguments as text, which can be broken.
+            let count = |names: [&str; 2]| {
+                names.iter().find_map(|name| response_body["usage"][name].as_u64()).unwrap_or(0)
+            };
+            let usage = Usage::new(
+                count(["prompt_tokens", "input_tokens"]),
+                count(["completion_tokens", "output_tokens"]),
+            );
+            return ModelError::Malformed(quote(cause), usage);
         }
         other => {
             let message = format!("cannot ask {name}: {}", quote(&other.to_string()));

@@ -106,8 +106,8 @@ pub enum ModelError {
     Busy(ActorError),
     /// The chat is too long, so ask again with less of it.
     ContextFull,
-    /// The reply could not be read, so tell the model this cause.
-    Malformed(String),
+    /// The reply could not be read, so tell the model this cause. It still consumed this much.
+    Malformed(String, Usage),
     /// The attempt fails with this error.
     Failed(ActorError),
 }

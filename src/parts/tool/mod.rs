@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 #[cfg(feature = "models")]
-pub(crate) use self::offer::Allowed;
+pub(crate) use self::offer::{Allowed, DENIED};
 use crate::domain::{
     error::ErrorKind,
     id::{PlanId, StepKey},

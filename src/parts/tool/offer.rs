@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 use super::{AGENT, SHELL, Tool, ToolContext, ToolRunner, files::Documents};
 use crate::{domain::record::ActorError, parts::llm::Model};
 
+/// The `exception_type` of a command that is not allowed.
+pub(crate) const DENIED: &str = "denied";
+
 impl ToolRunner {
     /// Lets a plan that names a model, and no agent, have `model` carry out its steps.
     #[must_use]
@@ -38,7 +41,7 @@ impl ToolRunner {
 pub(crate) struct Allowed {
     /// The user's own commands, which run as they are written.
     pub(crate) exact: Vec<String>,
-    /// Patterns for one program and its arguments, in which `*` stands for any text.
+    /// Patterns for the first words of one program and its arguments, in which `*` stands for any text.
     pub(crate) patterns: Vec<String>,
 }
 
@@ -46,7 +49,7 @@ impl Allowed {
     fn description(&self) -> String {
         format!(
             "Run a command in the project's folder. Allowed exactly as written: {:?}. Also allowed, as one \
-             program with its arguments and no shell syntax, where * is any text: {:?}.",
+             program with its arguments and no shell syntax, whatever starts with one of these, where * is any text: {:?}.",
             self.exact, self.patterns
         )
     }
@@ -69,11 +72,11 @@ impl Allowed {
 }
 
 fn matches(pattern: &str, line: &str) -> bool {
-    let glob = pattern.trim().split('*').map(globset::escape).collect::<Vec<_>>().join("*");
+    let start = pattern.trim().trim_end_matches(" *");
+    let glob = start.split('*').map(globset::escape).collect::<Vec<_>>().join("*") + " *";
     let glob =
         GlobBuilder::new(&glob).backslash_escape(false).build().map(|it| it.compile_matcher());
-    // The space lets `make *` match `make` alone.
-    glob.is_ok_and(|glob| glob.is_match(line) || glob.is_match(format!("{line} ")))
+    glob.is_ok_and(|glob| glob.is_match(format!("{line} ")))
 }
 
 struct Run {
@@ -103,7 +106,10 @@ impl Tool for Run {
         }
         let Input { command } = serde_json::from_value(input)?;
         let command = self.allowed.permit(&command).ok_or_else(|| {
-            ActorError::failed(format!("that command is not allowed. {}", self.description))
+            let mut error =
+                ActorError::failed(format!("that command is not allowed. {}", self.description));
+            DENIED.clone_into(&mut error.failure.exception_type);
+            error
         })?;
         let output = self.shell.call(json!({ "command": command }), context).await?;
         Ok(output.get("stdout").cloned().unwrap_or(output))

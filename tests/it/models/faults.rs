@@ -89,7 +89,7 @@ async fn a_malformed_call_goes_back_to_the_model() {
     broken.1["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = "{\"pa".into();
     let wrong = calls([("paint", json!({})), ("write", json!({ "path": "a" }))]);
     let scene = Scene::new([broken, wrong, says("Done.")]).await;
-    scene.run().await.unwrap();
+    assert_eq!(scene.run().await.unwrap().usage.unwrap().input_tokens, 30);
     assert!(scene.told("user")[1].contains("could not be read"));
     let results = scene.told("tool");
     assert!(results[0].contains("no tool named \"paint\""), "{results:?}");

@@ -135,13 +135,13 @@ async fn only_allowed_commands_reach_the_shell() {
         ("make", "make"),
         ("make -C a/b \"c d\"", "make -C a/b 'c d'"),
         ("make * (x)", "make '*' '(x)'"),
-        ("git status", "git status"),
+        ("git status -s", "git status -s"),
         ("one && two", "one && two"),
     ];
     let refused = [
         "touch x",
         "makeover",
-        "git status -s",
+        "git stash",
         "make a; touch x",
         "make a && touch x",
         "make a | tee x",
@@ -160,7 +160,7 @@ async fn only_allowed_commands_reach_the_shell() {
     scene.attempt.tools = scene.attempt.tools.clone().with(Echo);
     scene.settings().allow_commands = vec!["make *".into(), "git status".into()];
     scene.settings().step_check = Some("one && two".into());
-    scene.run().await.unwrap();
+    assert_eq!(scene.run().await.unwrap().denied.len(), refused.len());
     let results = scene.told("tool");
     assert_eq!(results[..allowed.len()], allowed.map(|(_, given)| given));
     for (index, command) in refused.iter().enumerate() {

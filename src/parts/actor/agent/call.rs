@@ -61,13 +61,20 @@ impl<'a> Call<'a> {
             .flat_map(|line| simple_commands(line));
         let patterns = settings.allow_commands.iter().filter(|pattern| !pattern.trim().is_empty());
         let starts = patterns.map(|pattern| pattern.trim().trim_end_matches(['*', ' ', ':']));
-        // In an agent's rules these marks would end one rule and begin another.
-        let allowed = commands.chain(starts).filter(|start| !start.contains(['(', ')', ',']));
+        let allowed = commands.chain(starts).filter_map(as_rule);
         Ok(Some(Self { name, preset, model, allowed: allowed.collect() }))
     }
 
     /// A shell command that becomes `program`, which is the preset's headless or interactive one.
-    pub(crate) fn command(&self, program: &[String], prompt: &str, file: &Path) -> Result<String> {
+    ///
+    /// `file` holds the prompt, and `folder` the documents that the prompt names.
+    pub(crate) fn command(
+        &self,
+        program: &[String],
+        prompt: &str,
+        file: &Path,
+        folder: Option<&Path>,
+    ) -> Result<String> {
         let (preset, file) = (self.preset, file.to_string_lossy());
         let mut words = vec!["env".to_owned()];
         words.extend(preset.unset.iter().flat_map(|name| ["-u".to_owned(), name.clone()]));
@@ -75,6 +82,9 @@ impl<'a> Call<'a> {
             let parts = word.split("{prompt}").map(|part| part.replace("{prompt_file}", &file));
             parts.collect::<Vec<_>>().join(prompt)
         }));
+        if let Some(folder) = folder.map(Path::to_string_lossy) {
+            words.extend(preset.read.iter().map(|word| word.replace("{folder}", &folder)));
+        }
         if let Some(model) = self.model {
             words.extend(preset.model.iter().map(|word| word.replace("{model}", model)));
         }
@@ -86,6 +96,13 @@ impl<'a> Call<'a> {
             .map_err(|cause| Error::validation(format!("cannot call {}: {cause}", self.name)))?;
         Ok(format!("exec {line}"))
     }
+}
+
+/// As many of the command's first words as a rule can hold: a comma or a parenthesis would end it.
+fn as_rule(command: &str) -> Option<&str> {
+    let Some(mark) = command.find(['(', ')', ',']) else { return Some(command) };
+    let unquoted = command[..mark].split(['"', '\'']).next()?;
+    Some(unquoted.rsplit_once(' ')?.0.trim_end())
 }
 
 /// The commands that `line` chains or pipes, since an agent asks leave for each on its own.
@@ -102,7 +119,8 @@ fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
         }
         false
     };
-    line.split(is_between).map(str::trim).filter(|command| !command.is_empty())
+    let commands = line.split(is_between).map(|it| it.trim().trim_matches(['(', ')', ' ']));
+    commands.filter(|command| !command.is_empty())
 }
 
 #[cfg(test)]
@@ -116,6 +134,13 @@ mod tests {
     }
 
     #[test]
+    fn a_command_that_no_rule_can_hold_is_allowed_by_its_first_words() {
+        let line = r#"(cd web && npm test); pytest -q -k "not (slow)"; cov --of=a,b; a,b"#;
+        let rules: Vec<_> = simple_commands(line).filter_map(as_rule).collect();
+        assert_eq!(rules, ["cd web", "npm test", "pytest -q -k", "cov"]);
+    }
+
+    #[test]
     fn arguments_stay_arguments() {
         let settings = Settings {
             agent: Some("claude".into()),
@@ -125,12 +150,14 @@ mod tests {
         };
         let (step, prompt) = (StrategyDecision::new("1", "One"), "it's {prompt_file}; `id`");
         let call = Call::of(&settings, &step).unwrap().unwrap();
-        let line = call.command(&call.preset.interactive, prompt, Path::new("p")).unwrap();
+        let line = call
+            .command(&call.preset.interactive, prompt, Path::new("p"), Some(Path::new("a b")))
+            .unwrap();
         assert_eq!(
             shlex::split(&line).unwrap().join("|"),
             format!(
                 "exec|env|-u|CLAUDECODE|claude|{prompt}|--permission-mode|acceptEdits\
-                 |--model|big $(id)|--allowedTools|Bash(cargo:*)"
+                 |--add-dir|a b|--model|big $(id)|--allowedTools|Bash(cargo:*)"
             )
         );
     }

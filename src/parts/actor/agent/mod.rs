@@ -43,7 +43,8 @@ pub(super) async fn ask(
     attempt.tools.find(AGENT)?;
     let mut context = attempt.tool_context();
     context.cancellation = attempt.cancellation.child_token();
-    let line = call.command(&call.preset.headless, prompt, &command::prompt_file(&context)?)?;
+    let (file, folder) = (command::prompt_file(&context)?, attempt.files.as_ref().map(|it| &*it.0));
+    let line = call.command(&call.preset.headless, prompt, &file, folder)?;
     let mut transcript = Transcript::new(call.preset.stream);
     let (pulse, heard) = watch::channel(false);
     let mut read = |stream, bytes: &[u8]| {
@@ -71,20 +72,17 @@ pub(super) async fn ask(
 
     let price = call.preset.price.or(attempt.spec.settings.price);
     let usage = transcript.usage.map(|usage| usage.priced(price));
-    let dress = |error: ActorError| {
+    if let Some(error) = failure(call, attempt, &transcript, &finished) {
         let mut error = error.with_output(transcript.last_words());
         error.failure.usage = usage;
-        error.failure.summary = Some(transcript.message.clone()).filter(|said| !said.is_empty());
-        error
-    };
-    if let Some(error) = failure(call, attempt, &transcript, &finished) {
-        return Err(dress(error));
+        error.failure.summary = Some(transcript.message).filter(|said| !said.is_empty());
+        return Err(error);
     }
     Ok(Outcome {
         output: json!({ "summary": transcript.message }),
         tool_calls: transcript.tool_calls,
         usage,
-        unless_changed: denial(call, &transcript).map(|error| dress(error).failure),
+        denied: transcript.denied,
     })
 }
 
@@ -124,10 +122,11 @@ fn failure(
         }
         End::Exited(0) | End::Cancelled => {
             let blocked = ActorError::blocked(blocked_reason(&transcript.message)?);
-            Some(match denial(call, transcript) {
-                Some(denied) => blocked.with_hint(format!("{denied}; {}", denied.failure.hint)),
-                None => blocked,
-            })
+            if transcript.denied.is_empty() {
+                return Some(blocked);
+            }
+            let denied = ActorError::denied(&listed(&transcript.denied));
+            Some(blocked.with_hint(format!("{denied}; {}", denied.failure.hint)))
         }
         _ => Some(command::failure(name, finished, true)),
     }
@@ -159,12 +158,4 @@ fn refusal(
         }
         Cause::Other => ActorError::failed(format!("{} reported an error: {said}", call.name)),
     }
-}
-
-fn denial(call: &Call<'_>, transcript: &Transcript) -> Option<ActorError> {
-    let denied = (!transcript.denied.is_empty()).then(|| listed(&transcript.denied))?;
-    let error = ActorError::failed(format!("{} was denied {denied}", call.name));
-    Some(error.permanent().with_hint(
-        "resume the plan with --allow-command PATTERN, or allow the tool in the agent's own settings",
-    ))
 }

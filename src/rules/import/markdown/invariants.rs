@@ -28,8 +28,12 @@ pub(super) fn read(
     let listed: Vec<_> = (0..blocks.len()).filter(|index| rules[*index].is_some()).collect();
     let read_one = |lines: &[usize]| {
         let item = &blocks[lines[0]];
-        let (notation, prose) =
-            Notation::extract(blocks, &lines[1..], &notation::OF_INVARIANTS, warnings);
+        // A rule may be nothing but its `check:` or `protect:`, which is then its text too.
+        let is_notation = notation::split(item, &notation::OF_INVARIANTS).is_some();
+        let body = &lines[usize::from(!is_notation)..];
+        let (notation, mut prose) =
+            Notation::extract(blocks, body, &notation::OF_INVARIANTS, warnings);
+        prose.retain(|block| block.line != item.line);
         let first = item.checkbox().map_or(item.text, |checkbox| checkbox.text);
         let rest = prose.iter().flat_map(|block| block.raw.lines()).map(str::trim);
         let parts: Vec<_> =
