@@ -13,7 +13,7 @@ mod rules;
 mod system;
 
 // Running plans.
-pub use facade::engine::{Collected, Engine, EngineBuilder, Subscription, typed};
+pub use facade::engine::{Checkout, Collected, Engine, EngineBuilder, Subscription, typed};
 
 // Describing a plan.
 pub use domain::{
@@ -37,6 +37,10 @@ pub use parts::{
     },
     tool::{Tool, ToolContext, ToolRunner},
 };
+
+// Steering a plan.
+pub use domain::record::{Approval, ApprovalPoint, Correction, Edit, Settlement};
+pub use rules::lifecycle::Impact;
 
 // Models.
 #[cfg(feature = "models")]

@@ -64,7 +64,7 @@ impl ErrorKind {
             Self::NoChange => "allow an empty plan if that is what you meant",
             Self::CouldNotMeasure => "fix the test command, then resume the plan",
             Self::Blocked | Self::Conflict => "clear what is in the way, then resume the plan",
-            Self::Approval => "if they are safe to run, approve the plan and resume it",
+            Self::Approval => "look at it, then approve or reject it",
             Self::OverBudget => "raise the budget, then resume the plan",
             Self::Store => "check the store's location, permissions and free space",
             Self::Environment => "fix the environment, then try again",

@@ -1,5 +1,6 @@
 //! Plain values: no I/O, no clock and no randomness.
 
+mod changeset;
 pub(crate) mod decision;
 pub(crate) mod error;
 pub(crate) mod id;

@@ -2,4 +2,6 @@
 
 pub(crate) mod cli;
 mod config;
+mod console;
+mod site;
 mod wire;

@@ -13,8 +13,10 @@ use crate::{
     parts::store::PlanRow,
     rules::{
         import::Imported,
-        lifecycle::{Event, Plan, Recorded, StepState},
-        view::{account, last_summary, shown_state},
+        lifecycle::{Event, Impact, Plan, Recorded, StepState},
+        view::{
+            Diffstats, History, StepHistory, account, last_summary, last_time, shown_state, totals,
+        },
     },
 };
 
@@ -65,7 +67,69 @@ pub(super) fn plan(
         "steps": steps.collect::<Vec<_>>(),
         "usage": usage(plan.usage()),
         "gate": plan.latest_verdict().map(gate),
+        "approval": plan.approval().map(|it| {
+            json!({ "point": it.point, "step": it.step, "subject": it.subject, "rejected": plan.rejection() })
+        }),
         "error": failure.map(error),
+    })
+}
+
+/// A plan `document`, with what a correction did.
+pub(super) fn with_impact(mut document: Value, impact: Option<&Impact>) -> Value {
+    if let Some(Impact { rerun, replayed, kept }) = impact {
+        (document["rerun"], document["replayed"], document["kept"]) =
+            (json!(rerun), json!(replayed), json!(kept));
+    }
+    document
+}
+
+/// A plan `document`, with what a correction would do, and what the steps to run cost last time.
+pub(super) fn with_forecast(
+    document: Value,
+    corrected: &Plan,
+    impact: &Impact,
+    history: &History,
+) -> Value {
+    let mut document = with_impact(document, Some(impact));
+    let (time, used) =
+        totals(impact.rerun.iter().filter_map(|key| last_time(corrected, history, key)));
+    document["last_time"] = json!({ "seconds": time.as_secs_f64(), "usage": usage(used) });
+    document
+}
+
+pub(super) fn explanation(
+    plan: &Plan,
+    step: &StepHistory,
+    stats: &Diffstats,
+    lines: &[String],
+) -> Value {
+    let (decision, progress) = (&step.decision, step.progress(plan));
+    let is_running =
+        |number| progress.is_some_and(|it| it.state == StepState::Running && it.attempts == number);
+    let attempts = step.attempts.iter().map(|attempt| {
+        json!({
+            "number": attempt.number,
+            "started_at": attempt.started,
+            "seconds": attempt.took().map(|took| took.as_secs_f64()),
+            "ending": attempt.ending(is_running(attempt.number)),
+            "guidance": attempt.decision.guidance,
+            "changed": attempt.changeset().and_then(|it| stats.get(it)),
+            "usage": usage(attempt.usage()),
+            "summary": attempt.summary(),
+        })
+    });
+    let dependents = plan.tree().dependents(decision.key.as_str());
+    json!({
+        "id": plan.id(),
+        "key": decision.key,
+        "title": decision.title,
+        "state": progress.map(|progress| progress.state),
+        "rationale": decision.rationale,
+        "guidance": decision.guidance,
+        "depends_on": progress.map_or(Vec::new(), |_| depends_on(plan.tree(), decision)),
+        "dependents": progress.map_or(Vec::new(), |_| dependents.iter().map(|it| &it.key).collect()),
+        "attempts": attempts.collect::<Vec<_>>(),
+        "text": lines.join("\n"),
     })
 }
 
@@ -132,6 +196,7 @@ pub(super) fn tree(plan: &Plan, interrupted: bool) -> Value {
             "state": shown_state(progress, interrupted),
             "alternatives": step.alternatives,
             "rationale": step.rationale,
+            "guidance": step.guidance,
         })
     });
     json!({
@@ -143,15 +208,16 @@ pub(super) fn tree(plan: &Plan, interrupted: bool) -> Value {
 }
 
 pub(super) fn event(entry: &Recorded, text: &str) -> Value {
-    let (step, (used, summary)) = match &entry.event {
-        Event::Step(key, step_move) => (Some(key), account(step_move)),
-        _ => (None, (None, None)),
+    let (used, summary) = match &entry.event {
+        Event::Step(_, step_move) => account(step_move),
+        Event::Spent(used) => (Some(*used), None),
+        _ => (None, None),
     };
     json!({
         "seq": entry.seq,
         "at": entry.at,
         "name": entry.event.name(),
-        "step": step,
+        "step": entry.event.step(),
         "text": text,
         "usage": usage(used),
         "summary": summary,

@@ -27,6 +27,7 @@ pub(crate) struct Briefing<'a> {
     pub(crate) title: &'a str,
     pub(crate) tree: &'a DecisionTree,
     pub(crate) step: &'a StrategyDecision,
+    pub(crate) corrected_upstream: Vec<&'a StrategyDecision>,
     pub(crate) checks: Vec<&'a String>,
     pub(crate) documents: Vec<String>,
     pub(crate) dependencies: &'a BTreeMap<StepKey, Value>,
@@ -41,6 +42,17 @@ impl Display for Briefing<'_> {
         let step = self.step;
         writeln!(f, "# Step {}: {}\n", step.key, step.title)?;
         section(f, "Details", [&step.body])?;
+        let guidance = step.guidance.iter().map(|text| format!("- {text}"));
+        section(f, "Corrections, which override the above; the last counts most", guidance)?;
+        let upstream = self.corrected_upstream.iter().rev().take(REPORTS).map(|step| {
+            let how = match (&step.by_hand, step.guidance.last()) {
+                (Some(_), _) => "a person did it by hand".to_owned(),
+                (None, Some(text)) => head(text, REPORT_BYTES),
+                (None, None) => format!("it now runs {:?}", step.shell.join("; ")),
+            };
+            format!("- Step {} ({}): {how}", step.key, excerpt(&step.title))
+        });
+        section(f, "What was corrected in the steps that it builds on", upstream)?;
         let mut context: Vec<_> = self.tree.enclosing(step).map(|group| &group.text).collect();
         context.reverse();
         section(f, "It is part of", context)?;
@@ -180,7 +192,8 @@ pub(crate) fn excerpt(text: &str) -> String {
     head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
 }
 
-fn head(text: &str, bytes: usize) -> String {
+/// At most the first `bytes` of `text`, with a mark where it was cut.
+pub(super) fn head(text: &str, bytes: usize) -> String {
     let kept = &text[..text.floor_char_boundary(bytes)];
     if kept.len() < text.len() { format!("{kept} …") } else { kept.to_owned() }
 }
@@ -204,6 +217,7 @@ mod tests {
             title: "Long",
             tree: &tree,
             step: &tree.decisions()[5000],
+            corrected_upstream: Vec::new(),
             checks: Vec::new(),
             documents: Vec::new(),
             dependencies: &BTreeMap::new(),

@@ -11,8 +11,9 @@ use std::{
 };
 
 use planloom::{
-    ActorError, Attempt, Clock, DirectorySandbox, Engine, ExecuteActor, MemoryChangesetStore,
-    MemoryStore, Outcome, Plan, PlanSpec, StrategyDecision, ToolRunner, async_trait,
+    ActorError, Attempt, Clock, Correction, DirectorySandbox, Engine, ExecuteActor, Impact,
+    MemoryChangesetStore, MemoryStore, Outcome, Plan, PlanSpec, StrategyDecision, ToolRunner,
+    async_trait,
 };
 use proptest::{
     collection::{btree_set, vec},
@@ -27,6 +28,8 @@ type Files = BTreeMap<String, Vec<u8>>;
 /// Adds a line to each of the step's files, after a wait that depends on `timing`.
 struct Scribe {
     timing: u64,
+    /// Whether a step with no command reads all its input too.
+    reads_all: bool,
 }
 
 #[async_trait]
@@ -38,7 +41,7 @@ impl ExecuteActor for Scribe {
         tokio::time::sleep(Duration::from_millis(1 << (hasher.finish() % 10))).await;
         // A command may read anything, so its line depends on all of its input.
         let mut seen = 0;
-        for entry in fs::read_dir(folder)?.filter(|_| !step.shell.is_empty()) {
+        for entry in fs::read_dir(folder)?.filter(|_| self.reads_all || !step.shell.is_empty()) {
             seen += entry?.metadata()?.len();
         }
         for name in step.input.as_array().unwrap() {
@@ -46,7 +49,7 @@ impl ExecuteActor for Scribe {
                 .create(true)
                 .append(true)
                 .open(folder.join(name.to_string()))?;
-            writeln!(file, "{} saw {seen}", step.key)?;
+            writeln!(file, "{} saw {seen} {:?}", step.key, step.guidance)?;
         }
         Ok(Outcome::default())
     }
@@ -76,20 +79,47 @@ async fn run(
     jobs: usize,
     timing: u64,
 ) -> (Plan, Arc<Files>, Vec<&'static str>) {
-    let (home, trees) = (tempfile::tempdir().unwrap(), Arc::new(MemoryChangesetStore::default()));
-    let engine = Engine::builder(MemoryStore::default())
-        .actor("scribe", Scribe { timing })
-        .tools(ToolRunner::default().with_commands())
-        .files(Arc::new(DirectorySandbox::new(home.path(), trees.clone())), trees.clone())
-        .clock(Clock::following_tokio())
-        .build();
-    let mut spec = PlanSpec::from_steps("scribe", steps.to_vec());
-    spec.settings.jobs = jobs;
-    let id = engine.create(spec).await.unwrap().id();
-    let plan =
-        tokio::time::timeout(Duration::from_secs(600), engine.run(id)).await.unwrap().unwrap();
-    let files = trees.files(&plan.head().unwrap().revision.as_ref().unwrap().tree).unwrap();
-    (plan, files, engine.log(id).await.unwrap().iter().map(|entry| entry.event.name()).collect())
+    let desk = Desk::new(Scribe { timing, reads_all: false });
+    let plan = desk.run(steps, jobs).await;
+    let log = desk.engine.log(plan.id()).await.unwrap();
+    (plan.clone(), desk.files(&plan), log.iter().map(|entry| entry.event.name()).collect())
+}
+
+struct Desk {
+    engine: Engine,
+    trees: Arc<MemoryChangesetStore>,
+    _home: tempfile::TempDir,
+}
+
+impl Desk {
+    fn new(scribe: Scribe) -> Self {
+        let (home, trees) =
+            (tempfile::tempdir().unwrap(), Arc::new(MemoryChangesetStore::default()));
+        let engine = Engine::builder(MemoryStore::default())
+            .actor("scribe", scribe)
+            .tools(ToolRunner::default().with_commands())
+            .files(Arc::new(DirectorySandbox::new(home.path(), trees.clone())), trees.clone())
+            .clock(Clock::following_tokio())
+            .build();
+        Self { engine, trees, _home: home }
+    }
+
+    async fn run(&self, steps: &[StrategyDecision], jobs: usize) -> Plan {
+        let mut spec = PlanSpec::from_steps("scribe", steps.to_vec());
+        spec.settings.jobs = jobs;
+        let id = self.engine.create(spec).await.unwrap().id();
+        tokio::time::timeout(Duration::from_secs(600), self.engine.run(id)).await.unwrap().unwrap()
+    }
+
+    fn files(&self, plan: &Plan) -> Arc<Files> {
+        self.trees.files(&plan.head().unwrap().revision.as_ref().unwrap().tree).unwrap()
+    }
+}
+
+fn runner() -> TestRunner {
+    let cases = Config::default().cases / 4;
+    let config = Config { failure_persistence: None, cases, ..Config::default() };
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
 }
 
 /// Each file holds one line from each of its writers, in plan order.
@@ -108,12 +138,7 @@ fn assert_nothing_is_lost(plan: &Plan, files: &Files) {
 #[test]
 fn the_final_tree_is_the_same_at_any_jobs() {
     let seen = RefCell::new(BTreeSet::new());
-    let config = Config {
-        failure_persistence: None,
-        cases: Config::default().cases / 4,
-        ..Config::default()
-    };
-    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+    runner()
         .run(&(steps(), any::<u64>()), |(steps, timing)| {
             let (plan, serial, _) = run(&steps, 1, timing);
             assert_nothing_is_lost(&plan, &serial);
@@ -128,4 +153,52 @@ fn the_final_tree_is_the_same_at_any_jobs() {
     for deep in ["step_conflicted", "step_withdrawn", "step_replayed", "step_outdated"] {
         assert!(seen.borrow().contains(deep), "no run had a {deep}");
     }
+}
+
+/// Corrects `key`, compares that with a fresh run, and returns how many steps ran again and how many were kept.
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn correct(
+    steps: &[StrategyDecision],
+    key: &str,
+    jobs: usize,
+    reads_all: bool,
+) -> [usize; 2] {
+    let desk = Desk::new(Scribe { timing: jobs as u64, reads_all });
+    let before = desk.run(steps, jobs).await;
+    let correction = Correction::of(key).with("otherwise").rerun_all();
+    let after = desk.engine.correct(before.id(), correction).await.unwrap();
+    let fresh = desk.run(after.tree().decisions(), 1).await;
+    assert_eq!(desk.files(&after), desk.files(&fresh));
+
+    let impact = Impact::of(&after, &desk.engine.log(after.id()).await.unwrap());
+    // A step that clashes with another comes to depend on it, so both graphs count.
+    let reached = |key: &str| [&before, &after].map(|plan| plan.tree().dependents(key)).concat();
+    let mut dependents = vec![key];
+    while let Some(more) = dependents
+        .iter()
+        .flat_map(|it| reached(it))
+        .find(|it| !dependents.contains(&it.key.as_str()))
+    {
+        dependents.push(more.key.as_str());
+    }
+    assert!(impact.rerun.iter().all(|ran| dependents.contains(&ran.as_str())), "{impact:?}");
+    assert_eq!(impact.replayed, []);
+    [impact.rerun.len(), impact.kept.len()]
+}
+
+#[test]
+fn a_corrected_plan_is_a_fresh_run_of_it_and_only_dependents_ran() {
+    let is_mixed = std::cell::Cell::new(false);
+    let cases = (steps(), any::<Index>(), 1..4usize, any::<bool>());
+    let check = |(mut steps, chosen, jobs, apart): (Vec<StrategyDecision>, Index, usize, bool)| {
+        // A clash replays what an agent did, so only steps with files of their own may read everything.
+        for step in steps.iter_mut().filter(|_| apart) {
+            step.input = json!([step.key.as_str().parse::<u8>().unwrap()]);
+        }
+        let [rerun, kept] = correct(&steps, chosen.get(&steps).key.as_str(), jobs, apart);
+        is_mixed.set(is_mixed.get() || (rerun > 2 && kept > 1));
+        Ok(())
+    };
+    runner().run(&cases, check).unwrap();
+    assert!(is_mixed.get());
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use self::tree::DecisionTree;
 pub(crate) use self::tree::{Edge, Node};
 use super::{
+    changeset::Changeset,
     error::{Error, Result},
     id::StepKey,
     json::check_depth,
@@ -76,6 +77,21 @@ pub struct StrategyDecision {
     /// Why this way was chosen.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rationale: String,
+    /// What a person has said in correcting it, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guidance: Vec<String>,
+    /// A person's changeset, which carries it out in place of any actor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_hand: Option<Changeset>,
+    /// How often it has been superseded.
+    #[serde(default, skip_serializing_if = "is_first")]
+    pub version: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) lineage: Option<StepKey>,
+}
+
+fn is_first(version: &u32) -> bool {
+    *version == 0
 }
 
 /// Why a step is in its plan.
@@ -90,6 +106,8 @@ pub enum Role {
     Repair,
     /// It marks the finished steps in the plan's own file.
     Tick,
+    /// It holds a person's edits to the plan's work as a whole.
+    Amendment,
 }
 
 impl Role {
@@ -119,6 +137,33 @@ impl StrategyDecision {
             role: Role::Planned,
             alternatives: Vec::new(),
             rationale: String::new(),
+            guidance: Vec::new(),
+            by_hand: None,
+            version: 0,
+            lineage: None,
+        }
+    }
+
+    /// The name that its results and logs are filed under, which lasts when a revision changes its key.
+    pub(crate) fn lineage(&self) -> &StepKey {
+        self.lineage.as_ref().unwrap_or(&self.key)
+    }
+
+    /// What it says, wherever it stands in the plan.
+    pub(crate) fn wording(&self) -> impl Serialize + PartialEq {
+        (&self.title, &self.body, &self.input, &self.agent, &self.model, &self.shell, &self.checks)
+    }
+
+    /// Whether it falls to an agent or a model, which costs money.
+    pub(crate) fn needs_agent(&self) -> bool {
+        self.shell.is_empty() && self.by_hand.is_none() && self.role != Role::Tick
+    }
+
+    pub(crate) fn supersede(&mut self, guidance: Option<String>, shell: Option<String>) {
+        (self.version, self.skipped, self.by_hand) = (self.version + 1, false, None);
+        self.guidance.extend(guidance);
+        if let Some(command) = shell {
+            self.shell = vec![command];
         }
     }
 

@@ -115,6 +115,19 @@ impl DecisionTree {
         self.steps_at(reached.map(NodeIndex::index).collect())
     }
 
+    /// The steps that are declared to need the result of `key`, or of a group that it is in.
+    #[cfg(feature = "cli")]
+    pub(crate) fn declared_dependents(&self, key: &str) -> HashSet<&StepKey> {
+        let (mut open, mut found) = (Vec::from_iter(self.node(key)), HashSet::new());
+        while let Some(node) = open.pop() {
+            for (later, edge) in self.edges(node, Outgoing) {
+                open.extend((edge == Edge::Member).then_some(later));
+                found.extend(self.key(later).filter(|_| edge == Edge::Declared));
+            }
+        }
+        found
+    }
+
     /// The steps that `key` waits for, directly or not, in file order.
     pub fn ancestors(&self, key: &str) -> Vec<&StrategyDecision> {
         let backwards = Reversed(&self.graph);
@@ -136,6 +149,10 @@ impl DecisionTree {
 
     pub(crate) fn node(&self, key: &str) -> Option<Node> {
         self.nodes.get(key).copied()
+    }
+
+    pub(crate) fn nodes_by_lineage(&self) -> HashMap<StepKey, Node> {
+        self.decisions().iter().map(|step| step.lineage().clone()).zip(0..).collect()
     }
 
     pub(crate) fn step(&self, node: Node) -> Option<&StrategyDecision> {
@@ -239,11 +256,11 @@ impl DecisionTree {
         self.graph.add_edge(NodeIndex::new(earlier), NodeIndex::new(later), Edge::Conflict);
     }
 
-    /// The keys at both ends of each conflict edge, the earlier first.
-    pub(crate) fn conflicts(&self) -> impl Iterator<Item = (&StepKey, &StepKey)> {
+    /// The steps at both ends of each conflict edge, the earlier first.
+    pub(crate) fn conflicts(&self) -> impl Iterator<Item = (&StrategyDecision, &StrategyDecision)> {
         self.order.iter().flat_map(move |later| {
             let met = self.edges(*later, Incoming).filter(|(_, edge)| *edge == Edge::Conflict);
-            met.filter_map(move |(met, _)| self.key(met).zip(self.key(*later)))
+            met.filter_map(move |(met, _)| self.step(met).zip(self.step(*later)))
         })
     }
 

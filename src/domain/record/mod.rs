@@ -1,6 +1,8 @@
 //! The values that a plan holds.
 
 mod actor_error;
+mod approval;
+mod correction;
 mod failure;
 mod preset;
 mod result;
@@ -11,11 +13,14 @@ mod verdict;
 
 pub use self::{
     actor_error::ActorError,
+    approval::{Approval, ApprovalPoint},
+    correction::{Correction, Edit, Settlement},
     failure::Failure,
     preset::{AgentPreset, AgentStream},
-    result::{Changeset, Head, Outcome, Revision, StepResult, Usage},
+    result::{Head, Outcome, Revision, StepResult, Usage},
     settings::Settings,
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
     verdict::{Check, Judgement, Verdict},
 };
+pub use super::changeset::Changeset;

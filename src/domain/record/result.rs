@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Changeset;
 use crate::domain::id::{Digest, TreeId};
 
 /// What a model or an agent consumed.
@@ -80,28 +81,6 @@ impl Outcome {
     /// The closing message of an agent or a model.
     pub fn summary(&self) -> Option<&str> {
         self.output["summary"].as_str()
-    }
-}
-
-/// A change to a set of files: the tree before it, and the tree after.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Changeset {
-    /// The files that the step started from.
-    pub input: TreeId,
-    /// The files that it left.
-    pub output: TreeId,
-}
-
-impl Changeset {
-    /// The change from `input` to `output`.
-    pub fn new(input: TreeId, output: TreeId) -> Self {
-        Self { input, output }
-    }
-
-    /// Whether it changes nothing.
-    pub fn is_empty(&self) -> bool {
-        self.input == self.output
     }
 }
 

@@ -1,10 +1,13 @@
 //! The rules that a plan runs by.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentPreset, TestSettings};
+use super::{AgentPreset, ApprovalPoint, TestSettings};
 use crate::domain::{
     decision::Invariant,
     error::{Error, Result},
@@ -22,6 +25,10 @@ pub struct Settings {
     pub retry: RetryPolicy,
     /// How long one attempt may take.
     pub timeout: Duration,
+    /// Where the plan waits for a person's approval. Points can be added later, and never removed.
+    pub approve: BTreeSet<ApprovalPoint>,
+    /// What the command line runs when the plan ends, errors or starts to wait. The library does not.
+    pub notify: Option<String>,
     /// Whether changes are discarded and only outputs kept.
     pub read_only: bool,
     /// Whether a plan that changed no file may go on to Apply.
@@ -72,6 +79,8 @@ impl Default for Settings {
             jobs: 1,
             retry: RetryPolicy::default(),
             timeout: Duration::from_secs(30 * 60),
+            approve: BTreeSet::new(),
+            notify: None,
             read_only: false,
             allow_empty: false,
             squash: false,

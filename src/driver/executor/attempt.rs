@@ -2,6 +2,7 @@
 
 use std::{pin::pin, sync::Arc, time::SystemTime};
 
+use serde_json::json;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
@@ -26,7 +27,7 @@ use crate::{
         sandbox::{Purpose, Workspace},
     },
     rules::{
-        lifecycle::{Inputs, Plan, StepMove},
+        lifecycle::{Inputs, Plan, Review, StepMove},
         view::listed,
     },
     system::awake::sleep_awake,
@@ -50,6 +51,7 @@ pub(super) struct Job {
     shared: Arc<SharedInputs>,
     earlier: Option<Arc<StepResult>>,
     is_review: bool,
+    may_replay: bool,
     warnings: Vec<String>,
     /// Set for the step that ticks the plan file.
     ticks: Option<Ticks>,
@@ -79,6 +81,7 @@ impl Job {
             dependencies: Arc::clone(&shared.inputs.outputs),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
+            is_rerun: progress.result.is_some(),
             sandbox: None,
             tools: crew.tools.clone(),
             read_only: plan.settings().read_only,
@@ -87,12 +90,14 @@ impl Job {
             files: crew.context.as_ref().map(|context| context.files(plan.id())),
         };
         Some(Self {
-            ticks: (attempt.step.role == Role::Tick).then(|| Ticks::earned_in(plan)),
+            ticks: (attempt.step.role == Role::Tick && attempt.step.by_hand.is_none())
+                .then(|| Ticks::earned_in(plan)),
             crew: Arc::clone(crew),
             attempt,
             shared,
             earlier: progress.result.clone(),
             is_review: progress.may_stand,
+            may_replay: plan.may_replay(),
             warnings: Vec::new(),
         })
     }
@@ -131,10 +136,11 @@ impl Job {
             self.shared.inputs.fingerprint(&attempt.tree, &attempt.step, input.as_ref());
         attempt.idempotency_key = format!("{}/{}/{fingerprint}", attempt.plan_id, attempt.step.key);
         Ok(Report::Moved(match self.earlier.clone().filter(|_| self.is_review) {
-            Some(earlier) if earlier.fingerprint == fingerprint => {
-                self.review(&earlier, input).await?
-            }
-            Some(_) => StepMove::Outdated,
+            Some(earlier) => match earlier.review(&fingerprint, input.as_ref(), self.may_replay) {
+                Review::Kept => StepMove::Kept,
+                Review::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
+                Review::Outdated => StepMove::Outdated,
+            },
             None => StepMove::Finished(Arc::new(self.carry_out(input, fingerprint).await?)),
         }))
     }
@@ -167,9 +173,13 @@ impl Job {
             });
         }
         let began = SystemTime::now();
-        let (outcome, changeset) = match input {
-            Some(input) => self.in_sandbox(input).await?,
-            None => {
+        let (outcome, changeset) = match (input, self.attempt.step.by_hand.clone()) {
+            (Some(input), Some(edits)) => {
+                let outcome = Outcome::new(json!({ "summary": "Done by hand." }));
+                (outcome, Some(self.refit(&edits, &input).await?))
+            }
+            (Some(input), None) => self.in_sandbox(input).await?,
+            (None, _) => {
                 let outcome = self.act().await?;
                 check(&self.attempt).await.map_err(|error| error.after(&outcome))?;
                 (outcome, None)
@@ -262,34 +272,41 @@ impl Job {
     }
 
     /// The step and all that it needs are as they were, so its result stands if it fits the new input.
-    async fn review(
+    async fn replay(
         &mut self,
         earlier: &StepResult,
-        input: Option<TreeId>,
+        old: &Changeset,
+        input: &TreeId,
     ) -> PhaseResult<StepMove> {
-        let Some((old, input)) =
-            earlier.changeset.as_ref().zip(input).filter(|(old, input)| old.input != *input)
-        else {
-            return Ok(StepMove::Kept);
-        };
-        let Replay::Clean(output) = self.crew.changesets()?.replay(old, &input).await? else {
-            return Ok(StepMove::Outdated);
-        };
-        let changeset = self.pinned(input, output).await?;
-        if self.attempt.checks().next().is_some() {
-            let workspace = self.open(&changeset.output).await?;
-            let checked = check(&self.attempt).await;
-            workspace.close().await;
-            match checked {
-                Err(error) if self.attempt.cancellation.is_cancelled() => return Err(error),
-                Err(_) => return Ok(StepMove::Outdated),
-                Ok(()) => {}
-            }
+        match self.refit(old, input).await {
+            Ok(fitted) => Ok(StepMove::Replayed(Arc::new(StepResult {
+                changeset: Some(fitted),
+                ..earlier.clone()
+            }))),
+            Err(error) if self.attempt.cancellation.is_cancelled() => Err(error),
+            Err(_) => Ok(StepMove::Outdated),
         }
-        Ok(StepMove::Replayed(Arc::new(StepResult {
-            changeset: Some(changeset),
-            ..earlier.clone()
-        })))
+    }
+
+    /// A changeset that is made already, replayed on `input` and checked there.
+    async fn refit(&mut self, made: &Changeset, input: &TreeId) -> PhaseResult<Changeset> {
+        let changeset = match self.crew.changesets()?.replay(made, input).await? {
+            Replay::Clean(output) => self.pinned(input.clone(), output).await?,
+            Replay::Conflict(paths) => {
+                let message = format!("the edits made by hand now conflict in {}", listed(&paths));
+                return Err(ActorError::blocked(message));
+            }
+        };
+        let mut checked = protect(&self.attempt, &changeset, self.crew.changesets()?).await;
+        if checked.is_ok() && self.attempt.checks().next().is_some() {
+            let workspace = self.open(&changeset.output).await?;
+            checked = check(&self.attempt).await;
+            workspace.close().await;
+        }
+        checked.map(|()| changeset.clone()).map_err(|mut error| {
+            error.failure.changeset = Some(changeset);
+            error.permanent()
+        })
     }
 
     async fn open(&mut self, tree: &TreeId) -> PhaseResult<Box<dyn Workspace>> {

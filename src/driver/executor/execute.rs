@@ -165,8 +165,8 @@ impl Execution<'_> {
         self.run.stage(Command::Step(key.clone(), step_move))?;
         if is_outdated {
             self.last_inputs = None;
-            if let Some(strategy) = self.run.plan().without_repairs_from(&key) {
-                self.executor.adopt(self.run, strategy)?;
+            if let Some(tree) = self.run.plan().without_repairs_from(&key) {
+                self.run.stage(Command::Decide(Arc::new(tree?)))?;
             }
         }
         Ok(())

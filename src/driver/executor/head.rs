@@ -12,9 +12,10 @@ use crate::{
         id::{Digest, StepKey, TreeId},
         record::{Changeset, Failure, Head},
     },
+    parts::changeset::Replay,
     rules::{
         lifecycle::{Command, Plan, StepMove},
-        view::{commit_message, listed, squashed_message},
+        view::{commit_message, listed, settled_message, squashed_message},
     },
 };
 
@@ -37,6 +38,7 @@ impl Crew {
             Ok(trees) => (first_base, trees),
             Err(clash) => return self.resolve(run, clash, None).await,
         };
+        let mut settled = None;
         if run.plan().target_has_moved() {
             // It may have moved again, as it does when a person settles a conflict on it.
             let (target, tip) =
@@ -44,23 +46,43 @@ impl Crew {
             if run.plan().base() != Some(&tip) {
                 run.stage(Command::Retarget(tip.clone()))?;
             }
-            trees = self.stack(&tip.tree, &changes).await?.map_err(|Clash { step, paths }| {
-                Error::new(
-                    ErrorKind::Conflict,
-                    format!(
-                        "{target} has moved, and step {step} conflicts with it in {}",
-                        listed(&paths)
-                    ),
-                )
-                .with_hint(format!("undo or settle that change on {target}, then resume the plan"))
-            })?;
+            let work = trees.pop().unwrap_or(base.tree);
+            let stacked = self.stack(&tip.tree, &changes).await?;
+            settled = self.settled(run.plan(), work, &tip.tree).await?;
+            trees = match stacked {
+                Ok(trees) => trees,
+                Err(_) if matches!(settled, Some(Replay::Clean(_))) => Vec::new(),
+                Err(Clash { step, paths }) => {
+                    return Err(clash_with(&target, &format!("step {step}"), &paths));
+                }
+            };
+            if let Some(Replay::Conflict(paths)) = &settled {
+                return Err(clash_with(&target, "the work that was settled by hand", paths));
+            }
             base = tip;
         }
-        let line = line_of_commits(run.plan(), &base.tree, &changes, trees);
+        let mut line = line_of_commits(run.plan(), &base.tree, &changes, trees);
+        if let Some(Replay::Clean(tree)) = settled
+            && line.last().map_or(&base.tree, |(last, _)| last) != &tree
+        {
+            line.retain(|_| !run.plan().settings().squash);
+            line.push((tree, settled_message(run.plan())));
+        }
         let revision = self.changesets()?.commit(run.plan().id(), &base, &line).await?;
         run.stage(Command::Assemble(Head {
             digest: Digest::of(&(&base, &revision.tree)),
             revision: Some(revision),
+        }))
+    }
+
+    /// The files that a person settled on, with whatever the target and the `work` have gained since.
+    async fn settled(&self, plan: &Plan, work: TreeId, tip: &TreeId) -> Result<Option<Replay>> {
+        let Some(settlement) = plan.settlement() else { return Ok(None) };
+        let (changesets, since) =
+            (self.changesets()?, Changeset::new(settlement.work.clone(), work));
+        Ok(Some(match changesets.replay(&settlement.changeset, tip).await? {
+            Replay::Clean(tree) => changesets.replay(&since, &tree).await?,
+            conflict => conflict,
         }))
     }
 
@@ -90,6 +112,13 @@ impl Crew {
         );
         run.stage(Command::Step(step, StepMove::Conflicted { met, failure: Arc::new(failure) }))
     }
+}
+
+fn clash_with(target: &str, what: &str, paths: &[String]) -> Error {
+    let message = format!("{target} has moved, and {what} conflicts with it in {}", listed(paths));
+    Error::new(ErrorKind::Conflict, message).with_hint(format!(
+        "settle it with checkout and amend, or undo that change on {target} and resume the plan"
+    ))
 }
 
 /// A commit for each step that changes the tree, or one for them all.

@@ -13,7 +13,7 @@ use crate::{
 
 impl PlanExecutor {
     pub(super) async fn preflight(&self, run: &mut Run) -> PhaseResult {
-        if !run.plan().needs_preflight() {
+        if !run.plan().needs_preflight() || run.plan().approval().is_some() {
             return Ok(());
         }
         run.commit().await?;

@@ -12,6 +12,7 @@ use crate::{
 
 impl PlanExecutor {
     pub(super) async fn land(&self, run: &mut Run) -> PhaseResult {
+        run.plan().approval_request().map_or(Ok(()), Err)?;
         let applier = self.parts.applier.as_ref().ok_or_else(|| {
             Error::new(ErrorKind::Plan, "there is no Applier here to land the plan")
                 .with_hint("resume it on an engine that has its applier")

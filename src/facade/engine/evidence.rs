@@ -1,12 +1,18 @@
-//! What a plan's steps left beside its log: their changes, and what they printed.
+//! What a plan's steps left beside its log: their changes, their prompts, and what they printed.
+
+use std::path::Path;
 
 use super::Engine;
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
+        id::{PlanId, StepKey, TreeId},
         record::Changeset,
     },
-    parts::changeset::{ChangesetStore, Replay},
+    parts::{
+        changeset::{ChangesetStore, Replay},
+        context::ExecutionContext,
+    },
     rules::lifecycle::{Plan, Refusal, State},
 };
 
@@ -15,44 +21,58 @@ impl Engine {
     ///
     /// A plan with no head yet shows its finished steps, less any that conflict and have yet to run again.
     pub async fn diff(&self, plan: &Plan, step: Option<&str>) -> Result<Vec<u8>> {
-        let changesets =
-            self.0.parts.context.as_ref().map(|context| context.changeset_store()).ok_or_else(
-                || {
-                    Error::new(ErrorKind::Plan, "there are no changesets here to show")
-                        .with_hint("ask where the plan's repository is")
-                },
-            )?;
         let changeset = match step {
             Some(key) => {
                 let step = plan.step(key).ok_or_else(|| Refusal::UnknownStep(key.into()))?;
-                let failed =
-                    step.last_failure.as_ref().and_then(|failure| failure.changeset.clone());
-                failed.or_else(|| step.result.as_ref()?.changeset.clone())
+                step.latest_changeset().cloned()
             }
-            None => whole(plan, changesets.as_ref()).await?,
+            None => whole(plan, self.context()?.changeset_store().as_ref()).await?,
         };
-        match changeset {
-            Some(changeset) => changesets.diff(&changeset).await.map_err(|cause| match step {
-                Some(key) if plan.state() == State::Applied => {
-                    let message =
-                        format!("cannot read the files of step {key}, which gc does not keep");
-                    Error::caused(ErrorKind::NotFound, message, cause)
-                        .with_hint("leave out the step, to see the whole plan's diff")
-                }
-                _ => cause,
-            }),
-            None => Ok(Vec::new()),
-        }
+        self.patch(plan, changeset.as_ref()).await
+    }
+
+    /// Any changeset in the plan's log, a superseded one too, as a patch.
+    pub async fn patch(&self, plan: &Plan, changeset: Option<&Changeset>) -> Result<Vec<u8>> {
+        let changesets = self.context()?.changeset_store();
+        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+        changesets.diff(changeset).await.map_err(|cause| match plan.state() {
+            State::Applied => {
+                let message = "cannot read the files of a single step, which gc does not keep";
+                Error::caused(ErrorKind::NotFound, message, cause)
+                    .with_hint("leave out the step, to see the whole plan's diff")
+            }
+            _ => cause,
+        })
     }
 
     /// What each attempt of a step printed, oldest first. One whose log is not here is empty.
     pub fn attempt_logs(&self, plan: &Plan, step: &str) -> Result<Vec<String>> {
-        let attempts = plan.step(step).ok_or_else(|| Refusal::UnknownStep(step.into()))?.attempts;
-        let files = self.0.parts.context.as_ref().map(|context| context.files(plan.id()));
-        let read = |attempt| std::fs::read(files.as_ref()?.log(&step.into(), attempt)).ok();
-        Ok((1..=attempts)
-            .map(|attempt| String::from_utf8_lossy(&read(attempt).unwrap_or_default()).into_owned())
-            .collect())
+        let found = plan.tree().get(step).zip(plan.step(step));
+        let (step, progress) = found.ok_or_else(|| Refusal::UnknownStep(step.into()))?;
+        let attempts = 1..=progress.attempts;
+        Ok(attempts.map(|number| self.transcript(plan.id(), step.lineage(), number).1).collect())
+    }
+
+    /// The prompt and the output of one attempt. What is not here is empty.
+    pub(crate) fn transcript(
+        &self,
+        id: PlanId,
+        lineage: &StepKey,
+        attempt: u32,
+    ) -> (String, String) {
+        let read = |path: &Path| {
+            String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+        };
+        let Ok(context) = self.context() else { return Default::default() };
+        let log = context.files(id).log(lineage, attempt);
+        (read(&log.with_extension("prompt.md")), read(&log))
+    }
+
+    pub(super) fn context(&self) -> Result<&ExecutionContext> {
+        self.0.parts.context.as_deref().ok_or_else(|| {
+            Error::new(ErrorKind::Plan, "the plan's files are not here")
+                .with_hint("ask where the plan's repository is")
+        })
     }
 }
 
@@ -62,11 +82,20 @@ async fn whole(plan: &Plan, changesets: &dyn ChangesetStore) -> Result<Option<Ch
         return Ok(Some(Changeset::new(base.tree.clone(), head.tree.clone())));
     }
     let Some(base) = plan.first_base() else { return Ok(None) };
-    let mut tree = base.tree.clone();
-    for (_, changeset) in plan.changesets() {
-        if let Replay::Clean(next) = changesets.replay(&changeset, &tree).await? {
+    let tree = stacked(changesets, base.tree.clone(), &plan.changesets()).await?;
+    Ok(Some(Changeset::new(base.tree.clone(), tree)))
+}
+
+/// `tree`, with each of `changes` that fits on it.
+pub(super) async fn stacked(
+    changesets: &dyn ChangesetStore,
+    mut tree: TreeId,
+    changes: &[(StepKey, Changeset)],
+) -> Result<TreeId> {
+    for (_, changeset) in changes {
+        if let Replay::Clean(next) = changesets.replay(changeset, &tree).await? {
             tree = next;
         }
     }
-    Ok(Some(Changeset::new(base.tree.clone(), tree)))
+    Ok(tree)
 }

@@ -30,6 +30,7 @@ impl Engine {
             if !row.standing.state.is_finished() || !changesets.keeps(row.id).await? {
                 continue;
             }
+            collected.paths.extend(self.remove_checkouts(row.id).await?);
             if row.standing.state == State::Applied {
                 let plan = self.plan(row.id).await?;
                 let head = plan.head().and_then(|head| head.revision.as_ref());

@@ -2,12 +2,14 @@
 
 mod builder;
 mod cancel;
+mod checkout;
 mod create;
 mod events;
 mod evidence;
 mod gc;
 mod recover;
 mod rollback;
+mod steer;
 pub mod typed;
 
 use std::{collections::HashMap, sync::Arc};
@@ -15,7 +17,7 @@ use std::{collections::HashMap, sync::Arc};
 use tokio::sync::Notify;
 use tracing::Instrument;
 
-pub use self::{builder::EngineBuilder, events::Subscription, gc::Collected};
+pub use self::{builder::EngineBuilder, checkout::Checkout, events::Subscription, gc::Collected};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -139,11 +141,6 @@ impl Engine {
             Ok(is_left.then_some((Phase::Apply, Phase::Apply)))
         })
         .await
-    }
-
-    /// Allows the commands that a waiting plan has shown, and queues it.
-    pub async fn approve(&self, id: PlanId) -> Result<Plan> {
-        self.drive(id, |run| run.stage(Command::Approve).map(|()| None)).await
     }
 
     /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.

@@ -6,7 +6,6 @@ use std::{
     path::Path,
 };
 
-use super::console::note;
 use crate::{
     domain::{
         decision::StrategyDecision,
@@ -14,6 +13,7 @@ use crate::{
         record::{AgentStream, Settings},
     },
     hosts::config::Layers,
+    hosts::console::note,
     parts::actor::agent::Call,
     rules::lifecycle::{Phase, Plan, StepState},
 };
@@ -25,7 +25,7 @@ pub(super) fn introduce<'a>(
 ) -> Result<()> {
     // The plan's own agent may be given a repair, even if no step needs it.
     let repair = StrategyDecision::new("repair", "Repair");
-    let asked = steps.into_iter().filter(|step| !step.skipped && step.shell.is_empty());
+    let asked = steps.into_iter().filter(|step| !step.skipped && step.needs_agent());
     let mut calls = BTreeMap::new();
     let mut unpriced = None;
     for call in asked.map(|step| Call::of(settings, step)).chain([Call::of(settings, &repair)]) {

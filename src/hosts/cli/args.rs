@@ -77,8 +77,55 @@ pub(super) enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Allow the commands that a strategist proposed
-    Approve { plan: String },
+    /// Approve what a plan waits with
+    Approve {
+        plan: String,
+        /// Only if it is still this, from `approval.subject` in the plan's JSON
+        #[arg(long, value_name = "DIGEST")]
+        subject: Option<String>,
+    },
+    /// Turn down what a plan waits with
+    Reject {
+        plan: String,
+        /// The reason, which a rejected step is told
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: String,
+        /// Only if it is still this, from `approval.subject` in the plan's JSON
+        #[arg(long, value_name = "DIGEST")]
+        subject: Option<String>,
+    },
+    /// Run one step again another way, and keep the rest
+    Correct {
+        plan: String,
+        step: String,
+        /// What its agent is told
+        #[arg(
+            long,
+            value_name = "TEXT",
+            allow_hyphen_values = true,
+            required_unless_present = "shell"
+        )]
+        with: Option<String>,
+        /// Its command from now on
+        #[arg(long, value_name = "CMD")]
+        shell: Option<String>,
+        #[command(flatten)]
+        how: Foresight,
+    },
+    /// Take an edited plan file, and keep the steps that it leaves alone
+    Revise {
+        plan: String,
+        #[command(flatten)]
+        file: PlanFile,
+        #[command(flatten)]
+        how: Foresight,
+    },
+    /// Drop a step from a plan
+    Skip { plan: String, step: String },
+    /// Print the path of a worktree that holds a plan's result, or one step's
+    Checkout { plan: String, step: Option<String> },
+    /// Record the edits made in that worktree, and judge the plan again
+    Amend { plan: String, step: Option<String> },
     /// Stop a plan for good
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch
@@ -98,11 +145,47 @@ pub(super) enum Command {
     /// Show where a plan and its steps stand
     Status { plan: String },
     /// Draw a plan's decisions
-    Tree { plan: String },
+    Tree {
+        plan: String,
+        #[arg(long, value_enum, default_value = "text")]
+        format: TreeFormat,
+    },
+    /// Write the page to read in the morning, in Markdown
+    Report { plan: String },
+    /// Tell why a step exists, how each attempt went, and what depends on it
+    Explain { plan: String, step: String },
     /// Show what happened to a plan, or what one step printed
-    Log { plan: String, step: Option<String> },
+    Log {
+        plan: String,
+        step: Option<String>,
+        /// Go on showing it for as long as the plan runs
+        #[arg(long, short)]
+        follow: bool,
+    },
     /// Print the changes of a plan, or of one step, as a patch
-    Diff { plan: String, step: Option<String> },
+    Diff {
+        plan: String,
+        step: Option<String>,
+        /// That of this attempt, which may have been superseded
+        #[arg(long, value_name = "N", requires = "step")]
+        attempt: Option<u32>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub(super) enum TreeFormat {
+    Text,
+    Mermaid,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Foresight {
+    /// Show what would run and what that cost last time, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Run each step whose input changes again, and replay none
+    #[arg(long)]
+    pub rerun_all: bool,
 }
 
 #[derive(Debug, clap::Args)]

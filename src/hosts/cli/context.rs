@@ -7,9 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::console::note;
 use crate::{
     domain::error::{Error, Result},
+    hosts::console::note,
     rules::import::{Format, decode},
 };
 

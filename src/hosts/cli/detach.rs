@@ -2,13 +2,14 @@
 
 use std::{ffi::OsStr, time::Duration};
 
-use super::{console::note, place::Place};
+use super::place::Place;
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
     },
     hosts::config,
+    hosts::console::note,
     parts::sandbox::{GitSandbox, Sandbox},
     system::process::detach,
 };

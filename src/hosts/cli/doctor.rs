@@ -4,13 +4,14 @@ use std::ffi::OsStr;
 
 use serde_json::json;
 
-use super::{agents, console::Console, gate, place::Place};
+use super::{agents, gate, place::Place};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         record::{PlanSpec, Settings},
     },
     hosts::config::{Layers, Options},
+    hosts::console::Console,
     parts::store::Filter,
     rules::view::last_lines,
     system::git::Repository,

@@ -1,17 +1,21 @@
 //! The commands that create a plan or move it.
 
-use super::{
-    agents, args::PlanFile, console::note, context, place::Place, plan_file, signals::on_stop,
-};
+use tokio_util::sync::CancellationToken;
+
+use super::{agents, args::PlanFile, context, place::Place, plan_file, signals::on_stop};
 use crate::{
     domain::{
-        decision::Strategy,
+        decision::StrategyDecision,
         error::{Error, Result},
         id::PlanId,
         record::{Goal, PlanSpec},
     },
     facade::engine::Engine,
-    hosts::config::{Layers, Options},
+    hosts::console::note,
+    hosts::{
+        config::{Layers, Options},
+        site::Account,
+    },
     parts::actor::RuntimeActor,
     rules::{lifecycle::Plan, view::listed},
 };
@@ -70,14 +74,50 @@ impl Place<'_> {
         name: &str,
         call: impl AsyncFnOnce(&Engine, PlanId) -> Result<Plan>,
     ) -> Result<()> {
+        let again = async |engine: &Engine, id| engine.run(id).await;
+        self.tell(self.carry(self.find(name).await?, call, again).await?, None)
+    }
+
+    /// As [`Self::drive`], for a call that runs one phase, and so goes on from an approval by itself.
+    pub(super) async fn drive_phase(
+        &self,
+        name: &str,
+        call: impl AsyncFn(&Engine, PlanId) -> Result<Plan>,
+    ) -> Result<()> {
+        self.tell(self.carry(self.find(name).await?, &call, &call).await?, None)
+    }
+
+    /// Moves the plan by `call`, and by `again` after each approval that a person gives in place.
+    pub(super) async fn carry(
+        &self,
+        id: PlanId,
+        call: impl AsyncFnOnce(&Engine, PlanId) -> Result<Plan>,
+        again: impl AsyncFn(&Engine, PlanId) -> Result<Plan>,
+    ) -> Result<Account> {
         self.repository()?;
-        let id = self.find(name).await?;
+        let (engine, stop) = (self.engine.clone(), CancellationToken::new());
+        let stopped = stop.clone();
+        on_stop(move || {
+            engine.interrupt();
+            stopped.cancel();
+        })?;
         self.progress.follow(self.engine.plan(id).await?);
-        let engine = self.engine.clone();
-        on_stop(move || engine.interrupt())?;
-        let outcome = call(&self.engine, id).await;
-        self.progress.clear();
-        self.report(id, outcome).await
+        let mut outcome = call(&self.engine, id).await;
+        loop {
+            self.progress.clear();
+            let account = self.conclude(id, outcome).await?;
+            if !self.ask(&account, &stop).await? {
+                return Ok(account);
+            }
+            let plan = self.engine.plan(id).await?;
+            outcome = match plan.error_details() {
+                Some(rejection) => Err(rejection.into()),
+                None => {
+                    self.progress.follow(plan);
+                    again(&self.engine, id).await
+                }
+            };
+        }
     }
 
     async fn create(&self, file: &PlanFile, layers: Layers) -> Result<Plan> {
@@ -92,7 +132,7 @@ impl Place<'_> {
         spec.documents = context::gather(path.as_deref(), read.format, &layers.context())?;
         spec.strategist = layers.strategist().then(|| RuntimeActor::NAME.to_owned());
         layers.apply(&mut spec.goal, &mut spec.settings);
-        require_agent(&read.strategy, &spec)?;
+        require_agent(&read.strategy.decisions, &spec)?;
         agents::introduce(&mut spec.settings, &read.strategy.decisions)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");
@@ -137,9 +177,12 @@ impl Place<'_> {
 }
 
 /// Agents cost money, so none is picked silently.
-fn require_agent(strategy: &Strategy, spec: &PlanSpec) -> Result<()> {
-    let needing = strategy.decisions.iter().filter(|step| {
-        !step.skipped && step.shell.is_empty() && step.agent.is_none() && step.model.is_none()
+pub(super) fn require_agent<'a>(
+    steps: impl IntoIterator<Item = &'a StrategyDecision>,
+    spec: &PlanSpec,
+) -> Result<()> {
+    let needing = steps.into_iter().filter(|step| {
+        !step.skipped && step.needs_agent() && step.agent.is_none() && step.model.is_none()
     });
     let needing: Vec<_> = needing.map(|step| &step.key).collect();
     if needing.is_empty() || spec.has_agent() {

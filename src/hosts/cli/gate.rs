@@ -4,15 +4,13 @@ use std::{path::Path, sync::Arc};
 
 use uuid::Uuid;
 
-use super::{
-    console::{Console, note},
-    signals::on_stop,
-};
+use super::signals::on_stop;
 use crate::{
     domain::{
         error::{Error, Result},
         record::{PlanSpec, Revision, Verdict},
     },
+    hosts::console::{Console, note},
     hosts::{
         config::{self, GateOptions, Layers},
         wire,

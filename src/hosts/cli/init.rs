@@ -4,9 +4,9 @@ use std::{fs, io::Write, path::Path};
 
 use serde_json::json;
 
-use super::console::Console;
 use crate::{
     domain::error::{Error, Result},
+    hosts::console::Console,
     system::git::Repository,
 };
 

@@ -2,12 +2,16 @@
 
 mod agents;
 mod args;
-mod console;
+mod ask;
+
 mod context;
 mod demo;
 mod detach;
 mod doctor;
 mod drive;
+mod ending;
+mod explain;
+mod follow;
 mod gate;
 mod gc;
 mod init;
@@ -15,9 +19,9 @@ mod inspect;
 mod place;
 mod plan_file;
 mod progress;
-mod report;
 mod rollback;
 mod signals;
+mod steer;
 
 use std::process::ExitCode;
 
@@ -26,11 +30,17 @@ use tracing_subscriber::EnvFilter;
 
 use self::{
     args::{Cli, Command},
-    console::Console,
     place::Place,
 };
 use super::config::cause_of;
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        record::{Correction, Edit},
+    },
+    facade::engine::Engine,
+    hosts::console::Console,
+};
 
 /// Runs the `planloom` command with this process's arguments.
 #[doc(hidden)]
@@ -98,7 +108,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
             here().await?.drive(&plan, async |engine, id| engine.strategize(id).await).await
         }
         Command::Execute { plan } => {
-            here().await?.drive(&plan, async |engine, id| engine.execute(id).await).await
+            here().await?.drive_phase(&plan, async |engine, id| engine.execute(id).await).await
         }
         Command::Apply { plan } => {
             here().await?.drive(&plan, async |engine, id| engine.apply(id).await).await
@@ -112,13 +122,39 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Gc => here().await?.gc().await,
         Command::Doctor { options } => doctor::run(console, cli.store.as_deref(), options).await,
         Command::Init => init::run(console).await,
-        Command::Approve { plan } => {
-            here().await?.drive(&plan, async |engine, id| engine.approve(id).await).await
+        Command::Approve { plan, subject } => {
+            let approve =
+                async |engine: &Engine, id| engine.approve(id, subject.map(Into::into)).await;
+            here().await?.drive(&plan, approve).await
         }
+        Command::Reject { plan, why, subject } => {
+            let reject =
+                async |engine: &Engine, id| engine.reject(id, subject.map(Into::into), why).await;
+            here().await?.drive(&plan, reject).await
+        }
+        Command::Correct { plan, step, with, shell, how } => {
+            let edit = Edit::Correct { step: step.into(), guidance: with, shell };
+            here().await?.correct(&plan, edit.into(), how).await
+        }
+        Command::Revise { plan, file, how } => here().await?.revise(&plan, file, how).await,
+        Command::Skip { plan, step } => {
+            let skip = async |engine: &Engine, id| {
+                engine.record_correction(id, Correction::skip(step)).await
+            };
+            here().await?.drive(&plan, skip).await
+        }
+        Command::Checkout { plan, step } => here().await?.checkout(&plan, step.as_deref()).await,
+        Command::Amend { plan, step } => here().await?.amend(&plan, step.as_deref()).await,
         Command::List => here().await?.list().await,
         Command::Status { plan } => here().await?.status(&plan).await,
-        Command::Tree { plan } => here().await?.tree(&plan).await,
-        Command::Log { plan, step } => here().await?.log(&plan, step.as_deref()).await,
-        Command::Diff { plan, step } => here().await?.diff(&plan, step.as_deref()).await,
+        Command::Tree { plan, format } => here().await?.tree(&plan, format).await,
+        Command::Report { plan } => here().await?.morning_report(&plan).await,
+        Command::Explain { plan, step } => here().await?.explain(&plan, &step).await,
+        Command::Log { plan, step, follow } => {
+            here().await?.log(&plan, step.as_deref(), follow).await
+        }
+        Command::Diff { plan, step, attempt } => {
+            here().await?.diff(&plan, step.as_deref(), attempt).await
+        }
     }
 }

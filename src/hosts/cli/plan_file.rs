@@ -2,15 +2,13 @@
 
 use std::{fs::File, io::Read};
 
-use super::{
-    args::PlanFile,
-    console::{Console, note},
-};
+use super::args::PlanFile;
 use crate::{
     domain::{
         decision::DecisionTree,
         error::{Error, Result},
     },
+    hosts::console::{Console, note},
     hosts::wire,
     rules::{
         import::{Imported, MAX_PLAN_BYTES, decode, import},

@@ -8,10 +8,10 @@ use std::{
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::console::{note, printable};
 use crate::{
     domain::id::{PlanId, StepKey},
     driver::service::Listener,
+    hosts::console::{note, printable},
     parts::actor::STRATEGIST_STEP,
     rules::{
         lifecycle::{Event, Phase, Plan, Recorded, StepMove},

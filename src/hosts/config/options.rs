@@ -6,7 +6,7 @@ use super::agents::AgentTables;
 use crate::{
     domain::{
         decision::Invariant,
-        record::{Goal, Settings, TestCheck, TestSettings},
+        record::{ApprovalPoint, Goal, Settings, TestCheck, TestSettings},
         retry::RetryPolicy,
     },
     rules::{import::import, view::listed},
@@ -68,6 +68,12 @@ pub(in crate::hosts) struct Options {
     /// A command that must succeed after every step
     #[arg(long, value_name = "CMD")]
     pub step_check: Option<String>,
+    /// Wait for a person at some of: strategy, steps, apply
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = approval_point)]
+    pub approve: Vec<ApprovalPoint>,
+    /// Run CMD when the plan ends, errors or starts to wait
+    #[arg(long, value_name = "CMD")]
+    pub notify: Option<String>,
     /// Drive the plan in the background, past the end of this terminal
     #[arg(long, switch())]
     pub detach: Option<bool>,
@@ -156,6 +162,8 @@ impl Options {
         set(&mut settings.max_wait, self.max_wait);
         set(&mut settings.step_check, self.step_check.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
+        settings.approve.extend(self.approve);
+        set(&mut settings.notify, self.notify.map(Some));
         set(&mut settings.jobs, self.jobs);
         set(&mut settings.timeout, self.timeout);
         set(&mut settings.repairs, self.repairs);
@@ -208,6 +216,10 @@ fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
+}
+
+fn approval_point(name: &str) -> Result<ApprovalPoint, &'static str> {
+    serde_json::from_value(name.trim().into()).map_err(|_| "choose from strategy, steps and apply")
 }
 
 fn price(text: &str) -> Result<[f64; 2], &'static str> {

@@ -50,6 +50,8 @@ pub struct Attempt {
     /// The same for each retry, and after a crash, for as long as the step and its inputs are.
     pub idempotency_key: String,
     pub(crate) files: Option<PlanFiles>,
+    /// Whether the step has had a result before.
+    pub(crate) is_rerun: bool,
 }
 
 impl Attempt {
@@ -72,6 +74,7 @@ impl Attempt {
             cancellation: CancellationToken::new(),
             idempotency_key: format!("{plan_id}/{}", step.key),
             files: None,
+            is_rerun: false,
             step,
         })
     }
@@ -85,6 +88,14 @@ impl Attempt {
     pub fn checks(&self) -> impl Iterator<Item = &String> {
         let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
         self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
+    }
+
+    /// If the step is running again, those before it that a person has corrected, amended or rejected.
+    pub fn corrected_upstream(&self) -> Vec<&StrategyDecision> {
+        let mut steps =
+            if self.is_rerun { self.tree.ancestors(self.step.key.as_str()) } else { Vec::new() };
+        steps.retain(|step| step.version > 0);
+        steps
     }
 
     /// The paths of the documents that are kept with the plan.
@@ -118,7 +129,7 @@ impl Attempt {
             step: self.step.key.clone(),
             attempt: self.number,
             sandbox: self.sandbox.clone(),
-            log: self.files.as_ref().map(|files| files.log(&self.step.key, self.number)),
+            log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
         }
@@ -130,6 +141,7 @@ impl Attempt {
             title: &self.spec.title,
             tree: &self.tree,
             step: &self.step,
+            corrected_upstream: self.corrected_upstream(),
             checks: self.checks().collect(),
             documents: self.documents(),
             dependencies: &self.dependencies,

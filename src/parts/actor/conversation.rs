@@ -13,7 +13,7 @@ use crate::{
     },
     parts::{
         llm::{Chat, Model, ModelError, Reply, ToolCall, ToolOffer, Turn},
-        tool::{Allowed, DENIED, RESULT_BYTES, ToolRunner},
+        tool::{Allowed, DENIED, RESULT_BYTES, ToolRunner, command},
     },
     rules::prompt::{blocked_reason, excerpt, tail},
 };
@@ -50,6 +50,9 @@ pub(super) async fn converse(
         Error::new(ErrorKind::Environment, format!("the ToolRunner has no model to call as {name}"))
             .with_hint("add one with `ToolRunner::with_model`, then resume the plan")
     })?;
+    if attempt.files.is_some() {
+        command::keep_prompt(&prompt, &attempt.tool_context()).await?;
+    }
     let mut conversation = Conversation::new(attempt, name, prompt);
     let ended = conversation.run(model).await;
     let usage = conversation.usage.map(|usage| usage.priced(attempt.spec.settings.price));

@@ -34,6 +34,42 @@ impl GitChangesetStore {
         Ok(list.lines().map(str::to_owned).collect())
     }
 
+    /// The merged tree, and the paths that are marked in it as conflicts, if any are.
+    async fn merge(
+        &self,
+        changeset: &Changeset,
+        onto: &TreeId,
+    ) -> Result<(TreeId, Option<Vec<String>>)> {
+        if changeset.is_empty() {
+            return Ok((onto.clone(), None));
+        }
+        if *onto == changeset.input {
+            return Ok((changeset.output.clone(), None));
+        }
+        // Git 2.39 cannot be told a merge's base, so both sides get it as their parent.
+        let git = || self.repository.git();
+        let base = git().scratch_commit(&changeset.input, None).await?;
+        let (ours, theirs) = tokio::try_join!(
+            git().scratch_commit(onto, Some(&base)),
+            git().scratch_commit(&changeset.output, Some(&base)),
+        )?;
+        let merge = git().settings(MERGE).verb("merge-tree --write-tree -z --name-only");
+        let merge = merge.arg("--no-messages").arg(&ours).arg(&theirs).output().await?;
+        let tree = fields(&merge.stdout).take(1).map(text).collect::<String>().into();
+
+        // Exit 1 is also a failure to merge at all, but then no tree is printed.
+        if merge.status.code() != Some(1) || merge.stdout.is_empty() {
+            return merge.success().map(|_| (tree, None));
+        }
+        // A file that clashes with a folder is listed under a name that ends in its side's commit.
+        let plain =
+            |name| text(name).replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
+        let mut paths: Vec<_> = fields(&merge.stdout).skip(1).map(plain).collect();
+        paths.dedup();
+        // A clash over a renamed folder may name no file.
+        Ok((tree, Some(if paths.is_empty() { self.paths(changeset).await? } else { paths })))
+    }
+
     /// Each object has a ref named after it, so no pin ever replaces another.
     async fn keep(&self, plan: PlanId, object: &str) -> Result<()> {
         let name = format!("refs/planloom/{plan}/{object}");
@@ -56,34 +92,12 @@ impl ChangesetStore for GitChangesetStore {
     }
 
     async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay> {
-        if changeset.is_empty() {
-            return Ok(Replay::Clean(onto.clone()));
-        }
-        if *onto == changeset.input {
-            return Ok(Replay::Clean(changeset.output.clone()));
-        }
-        // Git 2.39 cannot be told a merge's base, so both sides get it as their parent.
-        let git = || self.repository.git();
-        let base = git().scratch_commit(&changeset.input, None).await?;
-        let (ours, theirs) = tokio::try_join!(
-            git().scratch_commit(onto, Some(&base)),
-            git().scratch_commit(&changeset.output, Some(&base)),
-        )?;
-        let merge = git().settings(MERGE).verb("merge-tree --write-tree -z --name-only");
-        let merge = merge.arg("--no-messages").arg(&ours).arg(&theirs).output().await?;
+        let (tree, conflicts) = self.merge(changeset, onto).await?;
+        Ok(conflicts.map_or(Replay::Clean(tree), Replay::Conflict))
+    }
 
-        // Exit 1 is also a failure to merge at all, but then no tree is printed.
-        if merge.status.code() != Some(1) || merge.stdout.is_empty() {
-            let merged = merge.success()?;
-            return Ok(Replay::Clean(fields(&merged).take(1).map(text).collect::<String>().into()));
-        }
-        // A file that clashes with a folder is listed under a name that ends in its side's commit.
-        let plain =
-            |name| text(name).replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
-        let mut paths: Vec<_> = fields(&merge.stdout).skip(1).map(plain).collect();
-        paths.dedup();
-        // A clash over a renamed folder may name no file.
-        Ok(Replay::Conflict(if paths.is_empty() { self.paths(changeset).await? } else { paths }))
+    async fn replay_marked(&self, changeset: &Changeset, onto: &TreeId) -> Result<TreeId> {
+        Ok(self.merge(changeset, onto).await?.0)
     }
 
     async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>> {

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 pub use self::git::GitChangesetStore;
 pub use self::memory::MemoryChangesetStore;
 use crate::domain::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
     record::{Changeset, Revision},
 };
@@ -34,6 +34,16 @@ pub trait ChangesetStore: Send + Sync {
 
     /// A three-way merge of `changeset` into `onto`, whose base is the changeset's own input.
     async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay>;
+
+    /// That same merge, with any conflicts marked in the files for a person to settle.
+    async fn replay_marked(&self, changeset: &Changeset, onto: &TreeId) -> Result<TreeId> {
+        match self.replay(changeset, onto).await? {
+            Replay::Clean(tree) => Ok(tree),
+            Replay::Conflict(_) => {
+                Err(Error::new(ErrorKind::Plan, "this ChangesetStore cannot mark conflicts"))
+            }
+        }
+    }
 
     /// The paths that `changeset` adds, alters or removes. A rename counts as both its names.
     async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>>;

@@ -15,7 +15,7 @@ pub use self::directory::DirectorySandbox;
 #[cfg(feature = "git")]
 pub use self::git::GitSandbox;
 use crate::domain::{
-    error::Result,
+    error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
 };
 
@@ -37,6 +37,12 @@ pub trait Sandbox: Send + Sync {
 
     /// A folder that holds `tree`, and that nobody else uses until it is closed or dropped.
     async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>>;
+
+    /// A workspace for a person, which lasts in `folder`. A new one holds `tree`; one that is there is left as it is.
+    async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
+        let _ = (folder, tree);
+        Err(Error::new(ErrorKind::Plan, "this Sandbox has no workspaces for people"))
+    }
 
     /// The user's own copy of the files, if there is one. Work that is done there is done in the wrong place.
     fn origin(&self) -> Option<&Path> {

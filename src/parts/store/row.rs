@@ -139,14 +139,16 @@ impl PlanRow {
 
     /// Whether it was stopped in mid-phase, or its owner has died or let the lease run out.
     pub fn is_interrupted(&self, now: Timestamp) -> bool {
-        let driven = || {
-            self.holder
-                .as_ref()
-                .is_some_and(|holder| holder.expires_at > now && !holder.owner.is_dead())
-        };
         let abandoned = self.standing.state == State::Queued && self.holder.is_some();
         (self.standing.state == State::Processing || self.standing.suspended || abandoned)
-            && !driven()
+            && !self.is_driven(now)
+    }
+
+    /// Whether a live owner holds its lease.
+    pub fn is_driven(&self, now: Timestamp) -> bool {
+        self.holder
+            .as_ref()
+            .is_some_and(|holder| holder.expires_at > now && !holder.owner.is_dead())
     }
 
     /// The latest lease. Releasing it takes the plan from an owner that is known to be gone.

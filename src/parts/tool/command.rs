@@ -92,7 +92,7 @@ pub(crate) async fn run(
         ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
     ];
     if let Some(prompt) = prompt {
-        write(&prompt_file, prompt).await.map_err(Error::io("write", &prompt_file))?;
+        keep_prompt(prompt, context).await?;
         env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));
     }
     let tag = format!("{}/{}/{}/", context.plan_id, context.step.file_name(), context.attempt);
@@ -102,9 +102,14 @@ pub(crate) async fn run(
         .await
 }
 
-async fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    tokio::fs::create_dir_all(path.parent().unwrap_or(path)).await?;
-    tokio::fs::write(path, text).await
+/// Writes `prompt` beside the attempt's log.
+pub(crate) async fn keep_prompt(prompt: &str, context: &ToolContext) -> Result<(), Error> {
+    let path = prompt_file(context)?;
+    let write = async {
+        tokio::fs::create_dir_all(path.parent().unwrap_or(&path)).await?;
+        tokio::fs::write(&path, prompt).await
+    };
+    write.await.map_err(Error::io("write", &path))
 }
 
 fn conclude(what: &str, finished: &Finished, must_exist: bool) -> Result<Value, ActorError> {

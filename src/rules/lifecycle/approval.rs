@@ -1,40 +1,144 @@
-//! Commands that an agent proposed run only once a person has seen them.
+//! What a plan may not do until a person has seen it.
 
-use super::Plan;
+use super::{Event, Phase, Plan, StepMove, StepState};
 use crate::domain::{
+    decision::{Role, StrategyDecision},
     error::{Error, ErrorKind},
-    id::Digest,
-    record::PlanSpec,
+    id::{Digest, StepKey},
+    record::{Approval, ApprovalPoint, Edit, PlanSpec},
 };
 
+/// What has been asked, and answered.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Approvals {
+    /// Names the strategy, if it needs an approval.
+    strategy: Option<Digest>,
+    /// The lineages of the steps whose latest results need one.
+    steps: Vec<StepKey>,
+    granted_strategy: Option<Digest>,
+    granted_apply: Option<Digest>,
+    /// What was turned down, and why. Only a correction clears it.
+    rejection: Option<(Approval, String)>,
+    /// Whether the last event was an approval.
+    pub(super) is_fresh: bool,
+}
+
 impl Plan {
+    /// What must be approved before the plan can go any further.
+    pub fn approval(&self) -> Option<Approval> {
+        let Approvals { strategy, granted_strategy, granted_apply, rejection, .. } =
+            &self.approvals;
+        let whole = |point, subject| Approval { point, step: None, subject };
+        if self.state().is_finished() {
+            return None;
+        }
+        if let Some((rejected, _)) = rejection {
+            return Some(rejected.clone());
+        }
+        if let Some(subject) = strategy.clone().filter(|_| strategy != granted_strategy) {
+            return Some(whole(ApprovalPoint::Strategy, subject));
+        }
+        if self.phase() != Phase::Apply {
+            return self.approvals.steps.iter().find_map(|lineage| self.result_to_approve(lineage));
+        }
+        let subject = Digest::of(&(&self.head()?.digest, &self.settings().target));
+        (self.waits_at(ApprovalPoint::Apply) && granted_apply.as_ref() != Some(&subject))
+            .then(|| whole(ApprovalPoint::Apply, subject))
+    }
+
+    /// Why its strategy or its Apply was turned down, until it is corrected.
+    pub fn rejection(&self) -> Option<&str> {
+        self.approvals.rejection.as_ref().map(|(_, why)| why.as_str())
+    }
+
+    pub(crate) fn is_approved(&self) -> bool {
+        self.approvals.granted_strategy.is_some()
+    }
+
+    /// What the plan waits with, if it needs an approval. Any commands are shown in full.
+    pub(crate) fn approval_request(&self) -> Option<Error> {
+        let approval = self.approval()?;
+        let commands = self.proposed_commands().join("\n  ");
+        let message = match (self.rejection(), approval.point) {
+            (Some(why), _) => {
+                let error =
+                    Error::new(ErrorKind::Approval, format!("{approval} was rejected: {why}"));
+                return Some(error.with_hint("correct, revise or cancel the plan"));
+            }
+            (_, ApprovalPoint::Strategy) if !commands.is_empty() => {
+                format!("the strategist proposes these commands:\n  {commands}")
+            }
+            _ => format!("{approval} waits for approval"),
+        };
+        Some(Error::new(ErrorKind::Approval, message))
+    }
+
+    /// Folds in an event that the rest of the plan has taken already.
+    pub(super) fn track_approvals(&mut self, event: &Event) {
+        self.approvals.is_fresh = matches!(event, Event::Approved(_));
+        match event {
+            Event::Step(key, StepMove::Finished(_)) if self.waits_at(ApprovalPoint::Steps) => {
+                let step = self.board.tree.get(key.as_str());
+                let theirs = step.filter(|step| step.role != Role::Tick && step.by_hand.is_none());
+                self.approvals.steps.retain(|it| Some(it) != step.map(StrategyDecision::lineage));
+                self.approvals.steps.extend(theirs.map(|step| step.lineage().clone()));
+            }
+            Event::Approved(Approval { step: Some(key), .. }) => {
+                let lineage = self.board.tree.get(key.as_str()).map(StrategyDecision::lineage);
+                self.approvals.steps.retain(|it| Some(it) != lineage);
+            }
+            Event::Approved(Approval { point: ApprovalPoint::Apply, subject, .. }) => {
+                self.approvals.granted_apply = Some(subject.clone());
+            }
+            Event::Approved(approval) => {
+                self.approvals.granted_strategy = Some(approval.subject.clone());
+            }
+            Event::Rejected(approval, why) => {
+                self.approvals.rejection = Some((approval.clone(), why.clone()));
+            }
+            Event::Corrected(correction, _) => {
+                let is_new = matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_));
+                self.approvals.granted_strategy.take_if(|_| is_new);
+                (self.approvals.granted_apply, self.approvals.rejection) = (None, None);
+                self.approvals.strategy = self.strategy_subject();
+            }
+            Event::Decided(_) | Event::Configured { .. } => {
+                self.approvals.strategy = self.strategy_subject();
+            }
+            _ => {}
+        }
+    }
+
+    fn waits_at(&self, point: ApprovalPoint) -> bool {
+        self.settings().approve.contains(&point)
+    }
+
+    fn result_to_approve(&self, lineage: &StepKey) -> Option<Approval> {
+        let (step, progress) = self.steps().find(|(step, _)| step.lineage() == lineage)?;
+        let result = progress.result.as_ref().filter(|_| progress.state == StepState::Done)?;
+        let subject = Digest::of(&(lineage, progress.attempts, &result.identity));
+        Some(Approval { point: ApprovalPoint::Steps, step: Some(step.key.clone()), subject })
+    }
+
+    /// Leaves out the steps that planloom adds, and what a person does to single steps.
+    fn strategy_subject(&self) -> Option<Digest> {
+        let is_asked = self.waits_at(ApprovalPoint::Strategy) && self.decision_root_id().is_some();
+        (is_asked || !self.proposed_commands().is_empty()).then(|| {
+            let strategy = self.tree().strategy();
+            let planned = strategy.decisions.iter().filter(|step| step.role == Role::Planned);
+            let steps = planned.map(|step| (&step.key, step.wording(), &step.after, &step.follows));
+            Digest::of(&(steps.collect::<Vec<_>>(), &strategy.groups, &strategy.invariants))
+        })
+    }
+
     /// Each command that the plan's own agent thought of, with its step.
     fn proposed_commands(&self) -> Vec<String> {
         let is_proposed = self.spec().strategist.as_deref() == Some(PlanSpec::RUNTIME_ACTOR);
         let steps = self.tree().decisions().iter().filter(|_| is_proposed);
-        steps
-            .flat_map(|step| {
-                step.shell
-                    .iter()
-                    .chain(&step.checks)
-                    .map(|command| format!("step {}: {command:?}", step.key))
-            })
-            .collect()
-    }
-
-    /// Names what an approval would now be for, if there is any such thing.
-    pub(super) fn approval_subject(&self) -> Option<Digest> {
-        Some(self.proposed_commands())
-            .filter(|commands| !commands.is_empty())
-            .map(|commands| Digest::of(&commands))
-    }
-
-    /// What the plan waits with, which shows every command in full.
-    pub(super) fn approval_request(&self) -> Error {
-        let message = format!(
-            "the strategist proposes these commands:\n  {}",
-            self.proposed_commands().join("\n  ")
-        );
-        Error::new(ErrorKind::Approval, message)
+        let commands = steps.flat_map(|step| {
+            let commands = step.shell.iter().chain(&step.checks);
+            commands.map(|command| format!("step {}: {command:?}", step.key))
+        });
+        commands.collect()
     }
 }

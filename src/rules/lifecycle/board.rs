@@ -10,7 +10,7 @@ use crate::domain::{
     decision::{DecisionTree, Node, StrategyDecision},
     error::ErrorKind,
     id::StepKey,
-    record::{Failure, StepResult, Usage},
+    record::{Changeset, Failure, StepResult, Usage},
     retry::Retry,
 };
 
@@ -40,6 +40,14 @@ pub struct StepProgress {
     pub(crate) stale: bool,
 }
 
+impl StepProgress {
+    /// What its last attempt changed, if that failed, or else what its result does.
+    pub fn latest_changeset(&self) -> Option<&Changeset> {
+        let failed = self.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
+        failed.or_else(|| self.result.as_ref()?.changeset.as_ref())
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Board {
     pub(super) tree: Arc<DecisionTree>,
@@ -57,9 +65,12 @@ pub(super) struct Board {
 impl Board {
     /// A board for `tree`. Of the results on the `earlier` one, those that a change could reach are up for review.
     pub(super) fn new(mut tree: Arc<DecisionTree>, earlier: &Self) -> Self {
+        let (mut new_nodes, old_nodes) = (None, earlier.tree.nodes_by_lineage());
         for (met, later) in earlier.tree.conflicts() {
-            if let Some((met, later)) = tree.node(met.as_str()).zip(tree.node(later.as_str()))
+            let nodes = new_nodes.get_or_insert_with(|| tree.nodes_by_lineage());
+            if let Some((&met, &later)) = nodes.get(met.lineage()).zip(nodes.get(later.lineage()))
                 && tree.rank(met) < tree.rank(later)
+                && [met, later].iter().all(|node| !tree.decisions()[*node].skipped)
             {
                 Arc::make_mut(&mut tree).add_conflict(met, later);
             }
@@ -80,16 +91,21 @@ impl Board {
                 || tree.before(node).any(|dependency| reached[dependency]);
         }
         let carry_over = |(decision, reached): (&StrategyDecision, bool)| {
-            let old = earlier
-                .step_node(decision.key.as_str())
-                .map(|node| earlier.steps[node].clone())
-                .unwrap_or_default();
+            let old = old_nodes.get(decision.lineage()).map(|node| earlier.steps[*node].clone());
+            let old = old.unwrap_or_default();
             if !reached {
                 return old;
             }
             let state = if decision.skipped { StepState::Skipped } else { StepState::Pending };
             let may_stand = old.may_stand || old.state == StepState::Done;
-            StepProgress { state, may_stand, failures: 0, retry_at: None, ..old }
+            StepProgress {
+                state,
+                may_stand,
+                failures: 0,
+                retry_at: None,
+                postponed: Duration::ZERO,
+                ..old
+            }
         };
         let mut board = Self {
             steps: tree.decisions().iter().zip(reached).map(carry_over).collect(),
@@ -165,6 +181,7 @@ impl Board {
                 self.end(node, StepState::Done);
             }
             StepMove::Kept => {
+                step.last_failure = None;
                 step.may_stand = step.stale;
                 self.end(node, StepState::Done);
             }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Phase;
 use crate::domain::{
     decision::DecisionTree,
-    id::StepKey,
-    record::{Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict},
+    id::{Digest, StepKey},
+    record::{Correction, Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict},
 };
 
 /// A request to move a plan, which [`decide`](super::decide) grants or refuses.
@@ -55,8 +55,12 @@ pub enum Command {
         /// Whether a gate judges plans with these rules.
         gated: bool,
     },
-    /// Allow the commands that the plan is waiting to be allowed.
-    Approve,
+    /// Take these decisions, which [`Plan::correct`](super::Plan::correct) gave for this correction.
+    Correct(Arc<Correction>, Arc<DecisionTree>),
+    /// Approve what the plan waits with, provided that it is this subject, if one is given.
+    Approve(Option<Digest>),
+    /// Turn down, for this reason, what the plan waits with, on the same condition.
+    Reject(Option<Digest>, String),
     /// Call the plan off.
     Cancel,
 }

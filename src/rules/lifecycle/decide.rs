@@ -11,8 +11,8 @@ use super::{
 };
 use crate::domain::{
     error::{Error, ErrorKind},
-    id::StepKey,
-    record::{Failure, Judgement},
+    id::{Digest, StepKey},
+    record::{Approval, Edit, Failure, Judgement, Settings},
     retry::Retry,
 };
 
@@ -33,16 +33,15 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (_, _, Do::Start(needed)) if needed != phase => Err(Refusal::WrongPhase { needed, actual: phase }),
         (_, Queued, Do::Start(_)) => Ok(vec![Event::Started(phase)]),
         (_, _, Do::Start(_)) => Err(Refusal::NotQueued(state)),
+        (_, _, Do::Cancel | Do::Configure { .. } | Do::Correct(..)) if plan.is_applying() => Err(Refusal::Applying),
+        (_, _, Do::Correct(correction, tree)) => Ok(vec![Event::Corrected(correction, tree)]),
         (_, Complete, _) => Err(Refusal::Finished(state)),
-
-        (_, _, Do::Cancel | Do::Configure { .. }) if plan.is_applying() => Err(Refusal::Applying),
         (_, _, Do::Cancel) => Ok(vec![Event::Cancelled]),
-        (_, _, Do::Approve) => approve(plan),
+        (_, _, Do::Approve(None)) if plan.approvals.is_fresh => Ok(vec![]),
+        (_, _, Do::Approve(shown)) => Ok(vec![Event::Approved(awaited(plan, shown)?)]),
+        (_, _, Do::Reject(shown, why)) => reject(plan, awaited(plan, shown)?, why),
         (_, Processing | Waiting | Errored, Do::Resume) => Ok(vec![Event::Resumed]),
-        (_, Queued, Do::Configure { goal, settings, gated }) => {
-            let same_mode = settings.read_only == plan.settings().read_only;
-            only_if(same_mode, Refusal::ReadOnlyIsFixed, Event::Configured { goal, settings, gated })
-        }
+        (_, Queued, Do::Configure { goal, settings, gated }) => may_become(plan, &settings).map(|()| vec![Event::Configured { goal, settings, gated }]),
         (_, _, Do::Configure { .. }) => Err(Refusal::NotQueued(state)),
         (_, Queued | Waiting | Errored, _) => Err(Refusal::NotProcessing(state)),
 
@@ -56,6 +55,8 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Strategize, _, Do::Defer(until)) => Ok(vec![Event::Deferred(until)]),
         (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
 
+        (Execute | Apply, _, Do::Step(_, StepMove::Started | StepMove::Reviewing) | Do::Assemble(_) | Do::Intend | Do::Complete)
+            if plan.approval().is_some() => Err(Refusal::Unapproved),
         (Execute, _, Do::Preflight(verdict)) => Ok(vec![Event::Preflighted(verdict)]),
         (Execute, _, Do::Step(key, step_move)) => move_step(plan, key, step_move),
         (Execute, _, Do::Assemble(head)) => only_if(plan.board.is_settled(), Refusal::Unfinished, Event::Assembled(head)),
@@ -88,16 +89,36 @@ fn keeps_crashing() -> Arc<Failure> {
     Arc::new(Failure::from(&error))
 }
 
-/// Only what a waiting plan has shown can be approved.
-fn approve(plan: &Plan) -> Decision {
-    match &plan.unapproved {
-        Some(shown) => only_if(
-            plan.state() == Waiting,
-            Refusal::NothingToApprove,
-            Event::Approved(shown.clone()),
-        ),
-        None if plan.is_approved() => Ok(vec![]),
+/// What a person may now answer: what the plan has shown, or the work that is ready to apply.
+fn awaited(plan: &Plan, shown: Option<Digest>) -> Result<Approval, Refusal> {
+    let has_shown = plan.error_details().is_some_and(|why| why.kind == ErrorKind::Approval);
+    let is_ready = (plan.phase(), plan.state()) == (Apply, Queued);
+    match plan.approval().filter(|_| has_shown || is_ready) {
+        _ if plan.rejection().is_some() => Err(Refusal::Rejected),
         None => Err(Refusal::NothingToApprove),
+        Some(now) if shown.is_some_and(|shown| shown != now.subject) => {
+            Err(Refusal::NotWhatWasShown)
+        }
+        Some(now) => Ok(now),
+    }
+}
+
+fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
+    match approval.step {
+        _ if why.trim().is_empty() => Err(Refusal::NoReason),
+        None => Ok(vec![Event::Rejected(approval, why)]),
+        Some(step) => {
+            let again = plan.correct(Edit::Reject { step: step.clone(), why }.into());
+            decide(plan, again.map_err(|_| Refusal::StepOutOfTurn(step))?)
+        }
+    }
+}
+
+fn may_become(plan: &Plan, settings: &Settings) -> Result<(), Refusal> {
+    match plan.settings() {
+        old if old.read_only != settings.read_only => Err(Refusal::ReadOnlyIsFixed),
+        old if !old.approve.is_subset(&settings.approve) => Err(Refusal::ApprovalIsFixed),
+        _ => Ok(()),
     }
 }
 
@@ -121,8 +142,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
     let board = &plan.board;
     let node = board.step_node(key.as_str()).ok_or_else(|| Refusal::UnknownStep(key.clone()))?;
     let step = &board.steps[node];
-    let may_start =
-        plan.unapproved.is_none() && board.is_ready(node) && board.running < plan.settings().jobs;
+    let may_start = board.is_ready(node) && board.running < plan.settings().jobs;
     let running = step.state == StepState::Running;
     let allowed = match &mut step_move {
         StepMove::Started => may_start && !step.may_stand,

@@ -9,7 +9,9 @@ use super::{Phase, StepMove};
 use crate::domain::{
     decision::DecisionTree,
     id::{Digest, StepKey},
-    record::{Failure, Goal, Head, PlanSpec, Revision, Settings, Usage, Verdict},
+    record::{
+        Approval, Correction, Failure, Goal, Head, PlanSpec, Revision, Settings, Usage, Verdict,
+    },
 };
 
 /// All that is fixed when a plan is created.
@@ -79,13 +81,27 @@ pub enum Event {
         /// Whether it needs a passing verdict.
         gated: bool,
     },
-    /// A person approved the commands with this digest.
-    Approved(Digest),
+    /// A person made this correction, which gave these decisions.
+    Corrected(Arc<Correction>, Arc<DecisionTree>),
+    /// A person approved this.
+    Approved(Approval),
+    /// A person turned down the strategy or Apply, for this reason.
+    Rejected(Approval, String),
     /// The plan was called off.
     Cancelled,
 }
 
 impl Event {
+    /// The step that it is about, if it is about one.
+    pub fn step(&self) -> Option<&StepKey> {
+        match self {
+            Self::Step(key, _) => Some(key),
+            Self::Corrected(correction, _) => correction.edit.step(),
+            Self::Approved(approval) => approval.step.as_ref(),
+            _ => None,
+        }
+    }
+
     /// A stable name for listeners, such as `execute_started`. `execute_step` is a step's result.
     pub fn name(&self) -> &'static str {
         let by_phase = |phase: &Phase, names: [&'static str; 3]| names[*phase as usize];
@@ -122,7 +138,9 @@ impl Event {
             Self::Recovered => "recovered",
             Self::Resumed => "resumed",
             Self::Configured { .. } => "configured",
+            Self::Corrected(..) => "corrected",
             Self::Approved(_) => "approved",
+            Self::Rejected(..) => "rejected",
             Self::Cancelled => "cancelled",
         }
     }

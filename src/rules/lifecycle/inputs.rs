@@ -73,18 +73,17 @@ impl Inputs {
         input: Option<&TreeId>,
     ) -> Digest {
         let context: Vec<_> = tree.enclosing(step).map(|group| &group.text).collect();
-        let text = (
-            &step.title,
-            &step.body,
-            &step.input,
-            &step.agent,
-            &step.model,
-            context,
-            &tree.strategy().invariants,
-        );
+        let text = (step.wording(), context, &tree.strategy().invariants);
         // An agent's change can be replayed on other files. What a command would do there cannot be known.
-        let input = input.filter(|_| !step.shell.is_empty() || step.role != Role::Planned);
-        Digest::of(&(text, &step.shell, &step.checks, &self.needs, input))
+        let reads_input = !step.shell.is_empty() || step.role != Role::Planned;
+        let input = input.filter(|_| reads_input && step.by_hand.is_none());
+        Digest::of(&(text, step.version, &step.guidance, &self.needs, input))
+    }
+
+    /// Whether both add up to the same files.
+    pub(super) fn same_files(&self, other: &Self) -> bool {
+        let changes = |inputs: &Self| Vec::from_iter(inputs.replays.iter().map(|it| it.1.clone()));
+        self.start == other.start && changes(self) == changes(other)
     }
 }
 

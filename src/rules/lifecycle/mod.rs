@@ -3,8 +3,10 @@
 mod approval;
 mod board;
 mod command;
+mod correction;
 mod decide;
 mod event;
+mod impact;
 mod inputs;
 mod next;
 mod plan;
@@ -14,14 +16,15 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::inputs::Inputs;
 pub use self::{
     board::StepProgress,
     command::{Command, StepMove},
     decide::decide,
     event::{Event, NewPlan, Recorded},
+    impact::Impact,
     next::{Next, next},
     plan::Plan,
     refusal::Refusal,
     state::{Phase, State, StepState},
 };
+pub(crate) use self::{impact::Review, inputs::Inputs};

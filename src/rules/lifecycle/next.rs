@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Plan, Refusal, StepState, decide::fit_to_land};
 use crate::domain::{
-    decision::{Role, Strategy},
+    decision::Strategy,
     error::{Error, ErrorKind},
     id::StepKey,
     record::{Failure, Verdict},
@@ -37,8 +37,8 @@ pub enum Next {
 /// Says what an executing plan needs at the time `now`.
 pub fn next(plan: &Plan, now: Timestamp) -> Next {
     let board = &plan.board;
-    if plan.unapproved.is_some() {
-        return halt(&plan.approval_request());
+    if let Some(request) = plan.approval_request() {
+        return if board.running > 0 { Next::Wait(None) } else { halt(&request) };
     }
     if board.is_settled() {
         return match (fit_to_land(plan), plan.verdict()) {
@@ -73,7 +73,7 @@ fn over_budget(plan: &Plan, key: &StepKey) -> Option<Error> {
     let budget = plan.settings().budget?;
     let spent = plan.usage().and_then(|usage| usage.cost_usd).unwrap_or(0.0);
     let step = plan.tree().get(key.as_str())?;
-    (spent >= budget && step.shell.is_empty() && step.role != Role::Tick).then(|| {
+    (spent >= budget && step.needs_agent()).then(|| {
         let message = format!("step {key} waits: ${spent:.4} is spent, of a budget of ${budget}");
         Error::new(ErrorKind::OverBudget, message)
     })

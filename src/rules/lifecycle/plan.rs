@@ -5,14 +5,17 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, board::Board};
+use super::{
+    Event, NewPlan, Phase, State, StepMove, StepProgress, StepState, approval::Approvals,
+    board::Board,
+};
 use crate::domain::{
-    decision::{DecisionTree, Role, StrategyDecision},
+    decision::{DecisionTree, Node, Role, StrategyDecision},
     error::{Error, ErrorKind, Result},
-    id::{Digest, PlanId, StepKey},
+    id::{PlanId, StepKey},
     record::{
-        Changeset, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings, StepResult, Usage,
-        Verdict,
+        Changeset, Correction, Edit, Failure, Goal, Head, Judgement, PlanSpec, Revision, Settings,
+        Settlement, StepResult, Usage, Verdict,
     },
 };
 
@@ -29,9 +32,10 @@ pub struct Plan {
     head: Option<Head>,
     verdict: Option<Verdict>,
     preflight: Option<Verdict>,
-    approved: Option<Digest>,
-    /// Names the commands that wait for an approval.
-    pub(super) unapproved: Option<Digest>,
+    pub(super) approvals: Approvals,
+    settlement: Option<Settlement>,
+    /// Whether the correction under way forbids replays.
+    rerun_all: bool,
     applying: bool,
     interrupted: bool,
     /// How often it has been recovered since its last result, or since a person resumed it.
@@ -56,8 +60,9 @@ impl Plan {
             head: None,
             verdict: None,
             preflight: None,
-            approved: None,
-            unapproved: None,
+            approvals: Approvals::default(),
+            settlement: None,
+            rerun_all: false,
             applying: false,
             interrupted: false,
             fruitless_recoveries: 0,
@@ -96,13 +101,8 @@ impl Plan {
         match event {
             Event::Created(_) => {}
             Event::Started(_) => self.enter(State::Processing),
-            Event::Decided(tree) => {
-                self.board = Board::new(Arc::clone(tree), &self.board);
-                self.unapproved = self
-                    .approval_subject()
-                    .filter(|subject| Some(subject) != self.approved.as_ref());
-                self.drop_head();
-            }
+            Event::Decided(tree) => self.adopt(tree),
+            Event::Corrected(correction, tree) => self.take_correction(correction, tree),
             Event::Step(key, step_move) => {
                 self.board.apply(key, step_move);
                 Usage::tally(&mut self.usage, step_move.usage());
@@ -112,7 +112,9 @@ impl Plan {
             }
             Event::Spent(usage) => Usage::tally(&mut self.usage, Some(*usage)),
             Event::Deferred(until) => self.deferred = Some(*until),
-            Event::Assembled(head) => (self.head, self.verdict) = (Some(head.clone()), None),
+            Event::Assembled(head) => {
+                (self.head, self.verdict, self.rerun_all) = (Some(head.clone()), None, false);
+            }
             Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
             Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
             Event::Intended => self.applying = true,
@@ -149,11 +151,33 @@ impl Plan {
                 }
             }
             Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
-            Event::Approved(subject) => {
-                (self.approved, self.unapproved) = (Some(subject.clone()), None);
-                self.enter(State::Queued);
-            }
+            Event::Approved(_) => self.enter(State::Queued),
+            Event::Rejected(..) => self.enter(State::Waiting),
             Event::Cancelled => self.enter(State::Cancelled),
+        }
+        self.track_approvals(event);
+        if let Event::Rejected(..) = event {
+            self.error_details = self.approval_request().map(|why| Arc::new((&why).into()));
+        }
+    }
+
+    fn adopt(&mut self, tree: &Arc<DecisionTree>) {
+        self.board = Board::new(Arc::clone(tree), &self.board);
+        self.drop_head();
+    }
+
+    fn take_correction(&mut self, correction: &Correction, tree: &Arc<DecisionTree>) {
+        self.enter(State::Queued);
+        self.adopt(tree);
+        self.rerun_all |= correction.rerun_all;
+        self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+        match &correction.edit {
+            Edit::Revise(definition) => {
+                let spec = Arc::make_mut(&mut self.origin.spec);
+                (spec.definition, spec.steps, spec.strategist) = (definition.clone(), None, None);
+            }
+            Edit::Settle(settlement) => self.settlement = Some(settlement.clone()),
+            _ => {}
         }
     }
 
@@ -252,6 +276,10 @@ impl Plan {
         self.board.step_node(key).map(|node| &self.board.steps[node])
     }
 
+    pub(super) fn step_at(&self, node: Node) -> (&StrategyDecision, &StepProgress) {
+        (&self.tree().decisions()[node], &self.board.steps[node])
+    }
+
     /// The output of a step that is done.
     pub fn output(&self, key: &str) -> Option<&Value> {
         let done = self.step(key).filter(|step| step.state == StepState::Done)?;
@@ -312,9 +340,7 @@ impl Plan {
     /// Whether an agent is about to work on a base that the gate has not tried.
     pub(crate) fn needs_preflight(&self) -> bool {
         let awaits_agent = |(step, progress): (&StrategyDecision, &StepProgress)| {
-            step.shell.is_empty()
-                && step.role == Role::Planned
-                && progress.state == StepState::Pending
+            step.needs_agent() && step.role == Role::Planned && progress.state == StepState::Pending
         };
         self.is_gated()
             && self.settings().preflight
@@ -337,8 +363,13 @@ impl Plan {
         self.error_details.as_deref()
     }
 
-    pub(crate) fn is_approved(&self) -> bool {
-        self.approved.is_some()
+    /// How a person has fitted the work to its moved target, if one has.
+    pub(crate) fn settlement(&self) -> Option<&Settlement> {
+        self.settlement.as_ref()
+    }
+
+    pub(crate) fn may_replay(&self) -> bool {
+        !self.rerun_all
     }
 
     pub(crate) fn applies(&self) -> bool {

@@ -33,6 +33,21 @@ pub enum Refusal {
     /// No person is being waited for.
     #[error("the plan is not waiting for an approval")]
     NothingToApprove,
+    /// What the plan waits with is not what the person was shown.
+    #[error("the plan has changed since that was shown")]
+    NotWhatWasShown,
+    /// It was turned down, and only a correction lifts that.
+    #[error("the plan was rejected, and waits to be corrected or cancelled")]
+    Rejected,
+    /// A person has yet to approve it.
+    #[error("the plan needs an approval first")]
+    Unapproved,
+    /// The new settings lack an approval point that the plan has.
+    #[error("an approval point cannot be removed")]
+    ApprovalIsFixed,
+    /// A rejection must say why.
+    #[error("the reason is empty")]
+    NoReason,
     /// No step has this key.
     #[error("the plan has no step {0}")]
     UnknownStep(StepKey),
@@ -61,7 +76,9 @@ impl From<Refusal> for Error {
         let kind = match refusal {
             Refusal::UnknownStep(_) => ErrorKind::NotFound,
             Refusal::NoChange => ErrorKind::NoChange,
-            Refusal::ReadOnlyIsFixed => ErrorKind::Validation,
+            Refusal::ReadOnlyIsFixed | Refusal::ApprovalIsFixed | Refusal::NoReason => {
+                ErrorKind::Validation
+            }
             _ => ErrorKind::Plan,
         };
         Self::new(kind, refusal.to_string()).with_source(refusal.into())

@@ -3,7 +3,8 @@
 use super::Plan;
 use crate::{
     domain::{
-        decision::{Role, Strategy, StrategyDecision},
+        decision::{DecisionTree, Role, Strategy, StrategyDecision},
+        error::Result,
         id::StepKey,
         record::{Judgement, Verdict},
     },
@@ -39,12 +40,18 @@ impl Plan {
     }
 
     /// If `key` is a repair, the strategy without it and those after it: what they mended is gone.
-    pub(crate) fn without_repairs_from(&self, key: &StepKey) -> Option<Strategy> {
+    ///
+    /// A repair that a person has corrected or amended is theirs, and stays.
+    pub(crate) fn without_repairs_from(&self, key: &StepKey) -> Option<Result<DecisionTree>> {
         let outdated = self.tree().get(key.as_str()).filter(|step| step.role == Role::Repair)?;
+        if outdated.version > 0 {
+            return None;
+        }
         let mut strategy = self.tree().strategy().clone();
-        strategy
-            .decisions
-            .retain(|step| step.role != Role::Repair || step.sequence < outdated.sequence);
-        Some(strategy)
+        strategy.decisions.retain(|step| step.role == Role::Planned);
+        let stands = |step: &StrategyDecision| {
+            step.role != Role::Repair || step.sequence < outdated.sequence || step.version > 0
+        };
+        Some(self.with_added_steps(strategy, stands))
     }
 }

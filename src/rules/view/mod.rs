@@ -3,19 +3,35 @@
 #[cfg(feature = "cli")]
 mod attempts;
 #[cfg(feature = "cli")]
+mod diffstat;
+#[cfg(feature = "cli")]
+mod explain;
+#[cfg(feature = "cli")]
+mod history;
+#[cfg(feature = "cli")]
+mod mermaid;
+#[cfg(feature = "cli")]
 mod narrate;
 #[cfg(feature = "cli")]
 mod overview;
+#[cfg(feature = "cli")]
+mod report;
 
 use std::fmt::Display;
 
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     attempts::{account, last_summary},
+    diffstat::{Diffstat, Diffstats},
+    explain::{explanation, forecast, impact_lines, last_time},
+    history::{History, StepHistory, replay_each, totals},
+    mermaid::mermaid,
     narrate::narrate,
     overview::{
-        checks, decision_tree, last_lines, shown_state, step_table, summary, touched_tests,
+        checks, decision_tree, headline, last_lines, shown_state, step_table, summary,
+        touched_tests,
     },
+    report::Report,
 };
 use super::{lifecycle::Plan, prompt::excerpt};
 use crate::domain::decision::StrategyDecision;
@@ -61,6 +77,12 @@ pub(crate) fn squashed_message<'a>(
         one_line(&plan.spec().title),
         plan.id()
     )
+}
+
+/// The message of the commit that holds what a person settled with a moved target.
+pub(crate) fn settled_message(plan: &Plan) -> String {
+    let title = one_line(&plan.spec().title);
+    format!("{title}\n\nFitted to the target by hand.\n\nPlanloom-Plan: {}\n", plan.id())
 }
 
 /// The message of the commit that undoes a plan.

@@ -2,7 +2,7 @@
 
 use super::{attempts::postscript, counted, overview::warning};
 use crate::{
-    domain::{id::StepKey, retry::Retry},
+    domain::{id::StepKey, record::Edit, retry::Retry},
     rules::{
         lifecycle::{Event, Plan, Recorded, StepMove, StepState},
         prompt::excerpt,
@@ -44,8 +44,26 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Recovered => "taken up after its owner died".to_owned(),
         Event::Resumed => "resumed".to_owned(),
         Event::Configured { .. } => "settings changed".to_owned(),
-        Event::Approved(_) => "approved".to_owned(),
+        Event::Corrected(correction, _) => edit(&correction.edit),
+        Event::Approved(approval) => format!("{approval} was approved"),
+        Event::Rejected(approval, why) => format!("{approval} was rejected: {why}"),
         Event::Cancelled => "cancelled".to_owned(),
+    }
+}
+
+fn edit(edit: &Edit) -> String {
+    match edit {
+        Edit::Correct { step, guidance, shell } => {
+            let command = shell.as_ref().map(|command| format!("its command is now `{command}`"));
+            let changes = Vec::from_iter(guidance.clone().into_iter().chain(command));
+            format!("step {step} was corrected: {}", changes.join("; "))
+        }
+        Edit::Reject { step, why } => format!("the result of step {step} was rejected: {why}"),
+        Edit::Skip(step) => format!("step {step} was skipped"),
+        Edit::Revise(_) => "the plan was revised".to_owned(),
+        Edit::Amend(Some(step), _) => format!("step {step} was amended by hand"),
+        Edit::Amend(None, _) => "the work was amended by hand".to_owned(),
+        Edit::Settle(_) => "the work was fitted to its target by hand".to_owned(),
     }
 }
 

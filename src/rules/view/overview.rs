@@ -88,7 +88,18 @@ pub(super) fn warning(result: &StepResult) -> Option<String> {
     (!result.warnings.is_empty()).then(|| result.warnings.join("; and "))
 }
 
-fn standing(plan: &Plan, interrupted: bool) -> String {
+/// Where the plan stands and why, in one line.
+pub(crate) fn headline(plan: &Plan) -> String {
+    let why = plan.error_details().map(|failure| excerpt(&failure.message));
+    let why = why.or_else(|| {
+        (plan.state() != State::Cancelled).then(|| format!("tests: {}", excerpt(&tests(plan))))
+    });
+    let (id, title) = (plan.id().short(), excerpt(&plan.spec().title));
+    let ending = why.map(|why| format!("; {why}")).unwrap_or_default();
+    format!("Plan {id} ({title}) is {}{ending}", standing(plan, false))
+}
+
+pub(super) fn standing(plan: &Plan, interrupted: bool) -> String {
     let (phase, state) = (plan.phase(), plan.state());
     let target = plan.settings().target.as_deref().unwrap_or("its target");
     let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
@@ -112,7 +123,7 @@ fn invariants(plan: &Plan) -> String {
     }
 }
 
-fn tests(plan: &Plan) -> String {
+pub(super) fn tests(plan: &Plan) -> String {
     match plan.verdict() {
         Some(verdict) => verdict.headline(),
         None if plan.is_gated() => "not run yet".to_owned(),
@@ -123,16 +134,19 @@ fn tests(plan: &Plan) -> String {
     }
 }
 
+pub(super) fn answer(judgement: Judgement) -> &'static str {
+    match judgement {
+        Judgement::Passed => "passed",
+        Judgement::Failed => "FAILED",
+        Judgement::CouldNotMeasure => "COULD NOT MEASURE",
+    }
+}
+
 /// Each check of a verdict, with its detail and remedy.
 pub(crate) fn checks(verdict: &Verdict) -> Vec<String> {
     let mut lines = Vec::new();
     for check in &verdict.checks {
-        let answer = match check.judgement {
-            Judgement::Passed => "passed",
-            Judgement::Failed => "FAILED",
-            Judgement::CouldNotMeasure => "COULD NOT MEASURE",
-        };
-        lines.push(format!("  {}: {answer}", check.name));
+        lines.push(format!("  {}: {}", check.name, answer(check.judgement)));
         lines.extend(check.detail.lines().map(|line| format!("      {line}")));
         lines.extend(check.remedy.lines().map(|line| format!("      remedy: {line}")));
     }
@@ -198,6 +212,11 @@ pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
             excerpt(&step.title)
         ));
         let reasons = step.alternatives.iter().map(|other| format!("not: {other}"));
+        let commands = step.shell.iter().map(|command| format!("shell: {command}"));
+        let commands =
+            commands.chain(step.checks.iter().map(|command| format!("check: {command}")));
+        let corrections = step.guidance.iter().map(|text| format!("corrected: {text}"));
+        let reasons = reasons.chain(commands).chain(corrections);
         let reasons = (!step.rationale.is_empty())
             .then(|| format!("why: {}", step.rationale))
             .into_iter()

@@ -6,14 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    args::PlanFile,
-    console::{Console, note},
-    place::Place,
-};
+use super::{args::PlanFile, place::Place};
 use crate::{
     domain::error::{Error, Result},
     hosts::config::{GateOptions, Options},
+    hosts::console::{Console, note},
     system::git::Repository,
 };
 

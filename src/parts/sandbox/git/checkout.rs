@@ -67,6 +67,15 @@ impl Checkout {
         Ok(submodules)
     }
 
+    /// The submodules that [`Self::reset`] gives, with nothing touched.
+    pub(super) async fn submodules(&self) -> Result<Vec<Self>> {
+        let mut submodules = Vec::new();
+        for folder in self.folders(self.head.id()).await? {
+            submodules.extend(self.submodule(&folder).await?);
+        }
+        Ok(submodules)
+    }
+
     async fn reset_files(&self, slot: &Slot) -> Result<()> {
         self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
         // Removing a `.gitignore` uncovers files, which would pass for the next step's work.

@@ -45,6 +45,11 @@ pub(super) async fn bring(user: &Repository, project: &Checkout, slot: &Slot) ->
     blocking(&slot.files(), move || mirror.update(&listed & &ignored, present)).await
 }
 
+/// What [`bring`] last brought.
+pub(super) fn brought(slot: &Slot) -> Paths {
+    listing(&fs::read(slot.included()).unwrap_or_default()).map(|(_, name)| name).collect()
+}
+
 /// Those of the `included` files that no rule ignores any more, as git's `-z` input.
 pub(super) async fn uncovered(included: &Paths, git: Git<'_>) -> Result<Vec<u8>> {
     if included.is_empty() {

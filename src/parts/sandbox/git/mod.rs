@@ -86,6 +86,18 @@ impl Sandbox for GitSandbox {
         Ok(Box::new(worktree))
     }
 
+    async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
+        let place = folder.to_owned();
+        let slot = blocking(folder, move || Slot::lasting(&place)).await?;
+        let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
+        if worktree.slot.used {
+            worktree.reopen().await?
+        } else {
+            worktree.reset().await?
+        }
+        Ok(Box::new(worktree))
+    }
+
     fn cache(&self) -> PathBuf {
         self.pool(Purpose::Gate).with_file_name("baselines")
     }
@@ -143,6 +155,17 @@ impl Worktree {
             self.submodules.push(submodule);
         }
         self.included = include::bring(&self.repository, &project, &self.slot).await?;
+        Ok(())
+    }
+
+    /// Finds again what a reset left here, and touches nothing.
+    async fn reopen(&mut self) -> Result<()> {
+        let mut waiting = self.project().submodules().await?;
+        while let Some(submodule) = waiting.pop() {
+            waiting.extend(submodule.submodules().await?);
+            self.submodules.push(submodule);
+        }
+        self.included = include::brought(&self.slot);
         Ok(())
     }
 

@@ -50,6 +50,15 @@ impl Slot {
         Ok(Some(slot))
     }
 
+    /// A slot outside any pool, whose files are never discarded. It is `used` once it has been handed back.
+    pub(super) fn lasting(folder: &Path) -> io::Result<Self> {
+        fs::create_dir_all(folder.join("work"))?;
+        let lock =
+            File::options().read(true).append(true).create(true).open(folder.join("lock"))?;
+        lock.lock()?;
+        Ok(Self { folder: folder.canonicalize()?, used: lock.metadata()?.len() > 0, lock })
+    }
+
     /// The worktree.
     pub(super) fn files(&self) -> PathBuf {
         self.folder.join("work")

@@ -11,7 +11,7 @@ use super::{
     super::*,
     walk::{graph, plan_commands, result},
 };
-use crate::domain::record::{PlanSpec, Settings};
+use crate::domain::record::{ApprovalPoint, PlanSpec, Settings};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/architecture.md");
 const OPEN_STATES: [State; 4] = [State::Queued, State::Processing, State::Waiting, State::Errored];
@@ -19,7 +19,11 @@ const OPEN_STATES: [State; 4] = [State::Queued, State::Processing, State::Waitin
 type Place = (Phase, State);
 
 fn transitions() -> BTreeSet<(Place, Place, String)> {
-    let mut commands = plan_commands(&graph(&[0]), Settings::default(), true);
+    let settings = Settings {
+        approve: [ApprovalPoint::Strategy, ApprovalPoint::Apply].into(),
+        ..Settings::default()
+    };
+    let mut commands = plan_commands(&graph(&[0]), settings, true);
     commands.extend(
         [StepMove::Started, StepMove::Finished(result())].map(|it| Command::Step("0".into(), it)),
     );
@@ -37,7 +41,14 @@ fn transitions() -> BTreeSet<(Place, Place, String)> {
                     format!("{command:?}").chars().take_while(char::is_ascii_alphabetic).collect();
                 found.insert((from, to, name));
             }
-            let flags = (moved.applies(), moved.is_gated(), moved.is_applying());
+            let flags = (
+                moved.applies(),
+                moved.is_gated(),
+                moved.is_applying(),
+                moved.approval().is_some(),
+                moved.rejection().is_some(),
+                moved.error_details().map(|it| it.kind),
+            );
             let work = (moved.step("0").map(|step| step.state), moved.head(), moved.verdict());
             if seen.insert(format!("{to:?} {flags:?} {work:?}")) {
                 open.push(moved);

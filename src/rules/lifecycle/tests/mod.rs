@@ -10,7 +10,12 @@ use std::{
 
 use self::walk::{Dice, Turn, conflicted, for_all_turns, for_all_walks, sensible};
 use super::*;
-use crate::domain::{error::ErrorKind, id::StepKey, record::Judgement, retry::Retry};
+use crate::domain::{
+    error::ErrorKind,
+    id::StepKey,
+    record::{Approval, ApprovalPoint, Edit, Judgement},
+    retry::Retry,
+};
 
 fn is_settled(step: &StepProgress) -> bool {
     matches!(step.state, StepState::Done | StepState::Skipped)
@@ -64,6 +69,39 @@ fn only_a_head_that_passed_reaches_apply() {
     });
 }
 
+/// Worked out from the log alone.
+#[test]
+fn nothing_passes_a_point_without_its_approval() {
+    for_all_walks(|walk| {
+        let (mut strategy, mut head, mut unseen) = (false, None, HashSet::new());
+        for Turn { before: plan, decision, .. } in &walk.turns {
+            let waits_at = |point| plan.settings().approve.contains(&point);
+            match decision.as_deref().unwrap_or_default() {
+                [Event::Approved(Approval { step: Some(key), .. })] => _ = unseen.remove(key),
+                [Event::Approved(Approval { point: ApprovalPoint::Apply, .. })] => {
+                    head = plan.head()
+                }
+                [Event::Approved(_)] => strategy = true,
+                [Event::Corrected(correction, _)] => {
+                    strategy &= !matches!(correction.edit, Edit::Correct { .. });
+                    head = None;
+                }
+                [Event::Step(key, StepMove::Finished(_))] if waits_at(ApprovalPoint::Steps) => {
+                    unseen.insert(key);
+                }
+                [Event::Step(_, StepMove::Started) | Event::Assembled(_)] => {
+                    assert!(strategy || !waits_at(ApprovalPoint::Strategy));
+                    assert!(plan.results().all(|(step, _)| !unseen.contains(&step.key)));
+                }
+                [Event::Intended | Event::Completed(Phase::Apply)] => {
+                    assert!(head == plan.head() || !waits_at(ApprovalPoint::Apply));
+                }
+                _ => {}
+            }
+        }
+    });
+}
+
 #[test]
 fn a_refused_command_changes_nothing() {
     for_all_walks(|walk| {
@@ -89,8 +127,10 @@ fn replaying_the_stored_log_gives_the_same_plan() {
 
 #[test]
 fn an_ended_plan_stays_ended() {
-    for_all_turns(|Turn { before, after, .. }| {
-        if before.state().is_finished() {
+    for_all_turns(|Turn { before, command, after, .. }| {
+        let is_reopened =
+            before.state() == State::Complete && matches!(command, Command::Correct(..));
+        if before.state().is_finished() && !is_reopened {
             assert_eq!(before, after);
         }
     });
@@ -115,6 +155,7 @@ fn attempts_never_pass_the_policy() {
                 [
                     Event::Resumed
                     | Event::Decided(_)
+                    | Event::Corrected(..)
                     | Event::Step(_, StepMove::Conflicted { .. }),
                 ] => {
                     failures.clear();
@@ -228,6 +269,9 @@ fn the_walks_reach_the_deep_states() {
         "step_replayed",
         "step_outdated",
         "configured",
+        "corrected",
+        "approved",
+        "rejected",
         "waiting",
         "cancelled",
     ];

@@ -16,7 +16,8 @@ use crate::domain::{
     error::{Error, ErrorKind},
     id::StepKey,
     record::{
-        Check, Failure, Goal, Head, Outcome, PlanSpec, Revision, Settings, StepResult, Verdict,
+        ApprovalPoint, Check, Correction, Failure, Goal, Head, Outcome, PlanSpec, Revision,
+        Settings, StepResult, Verdict,
     },
     retry::RetryPolicy,
 };
@@ -86,7 +87,8 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
         let command = match dice.below(100) {
             0..60 => sensible(&plan, tree, &mut dice),
             60..70 => conflict(&plan, &mut dice).unwrap_or(Command::Intend),
-            70..85 => any_step_move(&plan, &mut dice),
+            70..82 => any_step_move(&plan, &mut dice),
+            82..85 => correction(&plan, &mut dice).unwrap_or(Command::Intend),
             _ => {
                 // Cancelling ends the walk, so it is kept rare.
                 let may_cancel = dice.one_in(4);
@@ -130,6 +132,10 @@ fn settings(dice: &mut Dice) -> Settings {
         retry: RetryPolicy::new(dice.below(3) as u32, Duration::from_secs(1)),
         squash: dice.one_in(4),
         read_only: dice.one_in(10),
+        approve: [ApprovalPoint::Strategy, ApprovalPoint::Steps, ApprovalPoint::Apply]
+            .into_iter()
+            .filter(|_| dice.one_in(5))
+            .collect(),
         ..Settings::default()
     }
 }
@@ -159,6 +165,10 @@ pub(super) fn plan_commands(
         Command::Recover,
         Command::Resume,
         Command::Configure { goal: Goal::Apply, settings: Box::new(settings), gated },
+        Command::Correct(Arc::new(Correction::skip("none")), Arc::clone(tree)),
+        Command::Approve(None),
+        Command::Reject(None, "no".to_owned()),
+        Command::Halt(failure(ErrorKind::Approval)),
         Command::Cancel,
     ]
 }
@@ -167,7 +177,13 @@ pub(super) fn plan_commands(
 pub(super) fn sensible(plan: &Plan, tree: &Arc<DecisionTree>, dice: &mut Dice) -> Command {
     match (plan.phase(), plan.state()) {
         (phase, State::Queued) => Command::Start(phase),
+        (_, State::Waiting) if plan.approval().is_some() && !dice.one_in(4) => {
+            Command::Approve(None)
+        }
         (_, state) if state != State::Processing => Command::Resume,
+        (Phase::Apply, _) if plan.approval().is_some() => {
+            Command::Halt(failure(ErrorKind::Approval))
+        }
         (Phase::Strategize, _) if plan.decision_root_id().is_none() => {
             Command::Decide(Arc::clone(tree))
         }
@@ -206,6 +222,12 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
         Next::Complete => Command::Complete,
         Next::Halt(failure) => Command::Halt(failure),
     }
+}
+
+fn correction(plan: &Plan, dice: &mut Dice) -> Option<Command> {
+    let key = &dice.pick(plan.tree().decisions())?.key;
+    let again = || Correction::of(key.clone()).with("again");
+    plan.correct(dice.pick([again(), again().rerun_all(), Correction::skip(key.clone())])?).ok()
 }
 
 fn conflict(plan: &Plan, dice: &mut Dice) -> Option<Command> {

@@ -45,6 +45,11 @@ impl Console {
         self.answer(document, || lines);
     }
 
+    /// Prints one line of an answer that comes over time. Beside a document it is progress.
+    pub(super) fn stream(&self, line: &str) {
+        if self.json { note(line) } else { write_lines(stdout(), [line]) }
+    }
+
     /// Prints a patch byte for byte, unless a terminal would act on it.
     pub(super) fn patch(&self, patch: &[u8]) -> Result<()> {
         if self.json && str::from_utf8(patch).is_err() {
@@ -83,7 +88,10 @@ fn write_lines(mut stream: impl Write, lines: impl IntoIterator<Item = impl AsRe
 pub(super) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && !matches!(c, '\n' | '\t') {
+        // The last of these reorder the text around them.
+        if (c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+            && !matches!(c, '\n' | '\t')
+        {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

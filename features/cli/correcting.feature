@@ -1,0 +1,174 @@
+Feature: Correcting one decision, and keeping the rest
+  The agent writes a file named after its step. It holds "new" if the step's own prompt has a correction.
+
+  Background:
+    Given a repository
+    And the agent:
+      """
+      echo "$PLANLOOM_STEP" >> "$NOTES/calls"
+      cat > "$NOTES/$PLANLOOM_STEP.prompt"
+      name=$(sed -n '1s/.* //p' "$PLANLOOM_PROMPT_FILE")
+      if grep -q '^## Corrections' "$PLANLOOM_PROMPT_FILE"; then echo new; else echo old; fi > "$name"
+      [ ! -e "$NOTES/hook" ] || . "$NOTES/hook"
+      """
+    And the plan:
+      """
+      - [ ] Write a
+      - [ ] Write b
+      - [ ] Write c
+      - [ ] Write d
+        after: 2, 3
+      - [ ] Count
+        shell: `cat a b c d | grep -c new > count || true`
+      - [ ] Write e
+        after: none
+      """
+
+  Scenario: Correcting step 3 of a 40-step spec-kit plan calls the agent once
+    Given I have run `seq 40 | xargs printf -- '- [ ] T%03d Write it\n' | sed 's/\(T...\) Write it/& \1.txt/' > tasks.md; git add -A; git commit -qm Plan`
+    And I have run `planloom run tasks.md --test 'test -e T040.txt' --trust-exit-code --no-preflight && rm $NOTES/calls`
+    When I run `planloom correct last T003 --with 'use argon2, not bcrypt' --json`
+    Then it exits 0
+    And its JSON has:
+      | /state        | "queued"         |
+      | /gate/verdict | "passed"         |
+      | /rerun        | ["T003"]         |
+      | /kept         | ["T001", "T002"] |
+      | /replayed/36  | "T040"           |
+    And `cat $NOTES/calls; grep -c argon2 $NOTES/T003.prompt` prints "T003, 1"
+    And `planloom apply last >&2 && grep -l new T*; grep -c '\[x\]' tasks.md` prints "T003.txt, 40"
+
+  Scenario Outline: <flags> is foreseen and then done
+    Given I have run `planloom run ../plan.md && planloom log last > $NOTES/before`
+    When I run `planloom correct last <flags> --dry-run --json`
+    Then its JSON has:
+      | /rerun    | <rerun>    |
+      | /replayed | <replayed> |
+      | /kept     | <kept>     |
+    And `planloom log last | cmp - $NOTES/before` succeeds
+    When I run `planloom correct last <flags> --json`
+    Then it exits 0
+    And its JSON has:
+      | /rerun    | <rerun>    |
+      | /replayed | <replayed> |
+      | /kept     | <kept>     |
+
+    Examples:
+      | flags                      | rerun                 | replayed        | kept                      |
+      | 2 --with argon2            | ["2", "4", "5"]       | ["3"]           | ["1", "6"]                |
+      | 1 --with argon2            | ["1", "5"]            | ["2", "3", "4"] | ["6"]                     |
+      | 2 --with argon2 --rerun-all | ["2", "3", "4", "5"] | []              | ["1", "6"]                |
+      | 5 --shell 'echo 9 > count' | ["5"]                 | []              | ["1", "2", "3", "4", "6"] |
+
+  Scenario: A dependent is shown its earlier diff and what was corrected, and the old work stays readable
+    Given I have run `planloom run ../plan.md && planloom correct last 2 --with argon2`
+    Then `grep -c -e 'Step 2 (Write b): argon2' -e '^+old' $NOTES/4.prompt` prints "2"
+    And `planloom diff last 2 --attempt 1 | tail -1; planloom diff last 2 | tail -1` prints "+old, +new"
+    When I run `planloom explain last 2`
+    Then it says "superseded; it was: Write b"
+    And it says "step 2 was corrected: argon2"
+    And it says "declared to need it: 4"
+
+  Scenario: A re-run that makes the same change disturbs nothing
+    Given I have run `echo 'echo old > $name' > $NOTES/hook; planloom run ../plan.md`
+    When I run `planloom correct last 2 --with argon2 --json`
+    Then its JSON has:
+      | /rerun    | ["2"] |
+      | /replayed | []    |
+
+  Scenario Outline: A replay is run after all if <what>
+    Given the plan:
+      """
+      - [ ] Write a
+      - [ ] Write <file>
+        check: `<check>`
+      """
+    And I have run `echo '[ $PLANLOOM_STEP = 1 ] || { cp a seen; echo mine >> $name; }' > $NOTES/hook; planloom run ../plan.md`
+    When I run `planloom correct last 1 --with argon2 --json`
+    Then it exits 0
+    And its steps are "done x2, done x2"
+
+    Examples:
+      | what            | file | check      |
+      | it conflicts    | a    | true       |
+      | its check fails | b    | cmp a seen |
+
+  Scenario: The old verdict lapses, and a correction never applies
+    Given I have run `planloom run ../plan.md --test '! grep new a' --trust-exit-code --repairs 0 --no-preflight`
+    When I run `planloom correct last 1 --with argon2`
+    Then it exits 1
+    When I run `planloom apply last`
+    Then it exits 5
+
+  Scenario: A blocked step gets its answer
+    Given I have run `echo 'grep -q new $name || [ $name != b ] || echo "BLOCKED: which hash?"' > $NOTES/hook`
+    When I run `planloom run ../plan.md --apply`
+    Then it exits 4
+    And it says " 2 --with TEXT"
+    When I run `planloom correct last 2 --with argon2 --json`
+    Then it exits 0
+    And its steps are "done x1, done x2, done x1, done x1, done x1, done x1"
+    And `ls` prints "log.txt"
+
+  Scenario: A correction survives a crash, and so does --rerun-all
+    Given I have run `planloom run ../plan.md && echo 'rm $NOTES/hook; touch $NOTES/begun; sleep 1000' > $NOTES/hook`
+    And `planloom correct last 2 --with argon2 --rerun-all` is running
+    When in time `test -e $NOTES/begun` succeeds
+    And it is sent SIGKILL
+    And it has ended
+    And I run `planloom resume last --apply --json`
+    Then its steps are "done x1, done x3, done x2, done x2, done x2, done x1"
+    And `cat b count` prints "new, 1"
+
+  Scenario Outline: <command> is refused
+    Given I have run `planloom run ../plan.md <flag>`
+    When I run `planloom <command>`
+    Then it exits <code>
+    And it says "<words>"
+
+    Examples:
+      | flag    | command                             | code | words             |
+      | --apply | correct last 2 --with x             | 5    | planloom rollback |
+      | --apply | revise last ../plan.md --dry-run    | 5    | planloom rollback |
+      |         | correct last 9 --with x             | 5    | no step 9         |
+      |         | correct last 2 --with ' '           | 2    | guidance is empty |
+      |         | correct last 2                      | 2    | --with            |
+
+  Scenario: A finished read-only plan can be corrected
+    Given I have run `planloom run ../plan.md --read-only`
+    When I run `planloom correct last 6 --with again --json`
+    Then its JSON has:
+      | /state | "complete" |
+      | /rerun | ["6"]      |
+
+  Scenario: A revision runs new and changed steps, drops removed ones, and knows a step whose key has moved
+    Given the plan:
+      """
+      - [ ] Write a
+      - [ ] Write b
+      - [ ] Write c
+      - [ ] Write d
+      """
+    And I have run `planloom run ../plan.md && planloom correct last 3 --with argon2 && rm $NOTES/calls`
+    And the plan:
+      """
+      - [ ] Write x
+      - [ ] Write y
+      - [x] Write a
+      - [ ] Write c
+      - [ ] Write d
+        with more care
+      """
+    When I run `planloom revise last ../plan.md --json`
+    Then it exits 0
+    And its JSON has:
+      | /rerun    | ["1", "2", "5"] |
+      | /replayed | ["3", "4"]      |
+    And `cat $NOTES/calls` prints "1, 2, 5"
+    And `planloom diff last 4 --attempt 1 | tail -2 | head -1; planloom diff last 4 | grep '^+'` prints "@@ -0,0 +1 @@, +++ b/c, +new"
+    And `planloom apply last >&2; ls` prints "a, c, d, log.txt, x, y"
+
+  Scenario: A step that a revision removes stays readable
+    Given I have run `planloom run ../plan.md && sed -i '/Write e/,$d' ../plan.md && planloom revise last ../plan.md`
+    Then `planloom explain last 6 | head -1` prints "Step 6: Write e [dropped from the plan]"
+    And `planloom diff last 6 | grep -c b/e; planloom diff last | grep -c b/e || true` prints "2, 0"

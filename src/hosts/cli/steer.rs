@@ -1,0 +1,129 @@
+//! The commands by which a person steers a plan.
+
+use serde_json::json;
+
+use super::{
+    agents,
+    args::{Foresight, PlanFile},
+    drive::require_agent,
+    ending::is_refusal,
+    place::Place,
+    plan_file,
+};
+use crate::{
+    domain::{
+        decision::Role,
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::{Correction, Edit},
+    },
+    facade::engine::Engine,
+    hosts::{console::note, site::quoted, wire},
+    rules::{
+        lifecycle::{Impact, Plan},
+        view::{History, forecast, listed},
+    },
+};
+
+impl Place<'_> {
+    pub(super) async fn revise(&self, name: &str, file: PlanFile, how: Foresight) -> Result<()> {
+        let tag = self.engine.plan(self.find(name).await?).await?.spec().tag.clone();
+        if file.tag.is_some() && file.tag != tag {
+            return Err(Error::validation("a plan's tag is fixed when it is created")
+                .with_hint("leave out --tag"));
+        }
+        let (text, _) = plan_file::read(&PlanFile { tag, ..file })?;
+        self.correct(name, Correction::revise(text), how).await
+    }
+
+    pub(super) async fn correct(
+        &self,
+        name: &str,
+        mut correction: Correction,
+        how: Foresight,
+    ) -> Result<()> {
+        correction.rerun_all = how.rerun_all;
+        let id = self.find(name).await?;
+        let (plan, history) = History::of(id, &self.engine.log(id).await?)?;
+        let (corrected, impact) = match plan.foresee(correction.clone()) {
+            Ok(foreseen) => foreseen,
+            Err(refusal) => return self.report(id, Err(refusal)).await,
+        };
+        caution(&plan, &corrected, &correction.edit);
+        if how.dry_run {
+            let document = self.account_of(plan).await?.document();
+            self.console.answer(
+                || wire::with_forecast(document, &corrected, &impact, &history),
+                || forecast(&corrected, &impact, &history),
+            );
+            return Ok(());
+        }
+        let to_run =
+            Vec::from_iter(impact.rerun.iter().filter_map(|it| corrected.tree().get(it.as_str())));
+        require_agent(to_run.iter().copied(), corrected.spec())?;
+        agents::introduce(&mut corrected.settings().clone(), to_run)?;
+        let call = async |engine: &_, id| Engine::correct(engine, id, correction).await;
+        let account = self.carry(id, call, async |engine, id| engine.execute(id).await).await?;
+        let is_refused = account.error.as_ref().is_some_and(|error| is_refusal(error.kind()));
+        let impact = Impact::of(&account.plan, &self.engine.log(id).await?);
+        self.tell(account, Some(&impact).filter(|_| !is_refused))
+    }
+
+    pub(super) async fn checkout(&self, name: &str, step: Option<&str>) -> Result<()> {
+        self.repository()?;
+        let plan = self.engine.plan(self.find(name).await?).await?;
+        let checkout = self.engine.checkout(&plan, step).await;
+        let checkout = checkout.map_err(|error| self.with_command(error, &plan, false))?;
+        if checkout.is_outdated {
+            note("warning: it holds an earlier result, with edits of yours that are not recorded");
+        }
+        if !checkout.conflicts.is_empty() {
+            note(format!("conflicts are marked in {}", listed(&checkout.conflicts)));
+        }
+        let step = checkout.step.as_ref().map(|key| format!(" {}", quoted(key.as_str())));
+        let amend = format_args!("amend {}{}", plan.id().short(), step.unwrap_or_default());
+        note(format!("to record edits that you make there: {}", self.command(amend)));
+        let path = checkout.path.to_string_lossy();
+        self.console.answer(
+            || json!({ "path": path, "step": checkout.step, "conflicts": checkout.conflicts, "outdated": checkout.is_outdated }),
+            || vec![path.to_string()],
+        );
+        Ok(())
+    }
+
+    /// Once the edits are on record it succeeds, whatever the gate then says of them.
+    pub(super) async fn amend(&self, name: &str, step: Option<&str>) -> Result<()> {
+        self.repository()?;
+        let id = self.find(name).await?;
+        if let Err(refusal) = self.engine.amend(id, step).await {
+            return self.report(id, Err(refusal)).await;
+        }
+        let execute = async |engine: &Engine, id: PlanId| engine.execute(id).await;
+        let account = self.carry(id, execute, execute).await?;
+        let impact = Impact::of(&account.plan, &self.engine.log(id).await?);
+        match self.tell(account, Some(&impact)) {
+            Err(error) if error.kind() != ErrorKind::Interrupted => {
+                note(format!("the edits are recorded, but {error}\nhint: {}", error.hint()));
+                Ok(())
+            }
+            told => told,
+        }
+    }
+}
+
+/// Points out what a person may not expect of a correction.
+fn caution(plan: &Plan, corrected: &Plan, edit: &Edit) {
+    let ticks = |plan: &Plan| plan.tree().decisions().iter().any(|step| step.role == Role::Tick);
+    if ticks(plan) && !ticks(corrected) {
+        note(
+            "note: the plan's file is no longer as it was committed, so its steps will not be ticked",
+        );
+    }
+    if let Edit::Correct { step, shell: None, .. } = edit
+        && plan.tree().get(step.as_str()).is_some_and(|step| !step.shell.is_empty())
+    {
+        note(format!(
+            "note: step {step} is a command, which reads no guidance; --shell CMD replaces it"
+        ));
+    }
+}

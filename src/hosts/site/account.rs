@@ -1,0 +1,65 @@
+//! Where a plan stands, as every front end tells it.
+
+use serde_json::Value;
+
+use super::Site;
+use crate::{
+    domain::{
+        error::{Error, Result},
+        id::PlanId,
+    },
+    hosts::wire,
+    rules::lifecycle::Plan,
+    system::clock::Clock,
+};
+
+pub(in crate::hosts) struct Account {
+    pub plan: Plan,
+    /// Whether it was stopped in mid-phase, and nobody drives it.
+    pub interrupted: bool,
+    /// The commit that undid it.
+    pub rolled_back: Option<String>,
+    /// Why it stopped, or why a call was refused, with the command to type next.
+    pub error: Option<Error>,
+}
+
+impl Account {
+    pub(in crate::hosts) fn document(&self) -> Value {
+        wire::plan(&self.plan, self.interrupted, self.rolled_back.as_deref(), self.error.as_ref())
+    }
+}
+
+impl Site {
+    /// The plan as it is on record.
+    pub(in crate::hosts) async fn account(&self, id: PlanId) -> Result<Account> {
+        self.account_of(self.engine.plan(id).await?).await
+    }
+
+    pub(in crate::hosts) async fn account_of(&self, plan: Plan) -> Result<Account> {
+        let interrupted = self.engine.row(plan.id()).await?.is_interrupted(Clock::default().now());
+        let error =
+            plan.error_details().map(|why| self.with_command(why.into(), &plan, interrupted));
+        // A plan is still shown where git cannot say.
+        let rolled_back = self.engine.rolled_back(&plan).await.unwrap_or_default();
+        Ok(Account { plan, interrupted, rolled_back, error })
+    }
+
+    /// Ends every call that moves a plan: gives the account of its `outcome`, and runs any `--notify` that is due.
+    pub(in crate::hosts) async fn conclude(
+        &self,
+        id: PlanId,
+        outcome: Result<Plan>,
+    ) -> Result<Account> {
+        let (mut account, error) = match outcome {
+            Ok(plan) => (self.account_of(plan).await?, None),
+            Err(error) => match self.account(id).await {
+                Ok(account) => (account, Some(error)),
+                Err(_) => return Err(error),
+            },
+        };
+        self.notify(&account).await;
+        account.error =
+            error.map(|error| self.with_command(error, &account.plan, account.interrupted));
+        Ok(account)
+    }
+}

@@ -1,0 +1,110 @@
+//! The next thing to type.
+
+use super::{Site, quoted};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind},
+        record::Failure,
+        retry::Retry,
+    },
+    rules::lifecycle::{Phase, Plan, Refusal, State},
+};
+
+fn refusal(error: &Error) -> Option<&Refusal> {
+    std::error::Error::source(error)?.downcast_ref()
+}
+
+impl Site {
+    /// `error`, with the command to type at the end of its hint.
+    pub(in crate::hosts) fn with_command(
+        &self,
+        error: Error,
+        plan: &Plan,
+        interrupted: bool,
+    ) -> Error {
+        let hint = match error.kind() {
+            ErrorKind::Validation => return error,
+            _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => {
+                self.command(format_args!("status {}", plan.id().short()))
+            }
+            ErrorKind::Plan if plan.state() == State::Applied => format!(
+                "an applied plan cannot be changed; to undo it: {}",
+                self.command(format_args!("rollback {}", plan.id().short()))
+            ),
+            ErrorKind::Plan => match plan.error_details() {
+                Some(failure) => format!(
+                    "it stopped because {}; next: {}",
+                    failure.message,
+                    self.next_command(plan, interrupted)
+                ),
+                None if plan.state().is_finished() => format!(
+                    "it is {}; next: {}",
+                    plan.state(),
+                    self.next_command(plan, interrupted)
+                ),
+                None => self.next_command(plan, interrupted),
+            },
+            ErrorKind::Held => format!(
+                "wait for it, or stop it: {}",
+                self.command(format_args!("cancel {}", plan.id().short()))
+            ),
+            ErrorKind::Blocked
+                if plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
+            {
+                format!(
+                    "{}; or skip it, amend it by hand, or answer it: {}",
+                    error.hint(),
+                    self.next_command(plan, interrupted)
+                )
+            }
+            _ => format!("{}: {}", error.hint(), self.next_command(plan, interrupted)),
+        };
+        error.with_hint(hint)
+    }
+
+    pub(in crate::hosts) fn next_command(&self, plan: &Plan, interrupted: bool) -> String {
+        let on_plan = |verb: &str, rest: &str| {
+            self.command(format_args!("{verb} {}{rest}", plan.id().short()))
+        };
+        let is_under_way = plan.is_approved() || plan.steps().any(|(_, step)| step.attempts > 0);
+        let asking = plan
+            .error_details()
+            .filter(|it| it.retry == Retry::Never)
+            .and_then(|it| it.step.as_ref());
+        match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
+            _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
+            (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
+            (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
+            (Phase::Execute, State::Queued, _) if is_under_way => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::Blocked)) if let Some(step) = asking => {
+                on_plan("correct", &format!(" {} --with TEXT", quoted(step.as_str())))
+            }
+            (Phase::Execute, _, Some(ErrorKind::Conflict)) => on_plan("checkout", ""),
+            (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
+            (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
+            (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
+                "resume",
+                &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
+            ),
+            (_, _, Some(ErrorKind::GateFailed)) => on_plan("correct", " STEP --shell CMD"),
+            (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
+                on_plan("resume", " --timeout DUR")
+            }
+            (_, _, Some(_)) => on_plan("resume", ""),
+            _ if interrupted => on_plan("resume", ""),
+            (phase, State::Queued, _) => on_plan(&phase.to_string(), ""),
+            (Phase::Apply, State::Applied, _) => on_plan("diff", ""),
+            (_, State::Complete, _) => {
+                let last = plan
+                    .results()
+                    .last()
+                    .map(|(step, _)| format!(" {}", quoted(step.key.as_str())));
+                on_plan("log", &last.unwrap_or_default())
+            }
+            (_, State::Cancelled, _) => self.command("run FILE"),
+            _ => on_plan("status", ""),
+        }
+    }
+}

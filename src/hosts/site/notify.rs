@@ -1,0 +1,89 @@
+//! `--notify`: telling a person that a plan has ended, errored or started to wait.
+
+use std::{
+    collections::HashSet,
+    fs,
+    path::Path,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Account, Site};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+    driver::service::Listener,
+    hosts::console::{note, printable},
+    rules::{
+        lifecycle::{Event, Phase, Recorded},
+        prompt::excerpt,
+        view::headline,
+    },
+    system::process::{End, Shell},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The plans that this very process has brought to a stop, so that each stop is told once.
+#[derive(Clone, Default)]
+pub(super) struct Notifier(Arc<Mutex<HashSet<PlanId>>>);
+
+impl Notifier {
+    fn due(&self) -> MutexGuard<'_, HashSet<PlanId>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Listener for Notifier {
+    fn hear(&self, id: PlanId, entry: &Recorded) {
+        match entry.event {
+            Event::Halted(..)
+            | Event::Cancelled
+            | Event::Completed(Phase::Execute | Phase::Apply) => self.due().insert(id),
+            _ => self.due().remove(&id),
+        };
+    }
+}
+
+impl Site {
+    pub(super) async fn notify(&self, account: &Account) {
+        let is_due = self.notifier.due().remove(&account.plan.id());
+        if let Some(command) = account.plan.settings().notify.as_deref().filter(|_| is_due) {
+            let dir = self.repository.as_ref().map_or(Path::new("."), |it| it.root());
+            if let Err(error) = tell(command, dir, account).await {
+                note(format!("warning: the --notify command failed: {error}"));
+            }
+        }
+    }
+}
+
+async fn tell(command: &str, dir: &Path, account: &Account) -> Result<()> {
+    let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+    let (document, id) = (scratch.path().join("plan.json"), account.plan.id());
+    fs::write(&document, format!("{}\n", account.document()))
+        .map_err(Error::io("write", &document))?;
+    let shell = Shell {
+        command,
+        dir,
+        env: vec![
+            ("PLANLOOM_PLAN".to_owned(), id.to_string().into()),
+            ("PLANLOOM_MESSAGE".to_owned(), printable(&headline(&account.plan)).into()),
+        ],
+        stdin: Some(&document),
+        log: &scratch.path().join("log"),
+        // Not under the plan's own tag, or whoever resumes the plan would stop it.
+        tag: &format!("notify/{id}/{}/", account.plan.version()),
+        timeout: Some(TIMEOUT),
+        cancel: &CancellationToken::new(),
+    };
+    let finished = shell.run().await?;
+    let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
+    match finished.end {
+        End::Exited(0) => Ok(()),
+        end => Err(Error::new(ErrorKind::Environment, format!("it {end} {said}").trim_end())),
+    }
+}
