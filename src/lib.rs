@@ -13,7 +13,10 @@ mod rules;
 mod system;
 
 // Running plans.
-pub use facade::engine::{Checkout, Collected, Engine, EngineBuilder, Subscription, typed};
+pub use facade::{
+    engine::{Checkout, Collected, Engine, EngineBuilder, PlanHandle, Subscription, typed},
+    worker::Worker,
+};
 
 // Describing a plan.
 pub use domain::{
@@ -78,10 +81,12 @@ pub use {
 };
 
 // The record.
+#[cfg(feature = "postgres")]
+pub use parts::store::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use parts::store::SqliteStore;
 pub use parts::store::{
-    Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, conformance,
+    Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work, conformance,
 };
 pub use system::{clock::Clock, owner::Owner};
 

@@ -18,6 +18,7 @@ Feature: Judging and applying a plan
         shell: `echo two > two.txt; [ ! -e "$NOTES/break" ] || echo broken > log.txt`
       """
 
+  @needs-pytest
   Scenario: Each step that changed something lands as a commit
     When I run `planloom run ../plan.md --test pytest --apply`
     Then it exits 0
@@ -31,6 +32,7 @@ Feature: Judging and applying a plan
     And `git log --format=%s main..work/two` prints "Two files"
     And `git branch --show-current; ls` prints "main, log.txt, test_log.py"
 
+  @needs-pytest
   Scenario: A plan that fails its tests cannot be applied
     When I run `touch "$NOTES/break"; planloom run ../plan.md --test pytest --apply --json`
     Then it exits 1
@@ -42,6 +44,7 @@ Feature: Judging and applying a plan
     Then it exits 5
     And `git log -1 --format=%s; cat log.txt` prints "Add test_log.py, start"
 
+  @needs-pytest
   Scenario: Tests that cannot be measured pass nothing, and no step is redone once they can
     When I run `planloom run ../plan.md --test no-such-runner --apply --json`
     Then it exits 3
@@ -53,6 +56,7 @@ Feature: Judging and applying a plan
     And its steps are "done x1, done x1, done x1"
     And `cat two.txt` prints "two"
 
+  @needs-pytest
   Scenario: A verdict lapses when the tests are changed
     Given I have run `planloom run ../plan.md --test pytest`
     When I run `planloom resume last --test 'pytest -k nothing_matches' --apply`

@@ -83,6 +83,7 @@ Feature: Approvals, and being told
     Then it exits 5
     And it says "has changed since that was shown"
 
+  @needs-tmux
   Scenario: On a terminal, run asks in place and can show the diff
     Given I have run `tmux -S $NOTES/tmux new -d -x 150 -y 90 'planloom run ../plan.md --approve steps,apply --apply; echo "exit $?" > $NOTES/ended'`
     When in time `tmux -S $NOTES/tmux capture-pane -p | grep 'approve?'` succeeds

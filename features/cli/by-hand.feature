@@ -57,6 +57,15 @@ Feature: Doing a part by hand
     Then it exits 0
     And `cat log.txt; ls` prints "start, theirs, one, later, log.txt, tres, two"
 
+  Scenario: A correction that conflicts with what was settled loses none of it
+    Given I have run `touch $NOTES/works; planloom run ../plan.md && echo theirs >> log.txt && git commit -qam Theirs; planloom apply last || true`
+    And I have run `cd "$(planloom checkout last)" && echo both > log.txt && touch mine && planloom amend last`
+    When I run `planloom correct last 1 --shell 'echo uno >> log.txt'`
+    Then it exits 4
+    When I run `cd "$(planloom checkout last)" && grep '^<<<<<<<' log.txt && echo all > log.txt && planloom amend last && planloom apply last`
+    Then it exits 0
+    And `cat log.txt; ls` prints "all, log.txt, mine, three, two"
+
   Scenario: Edits that are not recorded outlast a new result, and gc
     Given I have run `touch $NOTES/works; planloom run ../plan.md && touch "$(planloom checkout last)/mine" && planloom checkout last 1 > $NOTES/clean`
     When I run `planloom correct last 3 --shell 'touch tres' && planloom cancel last && planloom gc && ls "$(planloom checkout last)"`
@@ -69,3 +78,4 @@ Feature: Doing a part by hand
     When I run `planloom skip last 2 >&2 && planloom resume last --json`
     Then its steps are "done x1, skipped x1, done x1"
     And `ls` prints "log.txt, three"
+    And `planloom report last | grep -c '^- Step 2 (Second) was skipped after it stopped'` prints "1"

@@ -87,11 +87,12 @@ Feature: Correcting one decision, and keeping the rest
     When I run `planloom correct last 1 --with argon2 --json`
     Then it exits 0
     And its steps are "done x2, done x2"
+    And it says "step 2 runs again: when it was replayed, <why>"
 
     Examples:
-      | what            | file | check      |
-      | it conflicts    | a    | true       |
-      | its check fails | b    | cmp a seen |
+      | what            | file | check      | why                         |
+      | it conflicts    | a    | true       | its changes conflicted in a |
+      | its check fails | b    | cmp a seen | the check                   |
 
   Scenario: The old verdict lapses, and a correction never applies
     Given I have run `planloom run ../plan.md --test '! grep new a' --trust-exit-code --repairs 0 --no-preflight`
@@ -167,6 +168,12 @@ Feature: Correcting one decision, and keeping the rest
     And `cat $NOTES/calls` prints "1, 2, 5"
     And `planloom diff last 4 --attempt 1 | tail -2 | head -1; planloom diff last 4 | grep '^+'` prints "@@ -0,0 +1 @@, +++ b/c, +new"
     And `planloom apply last >&2; ls` prints "a, c, d, log.txt, x, y"
+
+  Scenario: A step that a revision changes keeps its corrections
+    Given I have run `planloom run ../plan.md && planloom correct last 2 --with argon2 && sed -i 's/Write b/Do write b/' ../plan.md`
+    When I run `planloom revise last ../plan.md`
+    Then it says "step 2 has changed, and keeps its corrections"
+    And `planloom diff last 2 | tail -1` prints "+new"
 
   Scenario: A step that a revision removes stays readable
     Given I have run `planloom run ../plan.md && sed -i '/Write e/,$d' ../plan.md && planloom revise last ../plan.md`

@@ -1,3 +1,4 @@
+@needs-pytest
 Feature: Coverage, hollow tests and other tools' reports
 
   Background:

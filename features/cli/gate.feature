@@ -1,3 +1,4 @@
+@needs-pytest
 Feature: The gate
   It says passed, failed or could not measure, and never one dressed as another.
 

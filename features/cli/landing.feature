@@ -12,6 +12,7 @@ Feature: Landing in real repositories, rolling back and cleaning up
         shell: `echo new > new.txt`
       """
 
+  @needs-pytest
   Scenario Outline: A moved target is replayed and gated again
     Given the committed file "test_it.py":
       """
@@ -166,6 +167,7 @@ Feature: Landing in real repositories, rolling back and cleaning up
     Then `git for-each-ref | cmp - "$NOTES/refs" && planloom diff last 1 | grep more` succeeds
     And `cd "$PLANLOOM_HOME"; ls plans | grep -c .; ls -d worktrees/*/step/0 | grep -c .` prints "3, 1"
 
+  @needs-pytest
   Scenario: gc spares a running gate, and removes what a finished one left
     Given the committed file "test_it.py":
       """

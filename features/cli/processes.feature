@@ -38,6 +38,7 @@ Feature: Commands that misbehave, and those that run around a step
     And `ls; cat "$NOTES/setup"` prints "log.txt, made, ran, ran, ran"
     And it says "changed the same lines: lockfile"
 
+  @needs-pytest
   Scenario: A setup that fails blames neither the step nor the tests
     Given the agent:
       """

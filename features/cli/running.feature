@@ -192,6 +192,7 @@ Feature: Running a plan
     Then it says "$(touch pwned) \u{1b}[2J--amend"
     And `ls` prints "a, log.txt"
 
+  @needs-tmux
   Scenario: On a terminal, a running step has a live line with its attempt and its time
     Given the plan:
       """

@@ -51,6 +51,7 @@ Feature: Stopping, crashing and carrying on
     Then it has ended
     And it exits 0
 
+  @needs-tmux
   Scenario: A detached plan outlives its terminal
     Given I have run `tmux -S "$NOTES/tmux" -f /dev/null new -d 'planloom run ../plan.md --apply --detach; touch "$NOTES/back"; sleep 60'`
     And in time `test -e "$NOTES/back" && tmux -S "$NOTES/tmux" kill-server` succeeds

@@ -12,17 +12,16 @@ use uuid::Uuid;
 use crate::{
     domain::{
         decision::Strategy,
-        error::{ErrorKind, Result},
+        error::{Error, ErrorKind, Result},
         id::{PlanId, StepKey},
         json::check_depth,
     },
-    parts::store::{Append, Lease, Standing, Store},
+    parts::store::{Append, Lease, PlanRow, Standing, Store},
     rules::lifecycle::{Event, NewPlan, Plan, Recorded},
     system::{clock::Clock, owner::Owner},
 };
 
-/// How long a lease lasts unless it is renewed.
-pub(crate) const LEASE_TTL: Duration = Duration::from_secs(30);
+const LEASE_TTL: Duration = Duration::from_secs(30);
 
 /// A strategy that a host keeps in its own tables.
 #[derive(Debug, Clone, Default)]
@@ -45,6 +44,11 @@ pub trait LifecycleService: Send + Sync {
 
     /// Takes the plan's lease, unless a live owner holds it.
     async fn claim(&self, id: PlanId) -> Result<Lease>;
+
+    /// How long a lease lasts unless it is renewed.
+    fn lease_ttl(&self) -> Duration {
+        LEASE_TTL
+    }
 
     /// Keeps the lease for another while.
     async fn renew(&self, lease: &Lease) -> Result<()>;
@@ -80,7 +84,8 @@ impl<F: Fn(PlanId, &Recorded) + Send + Sync> Listener for F {
 /// The built-in [`LifecycleService`], over any [`Store`].
 #[derive(Clone)]
 pub struct StoreLifecycle {
-    store: Arc<dyn Store>,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) ttl: Duration,
     pub(crate) listeners: Vec<Arc<dyn Listener>>,
     pub(crate) clock: Clock,
 }
@@ -88,7 +93,7 @@ pub struct StoreLifecycle {
 impl StoreLifecycle {
     /// A service that keeps its plans in `store`.
     pub fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, listeners: Vec::new(), clock: Clock::default() }
+        Self { store, ttl: LEASE_TTL, listeners: Vec::new(), clock: Clock::default() }
     }
 
     /// Adds a listener.
@@ -96,6 +101,38 @@ impl StoreLifecycle {
     pub fn with_listener(mut self, listener: impl Listener + 'static) -> Self {
         self.listeners.push(Arc::new(listener));
         self
+    }
+
+    /// Records a new plan, or gives the one that has its key. One that is `reserved` is kept from
+    /// workers, for this process to claim.
+    pub(crate) async fn record(&self, origin: NewPlan, reserved: bool) -> Result<Plan> {
+        check_depth("project_links", &origin.spec.project_links)?;
+        check_depth("metadata", &origin.spec.metadata)?;
+        origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
+        let plan = Plan::new(Uuid::now_v7().into(), origin.clone());
+        let first = Append::new(
+            0,
+            self.clock.now(),
+            vec![Event::Created(origin.clone())],
+            Standing::from(&plan),
+        );
+        let mut row = PlanRow::new(plan.id(), &origin, &first);
+        if reserved {
+            row.claim(&Owner::reservation(), first.at, self.clock.after(self.ttl))?;
+        }
+        let id = patiently(|| self.store.create(&row, &first)).await?;
+        if id == plan.id() {
+            self.announce(id, &first);
+            return Ok(plan);
+        }
+        let log = patiently(|| self.store.load(id, 0)).await?;
+        match log.first().map(|entry| &entry.event) {
+            Some(Event::Created(earlier)) if earlier.spec != origin.spec => Err(Error::validation(
+                format!("that idempotency key was used for another request, plan {id}"),
+            )
+            .with_hint("give a different request a key of its own")),
+            _ => Plan::replay(id, log.iter().map(|entry| &entry.event)),
+        }
     }
 
     fn announce(&self, id: PlanId, append: &Append) {
@@ -112,7 +149,7 @@ impl StoreLifecycle {
 }
 
 /// Makes a store call again while its error may pass. Every call is harmless to repeat.
-async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
     for tries in 0..8 {
         match call().await {
             Err(error) if error.is_transient() => tracing::warn!(%error, "trying the store again"),
@@ -126,20 +163,11 @@ async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Re
 #[async_trait]
 impl LifecycleService for StoreLifecycle {
     async fn create(&self, origin: NewPlan) -> Result<Plan> {
-        check_depth("project_links", &origin.spec.project_links)?;
-        origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
-        let plan = Plan::new(Uuid::now_v7().into(), origin.clone());
-        let first = Append {
-            command_id: Uuid::now_v7(),
-            expected_version: 0,
-            at: self.clock.now(),
-            events: vec![Event::Created(origin)],
-            standing: Standing::from(&plan),
-            release: true,
-        };
-        patiently(|| self.store.create(plan.id(), &plan.spec().title, &first)).await?;
-        self.announce(plan.id(), &first);
-        Ok(plan)
+        self.record(origin, false).await
+    }
+
+    fn lease_ttl(&self) -> Duration {
+        self.ttl
     }
 
     async fn load(&self, id: PlanId) -> Result<Plan> {
@@ -151,11 +179,12 @@ impl LifecycleService for StoreLifecycle {
 
     async fn claim(&self, id: PlanId) -> Result<Lease> {
         let owner = Owner::this_process();
-        let claim = || patiently(|| self.store.claim(id, &owner, LEASE_TTL));
+        let claim = || patiently(|| self.store.claim(id, &owner, self.ttl));
         match claim().await {
             Err(held) if held.kind() == ErrorKind::Held => {
                 let row = patiently(|| self.store.row(id)).await?;
-                if row.holder.as_ref().is_some_and(|holder| !holder.owner.is_dead()) {
+                let is_kept = |by: &Owner| !by.is_dead() && *by != Owner::reservation();
+                if row.holder.as_ref().is_some_and(|holder| is_kept(&holder.owner)) {
                     return Err(held);
                 }
                 self.release(&row.lease()).await?;
@@ -166,7 +195,7 @@ impl LifecycleService for StoreLifecycle {
     }
 
     async fn renew(&self, lease: &Lease) -> Result<()> {
-        self.store.renew(lease, LEASE_TTL).await
+        self.store.renew(lease, self.ttl).await
     }
 
     async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {

@@ -1,3 +1,4 @@
 //! What a host calls.
 
 pub(crate) mod engine;
+pub(crate) mod worker;

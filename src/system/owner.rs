@@ -35,6 +35,15 @@ impl Owner {
         Self { claim: Uuid::now_v7(), ..process.clone() }
     }
 
+    /// A claim that any later one by this same process takes over from.
+    pub(crate) fn reservation() -> Self {
+        Self { claim: Uuid::nil(), ..Self::this_process() }
+    }
+
+    pub(crate) fn is_this_process(&self) -> bool {
+        Self { claim: Uuid::nil(), ..self.clone() } == Self::reservation()
+    }
+
     /// Whether the process is known to have ended. Of one on another machine, nothing is known.
     pub(crate) fn is_dead(&self) -> bool {
         let here = Self::this_process();

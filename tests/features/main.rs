@@ -1,6 +1,7 @@
 //! Runs the Gherkin under `features/`. Each folder there has its own world, in the module of that name.
 //!
 //! `cargo test --test features -- WORD` runs the scenarios whose name or path holds `WORD`.
+//! One that is tagged `@needs-PROGRAM` is left out, loudly, where that is missing.
 
 #![allow(clippy::unwrap_used)]
 
@@ -9,6 +10,9 @@ mod cli;
 mod executor;
 #[cfg(feature = "sqlite")]
 mod library;
+#[path = "../common/needs.rs"]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod needs;
 mod support;
 
 use std::{fmt::Debug, path::Path, process::ExitCode};
@@ -55,5 +59,9 @@ fn is_wanted(feature: &gherkin::Feature, scenario: &gherkin::Scenario) -> bool {
     let name = format!("{} {}", path.unwrap_or(Path::new("")).display(), scenario.name);
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let lacks_git = !cfg!(feature = "git") && scenario.tags.iter().any(|tag| tag == "git");
-    !lacks_git && (words.is_empty() || words.iter().any(|word| name.contains(word)))
+    let mut needs =
+        feature.tags.iter().chain(&scenario.tags).filter_map(|tag| tag.strip_prefix("needs-"));
+    !lacks_git
+        && (words.is_empty() || words.iter().any(|word| name.contains(word)))
+        && needs.all(|what| needs::has(what, &name))
 }

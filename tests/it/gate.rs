@@ -9,7 +9,7 @@ mod javascript;
 mod junit;
 mod pytest;
 
-use std::{collections::BTreeMap, path::PathBuf, process::Command, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
 use planloom::{
     Candidate, DirectorySandbox, Gate, Judgement, MemoryChangesetStore, PlanId, PlanSpec, Revision,
@@ -80,15 +80,7 @@ impl Case {
     }
 
     fn can_run(&self) -> bool {
-        let fails = |command: &&&str| {
-            !Command::new("sh").args(["-c", command]).output().unwrap().status.success()
-        };
-        let Some(missing) = self.needs.iter().find(fails) else { return true };
-        assert!(std::env::var_os("CI").is_none(), "`{missing}` must work in CI");
-        // Written past the harness's capture, so that it is seen.
-        let notice = format!("SKIPPED: a gate test needs `{missing}` to work\n");
-        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
-        false
+        self.needs.iter().all(|probe| crate::needs::works(probe, "a gate test"))
     }
 
     /// The gate, the finished work, and where its log will be.

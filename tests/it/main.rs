@@ -14,8 +14,15 @@ mod import;
 mod layering;
 #[cfg(feature = "models")]
 mod models;
+#[path = "../common/needs.rs"]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod needs;
+#[cfg(feature = "cli")]
+mod postgres;
 mod promises;
 mod recover;
+#[cfg(feature = "cli")]
+mod service;
 mod simulation;
 mod store;
 mod typed;

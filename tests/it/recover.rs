@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use planloom::{
     ActorError, Attempt, Engine, EngineBuilder, ExecuteActor, MemoryStore, Outcome, PlanSpec,
     State, Store, async_trait,
@@ -45,12 +46,12 @@ fn five_fruitless_recoveries_error_a_plan_until_it_is_resumed() {
         engine.create(PlanSpec::from_text("poison", "Crash")).await.unwrap().id()
     };
     let id = worker(&store, create).unwrap();
-    let recover = || worker(&store, async |engine| engine.recover().await.unwrap());
+    let recover = || worker(&store, async |engine| join_all(engine.recover().await.unwrap()).await);
     let run = || worker(&store, async |engine| engine.run(id).await.unwrap().state());
 
     assert_eq!(run(), None);
     assert!((0..5).all(|_| recover().is_none()));
-    let (_, sixth) = recover().unwrap().remove(0);
+    let sixth = recover().unwrap().remove(0);
     assert!(sixth.unwrap_err().to_string().contains("5 recoveries"));
     assert!(recover().unwrap().is_empty(), "an errored plan is left alone");
     assert_eq!(run(), Some(State::Complete));

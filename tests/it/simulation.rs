@@ -33,8 +33,10 @@ fn random_plan(world: &World) -> PlanSpec {
 /// One thing that a host might ask of `engine`. An error is an answer like any other.
 async fn ask(world: Arc<World>, engine: Engine, id: PlanId) {
     if world.strikes("recover", 3) {
-        let ended = engine.recover().await.into_iter().flatten();
-        return ended.filter_map(|(_, plan)| plan.ok()).for_each(|plan| world.reported(&plan));
+        for orphan in engine.recover().await.into_iter().flatten() {
+            orphan.await.iter().for_each(|plan| world.reported(plan));
+        }
+        return;
     }
     let answer = if world.strikes("cancel", 25) {
         // Behind an owner that has crashed, it would ask for as long as the lease lasts.

@@ -22,6 +22,8 @@ use crate::domain::{
 pub struct ActorError {
     pub(crate) failure: Box<Failure>,
     pub(crate) source: Option<Source>,
+    /// Whether it is a store's error that may pass.
+    pub(crate) is_transient: bool,
 }
 
 impl ActorError {
@@ -97,6 +99,7 @@ impl ActorError {
 
     pub(crate) fn into_error(self) -> Error {
         let error = Error::from(&*self.failure);
+        let error = if self.is_transient { error.transient() } else { error };
         match self.source {
             Some(source) => error.with_source(source),
             None => error,
@@ -108,11 +111,15 @@ impl<E: std::error::Error + Send + Sync + 'static> From<E> for ActorError {
     fn from(error: E) -> Self {
         let source: Source = Box::new(error);
         match source.downcast::<Error>() {
-            Ok(own) => Self { failure: Box::new(Failure::from(&*own)), source: own.into_source() },
+            Ok(own) => Self {
+                failure: Box::new(Failure::from(&*own)),
+                is_transient: own.is_transient(),
+                source: own.into_source(),
+            },
             Err(source) => {
                 let mut failure = Self::failed(source.to_string()).failure;
                 failure.exception_type = std::any::type_name::<E>().to_owned();
-                Self { failure, source: Some(source) }
+                Self { failure, source: Some(source), is_transient: false }
             }
         }
     }
@@ -120,7 +127,7 @@ impl<E: std::error::Error + Send + Sync + 'static> From<E> for ActorError {
 
 impl From<Failure> for ActorError {
     fn from(failure: Failure) -> Self {
-        Self { failure: Box::new(failure), source: None }
+        Self { failure: Box::new(failure), source: None, is_transient: false }
     }
 }
 

@@ -66,6 +66,13 @@ pub struct Settlement {
     pub changeset: Changeset,
 }
 
+impl Settlement {
+    /// What to replay on the target: the person's changeset, then whatever the `work` has gained since.
+    pub(crate) fn changes_up_to(&self, work: TreeId) -> [Changeset; 2] {
+        [self.changeset.clone(), Changeset::new(self.work.clone(), work)]
+    }
+}
+
 impl Correction {
     /// Runs `step` again. Say what is to differ with [`Self::with`] or [`Self::shell`].
     pub fn of(step: impl Into<StepKey>) -> Self {

@@ -56,6 +56,15 @@ pub struct PlanSpec {
     pub steps: Option<Strategy>,
     /// Whatever the host wants its actors to know. They get it as their resources.
     pub project_links: Value,
+    /// The tenant that it belongs to. A [scoped](crate::Engine::scoped) engine sets this.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub scope: String,
+    /// The host's own notes on it, such as who asked for it. Actors can read them.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub metadata: Value,
+    /// Names the request within its scope, so that creating it again gives the same plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idempotency_key: Option<String>,
     /// How far it is asked to go.
     pub goal: Goal,
     /// The rules that it runs by.
@@ -71,15 +80,22 @@ impl PlanSpec {
         self.actor != Self::RUNTIME_ACTOR || [agent_cmd, agent, model].iter().any(|it| it.is_some())
     }
 
-    pub(crate) fn check_documents(&self) -> Result<()> {
+    pub(crate) fn check_names(&self) -> Result<()> {
+        const LONGEST: usize = 1024;
         let stays_inside = |name: &String| {
             !name.is_empty()
                 && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        Error::unless_all([(
-            self.documents.keys().all(stays_inside),
-            "a document's name must be a relative path with no `..`",
-        )])
+        Error::unless_all([
+            (
+                self.documents.keys().all(stays_inside),
+                "a document's name must be a relative path with no `..`",
+            ),
+            (
+                self.idempotency_key.iter().chain([&self.scope]).all(|name| name.len() <= LONGEST),
+                "a scope or an idempotency key has at most 1024 bytes",
+            ),
+        ])
     }
 
     /// A written plan, for the actor registered as `actor`.

@@ -139,7 +139,7 @@ impl Job {
             Some(earlier) => match earlier.review(&fingerprint, input.as_ref(), self.may_replay) {
                 Review::Kept => StepMove::Kept,
                 Review::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
-                Review::Outdated => StepMove::Outdated,
+                Review::Outdated(why) => StepMove::Outdated(why.to_owned()),
             },
             None => StepMove::Finished(Arc::new(self.carry_out(input, fingerprint).await?)),
         }))
@@ -284,7 +284,7 @@ impl Job {
                 ..earlier.clone()
             }))),
             Err(error) if self.attempt.cancellation.is_cancelled() => Err(error),
-            Err(_) => Ok(StepMove::Outdated),
+            Err(error) => Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
         }
     }
 
@@ -293,7 +293,7 @@ impl Job {
         let changeset = match self.crew.changesets()?.replay(made, input).await? {
             Replay::Clean(output) => self.pinned(input.clone(), output).await?,
             Replay::Conflict(paths) => {
-                let message = format!("the edits made by hand now conflict in {}", listed(&paths));
+                let message = format!("its changes conflicted in {}", listed(&paths));
                 return Err(ActorError::blocked(message));
             }
         };

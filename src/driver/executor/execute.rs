@@ -1,6 +1,11 @@
 //! Execute: the only loop.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, OptionFuture},
+};
 
 use jiff::Timestamp;
 use tokio::task::JoinSet;
@@ -8,9 +13,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{
-    PhaseResult, PlanExecutor, Run,
+    Parts, PhaseResult, PlanExecutor, Run,
     attempt::{Job, Report, SharedInputs},
     crew::Crew,
+    limits::Permit,
 };
 use crate::{
     domain::{
@@ -23,6 +29,9 @@ use crate::{
     rules::lifecycle::{Command, Inputs, Next, Phase, Refusal, StepMove, next},
 };
 
+/// A worker lets go of a plan that has nothing to do for longer than this.
+const WORTH_PARKING: Duration = Duration::from_secs(10);
+
 type Ended = (StepKey, PhaseResult<Report>);
 
 /// The state of one pass through Execute that is not on the record.
@@ -31,7 +40,9 @@ struct Execution<'a> {
     run: &'a mut Run,
     crew: Arc<Crew>,
     /// Jobs whose start is staged. They begin once it is committed.
-    starting: Vec<Job>,
+    starting: Vec<(Job, Permit)>,
+    /// Its place in the queue for room to run an attempt, while it has one ready.
+    admission: Option<BoxFuture<'static, Permit>>,
     running: JoinSet<Ended>,
     /// Stops every job.
     dismiss: CancellationToken,
@@ -58,6 +69,7 @@ impl PlanExecutor {
             starting,
             running,
             dismiss,
+            admission: None,
             last_inputs: None,
             sources,
         };
@@ -83,9 +95,24 @@ impl Execution<'_> {
     async fn work(&mut self) -> PhaseResult {
         loop {
             self.run.check_stop()?;
-            match next(self.run.plan(), self.executor.parts.clock.now()) {
-                Next::Attempt(key) => self.start(key, StepMove::Started)?,
-                Next::Review(key) => self.start(key, StepMove::Reviewing)?,
+            let Parts { clock, drain, .. } = &self.executor.parts;
+            let (next, admission) = (next(self.run.plan(), clock.now()), self.admission.take());
+            let is_idle = self.starting.is_empty() && self.running.is_empty();
+            match next {
+                Next::Attempt(_) | Next::Review(_) | Next::Wait(_) if drain.is_cancelled() => {
+                    if is_idle {
+                        self.run.stop_token().cancel()
+                    } else {
+                        self.wait(None).await?
+                    }
+                }
+                Next::Attempt(key) => self.admit(admission, key, StepMove::Started).await?,
+                Next::Review(key) => self.admit(admission, key, StepMove::Reviewing).await?,
+                Next::Wait(Some(due))
+                    if is_idle && self.run.may_park && due > clock.after(WORTH_PARKING) =>
+                {
+                    return Ok(self.run.stage(Command::Defer(due))?);
+                }
                 Next::Wait(due) => self.wait(due).await?,
                 Next::Assemble => {
                     self.crew.assemble(self.run).await?;
@@ -96,16 +123,30 @@ impl Execution<'_> {
                 Next::Complete => return Ok(self.run.stage(Command::Complete)?),
                 Next::Halt(failure) => {
                     let source = failure.step.as_ref().and_then(|key| self.sources.remove(key));
-                    return Err(ActorError {
-                        failure: Box::new(Arc::unwrap_or_clone(failure)),
-                        source,
-                    });
+                    return Err(ActorError { source, ..Arc::unwrap_or_clone(failure).into() });
                 }
             }
         }
     }
 
-    fn start(&mut self, key: StepKey, how: StepMove) -> Result<()> {
+    /// Starts the step if there is room for it, and otherwise waits. So no timeout runs in a queue.
+    async fn admit(
+        &mut self,
+        admission: Option<BoxFuture<'static, Permit>>,
+        key: StepKey,
+        how: StepMove,
+    ) -> Result<()> {
+        let limits = &self.executor.parts.limits;
+        let mut admission =
+            admission.unwrap_or_else(|| limits.admit(&self.run.plan().spec().scope));
+        if let Some(permit) = (&mut admission).now_or_never() {
+            return self.start(key, how, permit);
+        }
+        self.admission = Some(admission);
+        self.wait(None).await
+    }
+
+    fn start(&mut self, key: StepKey, how: StepMove, permit: Permit) -> Result<()> {
         self.run.stage(Command::Step(key.clone(), how))?;
         let plan = self.run.plan();
         let shared = self.last_inputs.take().filter(|shared| shared.inputs.also_serve(plan, &key));
@@ -113,23 +154,29 @@ impl Execution<'_> {
             .last_inputs
             .insert(shared.unwrap_or_else(|| Arc::new(Inputs::of(plan, &key).into())));
         let job = Job::new(&self.crew, plan, &key, Arc::clone(inputs), self.dismiss.child_token());
-        self.starting.push(job.ok_or(Refusal::UnknownStep(key))?);
+        self.starting.push((job.ok_or(Refusal::UnknownStep(key))?, permit));
         Ok(())
     }
 
     /// A result and the starts that it unlocks go in one commit. Then this waits for something to happen.
     async fn wait(&mut self, due: Option<Timestamp>) -> Result<()> {
         self.run.commit().await?;
-        for job in self.starting.drain(..) {
+        for (job, permit) in self.starting.drain(..) {
             let step = tracing::info_span!("step", key = %job.attempt.step.key);
             let attempt =
                 tracing::info_span!(parent: &step, "attempt", number = job.attempt.number);
-            self.running.spawn(job.run().instrument(attempt));
+            self.running.spawn(job.run().map(|ended| (ended, permit).0).instrument(attempt));
         }
+        let is_idle = self.running.is_empty();
         let mut ended = tokio::select! {
             biased;
             Some(ended) = self.running.join_next() => Some(ended),
             () = self.run.stop_token().cancelled() => None,
+            () = self.executor.parts.drain.cancelled(), if is_idle => None,
+            Some(permit) = OptionFuture::from(self.admission.as_mut()) => {
+                self.admission = Some(std::future::ready(permit).boxed());
+                None
+            }
             () = self.executor.parts.clock.sleep_until(due.unwrap_or_default()), if due.is_some() => None,
         };
         while let Some(joined) = ended {
@@ -161,7 +208,7 @@ impl Execution<'_> {
             }
             Err(error) => self.failed(&key, error),
         };
-        let is_outdated = step_move == StepMove::Outdated;
+        let is_outdated = matches!(step_move, StepMove::Outdated(_));
         self.run.stage(Command::Step(key.clone(), step_move))?;
         if is_outdated {
             self.last_inputs = None;
@@ -175,7 +222,7 @@ impl Execution<'_> {
     fn failed(
         &mut self,
         key: &StepKey,
-        ActorError { mut failure, source }: ActorError,
+        ActorError { mut failure, source, .. }: ActorError,
     ) -> StepMove {
         let (plan, parts) = (self.run.plan(), &self.executor.parts);
         failure.step = Some(key.clone());
@@ -203,9 +250,10 @@ impl Execution<'_> {
 
     /// Stops the attempts in flight, and keeps the result of any that finishes all the same.
     async fn wind_down(&mut self) {
-        let unstarted = self.starting.drain(..).map(|job| job.attempt.step.key);
+        let unstarted = self.starting.drain(..).map(|(job, _)| job.attempt.step.key);
         let mut commands: Vec<_> =
             unstarted.map(|key| Command::Step(key, StepMove::Withdrawn)).collect();
+        self.admission = None;
         self.dismiss.cancel();
         while let Some(joined) = self.running.join_next().await {
             commands.extend(match joined {

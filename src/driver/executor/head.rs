@@ -78,9 +78,8 @@ impl Crew {
     /// The files that a person settled on, with whatever the target and the `work` have gained since.
     async fn settled(&self, plan: &Plan, work: TreeId, tip: &TreeId) -> Result<Option<Replay>> {
         let Some(settlement) = plan.settlement() else { return Ok(None) };
-        let (changesets, since) =
-            (self.changesets()?, Changeset::new(settlement.work.clone(), work));
-        Ok(Some(match changesets.replay(&settlement.changeset, tip).await? {
+        let (changesets, [settled, since]) = (self.changesets()?, settlement.changes_up_to(work));
+        Ok(Some(match changesets.replay(&settled, tip).await? {
             Replay::Clean(tree) => changesets.replay(&since, &tree).await?,
             conflict => conflict,
         }))

@@ -9,6 +9,7 @@ mod guard;
 mod head;
 mod judge;
 mod land;
+mod limits;
 mod plan_file;
 mod results;
 mod run;
@@ -53,7 +54,13 @@ pub(crate) struct Parts {
     pub(crate) gate: Option<Arc<dyn Gate>>,
     pub(crate) applier: Option<Arc<dyn Applier>>,
     pub(crate) clock: Clock,
+    pub(crate) limits: limits::Limits,
+    /// Ends attempts.
     pub(crate) stop: CancellationToken,
+    /// Lets attempts finish, and keeps others from starting.
+    pub(crate) drain: CancellationToken,
+    /// Each run holds a clone, so they can be counted.
+    pub(crate) runs: Arc<()>,
 }
 
 /// Takes one plan through its phases. An [`Engine`](crate::Engine) builds one for each plan.
@@ -99,7 +106,8 @@ impl PlanExecutor {
     }
 
     async fn run_phase(&self, id: PlanId, phase: Phase) -> Result<Plan> {
-        let mut run = Run::claim(Arc::clone(&self.service), id, &self.parts).await?;
+        let lease = self.service.claim(id).await?;
+        let mut run = Run::under(lease, Arc::clone(&self.service), &self.parts).await?;
         let outcome = self.drive(&mut run, phase, phase).await;
         run.conclude(outcome).await
     }
@@ -117,7 +125,7 @@ impl PlanExecutor {
                 Phase::Execute => self.execute(run).instrument(span).await?,
                 Phase::Apply => self.land(run).instrument(span).await?,
             }
-            if run.plan().state().is_finished() {
+            if run.plan().state().is_finished() || run.plan().deferred.is_some() {
                 break;
             }
             phase = run.plan().phase();

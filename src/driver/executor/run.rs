@@ -13,12 +13,11 @@ use super::{Parts, PhaseResult};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
-        id::PlanId,
         record::Head,
     },
     driver::{
         recovery::{ErrorRecovery, FailureRecord},
-        service::{LEASE_TTL, LifecycleService},
+        service::LifecycleService,
     },
     parts::{
         candidate::Candidate,
@@ -28,7 +27,10 @@ use crate::{
     system::clock::Clock,
 };
 
+/// How often a run looks at its row. Many runs each look less often, which bounds the load on the store.
 const HEARTBEAT: Duration = Duration::from_millis(400);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
+const SLOWEST_HEARTBEAT: Duration = Duration::from_secs(4);
 
 /// A plan under lease. Commands are staged, then committed together; nothing acts on one until then.
 pub(crate) struct Run {
@@ -43,6 +45,8 @@ pub(crate) struct Run {
     started: bool,
     /// Whether a commit failed, which leaves `plan` ahead of the record.
     broken: bool,
+    /// Whether a worker will come back for the plan, so that it need not be held through a long wait.
+    pub(crate) may_park: bool,
     stop: Stop,
     heartbeat: AbortHandle,
 }
@@ -72,12 +76,12 @@ impl Stop {
 }
 
 impl Run {
-    pub(crate) async fn claim(
+    pub(crate) async fn under(
+        lease: Lease,
         service: Arc<dyn LifecycleService>,
-        id: PlanId,
         parts: &Parts,
     ) -> Result<Self> {
-        let lease = service.claim(id).await?;
+        let id = lease.plan_id;
         let plan = match service.load(id).await {
             Ok(plan) => plan,
             Err(error) => return service.release(&lease).await.and(Err(error)),
@@ -86,9 +90,14 @@ impl Run {
         if lease.cancel_requested {
             stop.fire(ErrorKind::Cancelled);
         }
-        let heartbeat =
-            tokio::spawn(keep_lease(Arc::clone(&service), lease, parts.clock, stop.clone()))
-                .abort_handle();
+        let heartbeat = tokio::spawn(keep_lease(
+            Arc::clone(&service),
+            lease,
+            parts.clock,
+            stop.clone(),
+            Arc::clone(&parts.runs),
+        ))
+        .abort_handle();
         let (recovery, clock) = (parts.recovery.clone(), parts.clock);
         let (staged, failures) = (Vec::new(), Vec::new());
         let run = Self {
@@ -101,6 +110,7 @@ impl Run {
             failures,
             started: false,
             broken: false,
+            may_park: false,
             stop,
             heartbeat,
         };
@@ -225,17 +235,25 @@ impl Drop for Run {
 }
 
 /// Renews the lease and watches the row. A store that is out of reach is simply asked again.
-async fn keep_lease(service: Arc<dyn LifecycleService>, lease: Lease, clock: Clock, stop: Stop) {
+async fn keep_lease(
+    service: Arc<dyn LifecycleService>,
+    lease: Lease,
+    clock: Clock,
+    stop: Stop,
+    runs: Arc<()>,
+) {
+    let term = service.lease_ttl() / 3;
     // By the clock, which runs on while the machine sleeps, as the lease does.
-    let mut due = clock.after(LEASE_TTL / 3);
+    let mut due = clock.after(term);
     loop {
-        tokio::time::sleep(HEARTBEAT).await;
+        let shared = BETWEEN_LOOKS.saturating_mul(Arc::strong_count(&runs) as u32);
+        tokio::time::sleep(shared.clamp(HEARTBEAT, SLOWEST_HEARTBEAT).min(term / 2)).await;
         if clock.now() >= due && service.renew(&lease).await.is_ok() {
-            due = clock.after(LEASE_TTL / 3);
+            due = clock.after(term);
         }
         match service.is_cancel_requested(&lease).await {
             Ok(true) => stop.fire(ErrorKind::Cancelled),
-            Err(error) if error.kind() == ErrorKind::LeaseLost => {
+            Err(error) if matches!(error.kind(), ErrorKind::LeaseLost | ErrorKind::NotFound) => {
                 return stop.fire(ErrorKind::LeaseLost);
             }
             Ok(false) | Err(_) => {}

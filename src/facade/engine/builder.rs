@@ -1,12 +1,9 @@
 //! Putting an engine together.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use tokio::sync::Notify;
-
-use super::{Engine, Shared};
+use super::{Engine, Shared, events::Wakers};
 use crate::{
-    domain::id::PlanId,
     driver::{
         executor::Parts,
         recovery::{ErrorRecovery, PolicyRecovery},
@@ -22,14 +19,12 @@ use crate::{
         store::Store,
         tool::ToolRunner,
     },
-    rules::lifecycle::Recorded,
     system::clock::Clock,
 };
 
 /// Builds an [`Engine`].
 #[must_use]
 pub struct EngineBuilder {
-    store: Arc<dyn Store>,
     service: StoreLifecycle,
     actors: HashMap<String, Arc<dyn ExecuteActor>>,
     strategists: HashMap<String, Arc<dyn StrategizeActor>>,
@@ -40,8 +35,7 @@ impl EngineBuilder {
     /// Starts to build an engine on a store that something else also holds.
     pub fn new(store: Arc<dyn Store>) -> Self {
         Self {
-            service: StoreLifecycle::new(Arc::clone(&store)),
-            store,
+            service: StoreLifecycle::new(store),
             actors: HashMap::new(),
             strategists: HashMap::new(),
             parts: Parts { recovery: Some(Arc::new(PolicyRecovery)), ..Parts::default() },
@@ -124,6 +118,24 @@ impl EngineBuilder {
         self
     }
 
+    /// Caps the attempts that run at once, over all its plans. Plans take turns, and none is charged for the wait.
+    pub fn max_attempts(mut self, attempts: usize) -> Self {
+        self.parts.limits.cap_engine(attempts);
+        self
+    }
+
+    /// Caps the attempts that run at once in any one scope.
+    pub fn max_attempts_per_scope(mut self, attempts: usize) -> Self {
+        self.parts.limits.per_scope = Some(attempts.max(1));
+        self
+    }
+
+    /// Sets how long its plans stay its own once it falls silent: from one second to a day, and by default 30 seconds.
+    pub fn lease(mut self, ttl: Duration) -> Self {
+        self.service.ttl = ttl.clamp(Duration::from_secs(1), Duration::from_secs(24 * 60 * 60));
+        self
+    }
+
     /// Replaces the system's clock.
     pub fn clock(mut self, clock: Clock) -> Self {
         (self.parts.clock, self.service.clock) = (clock, clock);
@@ -132,11 +144,19 @@ impl EngineBuilder {
 
     /// The engine.
     pub fn build(self) -> Engine {
-        let Self { store, service, actors, strategists, parts } = self;
-        let recorded = Arc::new(Notify::new());
-        let wake = Arc::clone(&recorded);
-        let service =
-            Arc::new(service.with_listener(move |_: PlanId, _: &Recorded| wake.notify_waiters()));
-        Engine(Arc::new(Shared { store, service, actors, strategists, parts, recorded }))
+        let Self { mut service, actors, strategists, parts } = self;
+        let wakers = Arc::new(Wakers::default());
+        service.listeners.push(wakers.clone());
+        let (service, (tasks, scope, parent)) = (Arc::new(service), Default::default());
+        Engine(Arc::new(Shared {
+            service,
+            actors,
+            strategists,
+            parts,
+            wakers,
+            tasks,
+            scope,
+            parent,
+        }))
     }
 }

@@ -10,6 +10,7 @@ use crate::{
         error::{ErrorKind, Result},
         id::PlanId,
     },
+    driver::service::{LifecycleService, patiently},
     rules::lifecycle::{Command, Plan, decide},
 };
 
@@ -21,8 +22,13 @@ const EVICT_AFTER: Duration = Duration::from_secs(5);
 impl Engine {
     /// Calls a plan off, and returns once its owner, in this process or another, has stopped or been replaced.
     pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
+        let engine = self.clone();
+        self.to_the_end(async move { engine.call_off(id).await }).await
+    }
+
+    async fn call_off(&self, id: PlanId) -> Result<Plan> {
         decide(&self.plan(id).await?, Command::Cancel)?;
-        self.0.store.request_cancel(id).await?;
+        patiently(|| self.store().request_cancel(id)).await?;
         let asked = Instant::now();
         loop {
             match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {
@@ -38,7 +44,7 @@ impl Engine {
                 }
             }
             if asked.elapsed() >= EVICT_AFTER {
-                self.0.store.release(&self.row(id).await?.lease()).await?;
+                self.0.service.release(&self.row(id).await?.lease()).await?;
             }
             sleep(Duration::from_millis(100)).await;
         }

@@ -53,6 +53,8 @@ impl Engine {
     /// A step that failed shows its last attempt, and a conflict with the target is marked in the
     /// files. Edits that are there already are never overwritten.
     pub async fn checkout(&self, plan: &Plan, step: Option<&str>) -> Result<Checkout> {
+        self.check_scope(plan)?;
+        self.check_home(plan).await?;
         let (context, step) = (self.context()?, chosen_step(plan, step)?);
         let folder = folder(context, plan, step.as_ref());
         let fresh = match &step {
@@ -225,8 +227,7 @@ async fn of_step(context: &ExecutionContext, plan: &Plan, key: &StepKey) -> Resu
     let input = stacked(context.changeset_store().as_ref(), start, &inputs.replays).await?;
     let by_hand = plan.tree().get(key.as_str()).and_then(|step| step.by_hand.as_ref());
     let latest = by_hand.or(plan.step(key.as_str()).and_then(|step| step.latest_changeset()));
-    let nothing = Changeset::new(input.clone(), input.clone());
-    marked(context, latest.unwrap_or(&nothing), input).await
+    marked(context, latest, input).await
 }
 
 /// All that is done, on the target as the plan last saw it.
@@ -237,19 +238,31 @@ async fn of_plan(context: &ExecutionContext, plan: &Plan) -> Result<Source> {
     if !plan.target_has_moved() {
         return Ok(Source { shown: work.clone(), input: work, work: None, conflicts: Vec::new() });
     }
-    let change = match plan.head().and_then(|head| head.revision.as_ref()) {
-        Some(head) => Changeset::new(base.tree.clone(), head.tree.clone()),
-        None => Changeset::new(first.tree.clone(), work.clone()),
+    let changes = match (plan.head().and_then(|head| head.revision.as_ref()), plan.settlement()) {
+        (Some(head), _) => vec![Changeset::new(base.tree.clone(), head.tree.clone())],
+        (None, Some(settlement)) => settlement.changes_up_to(work.clone()).into(),
+        (None, None) => vec![Changeset::new(first.tree.clone(), work.clone())],
     };
-    Ok(Source { work: Some(work), ..marked(context, &change, base.tree.clone()).await? })
+    Ok(Source { work: Some(work), ..marked(context, &changes, base.tree.clone()).await? })
 }
 
-async fn marked(context: &ExecutionContext, change: &Changeset, input: TreeId) -> Result<Source> {
-    let changesets = context.changeset_store();
-    let (shown, conflicts) = match changesets.replay(change, &input).await? {
-        Replay::Clean(tree) => (tree, Vec::new()),
-        Replay::Conflict(paths) => (changesets.replay_marked(change, &input).await?, paths),
-    };
+/// `input`, with `changes` on top and their conflicts marked.
+async fn marked(
+    context: &ExecutionContext,
+    changes: impl IntoIterator<Item = &Changeset>,
+    input: TreeId,
+) -> Result<Source> {
+    let (changesets, mut shown, mut conflicts) =
+        (context.changeset_store(), input.clone(), Vec::new());
+    for change in changes {
+        shown = match changesets.replay(change, &shown).await? {
+            Replay::Clean(tree) => tree,
+            Replay::Conflict(paths) => {
+                conflicts.extend(paths);
+                changesets.replay_marked(change, &shown).await?
+            }
+        };
+    }
     Ok(Source { shown, input, work: None, conflicts })
 }
 

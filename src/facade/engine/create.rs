@@ -13,15 +13,35 @@ use crate::{
         record::{PlanSpec, Settings},
     },
     driver::executor::{Parts, check_commands},
-    rules::{import::import, lifecycle::NewPlan, prompt::excerpt},
+    rules::{
+        import::import,
+        lifecycle::{NewPlan, Plan},
+        prompt::excerpt,
+    },
 };
 
 impl Engine {
     /// Records a new plan, on the tip of its target if the engine has files. Nothing runs yet.
-    pub async fn create(&self, mut spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
+    ///
+    /// If its idempotency key has been used in its scope, this gives that plan, however far it has
+    /// come. A different request under the same key is refused.
+    pub async fn create(&self, spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
+        Ok(TypedPlan::new(self, self.create_plan(spec, false).await?))
+    }
+
+    /// One that is `reserved` is kept from workers, since this process is about to drive it.
+    pub(crate) async fn create_plan(&self, spec: PlanSpec, reserved: bool) -> Result<Plan> {
+        let engine = self.clone();
+        self.to_the_end(async move { engine.record(spec, reserved).await }).await
+    }
+
+    async fn record(&self, mut spec: PlanSpec, reserved: bool) -> Result<Plan> {
+        if let Some(scope) = self.0.scope.as_ref().filter(|_| spec.scope.is_empty()) {
+            spec.scope.clone_from(scope);
+        }
         let parts = self.parts_for(&spec)?;
         let gated = self.admit(&spec.settings)?;
-        spec.check_documents()?;
+        spec.check_names()?;
         let title = self.read(&spec)?;
         if spec.title.is_empty() {
             spec.title = title;
@@ -34,13 +54,14 @@ impl Engine {
             (spec.settings.target, base) = (Some(target), Some(tip));
         }
         let applies = parts.applier.is_some() && !spec.settings.read_only;
-        let plan =
-            self.0.service.create(NewPlan { spec: Arc::new(spec), base, gated, applies }).await?;
-        if let Some((context, base)) = parts.context.as_ref().zip(plan.base()) {
+        let origin =
+            NewPlan { spec: Arc::new(spec), base, gated, applies, home: self.home().await? };
+        let plan = self.0.service.record(origin, reserved).await?;
+        if let Some((context, base)) = parts.context.as_ref().zip(plan.first_base()) {
             // This pins the base, which must outlive its branch.
             context.changeset_store().commit(plan.id(), base, &[]).await?;
         }
-        Ok(TypedPlan::new(self, plan))
+        Ok(plan)
     }
 
     /// Refuses settings that this engine cannot honour, and says whether its gate judges them.

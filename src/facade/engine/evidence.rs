@@ -21,6 +21,7 @@ impl Engine {
     ///
     /// A plan with no head yet shows its finished steps, less any that conflict and have yet to run again.
     pub async fn diff(&self, plan: &Plan, step: Option<&str>) -> Result<Vec<u8>> {
+        self.check_home(plan).await?;
         let changeset = match step {
             Some(key) => {
                 let step = plan.step(key).ok_or_else(|| Refusal::UnknownStep(key.into()))?;
@@ -33,6 +34,8 @@ impl Engine {
 
     /// Any changeset in the plan's log, a superseded one too, as a patch.
     pub async fn patch(&self, plan: &Plan, changeset: Option<&Changeset>) -> Result<Vec<u8>> {
+        self.check_scope(plan)?;
+        self.check_home(plan).await?;
         let changesets = self.context()?.changeset_store();
         let Some(changeset) = changeset else { return Ok(Vec::new()) };
         changesets.diff(changeset).await.map_err(|cause| match plan.state() {
@@ -47,6 +50,7 @@ impl Engine {
 
     /// What each attempt of a step printed, oldest first. One whose log is not here is empty.
     pub fn attempt_logs(&self, plan: &Plan, step: &str) -> Result<Vec<String>> {
+        self.check_scope(plan)?;
         let found = plan.tree().get(step).zip(plan.step(step));
         let (step, progress) = found.ok_or_else(|| Refusal::UnknownStep(step.into()))?;
         let attempts = 1..=progress.attempts;

@@ -4,8 +4,12 @@ use std::{io, path::PathBuf};
 
 use super::Engine;
 use crate::{
-    domain::error::{Error, Result},
-    parts::store::Filter,
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+    driver::service::{LifecycleService, patiently},
+    parts::store::{Filter, Lease},
     rules::lifecycle::State,
 };
 
@@ -37,14 +41,49 @@ impl Engine {
                 let kept: Vec<_> = head.into_iter().chain(plan.first_base()).collect();
                 collected.pins += changesets.release(row.id, &kept).await?;
             }
-            let files = sandbox.files(row.id);
-            match std::fs::remove_dir_all(&files) {
-                Ok(()) => collected.paths.push(files),
-                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-                Err(cause) => return Err(Error::io("remove", &files)(cause)),
-            }
+            collected.paths.extend(remove(sandbox.files(row.id))?);
         }
         collected.paths.extend(sandbox.sweep().await?);
         Ok(collected)
+    }
+
+    /// Deletes a plan that has ended, for good: its record, its key, and any files and pins that are here.
+    pub async fn purge(&self, id: PlanId) -> Result<()> {
+        let engine = self.clone();
+        self.to_the_end(async move {
+            let lease = engine.0.service.claim(id).await?;
+            let purged = engine.purge_under(&lease).await;
+            if purged.is_err() {
+                engine.0.service.release(&lease).await?;
+            }
+            purged
+        })
+        .await
+    }
+
+    async fn purge_under(&self, lease: &Lease) -> Result<()> {
+        let (id, state) = (lease.plan_id, self.row(lease.plan_id).await?.standing.state);
+        if !state.is_finished() {
+            return Err(Error::new(
+                ErrorKind::Plan,
+                format!("the plan has not ended: it is {state}"),
+            )
+            .with_hint("cancel it first"));
+        }
+        if let Some(context) = &self.0.parts.context {
+            self.remove_checkouts(id).await?;
+            context.changeset_store().release(id, &[]).await?;
+            remove(context.sandbox().files(id))?;
+        }
+        patiently(|| self.store().purge(lease)).await
+    }
+}
+
+/// `folder`, if it was there to remove.
+fn remove(folder: PathBuf) -> Result<Option<PathBuf>> {
+    match std::fs::remove_dir_all(&folder) {
+        Ok(()) => Ok(Some(folder)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io("remove", &folder)(cause)),
     }
 }

@@ -1,5 +1,6 @@
 //! The engine: it creates plans, and builds an executor for each one that it drives.
 
+mod abilities;
 mod builder;
 mod cancel;
 mod checkout;
@@ -7,31 +8,34 @@ mod create;
 mod events;
 mod evidence;
 mod gc;
-mod recover;
+
 mod rollback;
 mod steer;
+mod tasks;
 pub mod typed;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use tokio::sync::Notify;
-use tracing::Instrument;
+use tokio::sync::watch;
 
-pub use self::{builder::EngineBuilder, checkout::Checkout, events::Subscription, gc::Collected};
+pub use self::{
+    builder::EngineBuilder, checkout::Checkout, events::Subscription, gc::Collected,
+    tasks::PlanHandle,
+};
 use crate::{
     domain::{
-        error::{Error, ErrorKind, Result},
+        error::Result,
         id::PlanId,
         record::{Goal, Settings},
     },
     driver::{
         executor::{Parts, PlanExecutor, Run},
-        service::LifecycleService,
+        service::{LifecycleService, StoreLifecycle, patiently},
     },
     parts::{
         actor::{ExecuteActor, StrategizeActor},
         context::ExecutionContext,
-        store::{Filter, PlanRow, Store},
+        store::{Filter, Lease, PlanRow, Scoped, Store},
     },
     rules::lifecycle::{Command, Phase, Plan, Recorded, State},
 };
@@ -39,7 +43,8 @@ use crate::{
 /// Runs plans, as many at once as it is given. Clones share everything.
 ///
 /// A call that drives a plan returns it once it has gone as far as was asked. If it stops short,
-/// the error says why, and the plan is on record as errored, waiting or queued.
+/// the error says why, and the plan is on record as errored, waiting or queued. Every call that writes
+/// runs on a task of its own, so dropping its future never stops or strands a plan.
 ///
 /// ```
 /// use planloom::{Engine, ExecuteStubActor, MemoryStore, PlanSpec, State};
@@ -53,14 +58,19 @@ use crate::{
 #[derive(Clone)]
 pub struct Engine(Arc<Shared>);
 
+#[derive(Clone)]
 struct Shared {
-    store: Arc<dyn Store>,
-    service: Arc<dyn LifecycleService>,
+    service: Arc<StoreLifecycle>,
     actors: HashMap<String, Arc<dyn ExecuteActor>>,
     strategists: HashMap<String, Arc<dyn StrategizeActor>>,
     /// What every executor has. Its actors are set for each plan.
     parts: Parts,
-    recorded: Arc<Notify>,
+    wakers: Arc<events::Wakers>,
+    /// Each of its tasks holds a receiver, so this closes when none is left.
+    tasks: watch::Sender<()>,
+    scope: Option<String>,
+    /// The engine that it is scoped from.
+    parent: Option<Engine>,
 }
 
 /// Stages whatever comes first in a run, and says which phases follow, if any.
@@ -143,9 +153,22 @@ impl Engine {
         .await
     }
 
-    /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.
-    pub fn interrupt(&self) {
-        self.0.parts.stop.cancel();
+    /// This engine as one tenant has it: its plans get this scope, and those of any other do not exist.
+    ///
+    /// It shares the store, the actors and the caps. The empty scope is that of plans that were given none.
+    #[must_use]
+    pub fn scoped(&self, scope: impl Into<String>) -> Self {
+        let (shared, scope) = (&*self.0, scope.into());
+        let store = Arc::new(Scoped { store: Arc::clone(self.store()), scope: scope.clone() });
+        let (stop, drain) = (shared.parts.stop.child_token(), shared.parts.drain.child_token());
+        Self(Arc::new(Shared {
+            service: Arc::new(StoreLifecycle { store, ..(*shared.service).clone() }),
+            parts: Parts { stop, drain, ..shared.parts.clone() },
+            scope: Some(scope),
+            parent: Some(self.clone()),
+            tasks: watch::Sender::default(),
+            ..shared.clone()
+        }))
     }
 
     /// The plan, as its log leaves it.
@@ -155,35 +178,54 @@ impl Engine {
 
     /// The plan's row, which says who is driving it.
     pub async fn row(&self, id: PlanId) -> Result<PlanRow> {
-        self.0.store.row(id).await
+        patiently(|| self.store().row(id)).await
     }
 
     /// The rows of the plans that match, newest first.
     pub async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
-        self.0.store.list(filter).await
+        patiently(|| self.store().list(filter)).await
     }
 
     /// Everything that has happened to the plan.
     pub async fn log(&self, id: PlanId) -> Result<Vec<Recorded>> {
-        self.0.store.load(id, 0).await
+        patiently(|| self.store().load(id, 0)).await
     }
 
-    /// Drives the plan on a task of its own, so that dropping the caller's future strands nothing.
-    async fn drive(&self, id: PlanId, opening: impl Opening) -> Result<Plan> {
-        let engine = self.clone();
-        let task = async move {
-            let mut run = Run::claim(Arc::clone(&engine.0.service), id, &engine.0.parts).await?;
-            let outcome = async {
-                let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
-                engine.executor(run.plan())?.drive(&mut run, first, last).await
-            };
-            let outcome = outcome.await;
-            run.conclude(outcome).await
+    /// Drives the plan under its lease, which is claimed here unless it is given.
+    async fn hold(&self, id: PlanId, lease: Option<Lease>, opening: impl Opening) -> Result<Plan> {
+        let service = Arc::clone(&self.0.service);
+        let lease = match lease {
+            Some(lease) => lease,
+            None => service.claim(id).await?,
         };
-        let joined = tokio::spawn(task.in_current_span()).await;
-        joined.map_err(|cause| {
-            Error::caused(ErrorKind::Interrupted, "the plan's task ended early", cause)
-        })?
+        let mut run = Run::under(lease, service, &self.0.parts).await?;
+        let outcome = async {
+            let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
+            self.check_home(run.plan()).await?;
+            self.executor(run.plan())?.drive(&mut run, first, last).await
+        };
+        let outcome = outcome.await;
+        run.conclude(outcome).await
+    }
+
+    pub(super) fn store(&self) -> &Arc<dyn Store> {
+        &self.0.service.store
+    }
+
+    pub(super) fn parts(&self) -> &Parts {
+        &self.0.parts
+    }
+
+    pub(super) fn lease_ttl(&self) -> Duration {
+        self.0.service.lease_ttl()
+    }
+
+    /// Refuses a plan that a caller has brought from another scope.
+    fn check_scope(&self, plan: &Plan) -> Result<()> {
+        let mut engines = std::iter::successors(Some(self), |engine| engine.0.parent.as_ref());
+        let is_own =
+            engines.all(|it| it.0.scope.as_ref().is_none_or(|it| *it == plan.spec().scope));
+        if is_own { Ok(()) } else { Err(PlanRow::missing(plan.id())) }
     }
 
     fn executor(&self, plan: &Plan) -> Result<PlanExecutor> {
@@ -194,7 +236,7 @@ impl Engine {
                 Arc::clone(shared.changeset_store()),
             ))
         });
-        Ok(PlanExecutor { service: Arc::clone(&self.0.service), parts })
+        Ok(PlanExecutor { service: self.0.service.clone(), parts })
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{
 impl Engine {
     /// Has the applier undo an applied plan, which stays applied. A repeat changes nothing.
     pub async fn rollback(&self, plan: &Plan) -> Result<()> {
+        self.check_scope(plan)?;
         let (applier, candidate) = self.landed(plan).ok_or_else(|| {
             Error::new(ErrorKind::Plan, format!("plan {} is not applied here", plan.id().short()))
                 .with_hint("only an applied plan is rolled back; an unfinished one is cancelled")
@@ -19,6 +20,7 @@ impl Engine {
 
     /// What undid the plan, if anything has: with git, a commit on its target.
     pub async fn rolled_back(&self, plan: &Plan) -> Result<Option<String>> {
+        self.check_scope(plan)?;
         match self.landed(plan) {
             Some((applier, candidate)) => applier.rolled_back(&candidate).await,
             None => Ok(None),

@@ -1,8 +1,11 @@
 //! The commands and their arguments.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use crate::hosts::config::{GateOptions, Options};
+use crate::{
+    hosts::config::{GateOptions, Options, duration, named},
+    rules::lifecycle::State,
+};
 
 /// Takes a written plan through Strategize, Execute and Apply, on a durable record.
 #[derive(Debug, clap::Parser)]
@@ -19,13 +22,13 @@ pub(super) struct Cli {
     /// Print one JSON document on stdout
     #[arg(long, global = true, help_heading = "Everywhere")]
     pub json: bool,
-    /// Where plans are kept [default: planloom/state.db in the git directory]
+    /// Where plans are kept: a file, or a postgres:// URL [default: planloom/state.db in the git directory]
     #[arg(
         long,
         global = true,
         env = "PLANLOOM_STORE",
         hide_env_values = true,
-        value_name = "PATH",
+        value_name = "PATH|URL",
         help_heading = "Everywhere"
     )]
     pub store: Option<OsString>,
@@ -130,6 +133,10 @@ pub(super) enum Command {
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch
     Rollback { plan: String },
+    /// Drive this repository's queued and orphaned plans
+    Worker(WorkerOptions),
+    /// Delete a plan that has ended, with its record
+    Purge { plan: String },
     /// Remove what finished plans left, and idle worktrees
     Gc,
     /// Judge the working tree, uncommitted changes included, with no plan
@@ -141,7 +148,17 @@ pub(super) enum Command {
         options: GateOptions,
     },
     /// List the plans, newest first
-    List,
+    List {
+        /// Only those in this state
+        #[arg(long, value_parser = named::<State>)]
+        state: Option<State>,
+        /// At most this many
+        #[arg(long, short = 'n', value_name = "N")]
+        limit: Option<usize>,
+        /// Only those older than this one: the last of the previous page
+        #[arg(long, value_name = "PLAN")]
+        before: Option<String>,
+    },
     /// Show where a plan and its steps stand
     Status { plan: String },
     /// Draw a plan's decisions
@@ -170,6 +187,22 @@ pub(super) enum Command {
         #[arg(long, value_name = "N", requires = "step")]
         attempt: Option<u32>,
     },
+}
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(super) struct WorkerOptions {
+    /// Exit when no plan is left
+    #[arg(long)]
+    pub drain: bool,
+    /// How many plans to drive at once
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
+    pub plans: u16,
+    /// How long its plans stay its own if it falls silent
+    #[arg(long, value_name = "DUR", default_value = "30s", value_parser = duration)]
+    pub lease: Duration,
+    /// How long running attempts get to finish once it is told to stop
+    #[arg(long, value_name = "DUR", default_value = "0s", value_parser = duration)]
+    pub grace: Duration,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]

@@ -1,6 +1,6 @@
 //! `--detach`: handing a plan to a process in the background.
 
-use std::{ffi::OsStr, time::Duration};
+use std::time::Duration;
 
 use super::place::Place;
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
     },
     hosts::config,
     hosts::console::note,
+    hosts::site::STORE_VARIABLE,
     parts::sandbox::{GitSandbox, Sandbox},
     system::process::detach,
 };
@@ -24,9 +25,9 @@ impl Place<'_> {
         if before.standing.state.is_finished() {
             return self.report(id, self.engine.plan(id).await).await;
         }
-        let args = [OsStr::new("resume"), name.as_ref(), "--store".as_ref(), self.store.as_ref()];
-        let mut driver =
-            detach(&args, &log).map_err(Error::io("start a process that writes", &log))?;
+        let store = self.location.store.as_deref().map(|store| (STORE_VARIABLE, store));
+        let mut driver = detach(&["resume", &name], store, &log)
+            .map_err(Error::io("start a process that writes", &log))?;
         loop {
             let has_ended = !matches!(driver.try_wait(), Ok(None));
             if self.engine.row(id).await?.version > before.version {

@@ -1,7 +1,5 @@
 //! `doctor`: whether a plan could run here.
 
-use std::ffi::OsStr;
-
 use serde_json::json;
 
 use super::{agents, gate, place::Place};
@@ -12,6 +10,7 @@ use crate::{
     },
     hosts::config::{Layers, Options},
     hosts::console::Console,
+    hosts::site::Location,
     parts::store::Filter,
     rules::view::last_lines,
     system::git::Repository,
@@ -19,12 +18,11 @@ use crate::{
 
 type Findings = Vec<(&'static str, Result<String>)>;
 
-pub(super) async fn run(console: &Console, store: Option<&OsStr>, options: Options) -> Result<()> {
+pub(super) async fn run(console: &Console, location: Location, options: Options) -> Result<()> {
     let mut findings = Findings::new();
     match Repository::discover(".".as_ref()).await {
         Ok(repository) => {
-            examine(&mut findings, &repository, Place::open(console, store, false).await, options)
-                .await
+            examine(&mut findings, &repository, Place::open(console, location).await, options).await
         }
         Err(error) => findings.push(("git", Err(error))),
     }
@@ -57,7 +55,7 @@ async fn examine(
     let store = async {
         let place = place?;
         place.engine.list(&Filter { limit: Some(1), ..Filter::default() }).await?;
-        Ok(format!("{} opens", place.store.display()))
+        Ok(format!("{} opens", place.store_name))
     };
     findings.push(("store", store.await));
     let mut spec = PlanSpec::default();

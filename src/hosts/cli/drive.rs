@@ -22,13 +22,15 @@ use crate::{
 
 impl Place<'_> {
     pub(super) async fn new_plan(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let plan = self.create(file, Layers::load(self.repository()?.root(), options)?).await?;
+        let plan =
+            self.create(file, Layers::load(self.repository()?.root(), options)?, false).await?;
         self.report(plan.id(), Ok(plan)).await
     }
 
     pub(super) async fn run(&self, file: &PlanFile, options: Options) -> Result<()> {
         let layers = Layers::load(self.repository()?.root(), options)?;
-        let (detach, id) = (layers.detach(), self.create(file, layers).await?.id());
+        let detach = layers.detach();
+        let id = self.create(file, layers, !detach).await?.id();
         if detach {
             return self.hand_over(id).await;
         }
@@ -120,7 +122,7 @@ impl Place<'_> {
         }
     }
 
-    async fn create(&self, file: &PlanFile, layers: Layers) -> Result<Plan> {
+    async fn create(&self, file: &PlanFile, layers: Layers, reserved: bool) -> Result<Plan> {
         let repository = self.repository()?;
         let (text, read) = plan_file::read(file)?;
         let mut spec =
@@ -137,7 +139,7 @@ impl Place<'_> {
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");
         }
-        let plan = self.engine.create(spec).await?.plan().clone();
+        let plan = self.engine.create_plan(spec, reserved).await?;
         note(format!("created plan {}", plan.id()));
 
         if plan.settings().step_check.is_none() && repository.has_pre_commit_hook().await? {

@@ -1,4 +1,4 @@
-//! `gc`: removing what finished plans left.
+//! `gc` and `purge`: removing what finished plans left.
 
 use serde_json::json;
 
@@ -6,6 +6,14 @@ use super::place::Place;
 use crate::{domain::error::Result, rules::view::counted};
 
 impl Place<'_> {
+    pub(super) async fn purge(&self, name: &str) -> Result<()> {
+        let id = self.find(name).await?;
+        self.engine.purge(id).await?;
+        self.console
+            .answer(|| json!({ "purged": id }), || vec![format!("Purged plan {}", id.short())]);
+        Ok(())
+    }
+
     pub(super) async fn gc(&self) -> Result<()> {
         self.repository()?;
         let collected = self.engine.gc().await?;

@@ -15,8 +15,13 @@ use crate::{
 };
 
 impl Place<'_> {
-    pub(super) async fn list(&self) -> Result<()> {
-        let (rows, now) = (self.engine.list(&Filter::default()).await?, Clock::default().now());
+    pub(super) async fn list(&self, mut filter: Filter, before: Option<&str>) -> Result<()> {
+        if let Some(name) = before {
+            filter.before = Some(self.find(name).await?);
+        }
+        let is_narrowed =
+            filter.state.is_some() || filter.before.is_some() || filter.limit == Some(0);
+        let (rows, now) = (self.engine.list(&filter).await?, Clock::default().now());
         let rows = rows.iter().map(|row| (row, row.is_interrupted(now)));
         let line = |(row, interrupted): (&PlanRow, bool)| {
             let state =
@@ -32,6 +37,7 @@ impl Place<'_> {
         self.console.answer(
             || json!({ "plans": rows.clone().map(|(row, interrupted)| wire::row(row, interrupted)).collect::<Vec<_>>() }),
             || match rows.len() {
+                0 if is_narrowed => Vec::new(),
                 0 => vec![format!("There are no plans yet. Start one with: {}", self.command("run FILE"))],
                 _ => rows.clone().map(line).collect(),
             },

@@ -22,6 +22,7 @@ mod progress;
 mod rollback;
 mod signals;
 mod steer;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ use crate::{
     },
     facade::engine::Engine,
     hosts::console::Console,
+    hosts::site::Location,
+    parts::store::Filter,
 };
 
 /// Runs the `planloom` command with this process's arguments.
@@ -98,9 +101,11 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
             .with_hint("give -C a folder that exists")
         })?;
     }
-    let here = || Place::open(console, cli.store.as_deref(), !cli.dirs.is_empty());
+    let store = cli.store.filter(|store| !store.is_empty());
+    let location = Location { store, is_elsewhere: !cli.dirs.is_empty() };
+    let here = || Place::open(console, location.clone());
     match cli.command {
-        Command::Demo { dir } => demo::run(console, dir, cli.store.as_deref()).await,
+        Command::Demo { dir } => demo::run(console, dir, location).await,
         Command::Parse(file) => plan_file::parse(console, &file),
         Command::Run { file, options } => here().await?.run(&file, options).await,
         Command::New { file, options } => here().await?.new_plan(&file, options).await,
@@ -120,7 +125,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Gate { base, options } => gate::run(console, &base, options).await,
         Command::Rollback { plan } => here().await?.rollback(&plan).await,
         Command::Gc => here().await?.gc().await,
-        Command::Doctor { options } => doctor::run(console, cli.store.as_deref(), options).await,
+        Command::Doctor { options } => doctor::run(console, location, options).await,
         Command::Init => init::run(console).await,
         Command::Approve { plan, subject } => {
             let approve =
@@ -145,7 +150,14 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         }
         Command::Checkout { plan, step } => here().await?.checkout(&plan, step.as_deref()).await,
         Command::Amend { plan, step } => here().await?.amend(&plan, step.as_deref()).await,
-        Command::List => here().await?.list().await,
+        Command::Worker(options) => worker::run(console, location, options).await,
+        Command::Purge { plan } => here().await?.purge(&plan).await,
+        Command::List { state, limit, before } => {
+            here()
+                .await?
+                .list(Filter { state, limit, ..Filter::default() }, before.as_deref())
+                .await
+        }
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan, format } => here().await?.tree(&plan, format).await,
         Command::Report { plan } => here().await?.morning_report(&plan).await,

@@ -1,11 +1,14 @@
 //! A site, with a terminal to tell of it.
 
-use std::{ffi::OsStr, ops::Deref};
+use std::ops::Deref;
 
 use super::progress::Progress;
 use crate::{
     domain::error::Result,
-    hosts::{console::Console, site::Site},
+    hosts::{
+        console::Console,
+        site::{Location, Site},
+    },
 };
 
 pub(super) struct Place<'a> {
@@ -15,14 +18,9 @@ pub(super) struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// `elsewhere` says that the user's shell is in another folder.
-    pub(super) async fn open(
-        console: &'a Console,
-        store: Option<&OsStr>,
-        elsewhere: bool,
-    ) -> Result<Self> {
+    pub(super) async fn open(console: &'a Console, location: Location) -> Result<Self> {
         let progress = Progress::new();
-        let site = Site::open(store, elsewhere, |engine, tools| {
+        let site = Site::open(location, |engine, tools| {
             engine.tools(tools.on_activity(progress.watcher())).listener(progress.clone())
         });
         Ok(Self { console, site: site.await?, progress })

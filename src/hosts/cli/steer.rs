@@ -119,6 +119,24 @@ fn caution(plan: &Plan, corrected: &Plan, edit: &Edit) {
             "note: the plan's file is no longer as it was committed, so its steps will not be ticked",
         );
     }
+    if let Edit::Revise(_) = edit {
+        let old = plan.tree().nodes_by_lineage();
+        for step in corrected.tree().decisions().iter().filter(|step| step.version > 0) {
+            let was = old.get(step.lineage()).and_then(|node| plan.tree().step(*node));
+            match was.filter(|was| was.wording() != step.wording()) {
+                Some(was) if was.by_hand.is_some() => {
+                    note(format!(
+                        "warning: step {} has changed, so it runs in place of what was done by hand",
+                        step.key
+                    ));
+                }
+                Some(_) => {
+                    note(format!("note: step {} has changed, and keeps its corrections", step.key))
+                }
+                None => {}
+            }
+        }
+    }
     if let Edit::Correct { step, shell: None, .. } = edit
         && plan.tree().get(step.as_str()).is_some_and(|step| !step.shell.is_empty())
     {

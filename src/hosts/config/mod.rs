@@ -13,7 +13,7 @@ use clap::{Args, FromArgMatches};
 use etcetera::BaseStrategy;
 use toml::{Spanned, Value};
 
-pub(super) use self::options::{GateOptions, Options};
+pub(super) use self::options::{GateOptions, Options, duration, named};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},

@@ -2,6 +2,8 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use serde::de::DeserializeOwned;
+
 use super::agents::AgentTables;
 use crate::{
     domain::{
@@ -69,7 +71,7 @@ pub(in crate::hosts) struct Options {
     #[arg(long, value_name = "CMD")]
     pub step_check: Option<String>,
     /// Wait for a person at some of: strategy, steps, apply
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = approval_point)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<ApprovalPoint>)]
     pub approve: Vec<ApprovalPoint>,
     /// Run CMD when the plan ends, errors or starts to wait
     #[arg(long, value_name = "CMD")]
@@ -214,12 +216,13 @@ fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
     (!list.is_empty()).then_some(list)
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub(in crate::hosts) fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
 }
 
-fn approval_point(name: &str) -> Result<ApprovalPoint, &'static str> {
-    serde_json::from_value(name.trim().into()).map_err(|_| "choose from strategy, steps and apply")
+/// The variant that has this name in JSON.
+pub(in crate::hosts) fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    serde_json::from_value(name.trim().into())
 }
 
 fn price(text: &str) -> Result<[f64; 2], &'static str> {

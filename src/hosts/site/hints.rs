@@ -52,8 +52,9 @@ impl Site {
                 if plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
             {
                 format!(
-                    "{}; or skip it, amend it by hand, or answer it: {}",
+                    "{}: {}; or skip it, amend it by hand, or answer it: {}",
                     error.hint(),
+                    self.command(format_args!("resume {}", plan.id().short())),
                     self.next_command(plan, interrupted)
                 )
             }

@@ -3,15 +3,16 @@
 mod account;
 mod diffstats;
 mod hints;
+mod location;
 mod notify;
 
-use std::{
-    ffi::OsStr,
-    path::{Path, PathBuf},
-};
+use std::path::Path;
 
-pub(super) use self::account::Account;
 use self::notify::Notifier;
+pub(super) use self::{
+    account::Account,
+    location::{Location, STORE_VARIABLE},
+};
 use super::config;
 use crate::{
     domain::{
@@ -19,18 +20,16 @@ use crate::{
         id::PlanId,
     },
     facade::engine::{Engine, EngineBuilder},
-    parts::{
-        llm::ModelClient,
-        store::{Filter, SqliteStore},
-        tool::ToolRunner,
-    },
+    parts::{llm::ModelClient, sandbox::GitSandbox, store::Filter, tool::ToolRunner},
     system::git::Repository,
 };
 
 #[derive(Clone)]
 pub(super) struct Site {
     pub engine: Engine,
-    pub store: PathBuf,
+    pub location: Location,
+    /// The store, as it may be shown.
+    pub store_name: String,
     /// A store that is named outright can be read from anywhere.
     repository: Option<Repository>,
     /// How to run planloom in this same place again.
@@ -39,52 +38,31 @@ pub(super) struct Site {
 }
 
 impl Site {
-    /// The site of the current folder. `elsewhere` says that the user's shell is in another.
-    ///
-    /// `finish` gives the engine its tools, with whatever watches them.
+    /// The site of the current folder. `finish` gives the engine its tools, with whatever watches them.
     pub(super) async fn open(
-        store: Option<&OsStr>,
-        elsewhere: bool,
+        location: Location,
         finish: impl FnOnce(EngineBuilder, ToolRunner) -> EngineBuilder,
     ) -> Result<Self> {
         let here =
             std::env::current_dir().map_err(Error::io("find", Path::new("the current folder")))?;
-        let store = store.filter(|store| !store.is_empty());
-        let (repository, path) = match (Repository::discover(&here).await, store) {
-            (_, Some(url)) if url.to_string_lossy().contains("://") => {
-                return Err(Error::validation("the store must be a file, not a URL")
-                    .with_hint("give --store a path"));
+        let repository = match Repository::discover(&here).await {
+            Err(error) if error.kind() == ErrorKind::Validation && location.store.is_some() => None,
+            Ok(found) if let Some(own) = GitSandbox::lender(found.root()) => {
+                Some(Repository::discover(&own).await?)
             }
-            (Ok(found), None) => {
-                (Some(found.clone()), found.common_dir().join("planloom/state.db"))
-            }
-            (Ok(found), Some(path)) => (Some(found), PathBuf::from(path)),
-            (Err(error), Some(path)) if error.kind() == ErrorKind::Validation => {
-                (None, PathBuf::from(path))
-            }
-            (Err(error), _) => return Err(error),
+            found => Some(found?),
         };
-        let notifier = Notifier::default();
-        let mut engine = Engine::builder(SqliteStore::open(&path)?).listener(notifier.clone());
+        let ((store, store_name), notifier) =
+            (location.open(repository.as_ref()).await?, Notifier::default());
+        let mut engine = EngineBuilder::new(store).listener(notifier.clone());
         if let Some(repository) = &repository {
             engine = engine.repository(repository.clone(), config::home()?);
         }
         let model = ModelClient::new(|key| std::env::var(key).ok());
         let engine =
             finish(engine, ToolRunner::default().with_commands().with_model(model)).build();
-        let flags = [elsewhere.then_some(("-C", &here)), store.map(|_| ("--store", &path))];
-        let flags: String = flags
-            .iter()
-            .flatten()
-            .map(|(flag, path)| format!(" {flag} {}", quoted(&path.to_string_lossy())))
-            .collect();
-        Ok(Self {
-            engine,
-            store: path,
-            repository,
-            invocation: format!("planloom{flags}"),
-            notifier,
-        })
+        let invocation = location.invocation(&here, &store_name);
+        Ok(Self { engine, location, store_name, repository, invocation, notifier })
     }
 
     pub(super) fn repository(&self) -> Result<&Repository> {

@@ -106,6 +106,16 @@ impl Attempt {
             .collect()
     }
 
+    /// The tenant that the plan belongs to.
+    pub fn scope(&self) -> &str {
+        &self.spec.scope
+    }
+
+    /// The host's own notes on the plan.
+    pub fn metadata(&self) -> &Value {
+        &self.spec.metadata
+    }
+
     /// The plan's `project_links`.
     pub fn resources(&self) -> &Value {
         &self.spec.project_links

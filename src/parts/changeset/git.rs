@@ -1,6 +1,9 @@
 //! Changesets as pairs of git trees, in the user's own repository.
 
+use std::{fs, io::Write};
+
 use async_trait::async_trait;
+use uuid::Uuid;
 
 use super::{ChangesetStore, Replay};
 use crate::{
@@ -176,6 +179,22 @@ impl ChangesetStore for GitChangesetStore {
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
         // A ref straight to the tree keeps it from `git gc`, and out of `git log --all`.
         self.keep(plan, tree.as_str()).await
+    }
+
+    /// Kept in the repository, so that it moves with it, and no clone has it.
+    async fn home(&self) -> Result<String> {
+        let folder = self.repository.common_dir().join("planloom");
+        let path = folder.join("id");
+        let make = |_| {
+            fs::create_dir_all(&folder)?;
+            let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+            write!(draft, "{}", Uuid::now_v7())?;
+            draft.as_file().sync_all()?;
+            // Another process may have got there first, and then its name stands.
+            _ = draft.persist_noclobber(&path);
+            fs::read_to_string(&path)
+        };
+        fs::read_to_string(&path).or_else(make).map_err(Error::io("write", &path))
     }
 
     async fn keeps(&self, plan: PlanId) -> Result<bool> {

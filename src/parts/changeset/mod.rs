@@ -73,6 +73,11 @@ pub trait ChangesetStore: Send + Sync {
     /// Keeps `tree` for as long as the plan is kept. It must survive a power cut once this returns.
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()>;
 
+    /// Names this set of trees among all that share a record. A worker takes only plans whose files it has.
+    async fn home(&self) -> Result<String> {
+        Ok(String::new())
+    }
+
     /// Whether the files of `plan` are here. Plans that share a record may belong to different projects.
     async fn keeps(&self, plan: PlanId) -> Result<bool> {
         let _ = plan;

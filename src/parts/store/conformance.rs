@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Append, Filter, Lease, Standing, Store};
+use super::{Append, Filter, Lease, PlanRow, Standing, Store, Work};
 use crate::{
     domain::{
         error::{ErrorKind, Result},
@@ -40,11 +40,14 @@ pub async fn check(store: &dyn Store) -> Result<()> {
     an_expired_lease_that_nobody_took_is_renewed(store).await?;
     an_outdated_version_is_refused(store).await?;
     a_repeat_changes_nothing(store).await?;
-    a_cancel_request_reaches_the_next_owner(store).await
+    a_cancel_request_reaches_the_next_owner(store).await?;
+    a_key_makes_one_plan_in_each_scope_until_it_is_purged(store).await?;
+    workers_claim_only_what_they_can_drive_and_never_the_same(store).await
 }
 
 fn append(expected_version: u64, events: impl Into<Vec<Event>>) -> Append {
-    let standing = Standing { phase: Phase::Execute, state: State::Processing, suspended: false };
+    let standing =
+        Standing { phase: Phase::Execute, state: State::Processing, suspended: false, due: None };
     let at = Timestamp::constant(1_700_000_000, 123_456_000);
     Append::new(expected_version, at, events.into(), standing)
 }
@@ -54,8 +57,17 @@ fn creation() -> Append {
 }
 
 async fn create(store: &dyn Store) -> Result<PlanId> {
-    let id = Uuid::now_v7().into();
-    store.create(id, "it's a 计划", &creation()).await.map(|()| id)
+    store.create(&new_row(""), &creation()).await
+}
+
+fn new_row(scope: &str) -> PlanRow {
+    let spec =
+        PlanSpec { title: "it's a 计划".into(), scope: scope.into(), ..PlanSpec::default() };
+    PlanRow::new(Uuid::now_v7().into(), &spec.into(), &creation())
+}
+
+fn ids(rows: &[PlanRow]) -> Vec<PlanId> {
+    rows.iter().map(|row| row.id).collect()
 }
 
 async fn claimed(store: &dyn Store, ttl: Duration) -> Result<Lease> {
@@ -77,9 +89,12 @@ async fn plans_are_listed_newest_first(store: &dyn Store) -> Result<()> {
         (named(&b.short()), vec![b]),
         (named(&name[1..35]), vec![]),
         (named("%"), vec![]),
+        (named("\0"), vec![]),
+        (Filter { scope: Some("other".into()), ..Filter::default() }, vec![]),
+        (Filter { state: Some(State::Processing), ..Filter::default() }, vec![c, b, a]),
+        (Filter { state: Some(State::Queued), ..Filter::default() }, vec![]),
     ] {
-        let listed: Vec<_> = store.list(&filter).await?.iter().map(|row| row.id).collect();
-        assert_eq!(listed, expected, "listing with {filter:?}");
+        assert_eq!(ids(&store.list(&filter).await?), expected, "listing with {filter:?}");
     }
     Ok(())
 }
@@ -107,6 +122,8 @@ async fn a_log_reads_back_as_written(store: &dyn Store) -> Result<()> {
     assert_eq!(store.load(lease.plan_id, 9).await?, [], "loading past the end");
     let row = store.row(lease.plan_id).await?;
     assert_eq!((row.title.as_str(), row.version, row.standing), ("it's a 计划", 3, more.standing));
+    let cancelled = Filter { state: Some(State::Cancelled), ..Filter::default() };
+    assert_eq!(store.list(&cancelled).await?, [row], "listing by the state that an append left");
     Ok(())
 }
 
@@ -182,7 +199,7 @@ async fn a_repeat_changes_nothing(store: &dyn Store) -> Result<()> {
     let last = Append { release: true, ..append(1, [Event::Cancelled]) };
     store.append(&lease, &last).await?;
     store.append(&lease, &last).await?;
-    store.create(id, "another", &creation()).await?;
+    assert_eq!(store.create(&PlanRow { id, ..new_row("") }, &creation()).await?, id);
     assert_eq!(store.load(id, 0).await?.len(), 2);
     Ok(())
 }
@@ -195,4 +212,66 @@ async fn a_cancel_request_reaches_the_next_owner(store: &dyn Store) -> Result<()
     assert!(store.row(lease.plan_id).await?.cancel_requested);
     assert!(store.claim(lease.plan_id, &Owner::this_process(), LONG).await?.cancel_requested);
     Ok(())
+}
+
+async fn a_key_makes_one_plan_in_each_scope_until_it_is_purged(store: &dyn Store) -> Result<()> {
+    let create = async |scope| {
+        store.create(&PlanRow { key: Some("'\0".into()), ..new_row(scope) }, &creation()).await
+    };
+    let made = join_all(["a\0b"; 4].map(create)).await.into_iter().collect::<Result<Vec<_>>>()?;
+    let (id, own) = (made[0], Filter { scope: Some("a\0b".into()), ..Filter::default() });
+    assert_eq!((made, ids(&store.list(&own).await?)), (vec![id; 4], vec![id]));
+    assert_ne!(create("a\0c").await?, id, "the same key in another scope");
+
+    let former = store.claim(id, &Owner::this_process(), EXPIRED).await?;
+    let lease = store.claim(id, &Owner::this_process(), LONG).await?;
+    assert_eq!(refusal(store.purge(&former).await), Some(ErrorKind::LeaseLost));
+    store.purge(&lease).await?;
+    store.purge(&lease).await?;
+    assert_eq!(refusal(store.load(id, 0).await), Some(ErrorKind::NotFound));
+    let again = create("a\0b").await?;
+    assert!(again != id && store.load(again, 0).await?.len() == 1, "a key whose plan was purged");
+    Ok(())
+}
+
+async fn workers_claim_only_what_they_can_drive_and_never_the_same(
+    store: &dyn Store,
+) -> Result<()> {
+    let at = |second| Timestamp::from_second(second).ok();
+    let queue = async |scope, needs: &str, due| {
+        let mut first = creation();
+        first.standing.due = due;
+        let needs = needs.split(' ').map(str::to_owned).collect();
+        store.create(&PlanRow { needs, standing: first.standing, ..new_row(scope) }, &first).await
+    };
+    let (held, passed_over) = (queue("", "a", at(0)).await?, queue("", "a", at(0)).await?);
+    store.claim(held, &Owner::this_process(), LONG).await?;
+    for (scope, needs, due) in
+        [("", "a c", at(0)), ("", "a", at(6)), ("", "a", None), ("busy", "a", at(0))]
+    {
+        queue(scope, needs, due).await?;
+    }
+    let mut wanted = Vec::new();
+    for _ in 0..7 {
+        wanted.push(queue("", "a b", at(5)).await?);
+    }
+    let orphan = store.claim(wanted[0], &Owner::this_process(), EXPIRED).await?;
+
+    let work = Work {
+        due_by: at(5).unwrap_or_default(),
+        except: vec![passed_over],
+        except_scopes: vec!["busy".into()],
+        ..Work::within(vec!["a".into(), "b".into()])
+    };
+    let filter = Filter { work: Some(work), limit: Some(2), ..Filter::default() };
+    let claim = async |_| store.claim_next(&filter, &Owner::this_process(), LONG).await;
+    let mut claimed = claim(0).await?;
+    assert_eq!(ids(&claimed), wanted[..2], "the oldest come first");
+    assert_eq!(refusal(store.renew(&orphan, LONG).await), Some(ErrorKind::LeaseLost));
+    for more in join_all((0..4).map(claim)).await {
+        claimed.extend(more?);
+    }
+    claimed.sort_by_key(|row| row.id);
+    assert_eq!(ids(&claimed), wanted);
+    store.renew(&claimed[0].lease(), LONG).await
 }

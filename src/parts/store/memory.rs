@@ -58,16 +58,24 @@ impl MemoryStore {
 
 #[async_trait]
 impl Store for MemoryStore {
-    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()> {
-        self.plans().entry(id).or_insert_with(|| {
-            let mut entry = Entry {
-                row: PlanRow::new(id, title, first),
-                log: Vec::new(),
-                commands: HashSet::new(),
-            };
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let mut plans = self.plans();
+        let is_same = |it: &&Entry| (&it.row.scope, &it.row.key) == (&row.scope, &row.key);
+        if let Some(earlier) = row.key.as_ref().and_then(|_| plans.values().find(is_same)) {
+            return Ok(earlier.row.id);
+        }
+        plans.entry(row.id).or_insert_with(|| {
+            let mut entry = Entry { row: row.clone(), log: Vec::new(), commands: HashSet::new() };
             entry.push(first);
             entry
         });
+        Ok(row.id)
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        let mut plans = self.plans();
+        plans.get(&lease.plan_id).map_or(Ok(()), |entry| entry.row.check(lease))?;
+        plans.remove(&lease.plan_id);
         Ok(())
     }
 
@@ -76,16 +84,13 @@ impl Store for MemoryStore {
     }
 
     async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
-        let matches = |row: &&PlanRow| {
-            let named = |part: &String| {
-                row.id.to_string().starts_with(part) || row.id.to_string().ends_with(part)
-            };
-            filter.before.is_none_or(|before| row.id < before)
-                && filter.id_part.as_ref().is_none_or(named)
-        };
         let plans = self.plans();
         let newest_first = plans.values().rev().map(|entry| &entry.row);
-        Ok(newest_first.filter(matches).take(filter.limit.unwrap_or(usize::MAX)).cloned().collect())
+        Ok(newest_first
+            .filter(|row| filter.matches(row))
+            .take(filter.limit.unwrap_or(usize::MAX))
+            .cloned()
+            .collect())
     }
 
     async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {

@@ -1,8 +1,14 @@
 //! The durable record: an append-only log for each plan, and one small row for listing and leasing.
 
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod batch;
 pub mod conformance;
+mod filter;
 mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod row;
+mod scoped;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -12,14 +18,21 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use uuid::Uuid;
 
+#[cfg(feature = "postgres")]
+pub use self::postgres::PostgresStore;
+pub(crate) use self::scoped::Scoped;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
 pub use self::{
+    filter::{Filter, Work},
     memory::MemoryStore,
     row::{Holder, Lease, PlanRow, Standing},
 };
 use crate::{
-    domain::{error::Result, id::PlanId},
+    domain::{
+        error::{ErrorKind, Result},
+        id::PlanId,
+    },
     rules::lifecycle::{Event, Recorded},
     system::owner::Owner,
 };
@@ -59,31 +72,21 @@ impl Append {
     }
 }
 
-/// Which plans to list. They come newest first.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Filter {
-    /// At most this many.
-    pub limit: Option<usize>,
-    /// Only those older than this one: the last of the previous page.
-    pub before: Option<PlanId>,
-    /// Only those whose id starts or ends with this.
-    pub id_part: Option<String>,
-}
-
 /// Where plans are kept. A write that has returned is durable.
 ///
 /// Check an implementation of your own with [`conformance::check`]. The rules of leasing are
 /// [`PlanRow`]'s methods, which a store can call between reading a row and writing it back.
 #[async_trait]
 pub trait Store: Send + Sync {
-    /// Adds a plan, with the start of its log. If it is already there, nothing changes.
-    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()>;
+    /// Adds a plan, with the start of its log. Returns its id.
+    ///
+    /// If one with that id, or with that key in that scope, is already there, nothing changes and the id is that one's.
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId>;
 
     /// One plan's row.
     async fn row(&self, id: PlanId) -> Result<PlanRow>;
 
-    /// The rows that match.
+    /// The rows that match, newest first.
     async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>>;
 
     /// A plan's events after number `after`, in order.
@@ -91,6 +94,27 @@ pub trait Store: Send + Sync {
 
     /// Gives `owner` the lease for `ttl`, unless another holds one that has not expired.
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease>;
+
+    /// Claims the oldest plans that match and that nobody holds, and returns their rows as that leaves them.
+    async fn claim_next(
+        &self,
+        filter: &Filter,
+        owner: &Owner,
+        ttl: Duration,
+    ) -> Result<Vec<PlanRow>> {
+        let (mut rows, mut claimed) =
+            (self.list(&Filter { limit: None, ..filter.clone() }).await?, Vec::new());
+        while let Some(row) =
+            rows.pop().filter(|_| filter.limit.is_none_or(|limit| claimed.len() < limit))
+        {
+            match self.claim(row.id, owner, ttl).await {
+                Ok(_) => claimed.push(self.row(row.id).await?),
+                Err(error) if matches!(error.kind(), ErrorKind::Held | ErrorKind::NotFound) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(claimed)
+    }
 
     /// Extends a lease. One that has expired can be renewed, as long as nobody has taken it.
     async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()>;
@@ -103,4 +127,12 @@ pub trait Store: Send + Sync {
 
     /// Sets the flag that asks the plan's owner, present or next, to cancel it.
     async fn request_cancel(&self, id: PlanId) -> Result<()>;
+
+    /// Deletes a plan and its log, and frees its key. If it is gone already, nothing changes.
+    async fn purge(&self, lease: &Lease) -> Result<()>;
+
+    /// Returns when another process may have left a plan to be claimed. Workers poll too, so it need never.
+    async fn work_arrived(&self) {
+        std::future::pending().await
+    }
 }

@@ -8,8 +8,9 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
+        record::Goal,
     },
-    rules::lifecycle::{Phase, Plan, State},
+    rules::lifecycle::{NewPlan, Phase, Plan, State},
     system::owner::Owner,
 };
 
@@ -45,11 +46,20 @@ pub struct Standing {
     pub state: State,
     /// Whether its last owner stopped in mid-phase, and said so.
     pub suspended: bool,
+    /// From when it wants somebody to drive it, unless it has gone as far as it can or was asked to.
+    pub due: Option<Timestamp>,
 }
 
 impl From<&Plan> for Standing {
     fn from(plan: &Plan) -> Self {
-        Self { phase: plan.phase(), state: plan.state(), suspended: plan.was_suspended() }
+        let (phase, state) = (plan.phase(), plan.state());
+        let due = match state {
+            State::Queued if phase == Phase::Apply && plan.spec().goal != Goal::Apply => None,
+            State::Queued => Some(plan.deferred.unwrap_or_default()),
+            State::Processing => Some(Timestamp::UNIX_EPOCH),
+            _ => None,
+        };
+        Self { phase, state, suspended: plan.was_suspended(), due }
     }
 }
 
@@ -61,6 +71,12 @@ pub struct PlanRow {
     pub id: PlanId,
     /// Its title.
     pub title: String,
+    /// The tenant that it belongs to.
+    pub scope: String,
+    /// Its idempotency key, which no other plan of that scope has.
+    pub key: Option<String>,
+    /// What an engine must have to drive it. To a store these are only words to compare.
+    pub needs: Vec<String>,
     /// When it was created.
     pub created_at: Timestamp,
     /// How many events its log holds.
@@ -77,10 +93,13 @@ pub struct PlanRow {
 
 impl PlanRow {
     /// The row of a plan that has just been created.
-    pub fn new(id: PlanId, title: &str, first: &Append) -> Self {
+    pub fn new(id: PlanId, plan: &NewPlan, first: &Append) -> Self {
         Self {
             id,
-            title: title.to_owned(),
+            title: plan.spec.title.clone(),
+            scope: plan.spec.scope.clone(),
+            key: plan.spec.idempotency_key.clone(),
+            needs: plan.needs(),
             created_at: first.at,
             version: first.version(),
             standing: first.standing,

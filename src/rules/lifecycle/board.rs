@@ -186,8 +186,8 @@ impl Board {
                 self.end(node, StepState::Done);
             }
             StepMove::Failed { failure, retry_at } => self.fail(node, failure, *retry_at),
-            StepMove::Outdated if step.stale => self.end(node, StepState::Pending),
-            StepMove::Outdated => {
+            StepMove::Outdated(_) if step.stale => self.end(node, StepState::Pending),
+            StepMove::Outdated(_) => {
                 Arc::make_mut(&mut self.tree).drop_conflicts(node, Incoming);
                 self.supersede(node);
                 self.end(node, StepState::Pending);

@@ -22,7 +22,7 @@ pub enum Command {
     Decide(Arc<DecisionTree>),
     /// Count what was consumed outside any attempt that ended: by the strategist, or before a stop.
     Spend(Usage),
-    /// Note that the strategist is rate-limited until this time.
+    /// Note that nothing can be done until this time. In Execute, queue the plan meanwhile.
     Defer(Timestamp),
     /// Take this verdict on the base.
     Preflight(Verdict),
@@ -89,8 +89,8 @@ pub enum StepMove {
     Kept,
     /// The earlier result stands, with its changeset replayed on a new input.
     Replayed(Arc<StepResult>),
-    /// The earlier result no longer stands, so the step runs again.
-    Outdated,
+    /// The earlier result no longer stands, for this reason, so the step runs again.
+    Outdated(String),
     /// Its changeset clashes with those of earlier steps, so it runs again on top of them.
     Conflicted {
         /// The steps that it now waits for.

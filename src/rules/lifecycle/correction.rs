@@ -91,14 +91,19 @@ impl Plan {
                 continue;
             };
             step.lineage = Some(now.lineage().clone()).filter(|lineage| *lineage != step.key);
-            if step.wording() == old.wording() {
+            let is_unchanged = step.wording() == old.wording();
+            // Mending a typo must not bring back what a person has corrected.
+            (step.version, step.guidance) = (now.version, now.guidance.clone());
+            if step.shell == old.shell {
+                step.shell.clone_from(&now.shell);
+            }
+            if is_unchanged {
                 // Ticking what this very plan has done must not throw that work away.
                 let is_done_here = progress.result.is_some() && !now.skipped;
                 let was_skipped = now.skipped && !old.skipped;
                 let was_brought_back = old.skipped && !now.skipped;
                 step.skipped = (step.skipped && !is_done_here && !was_brought_back) || was_skipped;
-                (step.version, step.guidance) = (now.version, now.guidance.clone());
-                (step.shell, step.by_hand) = (now.shell.clone(), now.by_hand.clone());
+                step.by_hand.clone_from(&now.by_hand);
             }
         }
         // The tick is made in the text that the plan started from.

@@ -52,7 +52,7 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (_, Processing, Do::Recover) => Ok(vec![Event::Halted(phase, keeps_crashing())]),
 
         (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
-        (Strategize, _, Do::Defer(until)) => Ok(vec![Event::Deferred(until)]),
+        (Strategize | Execute, _, Do::Defer(until)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Deferred(until)),
         (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
 
         (Execute | Apply, _, Do::Step(_, StepMove::Started | StepMove::Reviewing) | Do::Assemble(_) | Do::Intend | Do::Complete)
@@ -67,9 +67,9 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Apply, _, Do::Intend) => Ok(vec![Event::Intended]),
         (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
 
-        (_, _, Do::Defer(_)) => wrong_phase(plan, Strategize),
+        
         (_, _, Do::Intend) => wrong_phase(plan, Apply),
-        (_, _, Do::Decide(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
+        (_, _, Do::Decide(_) | Do::Defer(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
     }
 }
 
@@ -149,7 +149,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         StepMove::Reviewing => may_start && step.may_stand,
         StepMove::Withdrawn => running,
         StepMove::Finished(_) => running && !step.may_stand,
-        StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated => running && step.may_stand,
+        StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => running && step.may_stand,
         StepMove::Failed { failure, retry_at } => {
             if let Retry::Postponed(wait) = failure.retry
                 && step.postponed.saturating_add(wait) > plan.settings().max_wait

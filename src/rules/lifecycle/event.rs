@@ -26,12 +26,38 @@ pub struct NewPlan {
     pub gated: bool,
     /// Whether it goes on to Apply. If not, it is complete after Execute.
     pub applies: bool,
+    /// Names the [place](crate::ChangesetStore::home) where its files are kept, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub home: Option<String>,
+}
+
+impl NewPlan {
+    /// What an engine must have to drive it.
+    pub(crate) fn needs(&self) -> Vec<String> {
+        let (spec, home) = (&self.spec, self.home.as_ref());
+        Self::needs_of([&spec.actor], &spec.strategist, home, [self.gated, self.applies])
+    }
+
+    /// The words for these parts, by which a plan's needs are matched with what an engine has.
+    pub(crate) fn needs_of<'a>(
+        actors: impl IntoIterator<Item = &'a String>,
+        strategists: impl IntoIterator<Item = &'a String>,
+        home: Option<&String>,
+        [gate, applier]: [bool; 2],
+    ) -> Vec<String> {
+        (actors.into_iter().map(|name| format!("actor:{name}")))
+            .chain(strategists.into_iter().map(|name| format!("strategist:{name}")))
+            .chain(home.map(|home| format!("files:{home}")))
+            .chain(gate.then(|| "gate".to_owned()))
+            .chain(applier.then(|| "applier".to_owned()))
+            .collect()
+    }
 }
 
 impl From<PlanSpec> for NewPlan {
     /// A plan with no files, no gate and nothing to apply.
     fn from(spec: PlanSpec) -> Self {
-        Self { spec: Arc::new(spec), base: None, gated: false, applies: false }
+        Self { spec: Arc::new(spec), base: None, gated: false, applies: false, home: None }
     }
 }
 
@@ -48,7 +74,7 @@ pub enum Event {
     Decided(Arc<DecisionTree>),
     /// The strategist, or an attempt that was stopped, consumed this.
     Spent(Usage),
-    /// The strategist is rate-limited until this time.
+    /// Nothing can be done until this time. In Execute, the plan is queued meanwhile.
     Deferred(Timestamp),
     /// The gate tried the base.
     Preflighted(Verdict),
@@ -125,7 +151,7 @@ impl Event {
             Self::Step(_, StepMove::Reviewing) => "step_reviewing",
             Self::Step(_, StepMove::Kept) => "step_kept",
             Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
-            Self::Step(_, StepMove::Outdated) => "step_outdated",
+            Self::Step(_, StepMove::Outdated(_)) => "step_outdated",
             Self::Step(_, StepMove::Conflicted { .. }) => "step_conflicted",
             Self::Spent(_) => "spent",
             Self::Deferred(_) => "deferred",

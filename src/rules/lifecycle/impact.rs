@@ -62,7 +62,7 @@ impl Plan {
             for step_move in
                 plan.likely_moves(&step, keys.get(step.lineage()).map(|key| (self, *key)))
             {
-                let is_outdated = step_move == StepMove::Outdated;
+                let is_outdated = matches!(step_move, StepMove::Outdated(_));
                 let mut moves = vec![Event::Step(step.key.clone(), step_move)];
                 let shorter = plan.without_repairs_from(&step.key).filter(|_| is_outdated);
                 moves.extend(shorter.transpose()?.map(|tree| Event::Decided(Arc::new(tree))));
@@ -103,7 +103,7 @@ impl Plan {
         };
         let verdict = match earlier.review(&fingerprint, input.as_ref(), self.may_replay()) {
             Review::Kept => StepMove::Kept,
-            Review::Outdated => StepMove::Outdated,
+            Review::Outdated(why) => StepMove::Outdated(why.to_owned()),
             Review::ToReplay(..) => {
                 StepMove::Replayed(Arc::new(StepResult { changeset, ..earlier.clone() }))
             }
@@ -117,7 +117,8 @@ pub(crate) enum Review<'a> {
     Kept,
     /// It stands if this changeset fits this input, and its checks pass there.
     ToReplay(&'a Changeset, &'a TreeId),
-    Outdated,
+    /// It does not, for this reason.
+    Outdated(&'static str),
 }
 
 impl StepResult {
@@ -129,10 +130,12 @@ impl StepResult {
         may_replay: bool,
     ) -> Review<'a> {
         match self.changeset.as_ref().zip(input).filter(|(old, input)| old.input != **input) {
-            _ if self.fingerprint != *fingerprint => Review::Outdated,
+            _ if self.fingerprint != *fingerprint => {
+                Review::Outdated("the step has changed, or a result or input that it needs")
+            }
             None => Review::Kept,
             Some((old, input)) if may_replay => Review::ToReplay(old, input),
-            Some(_) => Review::Outdated,
+            Some(_) => Review::Outdated("its input has changed, and nothing is to be replayed"),
         }
     }
 }

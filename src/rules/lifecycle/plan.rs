@@ -42,7 +42,7 @@ pub struct Plan {
     pub(super) fruitless_recoveries: u32,
     error_details: Option<Arc<Failure>>,
     usage: Option<Usage>,
-    /// When a strategist that is rate-limited will be asked again.
+    /// When its strategist's rate limit ends, or the retry is due for which a worker has let it go.
     pub(crate) deferred: Option<Timestamp>,
 }
 
@@ -111,7 +111,12 @@ impl Plan {
                 }
             }
             Event::Spent(usage) => Usage::tally(&mut self.usage, Some(*usage)),
-            Event::Deferred(until) => self.deferred = Some(*until),
+            Event::Deferred(until) => {
+                if self.phase == Phase::Execute {
+                    self.enter(State::Queued);
+                }
+                self.deferred = Some(*until);
+            }
             Event::Assembled(head) => {
                 (self.head, self.verdict, self.rerun_all) = (Some(head.clone()), None, false);
             }
@@ -314,6 +319,11 @@ impl Plan {
     /// The revision that its steps start from, wherever the target has moved since.
     pub(crate) fn first_base(&self) -> Option<&Revision> {
         self.origin.base.as_ref()
+    }
+
+    /// Names the place where its files are kept.
+    pub(crate) fn home(&self) -> Option<&str> {
+        self.origin.home.as_deref()
     }
 
     pub(crate) fn target_has_moved(&self) -> bool {

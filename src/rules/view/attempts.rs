@@ -3,7 +3,7 @@
 use crate::{
     domain::record::Usage,
     rules::{
-        lifecycle::{Plan, StepMove, StepProgress},
+        lifecycle::{Phase, Plan, StepMove, StepProgress},
         prompt::excerpt,
     },
 };
@@ -45,6 +45,9 @@ pub(super) fn waits(plan: &Plan) -> impl Iterator<Item = String> {
         let (due, why) = (step.retry_at?, excerpt(&step.last_failure.as_ref()?.message));
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))
     });
-    let strategist = plan.deferred.map(|due| format!("  the strategist waits until {due:.0}"));
+    let strategist = plan
+        .deferred
+        .filter(|_| plan.phase() == Phase::Strategize)
+        .map(|due| format!("  the strategist waits until {due:.0}"));
     strategist.into_iter().chain(lines.take(20))
 }

@@ -115,6 +115,11 @@ impl History {
         self.0.get(step.lineage()).map_or(&[], |step| &step.attempts)
     }
 
+    /// Whether anything has happened to the step, which is not so of one that its file had ticked.
+    pub(super) fn was_steered(&self, step: &StrategyDecision) -> bool {
+        self.0.contains_key(step.lineage())
+    }
+
     /// The step that has this key, or else the one of that name that has dropped out.
     pub(crate) fn find(&self, plan: &Plan, key: &str) -> Option<StepHistory> {
         let Some(decision) = plan.tree().get(key) else {

@@ -4,7 +4,7 @@ use super::{attempts::postscript, counted, overview::warning};
 use crate::{
     domain::{id::StepKey, record::Edit, retry::Retry},
     rules::{
-        lifecycle::{Event, Plan, Recorded, StepMove, StepState},
+        lifecycle::{Event, Phase, Plan, Recorded, StepMove, StepState},
         prompt::excerpt,
     },
 };
@@ -22,6 +22,9 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
             format!("step {key} {}{}", step(plan, key, step_move, entry), postscript(step_move))
         }
         Event::Spent(usage) => format!("used {usage}"),
+        Event::Deferred(until) if plan.phase() == Phase::Execute => {
+            format!("put aside until {until:.0}")
+        }
         Event::Deferred(until) => {
             format!("the strategist is rate-limited, and waits until {until:.0}")
         }
@@ -99,7 +102,10 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         StepMove::Reviewing => "is checked against what changed before it".to_owned(),
         StepMove::Kept => "is kept".to_owned(),
         StepMove::Replayed(_) => "is replayed on its new input".to_owned(),
-        StepMove::Outdated => "is out of date, and runs again".to_owned(),
+        StepMove::Outdated(_) if plan.without_repairs_from(key).is_some() => {
+            "drops out, since what it mended has changed".to_owned()
+        }
+        StepMove::Outdated(why) => format!("runs again: {why}"),
         StepMove::Conflicted { failure, .. } => format!("runs again: {}", failure.message),
     }
 }

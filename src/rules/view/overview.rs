@@ -211,17 +211,20 @@ pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
             step.key,
             excerpt(&step.title)
         ));
-        let reasons = step.alternatives.iter().map(|other| format!("not: {other}"));
+        let reasons = step.alternatives.iter().map(|other| format!("not: {}", excerpt(other)));
         let commands = step.shell.iter().map(|command| format!("shell: {command}"));
         let commands =
             commands.chain(step.checks.iter().map(|command| format!("check: {command}")));
-        let corrections = step.guidance.iter().map(|text| format!("corrected: {text}"));
+        let corrections = step.guidance.iter().map(|text| format!("corrected: {}", excerpt(text)));
         let reasons = reasons.chain(commands).chain(corrections);
         let reasons = (!step.rationale.is_empty())
-            .then(|| format!("why: {}", step.rationale))
+            .then(|| format!("why: {}", excerpt(&step.rationale)))
             .into_iter()
             .chain(reasons);
-        lines.extend(reasons.map(|reason| format!("{indent}{below}    {}", excerpt(&reason))));
+        // A command is shown whole, since this is what a person approves.
+        for reason in reasons {
+            lines.extend(reason.lines().map(|line| format!("{indent}{below}    {line}")));
+        }
         for (from_last, child) in
             children.remove(&Some(&step.key)).into_iter().flatten().rev().enumerate()
         {
@@ -229,6 +232,11 @@ pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
                 if from_last == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
             open.push((child, format!("{indent}{below}"), branch, further));
         }
+    }
+    for rule in &plan.tree().strategy().invariants {
+        lines.push(format!("invariant: {}", rule.text));
+        lines.extend(rule.checks.iter().map(|command| format!("    check: {command}")));
+        lines.extend(rule.protect.iter().map(|glob| format!("    protect: {glob}")));
     }
     lines
 }

@@ -81,6 +81,9 @@ impl Report<'_> {
                 excerpt(&step.decision.title)
             )
         }));
+        items.extend(
+            plan.settlement().map(|_| "The work was fitted to a moved target by hand.".to_owned()),
+        );
         let touched = plan.verdict().map(|it| &it.touched_tests).filter(|it| !it.is_empty());
         items.extend(
             touched
@@ -100,9 +103,13 @@ impl Report<'_> {
             why.filter(|_| progress.state == state).map(|why| format!("{verb}: {why}"))
         };
         let attempts = self.history.attempts(step);
-        let earlier = attempts.split_last().map_or(&[][..], |(_, earlier)| earlier);
+        // An attempt after a correction is no retry.
+        let again =
+            attempts.windows(2).filter(|pair| pair[0].decision.version == pair[1].decision.version);
         let faults = Vec::from_iter(
-            earlier.iter().filter(|it| matches!(it.how(), Some(StepMove::Failed { .. }))),
+            again
+                .map(|pair| &pair[0])
+                .filter(|it| matches!(it.how(), Some(StepMove::Failed { .. }))),
         );
         let result = progress.result.as_ref().filter(|_| progress.state == StepState::Done);
         let denied = result.map(|it| &it.outcome.denied).filter(|it| !it.is_empty());
@@ -115,6 +122,13 @@ impl Report<'_> {
                 format!("was retried {times}; attempt {} {}", last.number, last.ending(false))
             }),
             (step.role == Role::Repair).then(|| format!("is a repair: {}", step.rationale)),
+            (step.skipped && self.history.was_steered(step)).then(|| {
+                why.map_or("was skipped".to_owned(), |why| {
+                    format!("was skipped after it stopped: {why}")
+                })
+            }),
+            step.by_hand.as_ref().map(|_| "was done by hand".to_owned()),
+            step.guidance.last().map(|text| format!("was corrected: {text}")),
             denied.map(|calls| format!("was denied {}", listed(calls))),
             (is_empty && step.role != Role::Tick).then(|| "changed nothing".to_owned()),
             result.and_then(|result| warning(result)),

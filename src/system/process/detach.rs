@@ -6,10 +6,16 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
 /// Starts this program again with `args`, in a session that no terminal can end. Its output goes to `log`.
-pub(crate) fn detach(args: &[&OsStr], log: &Path) -> io::Result<Box<dyn ChildWrapper>> {
+///
+/// `env` is for what must not show in a list of processes.
+pub(crate) fn detach(
+    args: &[&str],
+    env: Option<(&str, &OsStr)>,
+    log: &Path,
+) -> io::Result<Box<dyn ChildWrapper>> {
     log.parent().map_or(Ok(()), fs::create_dir_all)?;
     let log = fs::File::options().create(true).append(true).open(log)?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    command.args(args).envs(env).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
     CommandWrap::from(command).wrap(ProcessSession).spawn()
 }

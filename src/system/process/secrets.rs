@@ -22,7 +22,8 @@ impl Secrets {
             let (name, value) = (name.to_uppercase(), value.trim());
             let is_secret = ["_KEY", "TOKEN"].iter().any(|end| name.ends_with(end))
                 || ["PASSWORD", "PASSWD", "SECRET"].iter().any(|word| name.contains(word));
-            if is_secret && value.len() >= MIN_LENGTH {
+            let secret = if is_secret { Some(value) } else { login_in(value) };
+            if let Some(value) = secret.filter(|value| value.len() >= MIN_LENGTH) {
                 // Agents print JSON, which spells some characters differently.
                 let json = serde_json::Value::from(value).to_string();
                 values.extend([value, &json[1..json.len() - 1]].map(|it| it.as_bytes().to_vec()));
@@ -57,6 +58,15 @@ impl Secrets {
         *pending = rest.to_vec();
         shown
     }
+}
+
+/// The part of a URL that holds a user and a password. With the marks around it, even a short one is no ordinary text.
+fn login_in(value: &str) -> Option<&str> {
+    let start = value.find("://")?;
+    let login = value.rfind('@').filter(|end| *end > start).map(|end| &value[start..=end]);
+    login
+        .filter(|login| login[1..].contains(':'))
+        .or_else(|| Some(&value[value.find("password=")?..]))
 }
 
 #[cfg(test)]

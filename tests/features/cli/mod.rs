@@ -14,6 +14,7 @@ pub struct Developer {
     scratch: TempDir,
     last: Printed,
     background: Option<Child>,
+    database: Option<crate::needs::Database>,
 }
 
 #[derive(Debug, Default)]
@@ -29,7 +30,7 @@ impl Developer {
         for folder in ["project", "notes", "config"] {
             fs::create_dir(scratch.path().join(folder)).unwrap();
         }
-        Self { scratch, last: Printed::default(), background: None }
+        Self { scratch, last: Printed::default(), background: None, database: None }
     }
 
     fn project(&self) -> PathBuf {

@@ -25,6 +25,12 @@ async fn a_repository(me: &mut Developer) {
     me.ask("echo start > log.txt && git add -A && git commit -qm Start").await;
 }
 
+#[given("a Postgres database, whose URL is in $NOTES/url")]
+fn a_database(me: &mut Developer) {
+    let url = &me.database.insert(crate::needs::Database::create()).url;
+    fs::write(me.scratch.path().join("notes/url"), url).unwrap();
+}
+
 /// It lies outside the checkout, as `../plan.md`.
 #[given("the plan:")]
 fn the_plan(me: &mut Developer, step: &Step) {

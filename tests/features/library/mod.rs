@@ -2,6 +2,7 @@
 
 mod given;
 mod parts;
+mod service;
 mod then;
 mod when;
 

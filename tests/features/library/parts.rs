@@ -8,8 +8,8 @@ use std::{
 };
 
 use planloom::{
-    ActorError, Applier, Attempt, Candidate, Check, ExecuteActor, Gate, Intent, Landing, Outcome,
-    Result, Timestamp, Verdict, async_trait,
+    ActorError, Applier, Attempt, CancellationToken, Candidate, Check, ExecuteActor, Gate, Intent,
+    Landing, Outcome, Result, Timestamp, Verdict, async_trait,
 };
 use serde_json::Value;
 use tokio::sync::{Barrier, Notify};
@@ -31,6 +31,11 @@ pub struct Worker {
     pub script: Mutex<HashMap<String, String>>,
     pub attempts: Journal<(Timestamp, Attempt)>,
     pub hanging: Notify,
+    pub may_finish: CancellationToken,
+    /// The scope of each attempt that is taking a time.
+    pub crowd: Mutex<Vec<String>>,
+    /// That crowd, as each of them joined it.
+    pub crowds: Journal<Vec<String>>,
     /// If set, no attempt ends until this many are under way.
     pub meeting: Mutex<Option<Arc<Barrier>>>,
 }
@@ -68,6 +73,26 @@ impl Worker {
             "fails" => Err(ActorError::failed("out of stock")),
             "fails for good" => Err(ActorError::failed("no such address").permanent()),
             "asks for a wait" => Err(ActorError::failed("busy").retry_after(ASKED_WAIT)),
+            "asks for an hour" => {
+                Err(ActorError::failed("closed").retry_after(Duration::from_secs(3600)))
+            }
+            "is at work" => {
+                self.hanging.notify_one();
+                let finished =
+                    attempt.cancellation.run_until_cancelled(self.may_finish.cancelled());
+                finished.await.ok_or_else(|| ActorError::failed("stopped"))
+            }
+            "takes a time" => {
+                let crowd = || self.crowd.lock().unwrap();
+                self.crowds.add({
+                    let mut crowd = crowd();
+                    crowd.push(attempt.scope().to_owned());
+                    crowd.clone()
+                });
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                crowd().extract_if(.., |scope| scope == attempt.scope()).next();
+                Ok(())
+            }
             "is blocked" => Err(ActorError::blocked("which warehouse?")),
             "panics" => std::panic::resume_unwind(Box::new("the scales broke")),
             "crashes the host" => std::process::exit(CRASH),

@@ -114,8 +114,13 @@ impl Worker {
 
 #[async_trait]
 impl Store for Worker {
-    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()> {
-        self.call(self.write((id, 0), first, self.world.store.create(id, title, first))).await
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let create = async { self.world.store.create(row, first).await.map(drop) };
+        self.call(self.write((row.id, 0), first, create)).await.map(|()| row.id)
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        self.call(self.world.store.purge(lease)).await
     }
 
     async fn row(&self, id: PlanId) -> Result<PlanRow> {

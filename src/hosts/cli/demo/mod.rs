@@ -1,7 +1,6 @@
 //! `demo`: a small project, and a real plan on it by the ordinary path.
 
 use std::{
-    ffi::OsStr,
     fs,
     path::{Path, PathBuf},
 };
@@ -11,6 +10,7 @@ use crate::{
     domain::error::{Error, Result},
     hosts::config::{GateOptions, Options},
     hosts::console::{Console, note},
+    hosts::site::Location,
     system::git::Repository,
 };
 
@@ -28,11 +28,7 @@ const PROJECT: [(&str, &str); 5] = [
     ("plan.md", include_str!("plan.md")),
 ];
 
-pub(super) async fn run(
-    console: &Console,
-    dir: Option<PathBuf>,
-    store: Option<&OsStr>,
-) -> Result<()> {
+pub(super) async fn run(console: &Console, dir: Option<PathBuf>, location: Location) -> Result<()> {
     let dir = match dir {
         Some(dir) => dir,
         None => tempfile::TempDir::with_prefix("planloom-demo-")
@@ -58,7 +54,7 @@ pub(super) async fn run(
         apply: Some(true),
         ..Options::default()
     };
-    Place::open(console, store, true)
+    Place::open(console, Location { is_elsewhere: true, ..location })
         .await?
         .run(&PlanFile { file: "plan.md".into(), tag: None }, options)
         .await

@@ -9,7 +9,7 @@ mod throwaway;
 
 use std::{
     collections::{BTreeSet, HashMap},
-    io,
+    fs, io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     time::SystemTime,
@@ -39,6 +39,9 @@ const UNFIT_FILES: [&str; 5] = [
     "can only add regular files",
 ];
 
+/// The file beside a lent worktree that names the checkout which it came from.
+const LENDER: &str = "planloom-lender";
+
 /// A [`Sandbox`] for a [`GitChangesetStore`](crate::GitChangesetStore).
 ///
 /// Worktrees are reused, by any process, and keep their ignored files so that builds stay
@@ -54,6 +57,13 @@ impl GitSandbox {
     pub fn new(repository: Repository, home: impl Into<PathBuf>) -> Self {
         let home = home.into();
         Self { repository, home: std::path::absolute(&home).unwrap_or(home) }
+    }
+
+    /// The user's own checkout, if `root` is a worktree that was lent from it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn lender(root: &Path) -> Option<PathBuf> {
+        let note = fs::read(root.with_file_name(LENDER)).ok().filter(|_| root.ends_with("work"))?;
+        Some(crate::system::git::path(&note))
     }
 
     fn pool(&self, purpose: Purpose) -> PathBuf {
@@ -89,6 +99,9 @@ impl Sandbox for GitSandbox {
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
         let place = folder.to_owned();
         let slot = blocking(folder, move || Slot::lasting(&place)).await?;
+        let note = folder.join(LENDER);
+        fs::write(&note, self.repository.root().as_os_str().as_bytes())
+            .map_err(Error::io("write", &note))?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
         if worktree.slot.used {
             worktree.reopen().await?

@@ -9,12 +9,14 @@ use std::{
 use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 
 use super::tables::SCHEMA;
-use crate::domain::error::{Error, ErrorKind, Result, Source};
+use crate::{
+    domain::error::{Error, ErrorKind, Result, Source},
+    parts::store::batch::{FORMAT, too_new},
+};
 
 /// "plnl", in the file's header.
 const APPLICATION_ID: i32 = 0x706c_6e6c;
-/// The version of the tables, and of the events' JSON.
-const FORMAT: i32 = 1;
+
 const PAGE_SIZE: u64 = 4096;
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
@@ -46,12 +48,7 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
     match (header("application_id")?, header("user_version")?) {
         (APPLICATION_ID, FORMAT) => prepare(&db).map_err(failed).map(|()| db),
-        (APPLICATION_ID, format) => refuse(
-            &format!(
-                "is a store of format {format}, newer than the format {FORMAT} that this planloom reads"
-            ),
-            "upgrade planloom",
-        ),
+        (APPLICATION_ID, format) => Err(too_new(path.display(), format)),
         _ => refuse("is another program's database, not a planloom store", elsewhere),
     }
 }

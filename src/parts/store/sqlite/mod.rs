@@ -8,13 +8,13 @@ use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
 
-use self::{tables::Batch, writer::Writer};
-use super::{Append, Filter, Lease, PlanRow, Store};
+use self::writer::Writer;
+use super::{
+    Append, Filter, Lease, PlanRow, Store,
+    batch::{Batch, decode_log},
+};
 use crate::{
-    domain::{
-        error::{Error, ErrorKind, Result},
-        id::PlanId,
-    },
+    domain::{error::Result, id::PlanId},
     rules::lifecycle::Recorded,
     system::{clock::Clock, owner::Owner},
 };
@@ -54,8 +54,8 @@ impl SqliteStore {
 
 #[async_trait]
 impl Store for SqliteStore {
-    async fn create(&self, id: PlanId, title: &str, first: &Append) -> Result<()> {
-        let (row, batch) = (PlanRow::new(id, title, first), Batch::encode(first)?);
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let (row, batch) = (row.clone(), Batch::encode(first)?);
         self.writer.write(move |db| tables::create(db, &row, &batch).map(Ok)).await
     }
 
@@ -70,29 +70,25 @@ impl Store for SqliteStore {
 
     async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
         let (version, batches) = self.writer.read(move |db| tables::load(db, id, after)).await?;
-        let damaged = |cause: String| {
-            let store = self.writer.path().display();
-            Error::new(
-                ErrorKind::Store,
-                format!("the log of plan {id} in {store} cannot be read: {cause}"),
-            )
-            .with_hint(
-                "if a newer planloom wrote it, upgrade; otherwise restore the store from a backup",
-            )
+        decode_log(id, self.writer.path().display(), after.saturating_add(1)..=version, batches)
+    }
+
+    async fn claim_next(
+        &self,
+        filter: &Filter,
+        owner: &Owner,
+        ttl: Duration,
+    ) -> Result<Vec<PlanRow>> {
+        let (filter, owner, clock) = (filter.clone(), owner.clone(), self.clock);
+        let claim = move |mut row: PlanRow| {
+            row.claim(&owner, clock.now(), clock.after(ttl)).is_ok().then_some(row)
         };
-        let mut log = Vec::new();
-        for batch in batches {
-            log.extend(
-                batch
-                    .decode()
-                    .map_err(|cause| damaged(cause.to_string()))?
-                    .filter(|event| event.seq > after),
-            );
-        }
-        if log.iter().map(|event| event.seq).eq(after + 1..=version) {
-            return Ok(log);
-        }
-        Err(damaged("some of its events are missing".to_owned()))
+        self.writer.write(move |db| tables::claim_next(db, &filter, claim).map(Ok)).await
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        let lease = *lease;
+        self.writer.write(move |db| tables::purge(db, &lease)).await
     }
 
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {

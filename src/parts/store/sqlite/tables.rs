@@ -1,25 +1,32 @@
 //! The tables, and the statements on them.
 
-use jiff::Timestamp;
 use rusqlite::{
-    Connection, OptionalExtension, params,
+    Connection, OptionalExtension, params, params_from_iter,
     types::{FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use uuid::Uuid;
 
 use super::writer::Answer;
 use crate::{
-    domain::{
-        error::{Error, ErrorKind, Result},
-        id::PlanId,
-    },
-    parts::store::{Append, Filter, Lease, PlanRow},
-    rules::lifecycle::{Event, Recorded},
+    domain::{error::Result, id::PlanId},
+    parts::store::{Append, Filter, Lease, PlanRow, Standing, batch::Batch},
 };
 
 /// `log` has a row for each append, in the order written, so a group of appends fills the same few pages.
 pub(super) const SCHEMA: &str = "
-    CREATE TABLE plans (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, row TEXT NOT NULL) STRICT;
+    CREATE TABLE plans (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        scope TEXT NOT NULL,
+        key TEXT,
+        state TEXT NOT NULL,
+        is_due INTEGER NOT NULL,
+        row TEXT NOT NULL
+    ) STRICT;
+    CREATE UNIQUE INDEX plans_by_key ON plans (scope, key) WHERE key IS NOT NULL;
+    CREATE INDEX plans_by_scope ON plans (scope, id);
+    CREATE INDEX plans_by_state ON plans (state, id);
+    CREATE INDEX plans_due ON plans (id) WHERE is_due;
     CREATE TABLE log (
         plan INTEGER NOT NULL,
         version INTEGER NOT NULL,
@@ -30,42 +37,32 @@ pub(super) const SCHEMA: &str = "
     CREATE UNIQUE INDEX log_by_plan ON log (plan, version);
 ";
 
-/// One append, as the log keeps it. It is encoded and decoded away from the writer's thread.
-pub(super) struct Batch {
-    /// The number of its last event.
-    version: i64,
-    command: [u8; 16],
-    at_ns: i64,
-    events: String,
+fn insert(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
+    let Batch { version, command, at_ns, events } = batch;
+    let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
+    insert.execute(params![plan, version, command.as_bytes(), at_ns, events]).map(drop)
 }
 
-impl Batch {
-    pub(super) fn encode(append: &Append) -> Result<Self> {
-        let events = serde_json::to_string(&append.events)
-            .map_err(|cause| Error::caused(ErrorKind::Store, "cannot encode an event", cause))?;
-        let (version, at_ns) = (append.version() as i64, append.at.as_nanosecond() as i64);
-        Ok(Self { version, command: Uuid::into_bytes(append.command_id), at_ns, events })
+pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
+    let (id, Standing { state, due, .. }) = (row.id.to_string(), row.standing);
+    let mut add = db.prepare_cached(
+        "INSERT INTO plans (id, scope, key, state, is_due, row) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    )?;
+    if add.execute(params![
+        id,
+        row.scope,
+        row.key,
+        state.to_string(),
+        due.is_some(),
+        to_json(row)?
+    ])? > 0
+    {
+        return insert(db, db.last_insert_rowid(), first).map(|()| row.id);
     }
-
-    pub(super) fn decode(self) -> serde_json::Result<impl Iterator<Item = Recorded>> {
-        let events: Vec<Event> = serde_json::from_str(&self.events)?;
-        let at = Timestamp::from_nanosecond(self.at_ns.into()).unwrap_or_default();
-        Ok(Recorded::batch((self.version as u64).saturating_sub(events.len() as u64), at, events))
-    }
-
-    fn insert(&self, db: &Connection, plan: i64) -> rusqlite::Result<()> {
-        let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
-        insert.execute(params![plan, self.version, self.command, self.at_ns, self.events]).map(drop)
-    }
-}
-
-pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<()> {
-    let mut insert =
-        db.prepare_cached("INSERT INTO plans (id, row) VALUES (?, ?) ON CONFLICT DO NOTHING")?;
-    match insert.execute(params![row.id.to_string(), to_json(row)?])? {
-        0 => Ok(()),
-        _ => first.insert(db, db.last_insert_rowid()),
-    }
+    let mut earlier =
+        db.prepare_cached("SELECT row FROM plans WHERE id = ? OR (scope = ? AND key = ?)")?;
+    earlier
+        .query_row(params![id, row.scope, row.key], |found| Ok(found.get::<_, StoredRow>(0)?.0.id))
 }
 
 pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
@@ -76,18 +73,54 @@ pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
 }
 
 pub(super) fn list(db: &Connection, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
-    let mut select = db.prepare_cached(
-        "SELECT row FROM plans
-         WHERE id < ?1 AND (?2 IS NULL OR ?2 IN (substr(id, 1, length(?2)), substr(id, -length(?2))))
-         ORDER BY id DESC LIMIT ?3",
-    )?;
-    let before = filter.before.map_or_else(|| "~".to_owned(), |id| id.to_string());
-    let limit = filter.limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(-1);
-    select
-        .query_map(params![before, filter.id_part, limit], |found| {
-            Ok(found.get::<_, StoredRow>(0)?.0)
-        })?
-        .collect()
+    Ok(matching(db, filter, "DESC", Some)?.into_iter().map(|(_, row)| row).collect())
+}
+
+/// Of the oldest rows that match, saves and returns those that `claim` takes.
+pub(super) fn claim_next(
+    db: &Connection,
+    filter: &Filter,
+    claim: impl Fn(PlanRow) -> Option<PlanRow>,
+) -> rusqlite::Result<Vec<PlanRow>> {
+    let claimed = matching(db, filter, "ASC", claim)?.into_iter();
+    claimed.map(|(number, row)| save(db, number, &row).map(|()| row)).collect()
+}
+
+/// The statement only narrows the search to an index. The filter itself says what matches.
+fn matching(
+    db: &Connection,
+    filter: &Filter,
+    order: &str,
+    take: impl Fn(PlanRow) -> Option<PlanRow>,
+) -> rusqlite::Result<Vec<(i64, PlanRow)>> {
+    let clauses = [
+        ("id < ?", filter.before.map(|id| id.to_string())),
+        ("instr(id, ?)", filter.id_part.clone()),
+        ("scope = ?", filter.scope.clone()),
+        ("state = ?", filter.state.map(|state| state.to_string())),
+    ];
+    let given =
+        clauses.into_iter().filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)));
+    let (condition, values): (String, Vec<_>) = given.unzip();
+    let first = if filter.work.is_some() { "is_due" } else { "true" };
+    let mut select = db.prepare_cached(&format!(
+        "SELECT number, row FROM plans WHERE {first}{condition} ORDER BY id {order}"
+    ))?;
+    let rows = select.query_map(params_from_iter(values), |found| {
+        let (number, StoredRow(row)) = (found.get(0)?, found.get(1)?);
+        Ok(Some(row).filter(|row| filter.matches(row)).and_then(&take).map(|row| (number, row)))
+    })?;
+    rows.filter_map(Result::transpose).take(filter.limit.unwrap_or(usize::MAX)).collect()
+}
+
+pub(super) fn purge(db: &Connection, lease: &Lease) -> Answer<()> {
+    let Ok((number, row)) = row(db, lease.plan_id)? else { return Ok(Ok(())) };
+    let allowed = row.check(lease);
+    if allowed.is_ok() {
+        db.execute("DELETE FROM log WHERE plan = ?", [number])?;
+        db.execute("DELETE FROM plans WHERE number = ?", [number])?;
+    }
+    Ok(allowed)
 }
 
 /// The plan's version, and the batches that take its log from `after` up to that.
@@ -102,7 +135,7 @@ pub(super) fn load(db: &Connection, id: PlanId, after: u64) -> Answer<(u64, Vec<
             |found| {
                 Ok(Batch {
                     version: found.get(0)?,
-                    command: found.get(1)?,
+                    command: Uuid::from_bytes(found.get(1)?),
                     at_ns: found.get(2)?,
                     events: found.get(3)?,
                 })
@@ -128,15 +161,22 @@ pub(super) fn update<T>(
 
 pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
     with_row(db, lease.plan_id, |number, mut row| {
+        let (before, Standing { state, due, .. }) = (row.standing, append.standing);
         if let Err(refusal) = row.append(lease, append) {
             let mut same = db.prepare_cached(
                 "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
             )?;
-            let is_repeat = same.exists(params![number, batch.version, batch.command])?;
+            let is_repeat =
+                same.exists(params![number, batch.version, batch.command.as_bytes()])?;
             return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
         }
         save(db, number, &row)?;
-        batch.insert(db, number).map(Ok)
+        // Only when they change, since each index that is written is one more page to sync.
+        if (state, due.is_some()) != (before.state, before.due.is_some()) {
+            db.prepare_cached("UPDATE plans SET state = ?, is_due = ? WHERE number = ?")?
+                .execute(params![state.to_string(), due.is_some(), number])?;
+        }
+        insert(db, number, batch).map(Ok)
     })
 }
 

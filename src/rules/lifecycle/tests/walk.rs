@@ -78,6 +78,7 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
         base: dice.one_in(2).then(|| revision("base")),
         gated: dice.one_in(2),
         applies: !dice.one_in(4),
+        home: None,
     };
     let trees = [graph(nodes), graph(&nodes[nodes.len() / 3..])];
     let mut plan = Plan::new(Uuid::nil().into(), origin.clone());
@@ -162,6 +163,7 @@ pub(super) fn plan_commands(
         Command::Halt(failure(ErrorKind::Environment)),
         Command::Halt(failure(ErrorKind::Conflict)),
         Command::Suspend,
+        Command::Defer(Timestamp::UNIX_EPOCH),
         Command::Recover,
         Command::Resume,
         Command::Configure { goal: Goal::Apply, settings: Box::new(settings), gated },
@@ -211,7 +213,7 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
                 (_, false) => StepMove::Finished(result()),
                 (0, true) => StepMove::Kept,
                 (1, true) => StepMove::Replayed(result()),
-                (_, true) => StepMove::Outdated,
+                (_, true) => StepMove::Outdated(String::new()),
             };
             Command::Step(decision.key.clone(), step_move)
         }
@@ -248,7 +250,7 @@ fn any_step_move(plan: &Plan, dice: &mut Dice) -> Command {
         StepMove::Reviewing,
         StepMove::Kept,
         StepMove::Replayed(result()),
-        StepMove::Outdated,
+        StepMove::Outdated(String::new()),
         conflicted(&other),
     ];
     Command::Step(key, dice.pick(moves).unwrap())

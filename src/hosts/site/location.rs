@@ -1,0 +1,73 @@
+//! Which store is meant, and opening it.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::quoted;
+use crate::{
+    domain::error::{Error, Result},
+    parts::store::{PostgresStore, SqliteStore, Store},
+    system::git::Repository,
+};
+
+/// The variable that names the store.
+pub(in crate::hosts) const STORE_VARIABLE: &str = "PLANLOOM_STORE";
+
+/// What the command line has said of where to work.
+#[derive(Clone, Default)]
+pub(in crate::hosts) struct Location {
+    /// A path or a URL, which may hold a password.
+    pub store: Option<OsString>,
+    /// Whether the user's shell is in another folder.
+    pub is_elsewhere: bool,
+}
+
+impl Location {
+    /// The store, and its name as it may be shown.
+    pub(super) async fn open(
+        &self,
+        repository: Option<&Repository>,
+    ) -> Result<(Arc<dyn Store>, String)> {
+        let usual = || Some(repository?.common_dir().join("planloom/state.db"));
+        let path = self.store.as_ref().map(PathBuf::from).or_else(usual).unwrap_or_default();
+        let text = path.to_string_lossy();
+        match text.split_once("://") {
+            None => Ok((Arc::new(SqliteStore::open(&path)?), text.into_owned())),
+            Some(("postgres" | "postgresql", _)) => {
+                let store = PostgresStore::connect(&with_password(&text)).await?;
+                let name = store.to_string();
+                Ok((Arc::new(store), name))
+            }
+            Some(_) => Err(Error::validation("the store is a URL of an unknown kind")
+                .with_hint("give --store a path, or a postgres:// URL")),
+        }
+    }
+
+    /// How to run planloom in the same place again.
+    pub(super) fn invocation(&self, here: &Path, store: &str) -> String {
+        let is_flag = self.store.is_some() && self.store != std::env::var_os(STORE_VARIABLE);
+        let flags = [
+            self.is_elsewhere.then(|| ("-C", here.to_string_lossy())),
+            is_flag.then(|| ("--store", store.into())),
+        ];
+        let flags =
+            flags.iter().flatten().map(|(flag, value)| format!(" {flag} {}", quoted(value)));
+        format!("planloom{}", flags.collect::<String>())
+    }
+}
+
+/// `url`, with the password that `psql` would take from the environment if it has none of its own.
+fn with_password(url: &str) -> String {
+    let login = url.split_once("://").and_then(|(_, rest)| rest.split_once('@'));
+    let has_own = url.contains("password=") || login.is_some_and(|(login, _)| login.contains(':'));
+    match std::env::var("PGPASSWORD") {
+        Ok(password) if !has_own => {
+            let encoded: String = password.bytes().map(|byte| format!("%{byte:02x}")).collect();
+            format!("{url}{}password={encoded}", if url.contains('?') { '&' } else { '?' })
+        }
+        _ => url.to_owned(),
+    }
+}

@@ -1,0 +1,159 @@
+//! The Postgres store, on a real server.
+
+mod cluster;
+mod soak;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+    time::Duration,
+};
+
+use futures_util::future::{join_all, try_join_all};
+use planloom::{
+    Engine, Event, ExecuteStubActor, PlanId, PlanSpec, PostgresStore, State, StepMove, Worker,
+    conformance,
+};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+    time::timeout,
+};
+
+use self::cluster::Cluster;
+use crate::needs::{Database, has};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+fn database(test: &str) -> Option<Database> {
+    has("postgres", test).then(Database::create)
+}
+
+async fn engine(url: &str) -> Engine {
+    Engine::builder(PostgresStore::connect(url).await.unwrap())
+        .actor("stub", ExecuteStubActor)
+        .build()
+}
+
+/// The first column of each row, as text.
+async fn sql(url: &str, statements: &str) -> Vec<String> {
+    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    let messages = client.simple_query(statements).await.unwrap().into_iter();
+    let first = |message| match message {
+        tokio_postgres::SimpleQueryMessage::Row(row) => row.get(0).map(str::to_owned),
+        _ => None,
+    };
+    messages.filter_map(first).collect()
+}
+
+fn ten_steps(actor: &str) -> PlanSpec {
+    PlanSpec::from_text(actor, "Work\n".repeat(10))
+}
+
+async fn assert_each_result_is_there_once(engine: &Engine, id: PlanId) {
+    assert_eq!(engine.row(id).await.unwrap().standing.state, State::Complete);
+    let results = engine.log(id).await.unwrap().into_iter().filter_map(|entry| match entry.event {
+        Event::Step(key, StepMove::Finished(_)) => key.as_str().parse::<u32>().ok(),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(results), Vec::from_iter(1..=10), "in plan {id}");
+}
+
+#[tokio::test]
+async fn replicas_that_start_together_make_one_schema_which_conforms() {
+    let Some(database) = database("the Postgres store's conformance") else { return };
+    let stores =
+        try_join_all([(); 8].map(|()| PostgresStore::connect(&database.url))).await.unwrap();
+    conformance::check(&stores[0]).await.unwrap();
+    let schemas = "SELECT DISTINCT schemaname FROM pg_tables WHERE tableowner = current_user";
+    assert_eq!(sql(&database.url, schemas).await, ["planloom"]);
+
+    sql(&database.url, "UPDATE planloom.format SET version = 999").await;
+    let error = PostgresStore::connect(&database.url).await.unwrap_err().to_string();
+    assert!(error.contains("format 999, newer") && !error.contains("swordfish"), "{error}");
+}
+
+#[tokio::test]
+async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_break() {
+    let Some(database) = database("waking a worker") else { return };
+    let (theirs, ours) = (engine(&database.url).await, engine(&database.url).await);
+    let (ended, mut heard) = tokio::sync::mpsc::unbounded_channel();
+    let worker = Worker::new(&theirs).poll(Duration::from_secs(3600));
+    tokio::spawn(worker.run(move |id, _| ended.send(id).unwrap()));
+    let listeners =
+        "FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = current_database()";
+    for _ in 0..2 {
+        while sql(&database.url, &format!("SELECT 1 {listeners} AND state = 'idle'"))
+            .await
+            .is_empty()
+        {}
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        let id = ours.create(ten_steps("stub")).await.unwrap().id();
+        assert_eq!(timeout(PATIENCE, heard.recv()).await.unwrap(), Some(id));
+        sql(&database.url, &format!("SELECT pg_terminate_backend(pid, 5000) {listeners}")).await;
+    }
+}
+
+/// Passes everything on to `server`, but hangs up in place of each seventh reply to an insert that has committed.
+async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsize>) {
+    while let Ok((client, _)) = proxy.accept().await {
+        let server = TcpStream::connect(&server).await.unwrap();
+        let ((mut asked, mut client), (mut replies, mut server)) =
+            (client.into_split(), server.into_split());
+        let inserts = Arc::clone(&inserts);
+        tokio::spawn(async move { tokio::io::copy(&mut asked, &mut server).await });
+        tokio::spawn(async move {
+            let mut reply = vec![0; 1 << 16];
+            while let Ok(size @ 1..) = replies.read(&mut reply).await {
+                let is_insert = reply[..size].windows(10).any(|it| it == b"INSERT 0 1");
+                let is_lost = is_insert && inserts.fetch_add(1, SeqCst) % 7 == 0;
+                if is_lost || client.write_all(&reply[..size]).await.is_err() {
+                    break;
+                }
+            }
+        });
+    }
+}
+
+#[tokio::test]
+async fn a_commit_whose_reply_is_lost_is_recorded_once_and_repeats_no_attempt() {
+    let Some(database) = database("losing replies") else { return };
+    let (proxy, inserts) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::default());
+    let server = database.url.split(['@', '/']).nth(3).unwrap();
+    let url = database.url.replace(server, &proxy.local_addr().unwrap().to_string());
+    let server = if server.contains(':') { server.to_owned() } else { format!("{server}:5432") };
+    tokio::spawn(lose_replies(proxy, server, Arc::clone(&inserts)));
+    let engine = engine(&format!("{url}?sslmode=disable")).await;
+    let run =
+        async |()| engine.run(engine.create(ten_steps("stub")).await.unwrap().id()).await.unwrap();
+    for plan in join_all([(); 5].map(run)).await {
+        assert_each_result_is_there_once(&engine, plan.id()).await;
+        assert!(plan.steps().all(|(_, step)| step.attempts == 1));
+    }
+    assert_eq!(sql(&database.url, "SELECT count(*) FROM planloom.plans").await, ["5"]);
+    assert!(inserts.load(SeqCst) > 50);
+}
+
+#[tokio::test]
+async fn tls_is_verified_when_the_url_asks_for_that() {
+    let Some(cluster) = Cluster::start("TLS") else { return };
+    let (root, url) =
+        (format!("sslrootcert={}", cluster.root_certificate().display()), &cluster.url);
+    let by_name = url.replace("127.0.0.1", "localhost");
+    for (url, fault) in [
+        (format!("{url}?sslmode=require"), None),
+        (format!("{by_name}?sslmode=verify-full&{root}"), None),
+        (format!("{url}?sslmode=verify-full&{root}"), Some("not valid for name")),
+        (format!("{by_name}?sslmode=verify-full"), Some("UnknownIssuer")),
+    ] {
+        match (PostgresStore::connect(&url).await, fault) {
+            (Err(error), Some(fault)) => assert!(error.to_string().contains(fault), "{error}"),
+            (store, fault) => {
+                assert_eq!(store.map(drop).map_err(|it| it.to_string()).err().as_deref(), fault)
+            }
+        }
+    }
+}
