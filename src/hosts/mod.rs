@@ -4,4 +4,5 @@ pub(crate) mod cli;
 mod config;
 mod console;
 mod site;
+mod web;
 mod wire;

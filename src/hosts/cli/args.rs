@@ -170,6 +170,12 @@ pub(super) enum Command {
         #[arg(long, value_name = "N", requires = "step")]
         attempt: Option<u32>,
     },
+    /// Watch and steer plans in a browser
+    Serve {
+        /// The port on 127.0.0.1; 0 picks a free one
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        port: u16,
+    },
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]

@@ -20,6 +20,7 @@ mod place;
 mod plan_file;
 mod progress;
 mod rollback;
+mod serve;
 mod signals;
 mod steer;
 
@@ -145,6 +146,9 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         }
         Command::Checkout { plan, step } => here().await?.checkout(&plan, step.as_deref()).await,
         Command::Amend { plan, step } => here().await?.amend(&plan, step.as_deref()).await,
+        Command::Serve { port } => {
+            serve::run(console, cli.store.as_deref(), !cli.dirs.is_empty(), port).await
+        }
         Command::List => here().await?.list().await,
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan, format } => here().await?.tree(&plan, format).await,

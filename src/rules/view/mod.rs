@@ -24,12 +24,12 @@ pub(crate) use self::{
     attempts::{account, last_summary},
     diffstat::{Diffstat, Diffstats},
     explain::{explanation, forecast, impact_lines, last_time},
-    history::{History, StepHistory, replay_each, totals},
+    history::{Attempted, History, StepHistory, replay_each, spent, totals},
     mermaid::mermaid,
     narrate::narrate,
     overview::{
-        checks, decision_tree, headline, last_lines, shown_state, step_table, summary,
-        touched_tests,
+        checks, decision_tree, headline, last_lines, shown_state, standing, step_table, summary,
+        tests, touched_tests,
     },
     report::Report,
 };

@@ -99,7 +99,7 @@ pub(crate) fn headline(plan: &Plan) -> String {
     format!("Plan {id} ({title}) is {}{ending}", standing(plan, false))
 }
 
-pub(super) fn standing(plan: &Plan, interrupted: bool) -> String {
+pub(crate) fn standing(plan: &Plan, interrupted: bool) -> String {
     let (phase, state) = (plan.phase(), plan.state());
     let target = plan.settings().target.as_deref().unwrap_or("its target");
     let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
@@ -123,7 +123,7 @@ fn invariants(plan: &Plan) -> String {
     }
 }
 
-pub(super) fn tests(plan: &Plan) -> String {
+pub(crate) fn tests(plan: &Plan) -> String {
     match plan.verdict() {
         Some(verdict) => verdict.headline(),
         None if plan.is_gated() => "not run yet".to_owned(),

@@ -1,0 +1,33 @@
+//! `serve`: the page.
+
+use std::ffi::OsStr;
+
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::signals::on_stop;
+use crate::{
+    domain::error::Result,
+    hosts::{
+        console::{Console, note},
+        site::Site,
+        web::Server,
+    },
+};
+
+pub(super) async fn run(
+    console: &Console,
+    store: Option<&OsStr>,
+    elsewhere: bool,
+    port: u16,
+) -> Result<()> {
+    // Not a `Place`, whose progress display follows one plan at a time.
+    let site = Site::open(store, elsewhere, |engine, tools| engine.tools(tools)).await?;
+    let server = Server::bind(site, port).await?;
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    on_stop(move || stopper.cancel())?;
+    console.answer(|| json!({ "url": server.url() }), || vec![server.url()]);
+    note("Open that address in a browser. Ctrl-C stops the server.");
+    server.run_until(&stop).await
+}

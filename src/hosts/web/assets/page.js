@@ -1,0 +1,142 @@
+// Keeps the page current. The server draws everything; this patches in what has changed, so that
+// focus, scrolling and half-typed text stay as they are.
+
+const POLL_MS = 1000;
+
+/** Counts requests, so that a slow answer cannot replace a newer one. */
+let latest = 0;
+/** The address whose answer is on show. */
+let shown = "";
+
+/** @param {Node} node */
+const identity = (node) => `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
+
+/**
+ * Makes `old` like `fresh`, keeping every node that is in both.
+ * @param {Node} old
+ * @param {Node} fresh
+ */
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old instanceof Element && fresh instanceof Element) {
+    morphAttributes(old, fresh);
+    morphChildren(old, fresh);
+  } else {
+    old.nodeValue = fresh.nodeValue;
+  }
+}
+
+/**
+ * @param {Element} old
+ * @param {Element} fresh
+ */
+function morphAttributes(old, fresh) {
+  const names = new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()]);
+  names.delete("open"); // The reader decides what is unfolded.
+  for (const name of names) {
+    const value = fresh.getAttribute(name);
+    if (value === null) old.removeAttribute(name);
+    else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
+  }
+}
+
+/**
+ * @param {Element} old
+ * @param {Element} fresh
+ */
+function morphChildren(old, fresh) {
+  const spare = Map.groupBy(old.childNodes, identity);
+  const pairs = [...fresh.childNodes].map((child) => ({ child, kept: spare.get(identity(child))?.shift() }));
+  // These go first, so that no kept node has to move past them, which would cost it its focus.
+  for (const gone of [...spare.values()].flat()) gone.remove();
+  let next = old.firstChild;
+  for (const { child, kept } of pairs) {
+    if (kept === next) next = kept.nextSibling;
+    else old.insertBefore(kept ?? child, next);
+    if (kept) morph(kept, child);
+  }
+}
+
+/** @param {string} trouble */
+function report(trouble) {
+  const status = document.querySelector("#connection");
+  if (status && status.textContent !== trouble) status.textContent = trouble;
+}
+
+async function refresh() {
+  const main = document.querySelector("main");
+  if (!main) return;
+  const [turn, address] = [++latest, location.href];
+  const stamp = address === shown && main.dataset.stamp;
+  try {
+    const response = await fetch(address, { headers: stamp ? { "If-None-Match": stamp } : {} });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.querySelector("main");
+    if (turn !== latest) return;
+    if (response.ok && fresh) {
+      morph(main, fresh);
+      shown = address;
+    }
+    report(response.status < 400 ? "" : `Not live: ${(fresh ?? page.body).textContent}`);
+  } catch {
+    report("Not live: the server does not answer.");
+  }
+}
+
+/** Scrolls the graph, and nothing else, to the chosen step. */
+function reveal() {
+  const graph = document.querySelector("#graph");
+  const row = graph?.querySelector("[aria-current]");
+  if (!graph || !row) return;
+  const [frame, box] = [graph.getBoundingClientRect(), row.getBoundingClientRect()];
+  if (box.top < frame.top || box.bottom > frame.bottom) graph.scrollTop += box.top - frame.top - frame.height / 2;
+}
+
+/**
+ * Opens a step without loading the page again.
+ * @param {MouseEvent} event
+ */
+function select(event) {
+  const link = event.target instanceof Element && event.target.closest("a[data-select]");
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  void refresh().then(reveal);
+}
+
+/**
+ * Moves the focus within the graph.
+ * @param {KeyboardEvent} event
+ */
+function move(event) {
+  const rows = [...document.querySelectorAll("#graph a")];
+  const at = rows.findIndex((row) => row === event.target);
+  /** @type {Record<string, number | undefined>} */
+  const strides = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20, Home: -Infinity, End: Infinity };
+  const stride = strides[event.key];
+  if (at < 0 || !stride) return;
+  event.preventDefault();
+  const row = rows[Math.max(0, Math.min(at + stride, rows.length - 1))];
+  if (row instanceof HTMLElement) row.focus();
+}
+
+async function poll() {
+  if (!document.hidden) await refresh();
+  setTimeout(poll, POLL_MS);
+}
+
+// The cookie holds the token from here on.
+const tidy = new URL(location.href);
+if (tidy.searchParams.has("token")) {
+  tidy.searchParams.delete("token");
+  history.replaceState(null, "", tidy);
+}
+
+if (document.querySelector("main[data-live]")) {
+  shown = location.href;
+  document.addEventListener("click", select);
+  document.addEventListener("keydown", move);
+  addEventListener("popstate", () => void refresh().then(reveal));
+  reveal();
+  setTimeout(poll, POLL_MS);
+}

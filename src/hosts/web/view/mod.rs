@@ -1,0 +1,22 @@
+//! The HTML. `maud` escapes every value that is put into it, and nothing here opts out of that.
+
+mod correction;
+mod frame;
+mod gate;
+mod graph;
+mod list;
+mod plan;
+mod rails;
+mod step;
+mod text;
+mod timeline;
+
+pub(super) use self::{
+    correction::{Draft, preview},
+    frame::{Page, address, notice},
+    graph::graph,
+    list::plans,
+    plan::plan,
+    step::{Evidence, step, whole},
+    text::typed,
+};

@@ -1,0 +1,106 @@
+//! The panel beside the graph: one step, or else the whole plan's changes.
+
+use maud::{Markup, html};
+
+use super::{
+    correction::{self, Draft},
+    frame::{address, badge},
+    text::{block, diff, line, output, percent_encoded, prose},
+    timeline::bars,
+};
+use crate::{
+    domain::{error::Result, record::Correction},
+    hosts::site::Account,
+    rules::{
+        lifecycle::StepState,
+        view::{StepHistory, shown_state, spent},
+    },
+};
+
+/// What one attempt was told, printed and changed.
+pub(in crate::hosts::web) struct Evidence {
+    pub number: u32,
+    pub prompt: String,
+    pub output: String,
+    pub patch: Result<Vec<u8>>,
+}
+
+/// `story` is what `explain` tells of the step.
+pub(in crate::hosts::web) fn step(
+    account: &Account,
+    key: &str,
+    step: &StepHistory,
+    evidence: Option<&Evidence>,
+    story: &[String],
+) -> Markup {
+    let plan = &account.plan;
+    let state = step.progress(plan).map(|it| shown_state(it, account.interrupted));
+    let is_correctable = state.is_some() && plan.correct(Correction::of(key).with("any")).is_ok();
+    html! {
+        // With the key in its id, nothing that was typed for one step passes on to another.
+        div id={ "about-" (percent_encoded(key)) } {
+            div.caption {
+                h2 { "Step " (line(key)) ": " (line(&step.decision.title)) }
+                @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }
+            }
+            nav.attempts aria-label="Attempts" {
+                @for bar in bars(&step.attempts, state == Some(StepState::Running), jiff::Timestamp::MIN) {
+                    @let number = bar.attempt.number;
+                    a href={ (address(plan.id(), Some(key))) "&attempt=" (number) } data-select
+                        aria-current=[evidence.is_some_and(|it| it.number == number).then_some("true")]
+                    {
+                        "Attempt " (number) " " (badge(bar.state))
+                        @if let Some(took) = bar.attempt.took() { " " (spent((took, bar.attempt.usage()))) }
+                    }
+                }
+            }
+            @if let Some(evidence) = evidence { (attempt(evidence)) }
+            details #story open[evidence.is_none()] {
+                summary { "Why it exists, and how it went" }
+                (block(&story.join("\n")))
+            }
+            @if is_correctable {
+                details #correct {
+                    summary { "Correct this step" }
+                    (correction::form(plan, &Draft::blank(key)))
+                }
+            }
+        }
+    }
+}
+
+/// A plan has no `patch` until its steps are put together.
+pub(in crate::hosts::web) fn whole(patch: Option<Result<Vec<u8>>>) -> Markup {
+    html! {
+        div #whole {
+            @if let Some(patch) = &patch {
+                div.caption { h2 { "The plan's changes" } }
+                (changes(patch))
+            }
+            p.quiet { "Choose a step to see its prompt, output and diff, or to correct it." }
+        }
+    }
+}
+
+fn attempt(evidence: &Evidence) -> Markup {
+    let none = html! { p.quiet { "None." } };
+    html! {
+        details #prompt {
+            summary { "Prompt" }
+            @if evidence.prompt.is_empty() { (none) } @else { (block(&evidence.prompt)) }
+        }
+        details #output open {
+            summary { "Output" }
+            @if evidence.output.is_empty() { (none) } @else { (output(&evidence.output)) }
+        }
+        details #diff open { summary { "Diff" } (changes(&evidence.patch)) }
+    }
+}
+
+fn changes(patch: &Result<Vec<u8>>) -> Markup {
+    match patch {
+        Ok(patch) if patch.is_empty() => html! { p.quiet { "No changes." } },
+        Ok(patch) => diff(patch),
+        Err(error) => html! { p.quiet { (prose(&error.to_string())) } },
+    }
+}

@@ -1,0 +1,73 @@
+//! Text from plans and agents: bounded, and with its control characters spelt out.
+
+use maud::{Markup, html};
+
+use crate::{
+    hosts::console::printable,
+    rules::prompt::{excerpt, tail},
+};
+
+const MAX_BYTES: usize = 100_000;
+
+pub(super) fn line(text: &str) -> String {
+    printable(&excerpt(text))
+}
+
+/// The start of `text`.
+pub(super) fn prose(text: &str) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+    match rest.len() {
+        0 => shown(kept),
+        more => format!("{}\n… {more} more bytes are not shown.", shown(kept)),
+    }
+}
+
+pub(super) fn block(text: &str) -> Markup {
+    html! { pre tabindex="0" { (prose(text)) } }
+}
+
+/// The end of what a command printed, since that is where it says how it went.
+pub(super) fn output(text: &str) -> Markup {
+    let kept = tail(text, MAX_BYTES);
+    html! {
+        @if kept.len() < text.len() {
+            p.quiet { "The first " (text.len() - kept.len()) " bytes are not shown." }
+        }
+        pre.output tabindex="0" { samp { (shown(kept)) } }
+    }
+}
+
+pub(super) fn diff(patch: &[u8]) -> Markup {
+    let patch = prose(&String::from_utf8_lossy(patch));
+    let mut is_in_hunk = false;
+    let lines = patch.lines().map(|line| {
+        is_in_hunk = line.starts_with("@@") || (is_in_hunk && !line.starts_with("diff "));
+        let class = match line.chars().next() {
+            Some('+') if is_in_hunk => "added",
+            Some('-') if is_in_hunk => "removed",
+            Some(' ') => "same",
+            _ if line.starts_with("diff ") => "file",
+            _ => "quiet",
+        };
+        (class, line)
+    });
+    html! { pre.diff tabindex="0" { @for (class, line) in lines { span class=(class) { (line) "\n" } } } }
+}
+
+/// What a person typed into a form, whose line breaks a browser sends as CRLF.
+pub(in crate::hosts::web) fn typed(text: &str) -> String {
+    text.trim().replace("\r\n", "\n")
+}
+
+pub(super) fn percent_encoded(text: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'-' | b'.' | b'_' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
+}
+
+fn shown(text: &str) -> String {
+    printable(&text.replace("\r\n", "\n"))
+}
