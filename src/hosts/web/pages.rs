@@ -101,7 +101,7 @@ async fn step_panel(
         let read = || site.engine.transcript(plan.id(), step.decision.lineage(), attempt.number);
         let (prompt, output) = block_in_place(read);
         let patch = site.engine.patch(plan, attempt.changeset()).await;
-        evidence = Some(Evidence { number: attempt.number, prompt, output, patch });
+        evidence = Some(Evidence { attempt, prompt, output, patch });
     }
     let stats = site.diffstats(plan, step.changesets()).await;
     let story = explanation(plan, account.interrupted, &step, &stats);

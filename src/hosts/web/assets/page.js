@@ -75,6 +75,7 @@ async function refresh() {
     if (turn !== latest) return;
     if (response.ok && fresh) {
       morph(main, fresh);
+      if (shown !== address) reveal();
       shown = address;
     }
     report(response.status < 400 ? "" : `Not live: ${(fresh ?? page.body).textContent}`);
@@ -101,7 +102,7 @@ function select(event) {
   if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState(null, "", link.href);
-  void refresh().then(reveal);
+  void refresh();
 }
 
 /**
@@ -136,7 +137,7 @@ if (document.querySelector("main[data-live]")) {
   shown = location.href;
   document.addEventListener("click", select);
   document.addEventListener("keydown", move);
-  addEventListener("popstate", () => void refresh().then(reveal));
+  addEventListener("popstate", refresh);
   reveal();
   setTimeout(poll, POLL_MS);
 }

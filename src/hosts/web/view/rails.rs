@@ -10,7 +10,7 @@ use maud::{Markup, html};
 /// A row's height in pixels, which the style sheet must match.
 const HEIGHT: usize = 30;
 const MIDDLE: usize = HEIGHT / 2;
-const LANE_WIDTH: usize = 12;
+const LANE_WIDTH: usize = 14;
 /// More than this could not be followed by eye.
 const MAX_LANES: usize = 12;
 
@@ -55,12 +55,16 @@ impl Rails {
     }
 
     pub(super) fn draw(&self, row: usize) -> Markup {
-        let x_of = |lane| (self.lanes - lane) * LANE_WIDTH + LANE_WIDTH / 2;
-        let node = x_of(0);
+        // Lanes take turns on the two sides, so that the edges into and out of a group do not cross.
+        let node = self.lanes.div_ceil(2) * LANE_WIDTH + LANE_WIDTH / 2;
+        let x_of = |lane: usize| match lane.div_ceil(2) * LANE_WIDTH {
+            offset if lane.is_multiple_of(2) => node + offset,
+            offset => node - offset,
+        };
         let path = self.rows[row].iter().map(|&(lane, piece)| match (piece, x_of(lane)) {
-            (Piece::Leaves, x) => format!("M{node} {MIDDLE}L{x} {HEIGHT}"),
+            (Piece::Leaves, x) => format!("M{node} {MIDDLE}Q{x} {MIDDLE} {x} {HEIGHT}"),
             (Piece::Passes, x) => format!("M{x} 0V{HEIGHT}"),
-            (Piece::Arrives, x) => format!("M{x} 0L{node} {MIDDLE}"),
+            (Piece::Arrives, x) => format!("M{x} 0Q{x} {MIDDLE} {node} {MIDDLE}"),
         });
         html! {
             svg.rails width=((self.lanes + 1) * LANE_WIDTH) height=(HEIGHT) aria-hidden="true" {

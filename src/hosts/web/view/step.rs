@@ -12,14 +12,15 @@ use crate::{
     domain::{error::Result, record::Correction},
     hosts::site::Account,
     rules::{
-        lifecycle::StepState,
-        view::{StepHistory, shown_state, spent},
+        lifecycle::{StepMove, StepState},
+        view::{Attempted, StepHistory, shown_state, spent},
     },
+    system::clock::Clock,
 };
 
 /// What one attempt was told, printed and changed.
-pub(in crate::hosts::web) struct Evidence {
-    pub number: u32,
+pub(in crate::hosts::web) struct Evidence<'a> {
+    pub attempt: &'a Attempted,
     pub prompt: String,
     pub output: String,
     pub patch: Result<Vec<u8>>,
@@ -44,26 +45,26 @@ pub(in crate::hosts::web) fn step(
                 @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }
             }
             nav.attempts aria-label="Attempts" {
-                @for bar in bars(&step.attempts, state == Some(StepState::Running), jiff::Timestamp::MIN) {
+                @for bar in bars(&step.attempts, state == Some(StepState::Running), Clock::default().now()) {
                     @let number = bar.attempt.number;
                     a href={ (address(plan.id(), Some(key))) "&attempt=" (number) } data-select
-                        aria-current=[evidence.is_some_and(|it| it.number == number).then_some("true")]
+                        aria-current=[evidence.is_some_and(|it| it.attempt.number == number).then_some("true")]
                     {
                         "Attempt " (number) " " (badge(bar.state))
                         @if let Some(took) = bar.attempt.took() { " " (spent((took, bar.attempt.usage()))) }
                     }
                 }
             }
-            @if let Some(evidence) = evidence { (attempt(evidence)) }
-            details #story open[evidence.is_none()] {
-                summary { "Why it exists, and how it went" }
-                (block(&story.join("\n")))
-            }
             @if is_correctable {
                 details #correct {
                     summary { "Correct this step" }
                     (correction::form(plan, &Draft::blank(key)))
                 }
+            }
+            @if let Some(evidence) = evidence { (attempt(evidence)) }
+            details #story open[evidence.is_none()] {
+                summary { "Why it exists, and how it went" }
+                (block(&story.join("\n")))
             }
         }
     }
@@ -85,6 +86,9 @@ pub(in crate::hosts::web) fn whole(patch: Option<Result<Vec<u8>>>) -> Markup {
 fn attempt(evidence: &Evidence) -> Markup {
     let none = html! { p.quiet { "None." } };
     html! {
+        @if let Some(StepMove::Failed { failure, .. }) = evidence.attempt.how() {
+            p #failure .prose { (prose(&failure.message)) }
+        }
         details #prompt {
             summary { "Prompt" }
             @if evidence.prompt.is_empty() { (none) } @else { (block(&evidence.prompt)) }
