@@ -1,5 +1,6 @@
 //! A developer at a shell, with the real binary and a real repository.
 
+mod page;
 mod steps;
 
 use std::{fs, path::PathBuf, process::Stdio};

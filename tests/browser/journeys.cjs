@@ -1,0 +1,159 @@
+// What a person does on the page, in headless Chromium. Each journey is a step of
+// features/cli/page.feature, which sets the scene and gives the page's address in $URL.
+
+const assert = require("node:assert/strict");
+const { execSync } = require("node:child_process");
+const { chromium } = require("playwright-core");
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** @param {string} command */
+const sh = (command) => execSync(command, { encoding: "utf8" }).trim();
+
+/** @type {(page: Page, selector: string, text: string) => Promise<void>} */
+const sees = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+
+/** Works a control by keyboard. @type {(page: Page, text: string) => Promise<void>} */
+const press = (page, text) => page.locator("a, button, summary").filter({ hasText: text, visible: true }).first().press("Enter");
+
+/** @type {(page: Page, key: string) => Promise<void>} */
+async function openStep(page, key) {
+  await page.locator(`#step-${key} a`).press("Enter");
+  await sees(page, "#panel h2", `Step ${key}:`);
+}
+
+/** @type {Record<string, (page: Page) => Promise<void>>} */
+const journeys = {
+  async "markup is shown as it was written"(page) {
+    const markup = "<img src=x class=injected>";
+    await openStep(page, "1");
+    assert.equal(await page.locator(".injected").count(), 0);
+    const places = ["h1", "#graph", "#prompt", "#output", "#diff", "#story"];
+    const texts = await Promise.all(places.map((place) => page.locator(place).textContent()));
+    for (const text of texts) assert.ok(text?.includes(markup), String(text));
+    await sees(page, "#output", "\\u{1b}[2J");
+    await press(page, "Correct this step");
+    await page.getByLabel("differently").fill(`"></textarea>${markup}`);
+    await press(page, "Preview");
+    await sees(page, "main > pre", markup);
+    assert.equal(await page.locator(".injected").count(), 0);
+    await page.goto("/");
+    await sees(page, "td", markup);
+  },
+
+  async "I approve the strategy, reject a step and cancel the plan"(page) {
+    await press(page, "Approve");
+    await sees(page, ".notice", "the result of step 1");
+    await page.getByLabel("Why it is rejected").fill("be brief");
+    await press(page, "Reject");
+    await sees(page, "#step-1", "×2");
+    await press(page, "See its changes");
+    await sees(page, "#diff .added", "told 1");
+    await page.locator(".attempts a").first().press("Enter");
+    await sees(page, "#diff .added", "told 0");
+    assert.equal(await page.locator("#step-1 .timeline rect").count(), 2);
+    await press(page, "Cancel…");
+    await press(page, "Cancel the plan");
+    await sees(page, "#heading .badge", "cancelled");
+    assert.equal(sh("cat $NOTES/calls"), "1\n1");
+  },
+
+  async "I see what a correction would re-run before I make it"(page) {
+    const preview = async () => {
+      await openStep(page, "2");
+      await press(page, "Correct this step");
+      await page.getByLabel("differently").fill("be brief");
+      await press(page, "Preview");
+      await sees(page, "#rerun", "Re-run: 1 step");
+    };
+    await preview();
+    assert.match(await page.locator("#rerun li").innerText(), /Write two\s+\d+\.\ds/);
+    await sees(page, "#replayed", "Write three");
+    await sees(page, "#kept", "Write one");
+    sh("planloom approve last");
+    await press(page, "Correct, and re-run");
+    await sees(page, ".notice", "changed since the preview");
+    assert.equal(sh("cat $NOTES/calls"), "1\n2\n3");
+
+    await press(page, "Back to the plan");
+    await preview();
+    await press(page, "Correct, and re-run");
+    await sees(page, "#diff .added", "told 1");
+    await sees(page, "#standing", "ready to apply");
+    assert.equal(sh("cat $NOTES/calls"), "1\n2\n3\n2");
+    assert.equal(sh("ls"), "log.txt");
+  },
+
+  async "the plan moves on while I type"(page) {
+    await page.setViewportSize({ width: 1200, height: 400 });
+    await sees(page, "#step-2", "running");
+    await openStep(page, "2");
+    await sees(page, "#output", "working on 2");
+    await openStep(page, "1");
+    await press(page, "Correct this step");
+    await page.getByLabel("differently").pressSequentially("be br");
+    await page.evaluate("scrollTo(0, 150)");
+    sh("rm $NOTES/hold-2");
+    await sees(page, "#standing", "ready to apply");
+    await sees(page, "#step-3", "done");
+    assert.equal(await page.evaluate("scrollY"), 150);
+    await page.keyboard.type("ief");
+    assert.equal(await page.getByLabel("differently").inputValue(), "be brief");
+  },
+
+  async "no two of the gate's answers look alike"(page) {
+    /** @param {string} answer */
+    const look = (answer) =>
+      page.locator(".check", { has: page.getByText(answer, { exact: true }) }).first().evaluate((check) => {
+        const sign = getComputedStyle(check.querySelector(".badge") ?? check, "::before");
+        const { borderStyle, borderWidth } = getComputedStyle(check);
+        return [sign.content, sign.color, `${borderWidth} ${borderStyle}`];
+      });
+    /** @param {"light" | "dark"} colorScheme */
+    const looks = async (colorScheme) => {
+      await page.emulateMedia({ colorScheme });
+      const traits = (await Promise.all(["passed", "failed", "could not measure"].map(look))).flat();
+      assert.equal(new Set(traits).size, 9, traits.join("; "));
+      return traits;
+    };
+    assert.notDeepEqual(await looks("light"), await looks("dark"));
+  },
+
+  async "I reach the last of 500 steps by keyboard"(page) {
+    await page.locator("#first-pending").press("Tab");
+    await page.keyboard.press("End");
+    await page.keyboard.press("Enter");
+    await sees(page, "#panel h2", "Step 500");
+    assert.equal(await page.locator("#graph li").count(), 500);
+    const name = await page.locator("#graph a:focus .name").boundingBox();
+    assert.ok(name && name.width > 200 && name.y > 0 && name.y < 720, JSON.stringify(name));
+    assert.equal(await page.locator("#footnotes").innerText(), "");
+    await page.keyboard.press("Tab");
+    assert.equal(await page.locator("#panel :focus").count(), 1);
+  },
+};
+
+async function main() {
+  const url = new URL(process.env.URL ?? "");
+  const browser = await chromium.launch({ executablePath: sh("command -v chromium"), args: ["--disable-gpu", "--disable-quic"] });
+  try {
+    const page = await browser.newPage({ baseURL: url.origin });
+    page.setDefaultTimeout(60_000);
+    /** @type {string[]} */
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+    page.on("request", (request) => request.url().startsWith(url.origin) || faults.push(request.url()));
+    await page.goto(url.href);
+    assert.equal(page.url(), `${url.origin}/`);
+    assert.equal(await page.evaluate("document.cookie"), "");
+    await page.locator("td a").press("Enter");
+    await page.waitForURL("/plans/*");
+    await journeys[process.argv[2]](page);
+    assert.deepEqual(faults, []);
+  } finally {
+    await browser.close();
+  }
+}
+
+void main();
