@@ -1,6 +1,6 @@
 //! The steps that need `planloom serve`, or a browser.
 
-use std::{fs, io::Write, process::Stdio};
+use std::{fs, process::Stdio};
 
 use cucumber::{given, then};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -40,6 +40,6 @@ async fn in_a_browser(me: &mut Developer, program: String, journey: String) {
         me.ask(&format!(". $NOTES/page; {NODE} '{JOURNEYS}' \"{journey}\"")).await;
     } else {
         assert!(std::env::var_os("CI").is_none(), "`{needs}` must work in CI");
-        writeln!(std::io::stderr(), "SKIPPED: a browser test needs `{needs}` to work").unwrap();
+        eprintln!("SKIPPED: a browser test needs `{needs}` to work");
     }
 }
