@@ -112,3 +112,7 @@ pub use hosts::cli::command_line;
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryGuide;
+
+#[cfg(all(doctest, feature = "postgres"))]
+#[doc = concat!(include_str!("../docs/service.md"), include_str!("../docs/sizing.md"))]
+struct ServiceGuide;

@@ -21,6 +21,8 @@ pub struct Correction {
     /// Whether a step whose input changes runs again, where its changeset would have been replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rerun_all: bool,
+    #[serde(skip)]
+    pub(crate) foreseen_at: Option<u64>,
 }
 
 /// What a [`Correction`] changes.
@@ -107,6 +109,12 @@ impl Correction {
         self
     }
 
+    /// Has it refused unless the plan is still at the `version` on which a person saw what it would do.
+    #[must_use]
+    pub fn foreseen_at(self, version: u64) -> Self {
+        Self { foreseen_at: Some(version), ..self }
+    }
+
     /// Replays nothing.
     #[must_use]
     pub fn rerun_all(self) -> Self {
@@ -116,7 +124,7 @@ impl Correction {
 
 impl From<Edit> for Correction {
     fn from(edit: Edit) -> Self {
-        Self { edit, rerun_all: false }
+        Self { edit, rerun_all: false, foreseen_at: None }
     }
 }
 

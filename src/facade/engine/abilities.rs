@@ -26,8 +26,9 @@ impl Engine {
         }
     }
 
-    /// A store may be shared, and git objects are not, so a plan with files stays where they are.
-    pub(super) async fn check_home(&self, plan: &Plan) -> Result<()> {
+    /// Refuses a plan of another scope, or one whose files are elsewhere: a store may be shared, and they are not.
+    pub(super) async fn check_reach(&self, plan: &Plan) -> Result<()> {
+        self.check_scope(plan)?;
         let Some((home, context)) = plan.home().zip(self.0.parts.context.as_ref()) else {
             return Ok(());
         };

@@ -53,8 +53,7 @@ impl Engine {
     /// A step that failed shows its last attempt, and a conflict with the target is marked in the
     /// files. Edits that are there already are never overwritten.
     pub async fn checkout(&self, plan: &Plan, step: Option<&str>) -> Result<Checkout> {
-        self.check_scope(plan)?;
-        self.check_home(plan).await?;
+        self.check_reach(plan).await?;
         let (context, step) = (self.context()?, chosen_step(plan, step)?);
         let folder = folder(context, plan, step.as_ref());
         let fresh = match &step {

@@ -201,7 +201,7 @@ impl Engine {
         let mut run = Run::under(lease, service, &self.0.parts).await?;
         let outcome = async {
             let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
-            self.check_home(run.plan()).await?;
+            self.check_reach(run.plan()).await?;
             self.executor(run.plan())?.drive(&mut run, first, last).await
         };
         let outcome = outcome.await;

@@ -10,7 +10,7 @@ use crate::{
 impl Engine {
     /// Has the applier undo an applied plan, which stays applied. A repeat changes nothing.
     pub async fn rollback(&self, plan: &Plan) -> Result<()> {
-        self.check_scope(plan)?;
+        self.check_reach(plan).await?;
         let (applier, candidate) = self.landed(plan).ok_or_else(|| {
             Error::new(ErrorKind::Plan, format!("plan {} is not applied here", plan.id().short()))
                 .with_hint("only an applied plan is rolled back; an unfinished one is cancelled")

@@ -20,6 +20,7 @@ mod place;
 mod plan_file;
 mod progress;
 mod rollback;
+mod serve;
 mod signals;
 mod steer;
 mod worker;
@@ -158,6 +159,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
                 .list(Filter { state, limit, ..Filter::default() }, before.as_deref())
                 .await
         }
+        Command::Serve { port } => serve::run(console, location, port).await,
         Command::Status { plan } => here().await?.status(&plan).await,
         Command::Tree { plan, format } => here().await?.tree(&plan, format).await,
         Command::Report { plan } => here().await?.morning_report(&plan).await,

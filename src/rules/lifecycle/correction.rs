@@ -18,9 +18,12 @@ use crate::{
 
 impl Plan {
     /// The command that makes `correction`.
-    pub fn correct(&self, correction: Correction) -> Result<Command> {
+    pub fn correct(&self, mut correction: Correction) -> Result<Command> {
         if matches!(self.state(), State::Applied | State::Cancelled) {
             return Err(Refusal::Finished(self.state()).into());
+        }
+        if correction.foreseen_at.take().is_some_and(|version| version != self.version()) {
+            return Err(Refusal::NotWhatWasShown.into());
         }
         let tree = match &correction.edit {
             Edit::Correct { step, guidance, shell } => {

@@ -23,7 +23,7 @@ const LEASE: Duration = Duration::from_secs(2);
 
 /// The server itself notes who held each plan's lease when its log grew.
 const AUDIT: &str = "
-    CREATE TABLE audit (plan uuid, version bigint, holder text);
+    CREATE TABLE public.audit (plan uuid, version bigint, holder text);
     CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
         AS $$ BEGIN INSERT INTO public.audit VALUES (OLD.id, NEW.version, OLD.holder); RETURN NULL; END $$;
     CREATE TRIGGER audit AFTER UPDATE ON planloom.plans FOR EACH ROW
