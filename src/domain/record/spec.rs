@@ -46,6 +46,9 @@ pub struct PlanSpec {
     pub strategist: Option<String>,
     /// The definition of done: the written plan.
     pub definition: String,
+    /// Whether a stranger wrote that text, so that no command in it runs until a person has approved it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untrusted: bool,
     /// Which list to read, where the text holds several.
     pub tag: Option<String>,
     /// Where that text is among the plan's files. Agents' edits to it are dropped, and a last step ticks it.

@@ -10,7 +10,7 @@ use crate::{
     domain::{
         decision::DecisionTree,
         error::{Error, Result},
-        record::{PlanSpec, Settings},
+        record::{PlanSpec, Revision, Settings},
     },
     driver::executor::{Parts, check_commands},
     rules::{
@@ -26,16 +26,27 @@ impl Engine {
     /// If its idempotency key has been used in its scope, this gives that plan, however far it has
     /// come. A different request under the same key is refused.
     pub async fn create(&self, spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
-        Ok(TypedPlan::new(self, self.create_plan(spec, false).await?))
+        Ok(TypedPlan::new(self, self.create_plan(spec, None, false).await?))
     }
 
-    /// One that is `reserved` is kept from workers, since this process is about to drive it.
-    pub(crate) async fn create_plan(&self, spec: PlanSpec, reserved: bool) -> Result<Plan> {
+    /// A `base` stands in for the target's tip. A plan that is `reserved` is kept from workers, since
+    /// this process is about to drive it.
+    pub(crate) async fn create_plan(
+        &self,
+        spec: PlanSpec,
+        base: Option<Revision>,
+        reserved: bool,
+    ) -> Result<Plan> {
         let engine = self.clone();
-        self.to_the_end(async move { engine.record(spec, reserved).await }).await
+        self.to_the_end(async move { engine.record(spec, base, reserved).await }).await
     }
 
-    async fn record(&self, mut spec: PlanSpec, reserved: bool) -> Result<Plan> {
+    async fn record(
+        &self,
+        mut spec: PlanSpec,
+        mut base: Option<Revision>,
+        reserved: bool,
+    ) -> Result<Plan> {
         if let Some(scope) = self.0.scope.as_ref().filter(|_| spec.scope.is_empty()) {
             spec.scope.clone_from(scope);
         }
@@ -46,8 +57,7 @@ impl Engine {
         if spec.title.is_empty() {
             spec.title = title;
         }
-        let mut base = None;
-        if let Some(context) = &parts.context {
+        if let (Some(context), None) = (&parts.context, &base) {
             let (target, tip) =
                 context.changeset_store().tip(spec.settings.target.as_deref()).await?;
             spec.settings.create_target &= spec.settings.target.is_some();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{agents, gate, place::Place};
+use super::{gate, place::Place};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -10,7 +10,7 @@ use crate::{
     },
     hosts::config::{Layers, Options},
     hosts::console::Console,
-    hosts::site::Location,
+    hosts::site::{Location, agents},
     parts::store::Filter,
     rules::view::last_lines,
     system::git::Repository,

@@ -2,37 +2,36 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{agents, args::PlanFile, context, place::Place, plan_file, signals::on_stop};
+use super::{args::PlanFile, place::Place, plan_file, signals::on_stop};
 use crate::{
     domain::{
-        decision::StrategyDecision,
         error::{Error, Result},
         id::PlanId,
-        record::{Goal, PlanSpec},
+        record::PlanSpec,
     },
     facade::engine::Engine,
-    hosts::console::note,
     hosts::{
         config::{Layers, Options},
-        site::Account,
+        console::note,
+        site::{Account, Draft, agents},
     },
-    parts::actor::RuntimeActor,
-    rules::{lifecycle::Plan, view::listed},
+    rules::lifecycle::Plan,
 };
 
 impl Place<'_> {
     pub(super) async fn new_plan(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let plan =
-            self.create(file, Layers::load(self.repository()?.root(), options)?, false).await?;
+        let plan = self
+            .create_from(file, Layers::load(self.repository()?.root(), options)?, false)
+            .await?;
         self.report(plan.id(), Ok(plan)).await
     }
 
     pub(super) async fn run(&self, file: &PlanFile, options: Options) -> Result<()> {
         let layers = Layers::load(self.repository()?.root(), options)?;
         let detach = layers.detach();
-        let id = self.create(file, layers, !detach).await?.id();
+        let id = self.create_from(file, layers, !detach).await?.id();
         if detach {
-            return self.hand_over(id).await;
+            return self.in_background(id).await;
         }
         self.drive(&id.to_string(), async |engine, id| engine.run(id).await).await
     }
@@ -65,7 +64,7 @@ impl Place<'_> {
                 .await;
         }
         match self.engine.requeue(id, change).await {
-            Ok(_) => self.hand_over(id).await,
+            Ok(_) => self.in_background(id).await,
             refused => self.report(id, refused).await,
         }
     }
@@ -122,82 +121,17 @@ impl Place<'_> {
         }
     }
 
-    async fn create(&self, file: &PlanFile, layers: Layers, reserved: bool) -> Result<Plan> {
-        let repository = self.repository()?;
+    async fn create_from(&self, file: &PlanFile, layers: Layers, reserved: bool) -> Result<Plan> {
         let (text, read) = plan_file::read(file)?;
-        let mut spec =
-            PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text(RuntimeActor::NAME, text) };
-        let path = file.file.canonicalize().ok().filter(|path| path.is_file());
-        let inside =
-            path.as_ref().and_then(|path| path.strip_prefix(repository.root()).ok()?.to_str());
-        spec.plan_file = inside.map(str::to_owned);
-        spec.documents = context::gather(path.as_deref(), read.format, &layers.context())?;
-        spec.strategist = layers.strategist().then(|| RuntimeActor::NAME.to_owned());
-        layers.apply(&mut spec.goal, &mut spec.settings);
-        require_agent(&read.strategy.decisions, &spec)?;
-        agents::introduce(&mut spec.settings, &read.strategy.decisions)?;
-        if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
-            note("warning: a read-only plan changes nothing, so nothing is tested or applied");
-        }
-        let plan = self.engine.create_plan(spec, reserved).await?;
-        note(format!("created plan {}", plan.id()));
-
-        if plan.settings().step_check.is_none() && repository.has_pre_commit_hook().await? {
-            note(
-                "note: the repository's pre-commit hook is skipped; to run a command after every step, use --step-check CMD",
-            );
-        }
-        // planloom has read these two itself, so nothing is missed there.
-        let read_here =
-            [file.file.canonicalize().unwrap_or_default(), repository.root().join("planloom.toml")];
-        let mut unseen = repository.uncommitted().await?;
-        if let Some(path) = plan
-            .spec()
-            .plan_file
-            .as_ref()
-            .filter(|path| read.can_be_ticked() && unseen.contains(path))
-        {
-            note(format!(
-                "note: {path} is not committed as it is now, so its finished steps will not be ticked"
-            ));
-        }
-        if !read.can_be_ticked()
-            && plan.spec().plan_file.is_some()
-            && plan.spec().strategist.is_none()
-        {
-            note("note: the plan has no boxes to tick, so a second run would do its steps again");
-        }
-        unseen.retain(|path| !read_here.contains(&repository.root().join(path)));
-        if !unseen.is_empty() {
-            note(format!(
-                "warning: the steps will not see your uncommitted work in {}",
-                listed(&unseen)
-            ));
-        }
-        Ok(plan)
+        let spec = PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text("", text) };
+        self.create(Draft { spec, read, file: Some(&file.file), reserved }, layers).await
     }
-}
 
-/// Agents cost money, so none is picked silently.
-pub(super) fn require_agent<'a>(
-    steps: impl IntoIterator<Item = &'a StrategyDecision>,
-    spec: &PlanSpec,
-) -> Result<()> {
-    let needing = steps.into_iter().filter(|step| {
-        !step.skipped && step.needs_agent() && step.agent.is_none() && step.model.is_none()
-    });
-    let needing: Vec<_> = needing.map(|step| &step.key).collect();
-    if needing.is_empty() || spec.has_agent() {
-        return Ok(());
+    /// Has a process in the background drive the plan, and reports where it then stands.
+    async fn in_background(&self, id: PlanId) -> Result<()> {
+        if let Some(log) = self.hand_over(id).await? {
+            note(format!("it goes on in the background, with its progress in {}", log.display()));
+        }
+        self.report(id, self.engine.plan(id).await).await
     }
-    let mut found = vec!["claude", "codex", "gemini"];
-    found.retain(|name| agents::is_installed(name));
-    let found = if found.is_empty() { "none".to_owned() } else { listed(&found) };
-    Err(Error::validation(format!(
-        "no agent is set, and there is no `shell:` line for step {}",
-        listed(&needing)
-    ))
-    .with_hint(format!(
-        "add --agent NAME, --agent-cmd CMD or --model NAME (agents on PATH: {found})"
-    )))
 }

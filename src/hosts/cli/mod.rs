@@ -1,12 +1,9 @@
 //! The command line.
 
-mod agents;
 mod args;
 mod ask;
 
-mod context;
 mod demo;
-mod detach;
 mod doctor;
 mod drive;
 mod ending;
@@ -103,7 +100,8 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         })?;
     }
     let store = cli.store.filter(|store| !store.is_empty());
-    let location = Location { store, is_elsewhere: !cli.dirs.is_empty() };
+    let dir = std::env::current_dir().map_err(Error::io("find", "the current folder".as_ref()))?;
+    let location = Location { dir, store, is_elsewhere: !cli.dirs.is_empty() };
     let here = || Place::open(console, location.clone());
     match cli.command {
         Command::Demo { dir } => demo::run(console, dir, location).await,

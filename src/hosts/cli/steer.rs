@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use super::{
-    agents,
     args::{Foresight, PlanFile},
-    drive::require_agent,
     ending::is_refusal,
     place::Place,
     plan_file,
@@ -18,7 +16,11 @@ use crate::{
         record::{Correction, Edit},
     },
     facade::engine::Engine,
-    hosts::{console::note, site::quoted, wire},
+    hosts::{
+        console::note,
+        site::{agents, quoted},
+        wire,
+    },
     rules::{
         lifecycle::{Impact, Plan},
         view::{History, forecast, listed},
@@ -60,7 +62,7 @@ impl Place<'_> {
         }
         let to_run =
             Vec::from_iter(impact.rerun.iter().filter_map(|it| corrected.tree().get(it.as_str())));
-        require_agent(to_run.iter().copied(), corrected.spec())?;
+        agents::require_agent(to_run.iter().copied(), corrected.spec())?;
         agents::introduce(&mut corrected.settings().clone(), to_run)?;
         let call = async |engine: &_, id| Engine::correct(engine, id, correction).await;
         let account = self.carry(id, call, async |engine, id| engine.execute(id).await).await?;

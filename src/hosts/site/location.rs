@@ -1,10 +1,6 @@
 //! Which store is meant, and opening it.
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use super::quoted;
 use crate::{
@@ -19,6 +15,8 @@ pub(in crate::hosts) const STORE_VARIABLE: &str = "PLANLOOM_STORE";
 /// What the command line has said of where to work.
 #[derive(Clone, Default)]
 pub(in crate::hosts) struct Location {
+    /// The folder to work from.
+    pub dir: PathBuf,
     /// A path or a URL, which may hold a password.
     pub store: Option<OsString>,
     /// Whether the user's shell is in another folder.
@@ -35,7 +33,7 @@ impl Location {
         let path = self.store.as_ref().map(PathBuf::from).or_else(usual).unwrap_or_default();
         let text = path.to_string_lossy();
         match text.split_once("://") {
-            None => Ok((Arc::new(SqliteStore::open(&path)?), text.into_owned())),
+            None => Ok((Arc::new(SqliteStore::open(self.dir.join(&path))?), text.into_owned())),
             Some(("postgres" | "postgresql", _)) => {
                 let store = PostgresStore::connect(&with_password(&text)).await?;
                 let name = store.to_string();
@@ -47,10 +45,10 @@ impl Location {
     }
 
     /// How to run planloom in the same place again.
-    pub(super) fn invocation(&self, here: &Path, store: &str) -> String {
+    pub(super) fn invocation(&self, store: &str) -> String {
         let is_flag = self.store.is_some() && self.store != std::env::var_os(STORE_VARIABLE);
         let flags = [
-            self.is_elsewhere.then(|| ("-C", here.to_string_lossy())),
+            self.is_elsewhere.then(|| ("-C", self.dir.to_string_lossy())),
             is_flag.then(|| ("--store", store.into())),
         ];
         let flags =

@@ -1,16 +1,20 @@
 //! Where a front end works: its repository, its store, and the engine on them.
 
 mod account;
+pub(super) mod agents;
+mod context;
+mod create;
+mod detach;
 mod diffstats;
 mod hints;
 mod location;
 mod notify;
 
-use std::path::Path;
-
 use self::notify::Notifier;
 pub(super) use self::{
     account::Account,
+    create::Draft,
+    detach::appended,
     location::{Location, STORE_VARIABLE},
 };
 use super::config;
@@ -38,14 +42,12 @@ pub(super) struct Site {
 }
 
 impl Site {
-    /// The site of the current folder. `finish` gives the engine its tools, with whatever watches them.
+    /// `finish` gives the engine its tools, with whatever watches them.
     pub(super) async fn open(
         location: Location,
         finish: impl FnOnce(EngineBuilder, ToolRunner) -> EngineBuilder,
     ) -> Result<Self> {
-        let here =
-            std::env::current_dir().map_err(Error::io("find", Path::new("the current folder")))?;
-        let repository = match Repository::discover(&here).await {
+        let repository = match Repository::discover(&location.dir).await {
             Err(error) if error.kind() == ErrorKind::Validation && location.store.is_some() => None,
             Ok(found) if let Some(own) = GitSandbox::lender(found.root()) => {
                 Some(Repository::discover(&own).await?)
@@ -61,7 +63,7 @@ impl Site {
         let model = ModelClient::new(|key| std::env::var(key).ok());
         let engine =
             finish(engine, ToolRunner::default().with_commands().with_model(model)).build();
-        let invocation = location.invocation(&here, &store_name);
+        let invocation = location.invocation(&store_name);
         Ok(Self { engine, location, store_name, repository, invocation, notifier })
     }
 

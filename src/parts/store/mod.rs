@@ -21,6 +21,8 @@ use uuid::Uuid;
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
 pub(crate) use self::scoped::Scoped;
+#[cfg(feature = "cli")]
+pub(crate) use self::sqlite::Notebook;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
 pub use self::{

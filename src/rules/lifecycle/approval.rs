@@ -66,7 +66,9 @@ impl Plan {
                 return Some(error.with_hint("correct, revise or cancel the plan"));
             }
             (_, ApprovalPoint::Strategy) if !commands.is_empty() => {
-                format!("the strategist proposes these commands:\n  {commands}")
+                let who =
+                    if self.spec().untrusted { "a stranger's text" } else { "the strategist" };
+                format!("{who} proposes these commands:\n  {commands}")
             }
             _ => format!("{approval} waits for approval"),
         };
@@ -131,14 +133,21 @@ impl Plan {
         })
     }
 
-    /// Each command that the plan's own agent thought of, with its step.
+    /// Each command that a stranger or the plan's own agent thought of, with its place.
     fn proposed_commands(&self) -> Vec<String> {
-        let is_proposed = self.spec().strategist.as_deref() == Some(PlanSpec::RUNTIME_ACTOR);
+        let spec = self.spec();
+        let is_proposed =
+            spec.untrusted || spec.strategist.as_deref() == Some(PlanSpec::RUNTIME_ACTOR);
         let steps = self.tree().decisions().iter().filter(|_| is_proposed);
         let commands = steps.flat_map(|step| {
             let commands = step.shell.iter().chain(&step.checks);
             commands.map(|command| format!("step {}: {command:?}", step.key))
         });
-        commands.collect()
+        let rules = self.tree().strategy().invariants.iter();
+        let rules = rules.filter(|rule| spec.untrusted && !spec.settings.invariants.contains(rule));
+        let checks = rules
+            .flat_map(|rule| &rule.checks)
+            .map(|command| format!("after every step: {command:?}"));
+        commands.chain(checks).collect()
     }
 }

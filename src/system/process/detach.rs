@@ -1,21 +1,35 @@
 //! A process that is meant to outlive this one.
 
-use std::{ffi::OsStr, fs, io, path::Path, process::Stdio};
+use std::{ffi::OsStr, fs::File, io, path::Path, process::Stdio};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
-/// Starts this program again with `args`, in a session that no terminal can end. Its output goes to `log`.
+use super::search::NAME;
+
+pub(crate) type Detached = Box<dyn ChildWrapper>;
+
+/// Starts this program again in `dir`, in a session that no terminal can end.
 ///
-/// `env` is for what must not show in a list of processes.
+/// `env` is for what must not show in a list of processes, as `args` do.
 pub(crate) fn detach(
     args: &[&str],
     env: Option<(&str, &OsStr)>,
-    log: &Path,
-) -> io::Result<Box<dyn ChildWrapper>> {
-    log.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let log = fs::File::options().create(true).append(true).open(log)?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(args).envs(env).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    dir: &Path,
+    [out, err]: [File; 2],
+) -> io::Result<Detached> {
+    let mut command = unmarked(std::env::current_exe()?);
+    command.args(args).envs(env).current_dir(dir).stdin(Stdio::null()).stdout(out).stderr(err);
     CommandWrap::from(command).wrap(ProcessSession).spawn()
+}
+
+/// A command that is not stopped along with the attempt or the session that this process is part of.
+pub(super) fn unmarked(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(NAME.as_bytes()))
+    {
+        command.env_remove(name);
+    }
+    command
 }

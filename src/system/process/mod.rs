@@ -29,7 +29,7 @@ use tokio::{process::Command, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 #[cfg(feature = "cli")]
-pub(crate) use self::detach::detach;
+pub(crate) use self::detach::{Detached, detach};
 use self::{capture::Capture, tag::Mark};
 pub(crate) use self::{secrets::Secrets, tag::stop_tagged};
 use super::awake::sleep_awake;

@@ -54,10 +54,13 @@ pub(super) async fn run(console: &Console, dir: Option<PathBuf>, location: Locat
         apply: Some(true),
         ..Options::default()
     };
-    Place::open(console, Location { is_elsewhere: true, ..location })
-        .await?
-        .run(&PlanFile { file: "plan.md".into(), tag: None }, options)
-        .await
+    Place::open(
+        console,
+        Location { dir: repository.root().to_owned(), is_elsewhere: true, ..location },
+    )
+    .await?
+    .run(&PlanFile { file: "plan.md".into(), tag: None }, options)
+    .await
 }
 
 fn write_project(dir: &Path) -> std::io::Result<()> {

@@ -8,20 +8,23 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 
-use super::tables::SCHEMA;
 use crate::{
     domain::error::{Error, ErrorKind, Result, Source},
     parts::store::batch::{FORMAT, too_new},
 };
 
-/// "plnl", in the file's header.
-const APPLICATION_ID: i32 = 0x706c_6e6c;
+/// One of the two files that planloom keeps.
+pub(super) struct Kind {
+    /// What its header is marked with.
+    pub(super) application_id: i32,
+    pub(super) schema: &'static str,
+}
 
 const PAGE_SIZE: u64 = 4096;
 
-pub(super) fn open(path: &Path) -> Result<Connection> {
+pub(super) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     if !path.exists() {
-        create(path).map_err(|cause| {
+        create(path, kind).map_err(|cause| {
             Error::caused(
                 ErrorKind::Store,
                 format_args!("cannot create the store {}", path.display()),
@@ -46,9 +49,9 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     let db = connect(path).map_err(failed)?;
     let header =
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
-    match (header("application_id")?, header("user_version")?) {
-        (APPLICATION_ID, FORMAT) => prepare(&db).map_err(failed).map(|()| db),
-        (APPLICATION_ID, format) => Err(too_new(path.display(), format)),
+    match (header("application_id")? == kind.application_id, header("user_version")?) {
+        (true, FORMAT) => prepare(&db).map_err(failed).map(|()| db),
+        (true, format) => Err(too_new(path.display(), format)),
         _ => refuse("is another program's database, not a planloom store", elsewhere),
     }
 }
@@ -60,7 +63,7 @@ fn journal(path: &Path) -> PathBuf {
 }
 
 /// Builds the store aside and links it into place, so that nobody ever sees half of one.
-fn create(path: &Path) -> Result<(), Source> {
+fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Source> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
@@ -69,7 +72,7 @@ fn create(path: &Path) -> Result<(), Source> {
     let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
         "PRAGMA page_size = {PAGE_SIZE};
-         BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA} COMMIT;
+         BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {FORMAT}; {schema} COMMIT;
          PRAGMA journal_mode = WAL;"
     ))?;
     db.close().map_err(|(_, cause)| cause)?;
@@ -92,7 +95,7 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 
 fn prepare(db: &Connection) -> rusqlite::Result<()> {
     db.execute_batch(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT 1 FROM plans, log LIMIT 0;",
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT count(*) FROM sqlite_schema;",
     )?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)
 }

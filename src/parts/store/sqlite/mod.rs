@@ -1,6 +1,8 @@
 //! The default store: one SQLite file, in WAL mode, synced on every commit.
 
 mod file;
+#[cfg(feature = "cli")]
+mod notebook;
 mod tables;
 mod writer;
 
@@ -8,7 +10,9 @@ use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
 
-use self::writer::Writer;
+#[cfg(feature = "cli")]
+pub(crate) use self::notebook::Notebook;
+use self::{file::Kind, writer::Writer};
 use super::{
     Append, Filter, Lease, PlanRow, Store,
     batch::{Batch, decode_log},
@@ -18,6 +22,9 @@ use crate::{
     rules::lifecycle::Recorded,
     system::{clock::Clock, owner::Owner},
 };
+
+/// "plnl", and its tables.
+const STORE: Kind = Kind { application_id: 0x706c_6e6c, schema: tables::SCHEMA };
 
 /// A [`Store`] in one SQLite file, which several processes may share.
 ///
@@ -34,7 +41,10 @@ impl SqliteStore {
     /// A file that is damaged, newer, or not a planloom store is refused and left as it was.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self { writer: Writer::start(path, file::open(path)?)?, clock: Clock::default() })
+        Ok(Self {
+            writer: Writer::start(path, file::open(path, &STORE)?)?,
+            clock: Clock::default(),
+        })
     }
 
     /// The journal mode and the level of syncing, as the store's own connection reports them.

@@ -10,16 +10,19 @@ use crate::{
     domain::{
         decision::StrategyDecision,
         error::{Error, ErrorKind, Result},
-        record::{AgentStream, Settings},
+        record::{AgentStream, PlanSpec, Settings},
     },
     hosts::config::Layers,
     hosts::console::note,
     parts::actor::agent::Call,
-    rules::lifecycle::{Phase, Plan, StepState},
+    rules::{
+        lifecycle::{Phase, Plan, StepState},
+        view::listed,
+    },
 };
 
 /// Refuses an agent that is unknown or not installed, says what the others may do, and freezes their presets.
-pub(super) fn introduce<'a>(
+pub(in crate::hosts) fn introduce<'a>(
     settings: &mut Settings,
     steps: impl IntoIterator<Item = &'a StrategyDecision>,
 ) -> Result<()> {
@@ -57,7 +60,7 @@ pub(super) fn introduce<'a>(
 }
 
 /// The same, for what is left of a plan once `changes` are made to its settings.
-pub(super) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
+pub(in crate::hosts) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
     if plan.state().is_finished() || plan.phase() == Phase::Apply {
         return Ok(());
     }
@@ -68,7 +71,7 @@ pub(super) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
 }
 
 /// Whether `program` is on `PATH`, and may be run.
-pub(super) fn is_installed(program: impl AsRef<Path>) -> bool {
+pub(in crate::hosts) fn is_installed(program: impl AsRef<Path>) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut files =
         std::env::split_paths(&path).flat_map(|folder| folder.join(&program).metadata());
@@ -113,4 +116,28 @@ fn announce(Call { name, preset, allowed, .. }: &Call<'_>) {
             "note: {key} is set, and can override {name}'s login: unset it, or that key may be billed"
         ));
     }
+}
+
+/// Agents cost money, so none is picked silently.
+pub(in crate::hosts) fn require_agent<'a>(
+    steps: impl IntoIterator<Item = &'a StrategyDecision>,
+    spec: &PlanSpec,
+) -> Result<()> {
+    let needing = steps.into_iter().filter(|step| {
+        !step.skipped && step.needs_agent() && step.agent.is_none() && step.model.is_none()
+    });
+    let needing: Vec<_> = needing.map(|step| &step.key).collect();
+    if needing.is_empty() || spec.has_agent() {
+        return Ok(());
+    }
+    let mut found = vec!["claude", "codex", "gemini"];
+    found.retain(|name| is_installed(name));
+    let found = if found.is_empty() { "none".to_owned() } else { listed(&found) };
+    Err(Error::validation(format!(
+        "no agent is set, and there is no `shell:` line for step {}",
+        listed(&needing)
+    ))
+    .with_hint(format!(
+        "add --agent NAME, --agent-cmd CMD or --model NAME (agents on PATH: {found})"
+    )))
 }

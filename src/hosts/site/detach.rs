@@ -1,0 +1,67 @@
+//! Work that goes on in a process of its own, after this one has ended.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use super::{Site, location::STORE_VARIABLE};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+    hosts::config,
+    parts::sandbox::{GitSandbox, Sandbox},
+    system::process::{Detached, detach},
+};
+
+impl Site {
+    /// Has the plan resumed in the background, unless it is finished, and gives that process's log.
+    ///
+    /// It returns once the plan has started, so that the next `status` shows it running.
+    pub(in crate::hosts) async fn hand_over(&self, id: PlanId) -> Result<Option<PathBuf>> {
+        let log = GitSandbox::new(self.repository()?.clone(), config::home()?)
+            .files(id)
+            .join("detached.log");
+        let before = self.engine.row(id).await?;
+        if before.standing.state.is_finished() {
+            return Ok(None);
+        }
+        let mut driver = self.detach(&["resume", &id.to_string()], appended(&log)?, &log)?;
+        loop {
+            let has_ended = !matches!(driver.try_wait(), Ok(None));
+            if self.engine.row(id).await?.version > before.version {
+                return Ok(Some(log));
+            }
+            if has_ended {
+                let message =
+                    format!("the background process ended at once: see {}", log.display());
+                return Err(Error::new(ErrorKind::Environment, message)
+                    .with_hint(self.command(format_args!("resume {}", id.short()))));
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    /// Starts planloom here with `args`. Its answer goes to `answer`, and its progress to `log`.
+    pub(in crate::hosts) fn detach(
+        &self,
+        args: &[&str],
+        answer: File,
+        log: &Path,
+    ) -> Result<Detached> {
+        let store = self.location.store.as_deref().map(|store| (STORE_VARIABLE, store));
+        detach(args, store, &self.location.dir, [answer, appended(log)?])
+            .map_err(Error::io("start a process that writes", log))
+    }
+}
+
+pub(in crate::hosts) fn appended(path: &Path) -> Result<File> {
+    let open = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        File::options().create(true).append(true).open(path)
+    };
+    open().map_err(Error::io("write", path))
+}
