@@ -69,13 +69,21 @@ async fn main() -> Result<(), Box<dyn Error>> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port.parse()?)).await?;
     writeln!(std::io::stdout(), "http://{}", listener.local_addr()?)?;
-    let stopped = async move {
+    let serving =
+        axum::serve(listener, routes).with_graceful_shutdown(closing.clone().cancelled_owned());
+    let stopped = async {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         engine.shutdown(GRACE).await;
         closing.cancel();
+        // A client that has stalled must not hold up the deploy.
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        Ok(())
     };
-    axum::serve(listener, routes).with_graceful_shutdown(stopped).await?;
-    Ok(worker.await??)
+    tokio::select! {
+        served = serving => Ok(served?),
+        stopped = stopped => stopped,
+        Ok(Err(error)) = worker => Err(error.into()),
+    }
 }
 
 /// Gives each handler an engine that can see nothing but its caller's plans.
@@ -93,7 +101,8 @@ type Answer<T = Json<Value>> = Result<T, Refused>;
 
 async fn create(engine: Tenant, headers: HeaderMap, text: String) -> Answer {
     let mut spec = PlanSpec::from_text("clerk", text);
-    spec.idempotency_key = header(&headers, "idempotency-key").map(str::to_owned);
+    spec.idempotency_key =
+        headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
     spec.metadata = json!({ "source": "http" });
     spec.settings.approve.insert(ApprovalPoint::Strategy);
     Ok(document(engine.create(spec).await?.plan()))

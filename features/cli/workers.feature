@@ -40,6 +40,29 @@ Feature: Workers, and a store on Postgres
     When I run `planloom status last --json`
     Then its steps are "done x1, done x1"
 
+  Scenario: A worker puts back a plan whose agent it lacks
+    Given the file "planloom.toml":
+      """
+      [agents.rare]
+      headless = ["rare-agent"]
+      """
+    And I have run `mkdir $NOTES/rare && ln -s /bin/true $NOTES/rare/rare-agent && echo Work | PATH=$PATH:$NOTES/rare planloom new - --agent rare --allow-empty`
+    When I run `planloom worker --drain`
+    Then it says "it is left to another worker"
+    And `PATH=$PATH:$NOTES/rare planloom worker --drain 2>&1 | grep -c 'ready to apply'` prints "1"
+
+  Scenario Outline: A password in the wrong place is not shown
+    When I run `planloom <arguments>; ls -R`
+    Then it says "error"
+    And it does not say "swordfish"
+
+    Examples:
+      | arguments                                 |
+      | list postgres://me:swordfish@db/x         |
+      | status postgres://me:swordfish@db/x       |
+      | list --store postgres:/me:swordfish@db/x  |
+      | list --store 'user=me password=swordfish' |
+
   Scenario: Purging a plan removes its record and its pins
     When I run `planloom run ../plan.md && planloom purge last`
     Then it exits 5
@@ -70,8 +93,8 @@ Feature: Workers, and a store on Postgres
   @needs-postgres
   Scenario: A plan stays with its repository
     Given a Postgres database, whose URL is in $NOTES/url
-    And I have run `git clone -q . ../other && planloom new ../plan.md --store "$(cat $NOTES/url)"`
-    When I run `export PLANLOOM_STORE=$(cat $NOTES/url); planloom -C ../other worker --drain; planloom -C ../other resume last`
+    And I have run `planloom new ../plan.md && cp -a . ../other && planloom new ../plan.md --store "$(cat $NOTES/url)"`
+    When I run `export PLANLOOM_STORE=$(cat $NOTES/url); planloom -C ../other worker --drain; planloom -C ../other cancel last; planloom -C ../other resume last`
     Then it exits 5
     And it says "Drove 0 plans"
     And it says "belongs to another repository"

@@ -1,4 +1,6 @@
 //! What a host calls.
 
 pub(crate) mod engine;
+#[cfg(feature = "cli")]
+pub(crate) mod session;
 pub(crate) mod worker;

@@ -1,6 +1,6 @@
 //! Driving whatever is queued or orphaned, beside any number of other workers.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::time::{Instant, sleep_until};
@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 use super::engine::Engine;
 use crate::{
     domain::{
-        error::{ErrorKind, Result},
+        error::{Error, ErrorKind, Result},
         id::PlanId,
     },
     parts::store::{Filter, PlanRow, Work},
@@ -18,6 +18,8 @@ use crate::{
 
 /// How long a plan is passed over once this worker has been unable to drive it.
 const SHUN: Duration = Duration::from_secs(30);
+
+type Accept = dyn Fn(&Plan) -> Result<()> + Send + Sync;
 
 /// Claims the queued and orphaned plans that its engine can drive, and takes each as far as it was asked to go.
 ///
@@ -39,6 +41,7 @@ pub struct Worker {
     max_plans: usize,
     poll: Duration,
     drain: bool,
+    accept: Arc<Accept>,
     /// The scope of each plan that it drives.
     driving: HashMap<PlanId, String>,
     shunned: HashMap<PlanId, Instant>,
@@ -53,6 +56,7 @@ impl Worker {
             max_plans: 64,
             poll: Duration::from_secs(1),
             drain: false,
+            accept: Arc::new(|_| Ok(())),
             driving,
             shunned,
         }
@@ -71,6 +75,14 @@ impl Worker {
     /// Has it return once no plan is left, but those that live owners are driving.
     pub fn drain(self, drain: bool) -> Self {
         Self { drain, ..self }
+    }
+
+    /// Has it put back, untouched, any plan for which `check` fails, as when this machine lacks a program.
+    pub fn only_if(self, check: impl Fn(&Plan) -> Result<()> + Send + Sync + 'static) -> Self {
+        let unfit = |why: Error| {
+            Error::new(ErrorKind::Environment, format!("it is left to another worker: {why}"))
+        };
+        Self { accept: Arc::new(move |plan| check(plan).map_err(unfit)), ..self }
     }
 
     /// Works until its engine [shuts down](Engine::shutdown), and tells `ended` how each plan was left.
@@ -92,9 +104,10 @@ impl Worker {
                 Ok(Some(rows)) => {
                     let has_found = !rows.is_empty();
                     for row in rows {
-                        running.push(
-                            engine.take_up(row.id, Some(row.lease())).map(move |it| (row.id, it)),
-                        );
+                        let accept = Arc::clone(&self.accept);
+                        let plan =
+                            engine.take_up(row.id, Some(row.lease()), move |plan| accept(plan));
+                        running.push(plan.map(move |it| (row.id, it)));
                         self.driving.insert(row.id, row.scope);
                     }
                     if has_found {

@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use crate::{
     domain::error::{Error, Result},
     hosts::wire,
+    rules::view::printable,
+    system::process::Secrets,
 };
 
 pub(super) struct Console {
@@ -66,6 +68,10 @@ impl Console {
     }
 
     pub(super) fn fail(&self, error: &Error) {
+        // An error may quote an argument, and that may be a store's URL in the wrong place.
+        let hide = |text: &str| Secrets::in_arguments().hide(text.as_bytes());
+        let error =
+            &Error::new(error.kind(), hide(&error.to_string())).with_hint(hide(error.hint()));
         if !self.answered.get() {
             self.answer(|| json!({ "error": wire::error(error) }), Vec::new);
         }
@@ -82,20 +88,4 @@ pub(super) fn note(line: impl AsRef<str>) {
 fn write_lines(mut stream: impl Write, lines: impl IntoIterator<Item = impl AsRef<str>>) {
     let text: String = lines.into_iter().map(|line| printable(line.as_ref()) + "\n").collect();
     _ = stream.write_all(text.as_bytes());
-}
-
-/// `text`, with each control character but a line break or a tab spelt out.
-pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        // The last of these reorder the text around them.
-        if (c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-            && !matches!(c, '\n' | '\t')
-        {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

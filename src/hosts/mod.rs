@@ -3,6 +3,7 @@
 pub(crate) mod cli;
 mod config;
 mod console;
+mod mcp;
 mod site;
 mod web;
 mod wire;

@@ -10,6 +10,7 @@ use crate::{
         id::StepKey,
         record::{Judgement, Usage, Verdict},
     },
+    facade::session::{Message, Session},
     parts::store::PlanRow,
     rules::{
         import::Imported,
@@ -131,6 +132,43 @@ pub(super) fn explanation(
         "attempts": attempts.collect::<Vec<_>>(),
         "text": lines.join("\n"),
     })
+}
+
+pub(super) fn session_state(is_running: bool) -> &'static str {
+    if is_running { "running" } else { "stopped" }
+}
+
+pub(super) fn session(session: &Session, is_running: bool) -> Value {
+    json!({
+        "name": session.name,
+        "parent": session.parent,
+        "state": session_state(is_running),
+        "worktree": session.worktree.to_string_lossy(),
+        "branch": session.branch,
+        "plan": session.plan,
+        "agent_type": session.agent_type,
+        "agent": session.settings.agent.as_ref().or(session.settings.agent_cmd.as_ref()),
+    })
+}
+
+pub(super) fn sessions(all: &[(Session, bool)]) -> Value {
+    json!({ "sessions": Vec::from_iter(all.iter().map(|(it, is_running)| session(it, *is_running))) })
+}
+
+/// What the sender of a message is told.
+pub(super) fn receipt(sent: &Message) -> Value {
+    json!({ "session": sent.session, "number": sent.number, "status": status(sent) })
+}
+
+pub(super) fn messages(messages: &[Message]) -> Value {
+    let messages = messages.iter().map(|it| {
+        json!({ "number": it.number, "at": it.at, "from": it.sender, "to": it.session, "text": it.text, "status": status(it) })
+    });
+    json!({ "messages": Vec::from_iter(messages) })
+}
+
+fn status(message: &Message) -> &'static str {
+    if message.is_delivered { "delivered" } else { "queued" }
 }
 
 pub(super) fn row(row: &PlanRow, interrupted: bool) -> Value {

@@ -1,5 +1,7 @@
 //! Pure rules: no I/O, and time and ids come in as arguments.
 
+#[cfg(feature = "cli")]
+pub(crate) mod guide;
 pub(crate) mod import;
 pub(crate) mod lifecycle;
 pub(crate) mod prompt;

@@ -17,11 +17,14 @@ pub fn works(probe: &str, test: &str) -> bool {
     false
 }
 
-/// As [`works`], for a program, or for "postgres" a server.
+/// As [`works`], for a program, for "postgres" a server, or for "mcp" its official Python client.
 pub fn has(what: &str, test: &str) -> bool {
     match what {
         "postgres" => {
             works(&format!("psql \"${{{POSTGRES}:?see docs/service.md}}\" -c select"), test)
+        }
+        "mcp" => {
+            works("python3 -c 'from importlib.metadata import version; version(\"mcp\")'", test)
         }
         program => works(&format!("command -v {program}"), test),
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct AgentPreset {
     /// The program and its arguments, unattended. The prompt is on stdin, `{prompt}` and `{prompt_file}`.
     pub headless: Vec<String>,
-    /// The same, for a person at a terminal.
+    /// The same, in a session, whose MCP server is described in the JSON file `{mcp_config}`.
     pub interactive: Vec<String>,
     /// The arguments that pick `{model}`.
     pub model: Vec<String>,

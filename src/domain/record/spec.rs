@@ -72,10 +72,14 @@ pub struct PlanSpec {
     pub goal: Goal,
     /// The rules that it runs by.
     pub settings: Settings,
+    /// The session whose work it holds. Only a merge of that session moves it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) session: Option<String>,
 }
 
 impl PlanSpec {
     pub(crate) const RUNTIME_ACTOR: &str = "runtime";
+    pub(crate) const SESSION_ACTOR: &str = "planloom session";
 
     /// Whether anyone could carry out a step that has no `shell:` line.
     pub(crate) fn has_agent(&self) -> bool {

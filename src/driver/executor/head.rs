@@ -53,11 +53,16 @@ impl Crew {
                 Ok(trees) => trees,
                 Err(_) if matches!(settled, Some(Replay::Clean(_))) => Vec::new(),
                 Err(Clash { step, paths }) => {
-                    return Err(clash_with(&target, &format!("step {step}"), &paths));
+                    return Err(clash_with(run.plan(), &target, &format!("step {step}"), &paths));
                 }
             };
             if let Some(Replay::Conflict(paths)) = &settled {
-                return Err(clash_with(&target, "the work that was settled by hand", paths));
+                return Err(clash_with(
+                    run.plan(),
+                    &target,
+                    "the work that was settled by hand",
+                    paths,
+                ));
             }
             base = tip;
         }
@@ -113,8 +118,12 @@ impl Crew {
     }
 }
 
-fn clash_with(target: &str, what: &str, paths: &[String]) -> Error {
+fn clash_with(plan: &Plan, target: &str, what: &str, paths: &[String]) -> Error {
     let message = format!("{target} has moved, and {what} conflicts with it in {}", listed(paths));
+    if plan.spec().session.is_some() {
+        return Error::new(ErrorKind::Conflict, message)
+            .with_hint("make those lines the same on both sides, or undo them on one");
+    }
     Error::new(ErrorKind::Conflict, message).with_hint(format!(
         "settle it with checkout and amend, or undo that change on {target} and resume the plan"
     ))

@@ -2,7 +2,10 @@
 
 use super::Engine;
 use crate::{
-    domain::error::{Error, ErrorKind, Result},
+    domain::{
+        error::{Error, ErrorKind, Result},
+        record::PlanSpec,
+    },
     rules::lifecycle::{NewPlan, Plan},
 };
 
@@ -26,8 +29,38 @@ impl Engine {
         }
     }
 
+    /// This engine, with a session's target in place of a branch. No other moves a session's plan.
+    #[cfg(feature = "cli")]
+    pub(in crate::facade) fn for_sessions(
+        &self,
+        changesets: std::sync::Arc<dyn crate::parts::changeset::ChangesetStore>,
+        applier: std::sync::Arc<dyn crate::parts::apply::Applier>,
+    ) -> Result<Self> {
+        use crate::parts::{actor::RuntimeActor, context::ExecutionContext};
+        use std::sync::Arc;
+        let (mut shared, sandbox) = ((*self.0).clone(), Arc::clone(self.context()?.sandbox()));
+        shared.parts.context = Some(Arc::new(ExecutionContext::new(sandbox, changesets)));
+        shared.parts.applier = Some(applier);
+        shared.actors.insert(PlanSpec::SESSION_ACTOR.to_owned(), Arc::new(RuntimeActor));
+        Ok(Self(Arc::new(shared)))
+    }
+
+    /// Refuses a session's plan, unless this engine is for merging it.
+    pub(super) fn leave_to_session(&self, plan: &Plan) -> Result<()> {
+        match &plan.spec().session {
+            Some(name)
+                if !self.0.actors.contains_key(PlanSpec::SESSION_ACTOR)
+                    && !plan.state().is_finished() =>
+            {
+                Err(Error::new(ErrorKind::Blocked, format!("the plan is left to session '{name}'"))
+                    .with_hint("only a merge moves it"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses a plan of another scope, or one whose files are elsewhere: a store may be shared, and they are not.
-    pub(super) async fn check_reach(&self, plan: &Plan) -> Result<()> {
+    pub(crate) async fn check_reach(&self, plan: &Plan) -> Result<()> {
         self.check_scope(plan)?;
         let Some((home, context)) = plan.home().zip(self.0.parts.context.as_ref()) else {
             return Ok(());

@@ -118,6 +118,7 @@ impl Engine {
         if matches!(run.plan().state(), State::Complete | State::Applied) {
             return Ok(false);
         }
+        self.leave_to_session(run.plan())?;
         run.stage(Command::Resume)?;
         let plan = run.plan();
         let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
@@ -202,6 +203,7 @@ impl Engine {
         let outcome = async {
             let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
             self.check_reach(run.plan()).await?;
+            self.leave_to_session(run.plan())?;
             self.executor(run.plan())?.drive(&mut run, first, last).await
         };
         let outcome = outcome.await;

@@ -44,6 +44,7 @@ impl Engine {
     }
 
     fn stage_correction(&self, run: &mut Run, correction: Correction) -> Result<()> {
+        self.leave_to_session(run.plan())?;
         run.stage(run.plan().correct(correction)?)?;
         check_commands(run.plan().tree().strategy().commands(), self.0.parts.tools.as_ref())
     }

@@ -21,6 +21,9 @@ use crate::{
     rules::lifecycle::{Command, Plan, State},
 };
 
+/// How long a shutdown waits for stopped plans to be put on record.
+const LAST_WRITES: Duration = Duration::from_secs(10);
+
 /// A plan that is being driven. Await it for how that ends, or drop it: the plan goes on.
 #[derive(Debug)]
 pub struct PlanHandle {
@@ -63,14 +66,20 @@ impl Engine {
         let (rows, now) =
             (self.list(&Filter { work, ..Filter::default() }).await?, self.0.parts.clock.now());
         let orphans = rows.iter().filter(|row| row.is_interrupted(now));
-        Ok(orphans.map(|row| self.take_up(row.id, None)).collect())
+        Ok(orphans.map(|row| self.take_up(row.id, None, |_| Ok(()))).collect())
     }
 
     /// Carries a plan on to its goal, if it is still left to do. One that a worker has claimed comes with its `lease`.
-    pub(in crate::facade) fn take_up(&self, id: PlanId, lease: Option<Lease>) -> PlanHandle {
+    pub(in crate::facade) fn take_up(
+        &self,
+        id: PlanId,
+        lease: Option<Lease>,
+        accept: impl FnOnce(&Plan) -> Result<()> + Send + 'static,
+    ) -> PlanHandle {
         let engine = self.clone();
         let task = self.spawn(async move {
             let opening = move |run: &mut Run| {
+                accept(run.plan())?;
                 run.may_park = lease.is_some();
                 if run.plan().state() == State::Processing {
                     run.stage(Command::Recover)?;
@@ -86,12 +95,15 @@ impl Engine {
     /// Starts no more attempts, gives those in flight `grace` to finish, and stops the rest.
     ///
     /// It returns once every plan is on record as ready to resume, with its lease given up and no retry
-    /// spent. On a [scoped](Self::scoped) engine, it stops only what was started through that one.
+    /// spent. An actor that ignores its cancellation adds two seconds. A store that does not answer adds
+    /// at most ten, and its leases then run out by themselves.
+    ///
+    /// On a [scoped](Self::scoped) engine, it stops only what was started through that one.
     pub async fn shutdown(&self, grace: Duration) {
         self.0.parts.drain.cancel();
         _ = tokio::time::timeout(grace, self.0.tasks.closed()).await;
         self.interrupt();
-        self.0.tasks.closed().await;
+        _ = tokio::time::timeout(LAST_WRITES, self.0.tasks.closed()).await;
     }
 
     /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.

@@ -133,6 +133,11 @@ pub(super) enum Command {
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch
     Rollback { plan: String },
+    /// Agents in tmux, which can delegate to others
+    #[command(subcommand)]
+    Sessions(super::sessions::SessionCommand),
+    /// Be an MCP server, on stdio
+    Mcp,
     /// Drive this repository's queued and orphaned plans
     Worker(WorkerOptions),
     /// Delete a plan that has ended, with its record

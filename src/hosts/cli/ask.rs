@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::place::Place;
+use super::{place::Place, sessions::require_a_person};
 use crate::{
     domain::{
         error::{ErrorKind, Result},
@@ -22,8 +22,10 @@ impl Place<'_> {
     pub(super) async fn ask(&self, account: &Account, stop: &CancellationToken) -> Result<bool> {
         let plan = &account.plan;
         let request = account.error.as_ref().filter(|error| error.kind() == ErrorKind::Approval);
-        let can_answer =
-            stdin().is_terminal() && stderr().is_terminal() && plan.rejection().is_none();
+        let can_answer = stdin().is_terminal()
+            && stderr().is_terminal()
+            && plan.rejection().is_none()
+            && require_a_person().is_ok();
         let Some((request, approval)) = request.zip(plan.approval()).filter(|_| can_answer) else {
             return Ok(false);
         };

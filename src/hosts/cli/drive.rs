@@ -76,7 +76,7 @@ impl Place<'_> {
         call: impl AsyncFnOnce(&Engine, PlanId) -> Result<Plan>,
     ) -> Result<()> {
         let again = async |engine: &Engine, id| engine.run(id).await;
-        self.tell(self.carry(self.find(name).await?, call, again).await?, None)
+        self.tell(self.carry(self.find_to_change(name).await?, call, again).await?, None)
     }
 
     /// As [`Self::drive`], for a call that runs one phase, and so goes on from an approval by itself.

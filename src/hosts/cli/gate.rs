@@ -37,7 +37,7 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
             .with_hint("add --test CMD, or set `test` in planloom.toml")
     })?;
     test.validate()?;
-    let (base, tree) = tokio::try_join!(repository.resolve(base), repository.working_tree())?;
+    let (base, tree) = tokio::try_join!(repository.resolve(base), repository.working_tree(&[]))?;
     note(format!("testing: {}", excerpt(&test.command)));
 
     let verdict = judge(repository, spec, base, Revision::new("working tree", tree)).await?;

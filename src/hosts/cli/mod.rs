@@ -18,6 +18,7 @@ mod plan_file;
 mod progress;
 mod rollback;
 mod serve;
+mod sessions;
 mod signals;
 mod steer;
 mod worker;
@@ -41,6 +42,7 @@ use crate::{
     hosts::console::Console,
     hosts::site::Location,
     parts::store::Filter,
+    system::process::Secrets,
 };
 
 /// Runs the `planloom` command with this process's arguments.
@@ -53,10 +55,17 @@ pub fn command_line() -> ExitCode {
     if let Ok(filter) = EnvFilter::try_from_env("PLANLOOM_LOG") {
         tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
     }
-    let console = Console::new(cli.json);
+    // An MCP server's stdout carries the protocol alone.
+    let console = Console::new(cli.json && !matches!(cli.command, Command::Mcp));
     let runtime = tokio::runtime::Runtime::new()
         .map_err(|cause| Error::caused(ErrorKind::Environment, "cannot start", cause));
-    match runtime.and_then(|runtime| runtime.block_on(dispatch(cli, &console))) {
+    let run = |runtime: tokio::runtime::Runtime| {
+        let outcome = runtime.block_on(dispatch(cli, &console));
+        // A read of stdin may never return.
+        runtime.shutdown_timeout(std::time::Duration::from_secs(5));
+        outcome
+    };
+    match runtime.and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console.fail(&error);
@@ -80,8 +89,11 @@ fn exit_code(kind: ErrorKind) -> u8 {
 
 /// Help, the version, or arguments that could not be read. With `--json` even those get a document.
 fn misuse(usage: &clap::Error) -> ExitCode {
-    if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
-        Console::new(true).fail(&Error::validation(cause_of(usage)).with_hint("planloom --help"));
+    let is_json = std::env::args_os().any(|arg| arg == "--json");
+    let text = usage.to_string();
+    if usage.use_stderr() && (is_json || Secrets::in_arguments().hide(text.as_bytes()) != text) {
+        Console::new(is_json)
+            .fail(&Error::validation(cause_of(usage)).with_hint("planloom --help"));
     } else {
         _ = usage.print();
     }
@@ -127,6 +139,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Doctor { options } => doctor::run(console, location, options).await,
         Command::Init => init::run(console).await,
         Command::Approve { plan, subject } => {
+            sessions::require_a_person()?;
             let approve =
                 async |engine: &Engine, id| engine.approve(id, subject.map(Into::into)).await;
             here().await?.drive(&plan, approve).await
@@ -149,6 +162,8 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         }
         Command::Checkout { plan, step } => here().await?.checkout(&plan, step.as_deref()).await,
         Command::Amend { plan, step } => here().await?.amend(&plan, step.as_deref()).await,
+        Command::Sessions(command) => here().await?.session_command(command).await,
+        Command::Mcp => super::mcp::serve(location).await,
         Command::Worker(options) => worker::run(console, location, options).await,
         Command::Purge { plan } => here().await?.purge(&plan).await,
         Command::List { state, limit, before } => {

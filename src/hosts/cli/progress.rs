@@ -11,12 +11,12 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use crate::{
     domain::id::{PlanId, StepKey},
     driver::service::Listener,
-    hosts::console::{note, printable},
+    hosts::console::note,
     parts::actor::STRATEGIST_STEP,
     rules::{
         lifecycle::{Event, Phase, Plan, Recorded, StepMove},
         prompt::excerpt,
-        view::narrate,
+        view::{narrate, printable},
     },
 };
 

@@ -45,7 +45,7 @@ impl Place<'_> {
         how: Foresight,
     ) -> Result<()> {
         correction.rerun_all = how.rerun_all;
-        let id = self.find(name).await?;
+        let id = self.find_to_change(name).await?;
         let (plan, history) = History::of(id, &self.engine.log(id).await?)?;
         let (corrected, impact) = match plan.foresee(correction.clone()) {
             Ok(foreseen) => foreseen,
@@ -60,10 +60,7 @@ impl Place<'_> {
             );
             return Ok(());
         }
-        let to_run =
-            Vec::from_iter(impact.rerun.iter().filter_map(|it| corrected.tree().get(it.as_str())));
-        agents::require_agent(to_run.iter().copied(), corrected.spec())?;
-        agents::introduce(&mut corrected.settings().clone(), to_run)?;
+        agents::require_for(&corrected, &impact)?;
         let call = async |engine: &_, id| Engine::correct(engine, id, correction).await;
         let account = self.carry(id, call, async |engine, id| engine.execute(id).await).await?;
         let is_refused = account.error.as_ref().is_some_and(|error| is_refusal(error.kind()));
@@ -96,7 +93,7 @@ impl Place<'_> {
     /// Once the edits are on record it succeeds, whatever the gate then says of them.
     pub(super) async fn amend(&self, name: &str, step: Option<&str>) -> Result<()> {
         self.repository()?;
-        let id = self.find(name).await?;
+        let id = self.find_to_change(name).await?;
         if let Err(refusal) = self.engine.amend(id, step).await {
             return self.report(id, Err(refusal)).await;
         }

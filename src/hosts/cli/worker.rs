@@ -1,7 +1,10 @@
 //! `worker`: driving this repository's queued and orphaned plans.
 
+use std::time::Duration;
+
 use serde_json::json;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use super::{args::WorkerOptions, signals::on_stop};
 use crate::{
@@ -9,10 +12,13 @@ use crate::{
     facade::worker::Worker,
     hosts::{
         console::{Console, note},
-        site::{Location, Site},
+        site::{Location, Site, agents},
     },
     rules::view::{counted, headline},
 };
+
+/// How long a worker that has shut down waits to tell how its last plans were left.
+const LAST_NOTICES: Duration = Duration::from_secs(3);
 
 /// It succeeds however its plans end: each says so on its own record.
 pub(super) async fn run(
@@ -23,14 +29,18 @@ pub(super) async fn run(
     let site =
         Site::open(location, |engine, tools| engine.tools(tools).lease(options.lease)).await?;
     site.repository()?;
-    let engine = site.engine.clone();
-    on_stop(move || {
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    on_stop(move || stopper.cancel())?;
+    let given_up = async {
+        stop.cancelled().await;
         note("stopping");
-        tokio::spawn(async move { engine.shutdown(options.grace).await });
-    })?;
+        site.engine.shutdown(options.grace).await;
+        tokio::time::sleep(LAST_NOTICES).await;
+    };
     let (mut telling, mut ids) = (JoinSet::new(), Vec::new());
     let worker = Worker::new(&site.engine).max_plans(options.plans.into()).drain(options.drain);
-    let worked = worker.run(|id, outcome| {
+    let worked = worker.only_if(agents::require_installed).run(|id, outcome| {
         let site = site.clone();
         ids.push(id);
         while telling.try_join_next().is_some() {}
@@ -46,9 +56,12 @@ pub(super) async fn run(
             }
         });
     });
-    let worked = worked.await;
-    telling.join_all().await;
-    worked?;
+    tokio::select! {
+        worked = worked => worked?,
+        () = given_up => note("warning: the store does not answer, so the leases are left to run out"),
+    }
+    _ = stop.run_until_cancelled(async { while telling.join_next().await.is_some() {} }).await;
+    _ = tokio::time::timeout(LAST_NOTICES, telling.join_all()).await;
     ids.sort();
     ids.dedup();
     console.answer(

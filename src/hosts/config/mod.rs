@@ -2,6 +2,7 @@
 
 mod agents;
 mod options;
+mod sessions;
 
 use std::{
     collections::BTreeMap,
@@ -57,6 +58,16 @@ impl Layers {
         self.0.iter().rev().find_map(|layer| layer.strategist).unwrap_or(false)
     }
 
+    /// The `[sessions]` tables, the weightiest last.
+    pub(super) fn sessions(&self) -> impl DoubleEndedIterator<Item = &sessions::SessionsTable> {
+        self.0.iter().map(|layer| &layer.sessions)
+    }
+
+    /// The agent for sessions of this type, if one is set.
+    pub(super) fn agent_type(&self, name: &str) -> Option<Options> {
+        self.sessions().rev().find_map(|table| table.types.get(name)).cloned().map(Into::into)
+    }
+
     /// The files and folders to keep with the plan.
     pub(super) fn context(&self) -> Vec<PathBuf> {
         self.0.iter().flat_map(|layer| layer.context.clone()).collect()
@@ -98,6 +109,12 @@ fn read(path: &Path) -> Result<Vec<Options>> {
 fn as_flag(key: &str, value: Value) -> Result<Options, String> {
     if key == "agents" {
         return Ok(Options { agents: agents::AgentTables::read(value)?, ..Options::default() });
+    }
+    if key == "sessions" {
+        return Ok(Options {
+            sessions: sessions::SessionsTable::read(value)?,
+            ..Options::default()
+        });
     }
     let (parser, name) =
         (Options::augment_args(clap::Command::new("planloom")), key.replace('_', "-"));

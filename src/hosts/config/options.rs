@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use serde::de::DeserializeOwned;
 
-use super::agents::AgentTables;
+use super::{agents::AgentTables, sessions::SessionsTable};
 use crate::{
     domain::{
         decision::Invariant,
@@ -40,6 +40,8 @@ pub(in crate::hosts) struct Options {
     pub context: Vec<PathBuf>,
     #[arg(skip)]
     pub agents: AgentTables,
+    #[arg(skip)]
+    pub sessions: SessionsTable,
     /// Wait, once agents have cost this many US dollars, before starting another
     #[arg(long, value_name = "USD")]
     pub budget: Option<f64>,
@@ -156,6 +158,7 @@ impl Options {
         }
         set(&mut settings.model, self.model.map(Some));
         set(&mut settings.base_url, self.base_url.map(Some));
+        settings.allow_commands.retain(|pattern| !self.allow_command.contains(pattern));
         settings.allow_commands.extend(self.allow_command);
         self.agents.apply(settings);
         set(&mut settings.budget, self.budget.map(Some));

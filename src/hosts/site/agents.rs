@@ -1,7 +1,7 @@
 //! What is settled and said about a plan's agents before any of them runs.
 
 use std::{
-    collections::{BTreeMap, btree_map::Entry},
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
     os::unix::fs::PermissionsExt,
     path::Path,
 };
@@ -10,13 +10,13 @@ use crate::{
     domain::{
         decision::StrategyDecision,
         error::{Error, ErrorKind, Result},
-        record::{AgentStream, PlanSpec, Settings},
+        record::{AgentPreset, AgentStream, PlanSpec, Settings},
     },
     hosts::config::Layers,
     hosts::console::note,
-    parts::actor::agent::Call,
+    parts::actor::agent::{Call, preset},
     rules::{
-        lifecycle::{Phase, Plan, StepState},
+        lifecycle::{Impact, Phase, Plan, StepState},
         view::listed,
     },
 };
@@ -44,7 +44,7 @@ pub(in crate::hosts) fn introduce<'a>(
             Entry::Occupied(entry) => entry.into_mut().allowed.extend(call.allowed),
         }
     }
-    calls.values().try_for_each(require_program)?;
+    calls.values().try_for_each(|call| require_program(call.name, call.preset))?;
     calls.values().for_each(announce);
     if settings.budget.is_some() && settings.agent_cmd.is_some() {
         note("warning: an agent command reports no cost, so --budget does not count it");
@@ -78,7 +78,7 @@ pub(in crate::hosts) fn is_installed(program: impl AsRef<Path>) -> bool {
     files.any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
-fn require_program(Call { name, preset, .. }: &Call<'_>) -> Result<()> {
+fn require_program(name: &str, preset: &AgentPreset) -> Result<()> {
     let program = Path::new(preset.headless.first().map_or("", String::as_str));
     // Such a path is in the step's worktree, which does not exist yet.
     let is_in_tree = program.is_relative() && program.components().count() > 1;
@@ -116,6 +116,25 @@ fn announce(Call { name, preset, allowed, .. }: &Call<'_>) {
             "note: {key} is set, and can override {name}'s login: unset it, or that key may be billed"
         ));
     }
+}
+
+/// Refuses a plan whose remaining steps need an agent that is not installed here.
+pub(in crate::hosts) fn require_installed(plan: &Plan) -> Result<()> {
+    let left = plan
+        .steps()
+        .filter(|(step, it)| it.state != StepState::Done && !step.skipped && step.needs_agent());
+    let of_steps = left.map(|(step, _)| step.agent.as_ref().or(plan.settings().agent.as_ref()));
+    // Until the steps are decided, only the plan's own agent is known.
+    let undecided = plan.settings().agent.iter().filter(|_| plan.decision_root_id().is_none());
+    let names: BTreeSet<_> = of_steps.flatten().chain(undecided).collect();
+    names.into_iter().try_for_each(|name| require_program(name, preset(plan.settings(), name)?))
+}
+
+/// Refuses a correction whose steps would have nobody to carry them out.
+pub(in crate::hosts) fn require_for(corrected: &Plan, impact: &Impact) -> Result<()> {
+    let to_run = || impact.rerun.iter().filter_map(|key| corrected.tree().get(key.as_str()));
+    require_agent(to_run(), corrected.spec())?;
+    introduce(&mut corrected.settings().clone(), to_run())
 }
 
 /// Agents cost money, so none is picked silently.

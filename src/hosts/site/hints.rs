@@ -49,7 +49,8 @@ impl Site {
                 self.command(format_args!("cancel {}", plan.id().short()))
             ),
             ErrorKind::Blocked
-                if plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
+                if plan.spec().session.is_none()
+                    && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
             {
                 format!(
                     "{}: {}; or skip it, amend it by hand, or answer it: {}",
@@ -73,6 +74,13 @@ impl Site {
             .filter(|it| it.retry == Retry::Never)
             .and_then(|it| it.step.as_ref());
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
+            (_, state, kind)
+                if let Some(name) = &plan.spec().session
+                    && !state.is_finished()
+                    && (kind != Some(ErrorKind::Approval) || plan.rejection().is_some()) =>
+            {
+                self.command(format_args!("sessions merge {}", quoted(name)))
+            }
             _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),

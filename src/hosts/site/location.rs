@@ -33,6 +33,16 @@ impl Location {
         let path = self.store.as_ref().map(PathBuf::from).or_else(usual).unwrap_or_default();
         let text = path.to_string_lossy();
         match text.split_once("://") {
+            // As a file's name, a mistyped URL would put its password on show.
+            None if ["postgres:", "postgresql:", "password="]
+                .iter()
+                .any(|sign| text.contains(sign)) =>
+            {
+                Err(Error::validation(
+                    "the store looks like a database's address, but is not a URL",
+                )
+                .with_hint("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE"))
+            }
             None => Ok((Arc::new(SqliteStore::open(self.dir.join(&path))?), text.into_owned())),
             Some(("postgres" | "postgresql", _)) => {
                 let store = PostgresStore::connect(&with_password(&text)).await?;

@@ -9,6 +9,7 @@ mod diffstats;
 mod hints;
 mod location;
 mod notify;
+mod sessions;
 
 use self::notify::Notifier;
 pub(super) use self::{
@@ -16,6 +17,7 @@ pub(super) use self::{
     create::Draft,
     detach::appended,
     location::{Location, STORE_VARIABLE},
+    sessions::Spawn,
 };
 use super::config;
 use crate::{
@@ -77,6 +79,15 @@ impl Site {
     /// The command `planloom WORDS`, as the user would type it.
     pub(super) fn command(&self, words: impl std::fmt::Display) -> String {
         format!("{} {words}", self.invocation)
+    }
+
+    /// As [`Self::find`], for a command that changes the plan. On a shared store, `last` may be somebody else's.
+    pub(super) async fn find_to_change(&self, name: &str) -> Result<PlanId> {
+        let id = self.find(name).await?;
+        if name == "last" && self.location.store.is_some() {
+            self.engine.check_reach(&self.engine.plan(id).await?).await?;
+        }
+        Ok(id)
     }
 
     /// The plan that `name` stands for: `last`, an id, or a unique start or end of one.

@@ -17,11 +17,11 @@ use crate::{
         id::PlanId,
     },
     driver::service::Listener,
-    hosts::console::{note, printable},
+    hosts::console::note,
     rules::{
         lifecycle::{Event, Phase, Recorded},
         prompt::excerpt,
-        view::headline,
+        view::{headline, printable},
     },
     system::process::{End, Shell},
 };

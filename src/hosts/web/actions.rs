@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     domain::{error::Result, id::Digest},
+    hosts::site::agents,
     rules::view::History,
 };
 
@@ -57,6 +58,7 @@ pub(super) async fn preview(
     let (plan, history) = History::of(id, &site.engine.log(id).await?)?;
     let refused = |error| Page::refusal(&site.with_command(error, &plan, false), Some(id));
     let (corrected, impact) = plan.foresee(draft.correction()).map_err(refused)?;
+    agents::require_for(&corrected, &impact).map_err(refused)?;
     Ok(view::preview(&plan, &draft, &corrected, &impact, &history))
 }
 

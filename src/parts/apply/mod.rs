@@ -5,6 +5,8 @@ mod git;
 
 use async_trait::async_trait;
 
+#[cfg(feature = "cli")]
+pub(crate) use self::git::FilesApplier;
 #[cfg(feature = "git")]
 pub use self::git::GitApplier;
 use super::candidate::Candidate;

@@ -9,7 +9,7 @@ use super::{ChangesetStore, Replay};
 use crate::{
     domain::{
         error::{Error, Result},
-        id::{PlanId, TreeId},
+        id::{Digest, PlanId, TreeId},
         record::{Changeset, Revision},
     },
     system::git::{Repository, fields, text},
@@ -23,12 +23,24 @@ const MERGE: &[&str] =
 #[derive(Debug, Clone)]
 pub struct GitChangesetStore {
     repository: Repository,
+    /// Whether the target is the checkout's files as they are, and no branch.
+    #[cfg(feature = "cli")]
+    follows_files: bool,
 }
 
 impl GitChangesetStore {
     /// Keeps changesets among the objects of `repository`.
     pub fn new(repository: Repository) -> Self {
-        Self { repository }
+        Self {
+            repository,
+            #[cfg(feature = "cli")]
+            follows_files: false,
+        }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn following_files(repository: Repository) -> Self {
+        Self { repository, follows_files: true }
     }
 
     async fn pins(&self, plan: PlanId) -> Result<Vec<String>> {
@@ -83,6 +95,14 @@ impl GitChangesetStore {
 #[async_trait]
 impl ChangesetStore for GitChangesetStore {
     async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)> {
+        #[cfg(feature = "cli")]
+        if self.follows_files {
+            let files = self.repository.working_tree(&crate::rules::guide::OWN_FILES).await?;
+            return Ok((
+                target.unwrap_or_default().to_owned(),
+                self.repository.on_head(files).await?,
+            ));
+        }
         let branch = match target {
             Some(name) => self.repository.branch(name).await?,
             None => self.repository.current_branch().await?,
@@ -181,7 +201,7 @@ impl ChangesetStore for GitChangesetStore {
         self.keep(plan, tree.as_str()).await
     }
 
-    /// Kept in the repository, so that it moves with it, and no clone has it.
+    /// A name in the repository tells it from a clone at the same path, and its path from a copy.
     async fn home(&self) -> Result<String> {
         let folder = self.repository.common_dir().join("planloom");
         let path = folder.join("id");
@@ -194,7 +214,8 @@ impl ChangesetStore for GitChangesetStore {
             _ = draft.persist_noclobber(&path);
             fs::read_to_string(&path)
         };
-        fs::read_to_string(&path).or_else(make).map_err(Error::io("write", &path))
+        let name = fs::read_to_string(&path).or_else(make).map_err(Error::io("write", &path))?;
+        Ok(Digest::of(&(name, folder.to_string_lossy())).to_string())
     }
 
     async fn keeps(&self, plan: PlanId) -> Result<bool> {

@@ -70,6 +70,9 @@ impl Plan {
                     if self.spec().untrusted { "a stranger's text" } else { "the strategist" };
                 format!("{who} proposes these commands:\n  {commands}")
             }
+            (_, ApprovalPoint::Apply) if let Some(target) = &self.settings().target => {
+                format!("Apply waits for approval to land on {target}")
+            }
             _ => format!("{approval} waits for approval"),
         };
         Some(Error::new(ErrorKind::Approval, message))

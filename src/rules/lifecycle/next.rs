@@ -40,6 +40,13 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
     if let Some(request) = plan.approval_request() {
         return if board.running > 0 { Next::Wait(None) } else { halt(&request) };
     }
+    if let Some(session) = &plan.spec().session
+        && plan.steps().any(|(step, _)| step.needs_agent())
+    {
+        let error =
+            Error::new(ErrorKind::Blocked, format!("its step is the work of session '{session}'"));
+        return halt(&error.with_hint("merge that once it is done"));
+    }
     if board.is_settled() {
         return match (fit_to_land(plan), plan.verdict()) {
             (Ok(()), _) => Next::Complete,

@@ -326,8 +326,9 @@ impl Plan {
         self.origin.home.as_deref()
     }
 
+    /// A session's target is files that somebody is at work in, so it is always taken to have.
     pub(crate) fn target_has_moved(&self) -> bool {
-        self.moved_to.is_some()
+        self.moved_to.is_some() || self.spec().session.is_some()
     }
 
     /// Its results put together, once every step has one.

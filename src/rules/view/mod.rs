@@ -97,6 +97,23 @@ pub(crate) fn rollback_trailer(plan: crate::domain::id::PlanId) -> String {
     format!("Planloom-Rollback: {plan}")
 }
 
+/// `text`, with each control character but a line break or a tab spelt out.
+#[cfg(feature = "cli")]
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        // The last of these reorder the text around them.
+        if (c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+            && !matches!(c, '\n' | '\t')
+        {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 /// Keeps a title from adding lines, and so trailers, of its own.
 fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")

@@ -3,14 +3,17 @@
 mod branch;
 mod command;
 mod objects;
+#[cfg(feature = "cli")]
+mod worktree;
 
 use std::{
     ffi::OsStr,
-    fs::File,
+    fs::{File, TryLockError},
     io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 pub(crate) use self::{
@@ -20,6 +23,7 @@ pub(crate) use self::{
 };
 use crate::domain::error::{Error, ErrorKind, Result};
 
+const LOCK_POLL: Duration = Duration::from_millis(20);
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
 /// Keeps a private index whole, in one file, and honest about what is on disk.
@@ -40,6 +44,8 @@ pub struct Repository {
     root: Arc<Path>,
     git_dir: Arc<Path>,
     common_dir: Arc<Path>,
+    /// Stands in for the checkout's own index.
+    index: Option<Arc<Path>>,
 }
 
 impl Repository {
@@ -58,7 +64,7 @@ impl Repository {
             locate(dir, "--git-common-dir"),
         );
         check_version(&version?)?;
-        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir? })
+        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir?, index: None })
     }
 
     /// Makes `dir` a new repository, with its files as the one commit on `main`.
@@ -110,19 +116,20 @@ impl Repository {
         Ok(hooks.join("pre-commit").is_file())
     }
 
-    /// The checkout's files as a tree, less those that are ignored. The user's index is only read.
-    #[cfg(feature = "cli")]
-    pub(crate) async fn working_tree(&self) -> Result<crate::domain::id::TreeId> {
-        let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        let (theirs, index) = (self.git_dir.join("index"), scratch.path().join("index"));
-        if theirs.exists() {
-            copy_index(&theirs, &index).map_err(Error::io("copy", &theirs))?;
+    /// Waits for the lock of this name, which all the repository's checkouts share, and holds it until the result is dropped.
+    pub(crate) async fn lock(&self, name: &str) -> Result<File> {
+        let folder = self.common_dir.join("planloom");
+        std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        let path = folder.join(name).with_extension("lock");
+        let lock = File::options().read(true).write(true).create(true).truncate(true).open(&path);
+        let lock = lock.map_err(Error::io("open", &path))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(lock),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path)(cause)),
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL).await,
+            }
         }
-        let git = || self.git_with_index(&self.root, &index);
-        // Git otherwise takes a file that is marked `assume-unchanged` at its word.
-        git().verb("update-index -q --unmerged --really-refresh").output().await?;
-        git().verb("add --all").run().await?;
-        Ok(git().verb("write-tree").line().await?.into())
     }
 
     /// The submodule at `place` in the checkout, if the user has initialised it.
@@ -134,7 +141,12 @@ impl Repository {
         let (git_dir, common_dir) =
             tokio::try_join!(locate(&root, "--git-dir"), locate(&root, "--git-common-dir"))?;
         // From a `.git` that is no repository, git goes on up to this one.
-        Ok((git_dir != self.git_dir).then(|| Self { root: root.into(), git_dir, common_dir }))
+        Ok((git_dir != self.git_dir).then(|| Self {
+            root: root.into(),
+            git_dir,
+            common_dir,
+            index: None,
+        }))
     }
 
     /// The git directory of this checkout alone.
@@ -144,7 +156,10 @@ impl Repository {
 
     /// Git, on the user's checkout and index.
     pub(crate) fn git<'a>(&self) -> Git<'a> {
-        self.git_on(&self.root)
+        match &self.index {
+            Some(index) => self.git_with_index(&self.root, index),
+            None => self.git_on(&self.root),
+        }
     }
 
     /// Git with this repository's objects and filters, on the files in `folder` and a private index.

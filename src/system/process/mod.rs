@@ -8,6 +8,8 @@ mod secrets;
 mod tag;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "cli")]
+mod tmux;
 
 use std::{
     ffi::OsString,
@@ -28,9 +30,13 @@ use rustix::process::Signal;
 use tokio::{process::Command, time::timeout};
 use tokio_util::sync::CancellationToken;
 
-#[cfg(feature = "cli")]
-pub(crate) use self::detach::{Detached, detach};
 use self::{capture::Capture, tag::Mark};
+#[cfg(feature = "cli")]
+pub(crate) use self::{
+    detach::{Detached, detach},
+    tag::tag_variable,
+    tmux::Tmux,
+};
 pub(crate) use self::{secrets::Secrets, tag::stop_tagged};
 use super::awake::sleep_awake;
 use crate::domain::error::{Error, ErrorKind, Result};

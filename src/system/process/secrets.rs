@@ -16,6 +16,14 @@ impl Secrets {
         Self::among(std::env::vars_os().filter_map(|(name, value)| text(name).zip(text(value))))
     }
 
+    /// The passwords in any URLs among this program's arguments.
+    #[cfg(feature = "cli")]
+    pub(crate) fn in_arguments() -> Self {
+        Self::among(
+            std::env::args_os().map(|it| (String::new(), it.to_string_lossy().into_owned())),
+        )
+    }
+
     fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
         let mut values = Vec::new();
         for (name, value) in variables {

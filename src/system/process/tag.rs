@@ -26,7 +26,7 @@ pub(super) struct Mark {
 
 impl Mark {
     pub(super) fn new(tag: &str) -> Self {
-        Self { variable: format!("{NAME}{}={tag}", Uuid::now_v7().simple()), stopped: false }
+        Self { variable: tag_variable(tag), stopped: false }
     }
 
     /// `NAME=value`.
@@ -48,6 +48,11 @@ impl Drop for Mark {
             }
         }
     }
+}
+
+/// A new `NAME=value`, by which [`stop_tagged`] finds the processes that inherit it.
+pub(crate) fn tag_variable(tag: &str) -> String {
+    format!("{NAME}{}={tag}", Uuid::now_v7().simple())
 }
 
 /// Ends every process whose tag starts with `prefix`, except those of a run that this one is part of.

@@ -55,7 +55,11 @@ impl Developer {
             .env("XDG_CONFIG_HOME", at("config"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        shell.env_remove("PLANLOOM_STORE").env_remove("CARGO_TARGET_DIR");
+        shell.env("MCP_CLIENT", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp/client.py"));
+        shell
+            .env_remove("PLANLOOM_SESSION")
+            .env_remove("PLANLOOM_STORE")
+            .env_remove("CARGO_TARGET_DIR");
         shell
     }
 
@@ -74,6 +78,20 @@ impl Developer {
     fn document(&self) -> Value {
         serde_json::from_str(&self.last.stdout)
             .unwrap_or_else(|cause| panic!("{cause}: {:#?}", self.last))
+    }
+}
+
+/// Sessions outlive the commands that start them.
+impl Drop for Developer {
+    fn drop(&mut self) {
+        let socket = self.scratch.path().join("home/tmux.sock");
+        if socket.exists() {
+            _ = std::process::Command::new("tmux")
+                .arg("-S")
+                .arg(socket)
+                .arg("kill-server")
+                .output();
+        }
     }
 }
 

@@ -102,7 +102,11 @@ function select(event) {
   if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState(null, "", link.href);
-  void refresh();
+  // In a narrow window the panel lies below the graph.
+  void refresh().then(() => {
+    const panel = document.querySelector("#panel");
+    if (panel && panel.getBoundingClientRect().top > innerHeight * 0.8) panel.scrollIntoView();
+  });
 }
 
 /**
@@ -115,6 +119,9 @@ function move(event) {
   /** @type {Record<string, number | undefined>} */
   const strides = { ArrowUp: -1, ArrowDown: 1, PageUp: -20, PageDown: 20, Home: -Infinity, End: Infinity };
   const stride = strides[event.key];
+  // Tab then leaves from the graph's one stop, and so does not land on it.
+  const stop = document.querySelector('#graph a[tabindex="0"]');
+  if (at >= 0 && event.key === "Tab" && stop instanceof HTMLElement) stop.focus({ preventScroll: true });
   if (at < 0 || !stride) return;
   event.preventDefault();
   const row = rows[Math.max(0, Math.min(at + stride, rows.length - 1))];

@@ -3,11 +3,14 @@
 use maud::{Markup, html};
 
 use crate::{
-    hosts::console::printable,
     rules::prompt::{excerpt, tail},
+    rules::view::{Diffstat, printable},
 };
 
 const MAX_BYTES: usize = 100_000;
+/// The least of one file's diff that is worth showing.
+const MIN_SHARE: usize = 2_000;
+const CUT: &str = "more bytes are not shown.";
 
 pub(super) fn line(text: &str) -> String {
     printable(&excerpt(text))
@@ -15,10 +18,14 @@ pub(super) fn line(text: &str) -> String {
 
 /// The start of `text`.
 pub(super) fn prose(text: &str) -> String {
-    let (kept, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+    start(text, MAX_BYTES)
+}
+
+fn start(text: &str, bytes: usize) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(bytes));
     match rest.len() {
         0 => shown(kept),
-        more => format!("{}\n… {more} more bytes are not shown.", shown(kept)),
+        more => format!("{}\n… {more} {CUT}", shown(kept)),
     }
 }
 
@@ -38,7 +45,12 @@ pub(super) fn output(text: &str) -> Markup {
 }
 
 pub(super) fn diff(patch: &[u8]) -> Markup {
-    let patch = prose(&String::from_utf8_lossy(patch));
+    let (stat, whole) = (Diffstat::of(patch), String::from_utf8_lossy(patch));
+    // Each file gets its share, so that a long one hides no other.
+    let share = (MAX_BYTES / stat.files.len().max(1)).max(MIN_SHARE);
+    let files = whole.split("\ndiff --git ").map(|file| start(file, share - MIN_SHARE / 10));
+    let patch = prose(&files.collect::<Vec<_>>().join("\ndiff --git "));
+    let is_cut = patch.len() < whole.len() && patch.contains(CUT);
     let mut is_in_hunk = false;
     let lines = patch.lines().map(|line| {
         is_in_hunk = line.starts_with("@@") || (is_in_hunk && !line.starts_with("diff "));
@@ -51,7 +63,11 @@ pub(super) fn diff(patch: &[u8]) -> Markup {
         };
         (class, line)
     });
-    html! { pre.diff tabindex="0" { @for (class, line) in lines { span class=(class) { (line) "\n" } } } }
+    html! {
+        p.quiet { (stat) ": " (prose(&stat.files.join(", "))) }
+        @if is_cut { p { strong { "Only a part is shown. " code { "planloom diff" } " prints it all." } } }
+        pre.diff tabindex="0" { @for (class, line) in lines { span class=(class) { (line) "\n" } } }
+    }
 }
 
 /// What a person typed into a form, whose line breaks a browser sends as CRLF.

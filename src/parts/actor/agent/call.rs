@@ -150,9 +150,8 @@ mod tests {
         };
         let (step, prompt) = (StrategyDecision::new("1", "One"), "it's {prompt_file}; `id`");
         let call = Call::of(&settings, &step).unwrap().unwrap();
-        let line = call
-            .command(&call.preset.interactive, prompt, Path::new("p"), Some(Path::new("a b")))
-            .unwrap();
+        let program = ["claude", "{prompt}", "--permission-mode", "acceptEdits"].map(String::from);
+        let line = call.command(&program, prompt, Path::new("p"), Some(Path::new("a b"))).unwrap();
         assert_eq!(
             shlex::split(&line).unwrap().join("|"),
             format!(

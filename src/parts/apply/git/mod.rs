@@ -1,19 +1,22 @@
 //! Apply on a branch: check, record the intent, write the checkout, move the branch.
 
 mod checkout;
+#[cfg(feature = "cli")]
+mod files;
 mod rollback;
 mod survey;
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     path::Path,
-    time::Duration,
 };
 
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use self::checkout::Checkout;
+#[cfg(feature = "cli")]
+pub(crate) use self::files::FilesApplier;
 use super::{Applier, Intent, Landing};
 use crate::{
     domain::{
@@ -23,8 +26,6 @@ use crate::{
     parts::candidate::Candidate,
     system::git::{Branch, Repository},
 };
-
-const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// An [`Applier`] that fast-forwards a branch, and updates the checkout that is on it, if any.
 ///
@@ -43,21 +44,8 @@ impl GitApplier {
 
     /// Waits until no other Apply, nor any git that one left running, is at work here.
     async fn lock(&self, cancellation: &CancellationToken) -> Result<File> {
-        let folder = self.repository.common_dir().join("planloom");
-        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-        let path = folder.join("apply.lock");
-        let lock = File::options().read(true).write(true).create(true).truncate(true).open(&path);
-        let lock = lock.map_err(Error::io("open", &path))?;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => return Ok(lock),
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path)(cause)),
-                Err(TryLockError::WouldBlock) => {}
-            }
-            if cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.is_none() {
-                return Err(Error::new(ErrorKind::Interrupted, "stopped behind another Apply"));
-            }
-        }
+        let stopped = || Error::new(ErrorKind::Interrupted, "stopped behind another Apply");
+        cancellation.run_until_cancelled(self.repository.lock("apply")).await.ok_or_else(stopped)?
     }
 
     /// Moves a branch and its checkouts, unless the user's work is in the way.

@@ -1,0 +1,133 @@
+//! Starting a session's agent, and stopping it.
+
+use std::{fs, path::Path};
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Session, SessionLimits, Sessions, mail::STARTED};
+use crate::{
+    domain::{
+        decision::StrategyDecision,
+        error::{Error, ErrorKind, Result},
+    },
+    parts::actor::agent::Call,
+    rules::guide,
+    system::process::{stop_tagged, tag_variable},
+};
+
+/// Holds a session's name, in all of its processes.
+pub(crate) const SESSION_VARIABLE: &str = "PLANLOOM_SESSION";
+
+impl Sessions {
+    /// Starts a stopped session's agent afresh in its worktree, and delivers what has come for it meanwhile.
+    pub(crate) async fn start(&self, name: &str, limits: SessionLimits) -> Result<()> {
+        let alone = self.repository.lock("sessions").await?;
+        let session = self.find(name).await?;
+        if !self.is_running(&session).await? {
+            self.check_room(limits).await?;
+            session.files().await?;
+            self.update(name, |session| session.ready_by = Timestamp::now() + STARTED).await?;
+            self.launch(&session).await?;
+        }
+        drop(alone);
+        self.deliver(name).await
+    }
+
+    /// Ends its agent, and whatever that has started. Its worktree and its inbox stay.
+    pub(crate) async fn stop(&self, name: &str) -> Result<()> {
+        let session = self.find(name).await?;
+        self.tmux.close(&session.pane()).await?;
+        stop_tagged(&session.id.to_string()).await;
+        Ok(())
+    }
+
+    pub(crate) async fn attach(&self, name: &str) -> Result<()> {
+        let session = self.find(name).await?;
+        if !self.is_running(&session).await? {
+            return Err(Error::new(ErrorKind::Plan, format!("session '{name}' is stopped"))
+                .with_hint("start it with `planloom sessions start`"));
+        }
+        self.tmux.attach(&session.pane()).await
+    }
+
+    pub(super) async fn launch(&self, session: &Session) -> Result<()> {
+        let folder = self.folder(session);
+        let [prompt, servers, script] =
+            ["prompt.md", "mcp.json", "start.sh"].map(|name| folder.join(name));
+        let own = json!({ "PLANLOOM_HOME": text(&self.tmux.home), SESSION_VARIABLE: session.name });
+        let server = json!({ "command": text(&planloom()?), "args": ["mcp"], "env": own });
+        let variables = [
+            format!("PLANLOOM_HOME={}", text(&self.tmux.home)),
+            format!("{SESSION_VARIABLE}={}", session.name),
+            format!("PLANLOOM_PLAN={}", session.plan),
+            "PLANLOOM_STEP=1".to_owned(),
+            format!("PLANLOOM_PROMPT_FILE={}", text(&prompt)),
+            format!("PLANLOOM_MCP_CONFIG={}", text(&servers)),
+            tag_variable(&session.id.to_string()),
+        ];
+        // A terminal that edits lines would cut a long one short, before a plain program could read it.
+        let start = format!(
+            "cd {} || exit\nexport {}\nstty -icanon\nexec /bin/sh -c -- {}\n",
+            quoted([text(&session.worktree)])?,
+            quoted(variables)?,
+            quoted([self.agent_command(session)?])?
+        );
+        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        for (path, content) in [
+            (&prompt, format!("{}\n\n{}\n", opening(session), session.instructions)),
+            (&servers, json!({ "mcpServers": { "planloom": server } }).to_string()),
+            (&script, start),
+        ] {
+            fs::write(path, content).map_err(Error::io("write", path))?;
+        }
+        let store = self.store.as_ref().map(|(name, value)| (*name, value.as_os_str()));
+        self.tmux.start(&session.pane(), &script, store).await
+    }
+
+    /// The shell command that becomes its agent, with planloom's MCP server connected.
+    pub(super) fn agent_command(&self, session: &Session) -> Result<String> {
+        let (settings, step) = (&session.settings, StrategyDecision::new("1", ""));
+        let Some(call) = Call::of(settings, &step)? else {
+            return settings.agent_cmd.clone().ok_or_else(|| {
+                Error::validation("no agent is set for the session")
+                    .with_hint("add --agent NAME or --agent-cmd CMD")
+            });
+        };
+        if call.preset.interactive.is_empty() {
+            return Err(Error::validation(format!(
+                "the agent {} has no `interactive` command",
+                call.name
+            )));
+        }
+        let (folder, planloom) = (self.folder(session), json!(text(&planloom()?)).to_string());
+        let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let own = ["PLANLOOM_HOME", SESSION_VARIABLE]
+            .into_iter()
+            .chain(self.store.as_ref().map(|it| it.0));
+        let names = json!(Vec::from_iter(inherited.chain(own.map(str::to_owned)))).to_string();
+        let fill = |word: &String| {
+            let word = word.replace("{mcp_config}", &text(&folder.join("mcp.json")));
+            word.replace("{planloom}", &planloom).replace("{variables}", &names)
+        };
+        let program = Vec::from_iter(call.preset.interactive.iter().map(fill));
+        call.command(&program, &opening(session), &folder.join("prompt.md"), None)
+    }
+}
+
+fn opening(session: &Session) -> String {
+    guide::opening(&session.name, session.parent.as_deref(), !session.instructions.is_empty())
+}
+
+fn planloom() -> Result<std::path::PathBuf> {
+    std::env::current_exe().map_err(Error::io("find", Path::new("this program")))
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn quoted<const N: usize>(words: [String; N]) -> Result<String> {
+    shlex::try_join(words.iter().map(String::as_str))
+        .map_err(|cause| Error::validation(format!("cannot start the agent: {cause}")))
+}

@@ -1,0 +1,163 @@
+//! A session's plan. Merging is the ordinary Execute and Apply, with the parent's files as the target.
+
+use std::sync::Arc;
+
+use super::{Session, Sessions};
+use crate::{
+    domain::{
+        decision::StrategyDecision,
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::{ApprovalPoint, Changeset, Edit, Goal, PlanSpec, Revision, Settings},
+    },
+    facade::engine::Engine,
+    parts::{
+        apply::FilesApplier,
+        changeset::{ChangesetStore, GitChangesetStore},
+    },
+    rules::{
+        guide::OWN_FILES,
+        lifecycle::{Phase, Plan, State},
+        prompt::excerpt,
+    },
+    system::git::Repository,
+};
+
+const STEP: &str = "1";
+
+impl Sessions {
+    /// The work that a session has not merged, as a patch.
+    pub(crate) async fn diff(&self, name: &str) -> Result<Vec<u8>> {
+        self.pins().diff(&self.unmerged(&self.settled(name).await?).await?).await
+    }
+
+    /// Readies the plan by which a child is merged: its first, or a new one if that has ended and there is more.
+    pub(crate) async fn plan_to_merge(&self, name: &str) -> Result<PlanId> {
+        let _alone = self.repository.lock("sessions").await?;
+        let session = self.settled(name).await?;
+        self.parent_of(&session).await?;
+        let (state, work) =
+            (self.plan_of(&session).await?.map(|it| it.state()), self.unmerged(&session).await?);
+        match state {
+            Some(State::Applied) if work.is_empty() => Ok(session.plan),
+            _ if work.is_empty() => Err(Error::new(
+                ErrorKind::NoChange,
+                format!("session '{name}' has changed nothing"),
+            )
+            .with_hint("wait for its work, or send it a message")),
+            Some(state) if !state.is_finished() => Ok(session.plan),
+            _ => {
+                let plan =
+                    self.open_plan(&session, self.repository.on_head(work.input).await?).await?;
+                self.update(name, move |session| session.plan = plan).await.map(|()| plan)
+            }
+        }
+    }
+
+    /// Records the child's files as the result of [that plan](Self::plan_to_merge), judges them on its parent's, and writes them there.
+    pub(crate) async fn merge(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Settings) + Send + 'static,
+    ) -> Result<Plan> {
+        let session = self.settled(name).await?;
+        let engine = self.engine_on(&self.parent_of(&session).await?.files().await?)?;
+        let (plan, work) = (engine.plan(session.plan).await?, self.unmerged(&session).await?);
+        // A merge that has begun to write is finished first, and one that was approved is not asked for again.
+        let is_approved = (plan.phase(), plan.state()) == (Phase::Apply, State::Queued)
+            && result(&plan) == Some(&work);
+        if !(plan.is_applying() || is_approved || plan.state() == State::Applied) {
+            self.pins().pin(plan.id(), &work.output).await?;
+            engine
+                .record_correction(plan.id(), Edit::Amend(Some(STEP.into()), work).into())
+                .await?;
+        }
+        let merged = engine.run_with(plan.id(), |_, settings| change(settings)).await?;
+        self.settled(name).await.map(|_| merged)
+    }
+
+    /// A plan of one step, which waits for the session's work on top of `base`.
+    pub(super) async fn open_plan(&self, session: &Session, base: Revision) -> Result<PlanId> {
+        let title = Some(excerpt(&session.instructions)).filter(|it| !it.is_empty());
+        let step = StrategyDecision {
+            body: session.instructions.clone(),
+            ..StrategyDecision::new(
+                STEP,
+                title.unwrap_or_else(|| "Work in this checkout".to_owned()),
+            )
+        };
+        let mut spec = PlanSpec {
+            title: format!("Session {}", session.name),
+            session: Some(session.name.clone()),
+            goal: Goal::Apply,
+            settings: Settings {
+                // No branch can have this name, so nothing takes it for one.
+                target: Some(format!(
+                    "the worktree of '{}'",
+                    session.parent.as_ref().unwrap_or(&session.name)
+                )),
+                allow_empty: true,
+                read_only: false,
+                preflight: false,
+                ..session.settings.clone()
+            },
+            ..PlanSpec::from_steps(PlanSpec::SESSION_ACTOR, [step])
+        };
+        spec.settings.approve.retain(|point| *point == ApprovalPoint::Apply);
+        let engine = self.engine_on(&self.repository)?;
+        let id = engine.create_plan(spec, Some(base), false).await?.id();
+        match engine.run(id).await {
+            Err(error) if error.kind() != ErrorKind::Blocked => Err(error),
+            _ => Ok(id),
+        }
+    }
+
+    /// The session, once its record has taken in any merge that has landed.
+    pub(super) async fn settled(&self, name: &str) -> Result<Session> {
+        let session = self.find(name).await?;
+        let applied = self.plan_of(&session).await?.filter(|plan| plan.state() == State::Applied);
+        let merged = applied.as_ref().and_then(result).map(|work| work.output.clone());
+        let Some(base) = merged.filter(|merged| *merged != session.base) else {
+            return Ok(session);
+        };
+        self.pins().pin(session.id, &base).await?;
+        self.update(name, |session| session.base = base).await?;
+        self.find(name).await
+    }
+
+    pub(super) async fn unmerged(&self, session: &Session) -> Result<Changeset> {
+        Ok(Changeset::new(
+            session.base.clone(),
+            session.files().await?.working_tree(&OWN_FILES).await?,
+        ))
+    }
+
+    /// Its plan, unless that has been purged.
+    async fn plan_of(&self, session: &Session) -> Result<Option<Plan>> {
+        match self.engine.plan(session.plan).await {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            plan => plan.map(Some),
+        }
+    }
+
+    async fn parent_of(&self, session: &Session) -> Result<Session> {
+        let Some(parent) = &session.parent else {
+            let message = format!("session '{}' has no parent to be merged into", session.name);
+            return Err(
+                Error::new(ErrorKind::Plan, message).with_hint("its work is in your own checkout")
+            );
+        };
+        self.find_parent(parent).await
+    }
+
+    /// The engine whose target is the files of `worktree`.
+    fn engine_on(&self, worktree: &Repository) -> Result<Engine> {
+        let changesets = GitChangesetStore::following_files(worktree.clone());
+        self.engine.for_sessions(Arc::new(changesets), Arc::new(FilesApplier(worktree.clone())))
+    }
+}
+
+/// The work that the plan has been given.
+fn result(plan: &Plan) -> Option<&Changeset> {
+    plan.tree().get(STEP)?.by_hand.as_ref()
+}

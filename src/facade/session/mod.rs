@@ -1,0 +1,114 @@
+//! Agents that live in tmux, and delegate to children in worktrees of their own.
+
+mod launch;
+mod mail;
+mod merge;
+mod record;
+mod spawn;
+
+use std::{ffi::OsString, path::PathBuf};
+
+pub(crate) use self::{
+    launch::SESSION_VARIABLE,
+    record::{Message, Session},
+    spawn::{NewSession, SessionLimits},
+};
+use super::engine::Engine;
+use crate::{
+    domain::error::{Error, ErrorKind, Result},
+    parts::store::Notebook,
+    system::{git::Repository, process::Tmux},
+};
+
+/// The sessions of one repository.
+#[derive(Clone)]
+pub(crate) struct Sessions {
+    engine: Engine,
+    repository: Repository,
+    notebook: Notebook,
+    /// Its home is planloom's, where the worktrees are too.
+    tmux: Tmux,
+    /// The variable by which an agent's own planloom finds the same store, and its value.
+    store: Option<(&'static str, OsString)>,
+}
+
+impl Sessions {
+    pub(crate) fn open(
+        engine: Engine,
+        repository: Repository,
+        home: PathBuf,
+        store: Option<(&'static str, OsString)>,
+    ) -> Result<Self> {
+        std::fs::create_dir_all(&home).map_err(Error::io("create", &home))?;
+        Ok(Self {
+            engine,
+            notebook: Notebook::of(&repository)?,
+            repository,
+            tmux: Tmux { home },
+            store,
+        })
+    }
+
+    /// Every session, oldest first, and whether it is running.
+    pub(crate) async fn list(&self) -> Result<Vec<(Session, bool)>> {
+        let (sessions, panes) =
+            (self.notebook.read(record::all).await?, self.tmux.running().await?);
+        Ok(sessions
+            .into_iter()
+            .map(|it| (panes.contains(&it.pane()), it))
+            .map(|(on, it)| (it, on))
+            .collect())
+    }
+
+    pub(crate) async fn find(&self, name: &str) -> Result<Session> {
+        self.find_as("Session", name).await
+    }
+
+    pub(crate) async fn find_parent(&self, name: &str) -> Result<Session> {
+        self.find_as("Parent session", name).await
+    }
+
+    async fn find_as(&self, role: &str, name: &str) -> Result<Session> {
+        let found = self.notebook.read(record::all).await?.into_iter().find(|it| it.name == name);
+        found.ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, format!("{role} '{name}' not found"))
+                .with_hint("planloom sessions list")
+        })
+    }
+
+    pub(crate) async fn is_running(&self, session: &Session) -> Result<bool> {
+        Ok(self.tmux.running().await?.contains(&session.pane()))
+    }
+
+    /// Where its prompt, its script and a child's worktree are.
+    fn folder(&self, session: &Session) -> PathBuf {
+        self.tmux.home.join("sessions").join(session.id.to_string())
+    }
+
+    /// Changes its record as that is now, which another process may have changed since it was read.
+    async fn update(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Session) + Send + 'static,
+    ) -> Result<()> {
+        let name = name.to_owned();
+        self.notebook.write(move |db| record::update(db, &name, change)).await
+    }
+}
+
+impl Session {
+    /// Its worktree, as a repository.
+    async fn files(&self) -> Result<Repository> {
+        let is_there = self.worktree.join(".git").exists();
+        let gone = format!(
+            "the worktree of session '{}' is gone from {}",
+            self.name,
+            self.worktree.display()
+        );
+        if is_there {
+            Repository::discover(&self.worktree).await
+        } else {
+            Err(Error::new(ErrorKind::Environment, gone))
+        }
+    }
+}

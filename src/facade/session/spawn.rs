@@ -1,0 +1,182 @@
+//! Making a session, and removing one.
+
+use std::{fs, io::Write, path::Path};
+
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use super::{Session, Sessions, mail::STARTED, record};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::Settings,
+    },
+    parts::changeset::{ChangesetStore, GitChangesetStore},
+    rules::{guide, import::MAX_PLAN_BYTES, view::listed},
+};
+
+const LONGEST_NAME: usize = 4096;
+
+pub(crate) struct NewSession {
+    pub(crate) name: String,
+    pub(crate) parent: Option<Session>,
+    pub(crate) agent_type: String,
+    pub(crate) instructions: String,
+    pub(crate) settings: Settings,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SessionLimits {
+    /// How many levels there may be below a root.
+    pub(crate) depth: u32,
+    pub(crate) running: usize,
+}
+
+impl Sessions {
+    /// Records a session and starts its agent: a root in this checkout, and a child in a worktree of its own.
+    pub(crate) async fn create(&self, new: NewSession, limits: SessionLimits) -> Result<Session> {
+        let NewSession { name, parent, agent_type, instructions, settings } = new;
+        Error::unless_all([
+            (!name.trim().is_empty(), "the session's name is empty"),
+            (
+                !name.contains(char::is_control),
+                "a session's name holds no line break or control character",
+            ),
+            (name.len() <= LONGEST_NAME, "a session's name has at most 4096 bytes"),
+            (parent.is_none() || !instructions.trim().is_empty(), "the instructions are empty"),
+            (instructions.len() <= MAX_PLAN_BYTES, "the instructions are longer than 32 MiB"),
+        ])?;
+        settings.validate()?;
+        // This also keeps `git worktree add` from racing with itself.
+        let _alone = self.repository.lock("sessions").await?;
+        if self.find(&name).await.is_ok() {
+            return Err(Error::new(ErrorKind::Plan, format!("Session '{name}' already exists"))
+                .with_hint(
+                    "choose another name, or start that one again with `planloom sessions start`",
+                ));
+        }
+        let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
+        if depth > limits.depth {
+            return Err(Error::new(
+                ErrorKind::Plan,
+                format!("sessions may nest to a depth of {}", limits.depth),
+            )
+            .with_hint(
+                "do the work in this session, or raise max-depth under [sessions] in planloom.toml",
+            ));
+        }
+        self.check_room(limits).await?;
+
+        let source = match &parent {
+            Some(parent) => parent.files().await?,
+            None => self.repository.clone(),
+        };
+        let start = source.on_head(source.working_tree(&guide::OWN_FILES).await?).await?;
+        let id = PlanId::from(Uuid::now_v7());
+        let mut session = Session {
+            id,
+            branch: parent.as_ref().map(|_| branch_name(&name, id)),
+            name,
+            parent: parent.map(|parent| parent.name),
+            depth,
+            agent_type,
+            instructions,
+            settings,
+            worktree: source.root().to_owned(),
+            plan: id,
+            base: start.tree.clone(),
+            ready_by: Timestamp::now() + STARTED,
+        };
+        // These fail for an agent that cannot be started, and for a missing tmux, while nothing is made yet.
+        self.agent_command(&session)?;
+        self.tmux.screen(&session.pane()).await?;
+        if let Some(branch) = &session.branch {
+            session.worktree = self.folder(&session).join("work");
+            source.add_worktree(&session.worktree, branch, &start).await?;
+            write_guides(
+                &session.worktree,
+                [
+                    (guide::INSTRUCTIONS_FILE, &*session.instructions),
+                    (guide::REPORTING_FILE, guide::REPORTING),
+                ],
+            )?;
+            write_guides(source.root(), [(guide::REVIEWING_FILE, guide::REVIEWING)])?;
+        }
+        self.pins().pin(id, &session.base).await?;
+        session.plan = self.open_plan(&session, start).await?;
+        let saved = session.clone();
+        self.notebook.write(move |db| record::save(db, &saved)).await?;
+        self.launch(&session).await.map(|()| session)
+    }
+
+    pub(super) async fn check_room(&self, limits: SessionLimits) -> Result<()> {
+        if self.list().await?.iter().filter(|(_, is_running)| *is_running).count() < limits.running
+        {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Plan,
+            format!("the limit of {} running sessions is reached", limits.running),
+        )
+        .with_hint("stop one, or raise max-running under [sessions] in planloom.toml"))
+    }
+
+    /// Stops a session and forgets it, unless that would lose work. Its branch stays.
+    pub(crate) async fn remove(&self, name: &str) -> Result<()> {
+        let _alone = self.repository.lock("sessions").await?;
+        let (session, all) = (self.settled(name).await?, self.list().await?);
+        let children = all.iter().filter(|(it, _)| it.parent.as_deref() == Some(name));
+        let children = Vec::from_iter(children.map(|(child, _)| &child.name));
+        if !children.is_empty() {
+            let message = format!("session '{name}' still has the children {}", listed(&children));
+            return Err(Error::new(ErrorKind::Plan, message).with_hint("remove those first"));
+        }
+        let has_worktree = session.parent.is_some() && session.worktree.exists();
+        let check = async || match has_worktree && !self.unmerged(&session).await?.is_empty() {
+            true => Err(Error::new(
+                ErrorKind::Plan,
+                format!("session '{name}' has work that is not merged"),
+            )
+            .with_hint(format!("merge it, or undo it in {}", session.worktree.display()))),
+            false => Ok(()),
+        };
+        check().await?;
+        self.stop(name).await?;
+        // Its agent may have written more as it ended.
+        check().await?;
+        if self.engine.row(session.plan).await.is_ok_and(|row| !row.standing.state.is_finished()) {
+            self.engine.cancel(session.plan).await?;
+        }
+        if has_worktree {
+            self.repository.remove_worktree(&session.worktree).await?;
+        }
+        self.pins().release(session.id, &[]).await?;
+        self.notebook.write(move |db| record::remove(db, &session.name)).await
+    }
+
+    pub(super) fn pins(&self) -> GitChangesetStore {
+        GitChangesetStore::new(self.repository.clone())
+    }
+}
+
+fn branch_name(name: &str, id: PlanId) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let readable: String = words.flat_map(|word| word.chars().chain(['-'])).take(40).collect();
+    format!("planloom/{readable}{}", id.short())
+}
+
+/// Writes each of `files` that is not there, with a file that has git ignore them.
+fn write_guides<const N: usize>(root: &Path, files: [(&str, &str); N]) -> Result<()> {
+    for (name, text) in [(guide::IGNORE_FILE, guide::IGNORE)].into_iter().chain(files) {
+        let path = root.join(name);
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(root))?;
+            fs::File::create_new(&path)?.write_all(text.as_bytes())
+        };
+        if path.symlink_metadata().is_err() {
+            write().map_err(Error::io("write", &path))?;
+        }
+    }
+    Ok(())
+}
