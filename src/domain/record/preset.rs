@@ -13,6 +13,8 @@ pub struct AgentPreset {
     pub headless: Vec<String>,
     /// The same, in a session, whose MCP server is described in the JSON file `{mcp_config}`.
     pub interactive: Vec<String>,
+    /// Where in a session's worktree it reads that JSON, if no argument can name it.
+    pub mcp_file: Option<String>,
     /// The arguments that pick `{model}`.
     pub model: Vec<String>,
     /// The arguments that let it read `{folder}`, which holds the plan's documents.

@@ -10,8 +10,9 @@ use crate::{
     domain::{
         decision::StrategyDecision,
         error::{Error, ErrorKind, Result},
+        record::Settings,
     },
-    parts::actor::agent::Call,
+    parts::actor::agent::{Call, preset},
     rules::guide,
     system::process::{stop_tagged, tag_variable},
 };
@@ -55,8 +56,11 @@ impl Sessions {
         let folder = self.folder(session);
         let [prompt, servers, script] =
             ["prompt.md", "mcp.json", "start.sh"].map(|name| folder.join(name));
-        let own = json!({ "PLANLOOM_HOME": text(&self.tmux.home), SESSION_VARIABLE: session.name });
-        let server = json!({ "command": text(&planloom()?), "args": ["mcp"], "env": own });
+        let server = json!({ "command": text(&planloom()?), "args": ["mcp"] });
+        let config = json!({ "mcpServers": { "planloom": server } }).to_string();
+        if let Some(file) = mcp_file(&session.settings) {
+            write_ignored(&session.worktree.join(file), &config)?;
+        }
         let variables = [
             format!("PLANLOOM_HOME={}", text(&self.tmux.home)),
             format!("{SESSION_VARIABLE}={}", session.name),
@@ -76,7 +80,7 @@ impl Sessions {
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         for (path, content) in [
             (&prompt, format!("{}\n\n{}\n", opening(session), session.instructions)),
-            (&servers, json!({ "mcpServers": { "planloom": server } }).to_string()),
+            (&servers, config),
             (&script, start),
         ] {
             fs::write(path, content).map_err(Error::io("write", path))?;
@@ -113,6 +117,25 @@ impl Sessions {
         let program = Vec::from_iter(call.preset.interactive.iter().map(fill));
         call.command(&program, &opening(session), &folder.join("prompt.md"), None)
     }
+}
+
+fn mcp_file(settings: &Settings) -> Option<&String> {
+    preset(settings, settings.agent.as_ref()?).ok()?.mcp_file.as_ref()
+}
+
+/// Writes a file that git ignores, unless that would take changing one that is there.
+fn write_ignored(path: &Path, content: &str) -> Result<()> {
+    let ignore = path.with_file_name(".gitignore");
+    if [path, &ignore].iter().any(|it| it.symlink_metadata().is_ok()) {
+        return Ok(());
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| {
+            fs::write(&ignore, format!("# Written by planloom.\n/.gitignore\n/{name}\n"))
+        })
+        .and_then(|()| fs::write(path, content))
+        .map_err(Error::io("write", path))
 }
 
 fn opening(session: &Session) -> String {

@@ -71,7 +71,9 @@ fn tool<C: Call>() -> (Tool, Handler) {
     let source =
         "The repository, or any worktree of it. By default, the folder that this server runs in.";
     schema["properties"]["source_path"] = json!({ "type": "string", "description": source });
-    if let Some(required) = schema.get_mut("required").and_then(Value::as_array_mut).filter(|_| C::NEEDS_SOURCE) {
+    if let Some(required) =
+        schema.get_mut("required").and_then(Value::as_array_mut).filter(|_| C::NEEDS_SOURCE)
+    {
         required.push("source_path".into());
     }
     let mut schema = schema.as_object().cloned().unwrap_or_default();
