@@ -80,6 +80,17 @@ pub use {
     system::git::Repository,
 };
 
+// Plans that come from issues.
+#[cfg(feature = "git")]
+pub use {
+    facade::issues::Issues,
+    parts::tracker::{GitHub, Tracker},
+    rules::issue::{
+        Issue, IssueCache, IssueId, IssueSession, IssueState, RepoCache, RepoName, RestartAction,
+        RestartChoice, RestartRules, choose_restarts,
+    },
+};
+
 // The record.
 #[cfg(feature = "postgres")]
 pub use parts::store::PostgresStore;

@@ -1,4 +1,6 @@
 //! What a host calls.
 
 pub(crate) mod engine;
+#[cfg(feature = "git")]
+pub(crate) mod issues;
 pub(crate) mod worker;

@@ -11,3 +11,5 @@ pub(crate) mod llm;
 pub(crate) mod sandbox;
 pub(crate) mod store;
 pub(crate) mod tool;
+#[cfg(feature = "git")]
+pub(crate) mod tracker;

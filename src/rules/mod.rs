@@ -1,6 +1,8 @@
 //! Pure rules: no I/O, and time and ids come in as arguments.
 
 pub(crate) mod import;
+#[cfg(feature = "git")]
+pub(crate) mod issue;
 pub(crate) mod lifecycle;
 pub(crate) mod prompt;
 pub(crate) mod proposal;

@@ -71,7 +71,12 @@ pub(super) enum Command {
     /// Carry out a plan's steps and judge them
     Execute { plan: String },
     /// Land a plan on its branch
-    Apply { plan: String },
+    Apply {
+        plan: String,
+        /// Land it on BRANCH instead, creating that if need be
+        #[arg(long, value_name = "BRANCH")]
+        into: Option<String>,
+    },
     /// Carry an unfinished plan on, with any settings changed
     Resume {
         plan: String,
@@ -135,6 +140,9 @@ pub(super) enum Command {
     Rollback { plan: String },
     /// Drive this repository's queued and orphaned plans
     Worker(WorkerOptions),
+    /// Make plans of GitHub issues, and keep them going
+    #[command(subcommand)]
+    Issues(super::issues::IssuesCommand),
     /// Delete a plan that has ended, with its record
     Purge { plan: String },
     /// Remove what finished plans left, and idle worktrees

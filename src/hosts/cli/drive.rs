@@ -15,7 +15,7 @@ use crate::{
         console::note,
         site::{Account, Draft, agents},
     },
-    rules::lifecycle::Plan,
+    rules::lifecycle::{Phase, Plan},
 };
 
 impl Place<'_> {
@@ -67,6 +67,18 @@ impl Place<'_> {
             Ok(_) => self.in_background(id).await,
             refused => self.report(id, refused).await,
         }
+    }
+
+    pub(super) async fn apply(&self, name: &str, into: Option<String>) -> Result<()> {
+        let apply = async |engine: &Engine, id| {
+            // Short of Apply the plan is refused, with its target as it was.
+            if into.is_none() || engine.plan(id).await?.phase() != Phase::Apply {
+                return engine.apply(id).await;
+            }
+            let layers = Layers::from(Options { into, apply: Some(true), ..Options::default() });
+            engine.run_with(id, |goal, settings| layers.apply(goal, settings)).await
+        };
+        self.drive(name, apply).await
     }
 
     /// Moves the plan by `call`, showing its progress, and reports where that leaves it.

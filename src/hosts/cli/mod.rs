@@ -13,6 +13,7 @@ mod gate;
 mod gc;
 mod init;
 mod inspect;
+mod issues;
 mod place;
 mod plan_file;
 mod progress;
@@ -114,9 +115,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Execute { plan } => {
             here().await?.drive_phase(&plan, async |engine, id| engine.execute(id).await).await
         }
-        Command::Apply { plan } => {
-            here().await?.drive(&plan, async |engine, id| engine.apply(id).await).await
-        }
+        Command::Apply { plan, into } => here().await?.apply(&plan, into).await,
         Command::Cancel { plan } => {
             here().await?.drive(&plan, async |engine, id| engine.cancel(id).await).await
         }
@@ -125,6 +124,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Rollback { plan } => here().await?.rollback(&plan).await,
         Command::Gc => here().await?.gc().await,
         Command::Doctor { options } => doctor::run(console, location, options).await,
+        Command::Issues(command) => here().await?.issues(command).await,
         Command::Init => init::run(console).await,
         Command::Approve { plan, subject } => {
             let approve =

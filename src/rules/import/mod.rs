@@ -77,6 +77,14 @@ impl Imported {
     }
 }
 
+impl From<Strategy> for Imported {
+    /// Steps that were not read from a file, and so have no boxes to tick.
+    fn from(strategy: Strategy) -> Self {
+        let title = strategy.decisions.first().map(|step| step.title.clone()).unwrap_or_default();
+        Self { format: Format::Lines, title, strategy, warnings: Vec::new(), boxes: Vec::new() }
+    }
+}
+
 /// The text of a plan file: UTF-8, or UTF-16 with a byte order mark.
 ///
 /// Refuses anything else, and more than [`MAX_PLAN_BYTES`].
@@ -121,7 +129,7 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
         return Err(Error::validation(format!("there is no tag {tag:?}: the plan has no tags"))
             .with_hint("leave the tag out; only Task Master files have tags"));
     } else {
-        markdown::read(&text, &mut warnings)?
+        markdown::read(&text, true, &mut warnings)?
     };
     let title = heading.or_else(|| Some(&strategy.decisions.first()?.title)).unwrap_or_default();
     Ok(Imported {
@@ -131,6 +139,17 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
         boxes,
         warnings: warnings.into_messages(),
     })
+}
+
+/// Reads only the checkboxes of `text` as tasks, whatever else it looks like, if it has any.
+#[cfg(feature = "cli")]
+pub(crate) fn import_checklist(text: &str) -> Result<Option<Imported>> {
+    check_size(text.len())?;
+    let (text, mut warnings) = (with_line_feeds(text), Warnings::default());
+    let (format, _, (strategy, boxes)) = markdown::read(&text, false, &mut warnings)?;
+    strategy.check_inputs()?;
+    let read = Imported { format, boxes, warnings: warnings.into_messages(), ..strategy.into() };
+    Ok((format != Format::Lines).then_some(read))
 }
 
 fn check_size(bytes: usize) -> Result<()> {

@@ -3,6 +3,7 @@
 mod capture;
 #[cfg(feature = "cli")]
 mod detach;
+pub(crate) mod gh;
 mod search;
 mod secrets;
 mod tag;

@@ -8,3 +8,4 @@ CREATE TABLE messages (
     is_delivered INTEGER NOT NULL DEFAULT false
 ) STRICT;
 CREATE INDEX messages_by_session ON messages (session, number);
+CREATE TABLE issue_caches (repo TEXT PRIMARY KEY, cache TEXT NOT NULL) STRICT;

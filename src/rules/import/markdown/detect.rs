@@ -13,7 +13,7 @@ pub(super) struct Layout {
     pub rules: Vec<Option<usize>>,
 }
 
-pub(super) fn layout(blocks: &[Block]) -> Layout {
+pub(super) fn layout(blocks: &[Block], headings_are_tasks: bool) -> Layout {
     let (task_headings, sections) = sections(blocks);
     let mut rules = invariants::locate(blocks, |_| false);
     let ids = outermost_ids(blocks, &rules);
@@ -22,7 +22,7 @@ pub(super) fn layout(blocks: &[Block]) -> Layout {
         ids.iter().flatten().partition(|id| id.starts_with('T'));
     let format = if half(t_ids.len()) {
         Format::SpecKit
-    } else if task_headings.contains(&true) {
+    } else if headings_are_tasks && task_headings.contains(&true) {
         rules = invariants::locate(blocks, |heading| sections[heading].is_some());
         Format::Headings
     } else if half(numbers.len()) {

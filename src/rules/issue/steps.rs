@@ -1,0 +1,61 @@
+//! The plan that an issue becomes. Any text gives one, and none of it chooses a program.
+
+use serde_json::json;
+
+use super::{Issue, IssueId};
+use crate::{
+    domain::{
+        decision::{Group, Strategy, StrategyDecision},
+        id::StepKey,
+        record::PlanSpec,
+    },
+    rules::{
+        import::{Imported, import_checklist},
+        prompt::fenced,
+    },
+};
+
+/// The issue's plan, with no actor or settings yet, and how its text was read.
+pub(crate) fn read_issue(id: &IssueId, issue: &Issue) -> (PlanSpec, Imported) {
+    let title = issue.title.replace(char::is_control, " ");
+    let title = if title.trim().is_empty() { id.to_string() } else { title.trim().to_owned() };
+    let body = issue.body.replace('\0', "\u{fffd}");
+    let one_step = || Imported::from(Strategy::new([StrategyDecision::new("1", &title)]));
+    let mut read = match import_checklist(&body) {
+        // Issue forms ask for ticks, as in "I have searched for duplicates", and those are no work.
+        Ok(Some(read)) if read.strategy.decisions.iter().any(|step| !step.skipped) => read,
+        Ok(_) => one_step(),
+        Err(fault) => {
+            let mut read = one_step();
+            read.warnings.push(format!("its checklist cannot be read, so it is one step: {fault}"));
+            read
+        }
+    };
+    for step in &mut read.strategy.decisions {
+        if step.agent.take().or(step.model.take()).is_some() {
+            read.warnings.push(format!("step {} may not choose its agent or model", step.key));
+        }
+    }
+    enclose(&mut read.strategy, format!("Issue {id}: {title}\n\n{}", fenced("markdown", &body)));
+    let spec = PlanSpec {
+        definition: format!("# {title}\n\n{body}"),
+        title,
+        steps: Some(read.strategy.clone()),
+        untrusted: true,
+        metadata: json!({ "repo": id.repo, "issue": id.number }),
+        idempotency_key: Some(id.key()),
+        ..PlanSpec::default()
+    };
+    (spec, read)
+}
+
+/// Puts every step in one outermost group, so that each prompt holds `text`.
+fn enclose(strategy: &mut Strategy, text: String) {
+    let key = StepKey::from("(issue)");
+    let steps = strategy.decisions.iter_mut().map(|step| &mut step.within);
+    for within in steps.chain(strategy.groups.iter_mut().map(|group| &mut group.within)) {
+        within.get_or_insert_with(|| key.clone());
+    }
+    let members = strategy.decisions.iter().map(|step| step.key.clone()).collect();
+    strategy.groups.insert(0, Group { text, ..Group::new(key, members) });
+}
