@@ -1,5 +1,6 @@
 //! A developer at a shell, with the real binary and a real repository.
 
+mod github;
 mod page;
 mod steps;
 
@@ -16,6 +17,7 @@ pub struct Developer {
     last: Printed,
     background: Option<Child>,
     database: Option<crate::needs::Database>,
+    github: github::StandIn,
 }
 
 #[derive(Debug, Default)]
@@ -31,7 +33,13 @@ impl Developer {
         for folder in ["project", "notes", "config"] {
             fs::create_dir(scratch.path().join(folder)).unwrap();
         }
-        Self { scratch, last: Printed::default(), background: None, database: None }
+        Self {
+            scratch,
+            last: Printed::default(),
+            background: None,
+            database: None,
+            github: Default::default(),
+        }
     }
 
     fn project(&self) -> PathBuf {
@@ -55,6 +63,10 @@ impl Developer {
             .env("XDG_CONFIG_HOME", at("config"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
+        shell
+            .env("GH_CONFIG_DIR", at("config/gh"))
+            .env("GH_TOKEN", "made-up")
+            .env_remove("GH_HOST");
         shell.env_remove("PLANLOOM_STORE").env_remove("CARGO_TARGET_DIR");
         shell
     }
