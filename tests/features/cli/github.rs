@@ -64,7 +64,8 @@ async fn answer(
     body: String,
 ) -> Response {
     let mut github = github.lock().unwrap();
-    let Some((repo, rest)) = uri.path().trim_start_matches("/repos/").split_once("/issues") else {
+    let path = uri.path().to_lowercase();
+    let Some((repo, rest)) = path.trim_start_matches("/repos/").split_once("/issues") else {
         return graphql(&mut github, &body);
     };
     let number = rest.strip_prefix('/').map(|number| number.parse::<u64>().unwrap());
