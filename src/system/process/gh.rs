@@ -27,7 +27,7 @@ impl Response {
     fn parse(printed: &str) -> Option<Self> {
         let (head, body) = printed.split_once("\r\n\r\n")?;
         let status = head.strip_prefix("HTTP/")?.split_whitespace().nth(1)?.parse().ok()?;
-        Some(Self { status, head: head.to_owned(), body: mend_escapes(body) })
+        Some(Self { status, head: head.to_owned(), body: body.to_owned() })
     }
 }
 
@@ -50,10 +50,4 @@ pub(crate) async fn get(endpoint: &str) -> Result<Response> {
         let said = String::from_utf8_lossy(&output.stderr);
         unanswered(said.trim().lines().next().unwrap_or("gh printed no answer"))
     })
-}
-
-/// gh 2.23 turns `\u001b` into `^[` even after a backslash, which leaves the invalid escape `\^`.
-/// One issue that mentions such a code would otherwise spoil its whole page.
-fn mend_escapes(json: &str) -> String {
-    json.split(r"\\").map(|part| part.replace(r"\^", r"\\^")).collect::<Vec<_>>().join(r"\\")
 }
