@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 pub(crate) mod guide;
 pub(crate) mod import;
+#[cfg(feature = "git")]
+pub(crate) mod issue;
 pub(crate) mod lifecycle;
 pub(crate) mod prompt;
 pub(crate) mod proposal;
