@@ -109,7 +109,7 @@ async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsi
             let mut reply = vec![0; 1 << 16];
             while let Ok(size @ 1..) = replies.read(&mut reply).await {
                 let is_insert = reply[..size].windows(10).any(|it| it == b"INSERT 0 1");
-                let is_lost = is_insert && inserts.fetch_add(1, SeqCst) % 7 == 0;
+                let is_lost = is_insert && inserts.fetch_add(1, SeqCst).is_multiple_of(7);
                 if is_lost || client.write_all(&reply[..size]).await.is_err() {
                     break;
                 }

@@ -2,6 +2,7 @@
 
 mod server;
 mod tls;
+mod values;
 
 use std::{
     fmt,
@@ -11,19 +12,21 @@ use std::{
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use serde::{Serialize, de::DeserializeOwned};
 use tokio::{sync::Notify, task::AbortHandle};
 use tokio_postgres::Row;
 use uuid::Uuid;
 
-use self::server::{Params, Server};
+use self::{
+    server::{Params, Server},
+    values::{bytes, json, leased, limit, plan_row, standing, uuids},
+};
 use super::{
-    Append, Filter, Holder, Lease, PlanRow, Store,
+    Append, Filter, Lease, PlanRow, Store,
     batch::{Batch, FORMAT, decode_log, too_new},
 };
 use crate::{
     domain::{
-        error::{Error, ErrorKind, Result, Source},
+        error::{Error, ErrorKind, Result},
         id::PlanId,
     },
     rules::lifecycle::Recorded,
@@ -340,46 +343,4 @@ impl fmt::Debug for PostgresStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "PostgresStore({self})")
     }
-}
-
-fn plan_row(row: &Row) -> Result<PlanRow, Source> {
-    fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Source> {
-        Ok(serde_json::from_str(text)?)
-    }
-    let holder = |owner| {
-        Ok::<_, Source>(Holder { owner: parse(owner)?, expires_at: row.try_get("expires_at")? })
-    };
-    Ok(PlanRow {
-        version: row.try_get::<_, i64>("version")? as u64,
-        standing: parse(row.try_get("standing")?)?,
-        epoch: row.try_get::<_, i64>("epoch")? as u64,
-        holder: row.try_get::<_, Option<&str>>("holder")?.map(holder).transpose()?,
-        cancel_requested: row.try_get("cancel_requested")?,
-        ..parse(row.try_get("created")?)?
-    })
-}
-
-fn standing(Append { standing, .. }: &Append) -> (String, String, Option<i64>) {
-    (json(standing), standing.state.to_string(), standing.due.map(|due| due.as_millisecond()))
-}
-
-fn leased(lease: &Lease) -> (Uuid, i64) {
-    (lease.plan_id.into(), lease.epoch as i64)
-}
-
-fn limit(filter: &Filter) -> Option<i64> {
-    filter.limit?.try_into().ok()
-}
-
-/// Nothing that is given here has a map in it, so none can fail.
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
-}
-
-fn bytes(texts: &[String]) -> Vec<&[u8]> {
-    texts.iter().map(String::as_bytes).collect()
-}
-
-fn uuids(ids: &[PlanId]) -> Vec<Uuid> {
-    ids.iter().copied().map(Uuid::from).collect()
 }

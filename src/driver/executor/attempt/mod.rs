@@ -1,5 +1,8 @@
 //! One attempt of one step, or one review of its earlier result.
 
+mod replay;
+mod workspace;
+
 use std::{pin::pin, sync::Arc, time::SystemTime};
 
 use serde_json::json;
@@ -8,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     PhaseResult,
-    commands::{check, protect, set_up},
+    commands::check,
     crew::{Clash, Crew},
     guard::guarded,
     plan_file::Ticks,
@@ -16,16 +19,12 @@ use super::{
 use crate::{
     domain::{
         decision::Role,
-        error::{Error, ErrorKind, Result},
+        error::Result,
         id::{Digest, StepKey, TreeId},
         json::check_depth,
         record::{ActorError, Changeset, Failure, Outcome, StepResult},
     },
-    parts::{
-        actor::Attempt,
-        changeset::Replay,
-        sandbox::{Purpose, Workspace},
-    },
+    parts::{actor::Attempt, changeset::Replay},
     rules::{
         lifecycle::{Inputs, Plan, Review, StepMove},
         view::listed,
@@ -203,124 +202,8 @@ impl Job {
         })
     }
 
-    async fn in_sandbox(&mut self, input: TreeId) -> PhaseResult<(Outcome, Option<Changeset>)> {
-        self.attempt.earlier_diff = self.earlier_diff().await;
-        let mut workspace = self.open(&input).await?;
-        let prepared = match self.attempt.spec.settings.setup {
-            Some(_) => Some(self.after_setup(workspace.as_mut(), &input).await?),
-            None => None,
-        };
-        let acted = self.act().await;
-        let changeset = match (self.snapshot(workspace.as_mut(), input, prepared).await, &acted) {
-            (Err(error), Ok(outcome)) => return Err(ActorError::from(error).after(outcome)),
-            // The actor's own failure says more than a snapshot that it spoilt.
-            (changeset, _) => changeset.ok().flatten(),
-        };
-        let checked = match acted {
-            Ok(outcome) => match self.verify(&outcome, changeset.as_ref()).await {
-                Ok(()) => Ok(outcome),
-                Err(error) => Err(error.after(&outcome)),
-            },
-            failed => failed,
-        };
-        workspace.close().await;
-        match checked {
-            Ok(outcome) => Ok((outcome, changeset)),
-            Err(mut error) => {
-                error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
-                Err(error)
-            }
-        }
-    }
-
-    /// The files as the setup left them. Its changes are no step's work, so any that git sees are pointed out.
-    async fn after_setup(
-        &mut self,
-        workspace: &mut dyn Workspace,
-        input: &TreeId,
-    ) -> Result<TreeId> {
-        let prepared = workspace.snapshot().await.map_err(|cause| {
-            Error::caused(ErrorKind::Environment, "the setup spoilt the worktree", cause)
-                .with_hint("have the setup write only files that are ignored, then resume the plan")
-        })?;
-        if prepared != *input {
-            let paths = self
-                .crew
-                .changesets()?
-                .paths(&Changeset::new(input.clone(), prepared.clone()))
-                .await?;
-            self.warn(
-                "had a setup whose changes land only where the step changed the same lines",
-                &paths,
-            );
-        }
-        Ok(prepared)
-    }
-
-    async fn verify(&self, outcome: &Outcome, changeset: Option<&Changeset>) -> PhaseResult {
-        if let Some(changeset) = changeset {
-            if changeset.is_empty() && !outcome.denied.is_empty() {
-                return Err(ActorError::denied(&listed(&outcome.denied)));
-            }
-            protect(&self.attempt, changeset, self.crew.changesets()?).await?;
-        }
-        check(&self.attempt).await
-    }
-
     fn warn(&mut self, what: &str, paths: &[String]) {
         self.warnings.extend((!paths.is_empty()).then(|| format!("{what}: {}", listed(paths))));
-    }
-
-    /// The step and all that it needs are as they were, so its result stands if it fits the new input.
-    async fn replay(
-        &mut self,
-        earlier: &StepResult,
-        old: &Changeset,
-        input: &TreeId,
-    ) -> PhaseResult<StepMove> {
-        match self.refit(old, input).await {
-            Ok(fitted) => Ok(StepMove::Replayed(Arc::new(StepResult {
-                changeset: Some(fitted),
-                ..earlier.clone()
-            }))),
-            Err(error) if self.attempt.cancellation.is_cancelled() => Err(error),
-            Err(error) => Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
-        }
-    }
-
-    /// A changeset that is made already, replayed on `input` and checked there.
-    async fn refit(&mut self, made: &Changeset, input: &TreeId) -> PhaseResult<Changeset> {
-        let changeset = match self.crew.changesets()?.replay(made, input).await? {
-            Replay::Clean(output) => self.pinned(input.clone(), output).await?,
-            Replay::Conflict(paths) => {
-                let message = format!("its changes conflicted in {}", listed(&paths));
-                return Err(ActorError::blocked(message));
-            }
-        };
-        let mut checked = protect(&self.attempt, &changeset, self.crew.changesets()?).await;
-        if checked.is_ok() && self.attempt.checks().next().is_some() {
-            let workspace = self.open(&changeset.output).await?;
-            checked = check(&self.attempt).await;
-            workspace.close().await;
-        }
-        checked.map(|()| changeset.clone()).map_err(|mut error| {
-            error.failure.changeset = Some(changeset);
-            error.permanent()
-        })
-    }
-
-    async fn open(&mut self, tree: &TreeId) -> PhaseResult<Box<dyn Workspace>> {
-        let sandbox = self.crew.context()?.sandbox();
-        let workspace =
-            guarded(&self.attempt.cancellation, sandbox.open(tree, Purpose::Step)).await?;
-        self.attempt.sandbox = Some(workspace.root().to_owned());
-        if let Some(command) = &self.attempt.spec.settings.setup
-            && let Err(error) = set_up(&self.attempt, command).await
-        {
-            workspace.close().await;
-            return Err(error);
-        }
-        Ok(workspace)
     }
 
     async fn act(&self) -> PhaseResult<Outcome> {
@@ -328,31 +211,6 @@ impl Job {
             guarded(&self.attempt.cancellation, self.crew.actor.execute(&self.attempt)).await?;
         check_depth("its output", &outcome.output)?;
         Ok(outcome)
-    }
-
-    /// What the actor changed, less what the setup had changed when it left the files as `prepared`.
-    async fn snapshot(
-        &self,
-        workspace: &mut dyn Workspace,
-        input: TreeId,
-        prepared: Option<TreeId>,
-    ) -> Result<Option<Changeset>> {
-        if self.attempt.read_only {
-            return Ok(None);
-        }
-        let mut output = workspace.snapshot().await?;
-        // Where the two cannot be told apart, the actor has built on the setup's change, and needs it.
-        if let Some(own) = prepared.map(|prepared| Changeset::new(prepared, output.clone()))
-            && let Replay::Clean(tree) = self.crew.changesets()?.replay(&own, &input).await?
-        {
-            output = tree;
-        }
-        if let Some(path) =
-            self.attempt.spec.plan_file.as_ref().filter(|_| self.attempt.step.shell.is_empty())
-        {
-            output = self.crew.without_plan_edits(path, &input, output).await?;
-        }
-        self.pinned(input, output).await.map(Some)
     }
 
     async fn pinned(&self, input: TreeId, output: TreeId) -> Result<Changeset> {
@@ -365,16 +223,6 @@ impl Job {
             changesets.pin(self.attempt.plan_id, &output).await?;
         }
         Ok(Changeset::new(input, output))
-    }
-
-    /// A diff only helps the next attempt, so one that cannot be made is left out.
-    async fn earlier_diff(&self) -> Option<String> {
-        let failed =
-            self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
-        let changeset =
-            failed.or(self.earlier.as_ref().and_then(|earlier| earlier.changeset.as_ref()))?;
-        let diff = self.crew.changesets().ok()?.diff(changeset).await.ok()?;
-        Some(String::from_utf8_lossy(&diff).into_owned())
     }
 
     /// A step that ran again and made the same change has the same result, so its dependents need not.

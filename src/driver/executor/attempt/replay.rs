@@ -1,0 +1,61 @@
+//! Fitting a changeset that is made already to a new input: an earlier result's, or a person's.
+
+use std::sync::Arc;
+
+use super::Job;
+use crate::{
+    domain::{
+        id::TreeId,
+        record::{ActorError, Changeset, StepResult},
+    },
+    driver::executor::{
+        PhaseResult,
+        commands::{check, protect},
+    },
+    parts::changeset::Replay,
+    rules::{lifecycle::StepMove, view::listed},
+};
+
+impl Job {
+    /// The step and all that it needs are as they were, so its result stands if it fits the new input.
+    pub(super) async fn replay(
+        &mut self,
+        earlier: &StepResult,
+        old: &Changeset,
+        input: &TreeId,
+    ) -> PhaseResult<StepMove> {
+        match self.refit(old, input).await {
+            Ok(fitted) => Ok(StepMove::Replayed(Arc::new(StepResult {
+                changeset: Some(fitted),
+                ..earlier.clone()
+            }))),
+            Err(error) if self.attempt.cancellation.is_cancelled() => Err(error),
+            Err(error) => Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
+        }
+    }
+
+    /// A changeset that is made already, replayed on `input` and checked there.
+    pub(super) async fn refit(
+        &mut self,
+        made: &Changeset,
+        input: &TreeId,
+    ) -> PhaseResult<Changeset> {
+        let changeset = match self.crew.changesets()?.replay(made, input).await? {
+            Replay::Clean(output) => self.pinned(input.clone(), output).await?,
+            Replay::Conflict(paths) => {
+                let message = format!("its changes conflicted in {}", listed(&paths));
+                return Err(ActorError::blocked(message));
+            }
+        };
+        let mut checked = protect(&self.attempt, &changeset, self.crew.changesets()?).await;
+        if checked.is_ok() && self.attempt.checks().next().is_some() {
+            let workspace = self.open(&changeset.output).await?;
+            checked = check(&self.attempt).await;
+            workspace.close().await;
+        }
+        checked.map(|()| changeset.clone()).map_err(|mut error| {
+            error.failure.changeset = Some(changeset);
+            error.permanent()
+        })
+    }
+}
