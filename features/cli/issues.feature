@@ -47,8 +47,8 @@ Feature: Plans that come from GitHub issues
       The drawer sticks.
       ## Step 1: open it to see
       ## To do
-      - [x] Find the key
-      - [ ] Free the drawer
+      - [x] 1. Find the key
+      - [ ] 2. Free the drawer
         - [ ] Oil the rails
       - [ ] Test the bell
       """
@@ -141,6 +141,11 @@ Feature: Plans that come from GitHub issues
     And GitHub was asked for "acme/shop open, acme/shop#1"
     When I run `planloom issues sync --repo acme/shop --label agent --refresh; planloom issues restart --dry-run --refresh`
     Then GitHub was asked for "acme/shop open, acme/shop#1, acme/shop open, acme/shop#1"
+
+  Scenario: An unchanged issue is not fetched for a plan that has ended
+    Given I have run `planloom issues sync --repo acme/shop --label agent && planloom cancel last`
+    When I have run `planloom issues restart --dry-run`
+    Then GitHub was asked for "acme/shop open, acme/shop all since"
 
   Scenario: With no sessions nothing is fetched
     When I run `planloom issues restart --refresh --json`

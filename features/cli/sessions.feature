@@ -130,6 +130,21 @@ Feature: Sessions
     Then it exits 0
     And `ls; test ! -e $(cat $NOTES/at); planloom sessions list | wc -l` prints "log.txt, work, 1"
 
+  Scenario Outline: Work in <what> is neither half merged nor removed
+    Given I have run `git init -q lib && git -C lib -c user.name=A -c user.email=a@b commit -qm One --allow-empty`
+    And I have run `planloom sessions spawn root kid --instructions Go && git clone -q lib $(at kid)/<folder> && touch $(at kid)/work $(at kid)/<folder>/work`
+    When I run `planloom sessions merge kid`
+    Then it exits 5
+    And it says "/<folder>, a repository of its own"
+    When I run `rm $(at kid)/work; planloom sessions remove kid`
+    Then it exits 5
+    And `ls; ls $(at kid)/<folder>` prints "lib, log.txt, work"
+
+    Examples:
+      | what             | folder |
+      | a submodule      | lib    |
+      | a new repository | tool   |
+
   Scenario: A preset's agent starts with the MCP server connected, and cannot approve
     Given the file "../notes/bin/claude":
       """

@@ -80,16 +80,16 @@ impl Issues {
     ) -> Result<()> {
         let named = repos.into_iter().flatten().map(|repo| (repo.clone(), Vec::new()));
         let mut wanted: BTreeMap<_, _> = named.collect();
-        for IssueSession { issue, .. } in self.sessions().await? {
-            if repos.is_none_or(|repos| repos.contains(&issue.repo)) {
-                wanted.entry(issue.repo).or_default().push(issue.number);
+        for session in self.sessions().await? {
+            if repos.is_none_or(|repos| repos.contains(&session.issue.repo)) {
+                wanted.entry(session.issue.repo.clone()).or_default().push(session);
             }
         }
-        for (repo, additional) in wanted {
+        for (repo, sessions) in wanted {
             let (cache, now) =
                 (cache.entry(repo.clone()).or_default(), self.engine.parts().clock.now());
             let since = cache.since(now).filter(|_| !force);
-            refresh::refresh(&*self.tracker, &repo, cache, &additional, since, now).await;
+            refresh::refresh(&*self.tracker, &repo, cache, &sessions, since, now).await;
         }
         Ok(())
     }

@@ -4,15 +4,15 @@ use jiff::Timestamp;
 
 use crate::{
     parts::tracker::Tracker,
-    rules::issue::{IssueId, IssueState, RepoCache, RepoName},
+    rules::issue::{IssueId, IssueSession, IssueState, RepoCache, RepoName},
 };
 
-/// Lists what has changed `since`, or else all that is open, and fetches what that omits of `additional`.
+/// Lists what has changed `since`, or else all that is open, and fetches what that omits of the `sessions`' issues.
 pub(super) async fn refresh(
     tracker: &dyn Tracker,
     repo: &RepoName,
     cache: &mut RepoCache,
-    additional: &[u64],
+    sessions: &[IssueSession],
     since: Option<Timestamp>,
     now: Timestamp,
 ) {
@@ -20,16 +20,16 @@ pub(super) async fn refresh(
         Ok(listed) => listed,
         Err(fault) => return cache.fault = Some(fault.to_string()),
     };
-    // Being reopened is a change that is listed. Being deleted is not, so an open issue is asked for.
-    let stays_ended = |number: &u64| {
-        since.is_some()
-            && cache.issues.get(number).is_some_and(|issue| issue.state != IssueState::Open)
+    // Being deleted or hidden is a change that is not listed, which matters for a plan that could be started.
+    let cache_will_do = |session: &IssueSession| {
+        let could_start = session.is_due && !session.is_driven;
+        let cached = cache.issues.get(&session.issue.number).filter(|_| since.is_some());
+        cached.is_some_and(|issue| !could_start || issue.state == IssueState::Closed)
     };
-    let omitted =
-        additional.iter().copied().filter(|it| !listed.contains_key(it) && !stays_ended(it));
-    let omitted: Vec<_> = omitted.collect();
+    let omitted = sessions.iter().filter(|it| !cache_will_do(it)).map(|it| it.issue.number);
+    let omitted: Vec<_> = omitted.filter(|number| !listed.contains_key(number)).collect();
     if since.is_none() {
-        cache.issues.retain(|number, _| additional.contains(number));
+        cache.issues.retain(|number, _| sessions.iter().any(|it| it.issue.number == *number));
         cache.fully_listed_at = Some(now);
     }
     cache.issues.extend(listed);

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Session, SessionLimits, Sessions, mail::STARTED};
+use super::{Session, SessionLimits, Sessions, mail::STARTED, spawn::write_guides};
 use crate::{
     domain::{
         decision::StrategyDecision,
@@ -53,6 +53,10 @@ impl Sessions {
     }
 
     pub(super) async fn launch(&self, session: &Session) -> Result<()> {
+        if session.parent.is_some() {
+            let task = (guide::INSTRUCTIONS_FILE, &*session.instructions);
+            write_guides(&session.worktree, [task, (guide::REPORTING_FILE, guide::REPORTING)])?;
+        }
         let folder = self.folder(session);
         let [prompt, servers, script] =
             ["prompt.md", "mcp.json", "start.sh"].map(|name| folder.join(name));

@@ -15,6 +15,8 @@ const MAX_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(250);
 /// An agent that has just started is ready once its screen has stood still for this long.
 const STILL: Duration = Duration::from_millis(1000);
+/// How long a command that has printed nothing is given to start.
+const BLANK: Duration = Duration::from_secs(3);
 /// Or else once it is this old.
 pub(super) const STARTED: Duration = Duration::from_secs(15);
 
@@ -88,12 +90,14 @@ impl Sessions {
     /// A program that takes over its terminal discards whatever was typed before.
     async fn let_start(&self, session: &Session) -> Result<()> {
         // A preset's program always draws something. A command of the user's own need not.
-        let may_be_blank = session.settings.agent.is_none();
+        let blank_from = session.ready_by - STARTED + BLANK;
+        let may_be_blank = || session.settings.agent.is_none() && Timestamp::now() >= blank_from;
         let mut last = self.tmux.screen(&session.pane()).await?;
         while last.is_some() && Timestamp::now() < session.ready_by {
             sleep(STILL).await;
             let now = self.tmux.screen(&session.pane()).await?;
-            if now == last && (may_be_blank || now.as_ref().is_some_and(|it| !it.trim().is_empty()))
+            if now == last
+                && (may_be_blank() || now.as_ref().is_some_and(|it| !it.trim().is_empty()))
             {
                 return self.update(&session.name, |it| it.ready_by = Timestamp::now()).await;
             }

@@ -36,8 +36,10 @@ impl Sessions {
         let _alone = self.repository.lock("sessions").await?;
         let session = self.settled(name).await?;
         self.parent_of(&session).await?;
-        let (state, work) =
-            (self.plan_of(&session).await?.map(|it| it.state()), self.unmerged(&session).await?);
+        let (state, work) = (
+            self.plan_of(&session).await?.map(|it| it.state()),
+            self.all_unmerged(&session).await?,
+        );
         match state {
             Some(State::Applied) if work.is_empty() => Ok(session.plan),
             _ if work.is_empty() => Err(Error::new(
@@ -62,7 +64,7 @@ impl Sessions {
     ) -> Result<Plan> {
         let session = self.settled(name).await?;
         let engine = self.engine_on(&self.parent_of(&session).await?.files().await?)?;
-        let (plan, work) = (engine.plan(session.plan).await?, self.unmerged(&session).await?);
+        let (plan, work) = (engine.plan(session.plan).await?, self.all_unmerged(&session).await?);
         // A merge that has begun to write is finished first, and one that was approved is not asked for again.
         let is_approved = (plan.phase(), plan.state()) == (Phase::Apply, State::Queued)
             && result(&plan) == Some(&work);
@@ -125,7 +127,23 @@ impl Sessions {
         self.find(name).await
     }
 
-    pub(super) async fn unmerged(&self, session: &Session) -> Result<Changeset> {
+    /// Its unmerged work, unless some is in an inner repository, whose files no changeset holds.
+    pub(super) async fn all_unmerged(&self, session: &Session) -> Result<Changeset> {
+        let (files, work) = (session.files().await?, self.unmerged(session).await?);
+        let mut changes = files.changes(&work.input, &work.output).await?.into_iter();
+        let moved = changes.find(|it| it.new.as_ref().is_some_and(|entry| !entry.is_file()));
+        let Some(inner) = moved.map(|it| it.path).or(files.unclean_submodule().await?) else {
+            return Ok(work);
+        };
+        let (name, inner) = (&session.name, files.root().join(inner));
+        let message =
+            format!("session '{name}' has work in {}, a repository of its own", inner.display());
+        Err(Error::new(ErrorKind::Plan, message).with_hint(
+            "delete its .git to make it plain files, or take that work elsewhere and undo it here",
+        ))
+    }
+
+    async fn unmerged(&self, session: &Session) -> Result<Changeset> {
         Ok(Changeset::new(
             session.base.clone(),
             session.files().await?.working_tree(&OWN_FILES).await?,

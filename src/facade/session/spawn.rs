@@ -94,13 +94,6 @@ impl Sessions {
         if let Some(branch) = &session.branch {
             session.worktree = self.folder(&session).join("work");
             source.add_worktree(&session.worktree, branch, &start).await?;
-            write_guides(
-                &session.worktree,
-                [
-                    (guide::INSTRUCTIONS_FILE, &*session.instructions),
-                    (guide::REPORTING_FILE, guide::REPORTING),
-                ],
-            )?;
             write_guides(source.root(), [(guide::REVIEWING_FILE, guide::REVIEWING)])?;
         }
         self.pins().pin(id, &session.base).await?;
@@ -133,7 +126,7 @@ impl Sessions {
             return Err(Error::new(ErrorKind::Plan, message).with_hint("remove those first"));
         }
         let has_worktree = session.parent.is_some() && session.worktree.exists();
-        let check = async || match has_worktree && !self.unmerged(&session).await?.is_empty() {
+        let check = async || match has_worktree && !self.all_unmerged(&session).await?.is_empty() {
             true => Err(Error::new(
                 ErrorKind::Plan,
                 format!("session '{name}' has work that is not merged"),
@@ -167,7 +160,7 @@ fn branch_name(name: &str, id: PlanId) -> String {
 }
 
 /// Writes each of `files` that is not there, with a file that has git ignore them.
-fn write_guides<const N: usize>(root: &Path, files: [(&str, &str); N]) -> Result<()> {
+pub(super) fn write_guides<const N: usize>(root: &Path, files: [(&str, &str); N]) -> Result<()> {
     for (name, text) in [(guide::IGNORE_FILE, guide::IGNORE)].into_iter().chain(files) {
         let path = root.join(name);
         let write = || {

@@ -129,7 +129,7 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
         return Err(Error::validation(format!("there is no tag {tag:?}: the plan has no tags"))
             .with_hint("leave the tag out; only Task Master files have tags"));
     } else {
-        markdown::read(&text, true, &mut warnings)?
+        markdown::read(&text, false, &mut warnings)?
     };
     let title = heading.or_else(|| Some(&strategy.decisions.first()?.title)).unwrap_or_default();
     Ok(Imported {
@@ -146,7 +146,7 @@ pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
 pub(crate) fn import_checklist(text: &str) -> Result<Option<Imported>> {
     check_size(text.len())?;
     let (text, mut warnings) = (with_line_feeds(text), Warnings::default());
-    let (format, _, (strategy, boxes)) = markdown::read(&text, false, &mut warnings)?;
+    let (format, _, (strategy, boxes)) = markdown::read(&text, true, &mut warnings)?;
     strategy.check_inputs()?;
     let read = Imported { format, boxes, warnings: warnings.into_messages(), ..strategy.into() };
     Ok((format != Format::Lines).then_some(read))

@@ -36,7 +36,8 @@ pub(crate) fn read_issue(id: &IssueId, issue: &Issue) -> (PlanSpec, Imported) {
             read.warnings.push(format!("step {} may not choose its agent or model", step.key));
         }
     }
-    enclose(&mut read.strategy, format!("Issue {id}: {title}\n\n{}", fenced("markdown", &body)));
+    let goal = format!("The goal is to resolve this issue.\n\nIssue {id}: {title}");
+    enclose(&mut read.strategy, format!("{goal}\n\n{}", fenced("markdown", &body)));
     let spec = PlanSpec {
         definition: format!("# {title}\n\n{body}"),
         title,

@@ -1,8 +1,12 @@
 //! Checkouts that somebody is at work in, as a session's is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Repository, copy_index};
+use super::{
+    Repository,
+    command::{fields, text},
+    copy_index,
+};
 use crate::domain::{
     error::{Error, Result},
     id::TreeId,
@@ -29,6 +33,16 @@ impl Repository {
                 .await?;
         }
         Ok(git().verb("write-tree").line().await?.into())
+    }
+
+    /// A submodule in which there is work that is not committed, if there is one.
+    pub(crate) async fn unclean_submodule(&self) -> Result<Option<PathBuf>> {
+        let status = "status -z -unormal --porcelain=v2 --no-renames --ignore-submodules=none";
+        let rows = self.git().verb(status).run().await?;
+        Ok(fields(&rows).find_map(|row| match Vec::from_iter(text(row).splitn(9, ' '))[..] {
+            ["1", _, state, .., path] if state.contains(['M', 'U']) => Some(path.into()),
+            _ => None,
+        }))
     }
 
     /// `tree` as a commit on top of `HEAD`, or `HEAD` itself if it holds just that. No branch moves.

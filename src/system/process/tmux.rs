@@ -69,6 +69,8 @@ impl Tmux {
 
     /// Pastes `text` and submits it, and says whether the pane was there to take it.
     pub(crate) async fn submit(&self, pane: &str, text: &str) -> Result<bool> {
+        // In copy mode a paste is not bracketed, and each of its lines would be submitted.
+        self.ask(&["copy-mode", "-q", "-t", &target(pane)], "").await?;
         // Even the Enter is pasted, since a key would go to copy mode while a person scrolls.
         let paste = async |flags, text| {
             let args = [

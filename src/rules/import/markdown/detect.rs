@@ -13,16 +13,17 @@ pub(super) struct Layout {
     pub rules: Vec<Option<usize>>,
 }
 
-pub(super) fn layout(blocks: &[Block], headings_are_tasks: bool) -> Layout {
+/// With `boxes_only`, each checkbox is a task whatever it starts with, and no heading is one.
+pub(super) fn layout(blocks: &[Block], boxes_only: bool) -> Layout {
     let (task_headings, sections) = sections(blocks);
     let mut rules = invariants::locate(blocks, |_| false);
     let ids = outermost_ids(blocks, &rules);
-    let half = |count: usize| count > 0 && 2 * count >= ids.len();
+    let half = |count: usize| !boxes_only && count > 0 && 2 * count >= ids.len();
     let (t_ids, numbers): (Vec<&str>, Vec<&str>) =
         ids.iter().flatten().partition(|id| id.starts_with('T'));
     let format = if half(t_ids.len()) {
         Format::SpecKit
-    } else if headings_are_tasks && task_headings.contains(&true) {
+    } else if !boxes_only && task_headings.contains(&true) {
         rules = invariants::locate(blocks, |heading| sections[heading].is_some());
         Format::Headings
     } else if half(numbers.len()) {

@@ -25,12 +25,12 @@ const WHOLE_PLAN: &str = "Complete the plan objectives";
 /// The format of `text`, its first heading, and its strategy.
 pub(super) fn read<'a>(
     text: &'a str,
-    headings_are_tasks: bool,
+    boxes_only: bool,
     warnings: &mut Warnings,
 ) -> Result<(Format, Option<&'a str>, (Strategy, Boxes))> {
     let blocks = blocks::scan(text, warnings);
     let heading = blocks.iter().find(|block| block.level().is_some()).map(|block| block.text);
-    let layout = detect::layout(&blocks, headings_are_tasks);
+    let layout = detect::layout(&blocks, boxes_only);
     let (mut tasks, mut notations, mut marks) = (Vec::new(), Vec::new(), Vec::new());
     for found in tasks::find(&blocks, &layout, warnings) {
         let (notation, prose) =
