@@ -5,7 +5,11 @@ use std::{fs, path::Path};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Session, SessionLimits, Sessions, mail::STARTED, spawn::write_guides};
+use super::{
+    Session, SessionLimits, Sessions,
+    ignored::{write_guides, write_ignored},
+    mail::STARTED,
+};
 use crate::{
     domain::{
         decision::StrategyDecision,
@@ -125,21 +129,6 @@ impl Sessions {
 
 fn mcp_file(settings: &Settings) -> Option<&String> {
     preset(settings, settings.agent.as_ref()?).ok()?.mcp_file.as_ref()
-}
-
-/// Writes a file that git ignores, unless that would take changing one that is there.
-fn write_ignored(path: &Path, content: &str) -> Result<()> {
-    let ignore = path.with_file_name(".gitignore");
-    if [path, &ignore].iter().any(|it| it.symlink_metadata().is_ok()) {
-        return Ok(());
-    }
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| {
-            fs::write(&ignore, format!("# Written by planloom.\n/.gitignore\n/{name}\n"))
-        })
-        .and_then(|()| fs::write(path, content))
-        .map_err(Error::io("write", path))
 }
 
 fn opening(session: &Session) -> String {

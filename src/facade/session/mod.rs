@@ -1,5 +1,6 @@
 //! Agents that live in tmux, and delegate to children in worktrees of their own.
 
+mod ignored;
 mod launch;
 mod mail;
 mod merge;
@@ -53,11 +54,11 @@ impl Sessions {
     pub(crate) async fn list(&self) -> Result<Vec<(Session, bool)>> {
         let (sessions, panes) =
             (self.notebook.read(record::all).await?, self.tmux.running().await?);
-        Ok(sessions
-            .into_iter()
-            .map(|it| (panes.contains(&it.pane()), it))
-            .map(|(on, it)| (it, on))
-            .collect())
+        let with_state = |session: Session| {
+            let is_running = panes.contains(&session.pane());
+            (session, is_running)
+        };
+        Ok(sessions.into_iter().map(with_state).collect())
     }
 
     pub(crate) async fn find(&self, name: &str) -> Result<Session> {

@@ -1,11 +1,9 @@
 //! Making a session, and removing one.
 
-use std::{fs, io::Write, path::Path};
-
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Session, Sessions, mail::STARTED, record};
+use super::{Session, Sessions, ignored::write_guides, mail::STARTED, record};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -157,19 +155,4 @@ fn branch_name(name: &str, id: PlanId) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let readable: String = words.flat_map(|word| word.chars().chain(['-'])).take(40).collect();
     format!("planloom/{readable}{}", id.short())
-}
-
-/// Writes each of `files` that is not there, with a file that has git ignore them.
-pub(super) fn write_guides<const N: usize>(root: &Path, files: [(&str, &str); N]) -> Result<()> {
-    for (name, text) in [(guide::IGNORE_FILE, guide::IGNORE)].into_iter().chain(files) {
-        let path = root.join(name);
-        let write = || {
-            fs::create_dir_all(path.parent().unwrap_or(root))?;
-            fs::File::create_new(&path)?.write_all(text.as_bytes())
-        };
-        if path.symlink_metadata().is_err() {
-            write().map_err(Error::io("write", &path))?;
-        }
-    }
-    Ok(())
 }
