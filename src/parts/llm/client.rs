@@ -12,7 +12,9 @@ use genai::{
 use tokio::sync::OnceCell;
 use tracing::{instrument::WithSubscriber, subscriber::NoSubscriber};
 
-use super::{Chat, Model, ModelError, Reply, ToolCall, Turn, fault::classify, route::Route};
+use super::{
+    Chat, Model, ModelError, Reply, ToolCall, Turn, fault::classify, route::Route, salvage,
+};
 use crate::domain::{
     error::{Error, ErrorKind},
     record::{ActorError, Usage},
@@ -84,6 +86,11 @@ impl Model for ModelClient {
         // genai traces the body of an error, in which a server may quote the key.
         match self.send(&route, key.as_deref(), chat).with_subscriber(NoSubscriber::new()).await {
             Ok(response) => read(response).map_err(ModelError::Failed),
+            Err(genai::Error::ChatResponseGeneration { response_body, .. })
+                if let Some(reply) = salvage::reply(&response_body) =>
+            {
+                Ok(reply)
+            }
             Err(error) => Err(classify(&error, &route, key.as_deref())),
         }
     }

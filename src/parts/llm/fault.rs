@@ -5,13 +5,9 @@ use std::{error::Error as _, iter::successors, time::Duration};
 use genai::webc;
 use serde_json::Value;
 
-use super::{ModelError, route::Route};
+use super::{ModelError, route::Route, salvage};
 use crate::{
-    domain::{
-        error::ErrorKind,
-        record::{ActorError, Usage},
-        retry::Retry,
-    },
+    domain::{error::ErrorKind, record::ActorError, retry::Retry},
     rules::prompt::excerpt,
 };
 
@@ -41,15 +37,7 @@ pub(super) fn classify(error: &genai::Error, route: &Route, key: Option<&str>) -
     let web = match error {
         genai::Error::WebModelCall { webc_error, .. } => webc_error,
         genai::Error::ChatResponseGeneration { cause, response_body, .. } => {
-            // Only OpenAI's formats give a call's arguments as text, which can be broken.
-            let count = |names: [&str; 2]| {
-                names.iter().find_map(|name| response_body["usage"][name].as_u64()).unwrap_or(0)
-            };
-            let usage = Usage::new(
-                count(["prompt_tokens", "input_tokens"]),
-                count(["completion_tokens", "output_tokens"]),
-            );
-            return ModelError::Malformed(quote(cause), usage);
+            return ModelError::Malformed(quote(cause), salvage::usage(response_body));
         }
         other => {
             let message = format!("cannot ask {name}: {}", quote(&other.to_string()));

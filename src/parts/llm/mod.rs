@@ -3,6 +3,7 @@
 mod client;
 mod fault;
 mod route;
+mod salvage;
 
 use async_trait::async_trait;
 use serde_json::Value;

@@ -97,6 +97,28 @@ async fn a_malformed_call_goes_back_to_the_model() {
 }
 
 #[tokio::test]
+async fn a_call_with_empty_arguments_has_none() {
+    let mut bare = calls([("write", write("a")), ("list", json!({}))]);
+    bare.1["choices"][0]["message"]["tool_calls"][1]["function"]["arguments"] = "".into();
+    let mut cut = bare.clone();
+    cut.1["choices"][0]["finish_reason"] = "length".into();
+    let scene = Scene::new([cut, bare, says("Done.")]).await;
+    assert_eq!(scene.run().await.unwrap().usage.unwrap().input_tokens, 30);
+    assert_eq!(scene.told("tool"), ["wrote a", "a"]);
+    assert_eq!(scene.requests()[2].body["messages"][3]["tool_calls"][1]["id"], "c1");
+
+    let call = json!({ "type": "function_call", "call_id": "c", "name": "list", "arguments": "" });
+    let body = json!({ "id": "r", "status": "completed", "model": "gpt-5", "output": [call] });
+    let mut scene = Scene::new([(200, body)]).await;
+    scene.attempt.step.model = Some("openai_resp::gpt-5".into());
+    scene.run().await.unwrap_err();
+    assert_eq!(
+        scene.requests()[1].body["input"].as_array().unwrap().last().unwrap()["call_id"],
+        "c"
+    );
+}
+
+#[tokio::test]
 async fn a_reply_that_was_cut_off_is_not_used() {
     let mut cut = calls([("write", write("a"))]);
     cut.1["choices"][0]["finish_reason"] = "length".into();
