@@ -68,7 +68,7 @@ pub struct Imported {
     boxes: Boxes,
 }
 
-/// For each step, which of the file's boxes would mark it as done: lines from 0, or in JSON, statuses.
+/// For each step, which of the file's boxes would mark it as done: lines from 0, or in JSON, numbered fields.
 type Boxes = Vec<Vec<usize>>;
 
 impl Imported {

@@ -9,7 +9,6 @@ use super::{
     Boxes,
     outline::{Outline, Task},
     report::{Place, Warnings},
-    tick::{DONE_STATUSES, STATUS_MARK},
 };
 use crate::domain::{
     decision::{DecisionTree, Strategy},
@@ -19,6 +18,12 @@ use crate::domain::{
 /// A task's id is repeated in each subtask's key, so it may not be huge.
 const MAX_ID_BYTES: usize = 200;
 const DEFAULT_TAG: &str = "master";
+const DONE_STATUSES: [&str; 3] = ["done", "completed", "cancelled"];
+
+/// The name of a field that ticking adds to a copy of the file, to number the place of the field `key`.
+pub(super) fn place_field(key: &str) -> String {
+    format!("\u{e000}{key}")
+}
 
 pub(super) fn read(
     text: &str,
@@ -105,10 +110,10 @@ impl List {
             _ => own_id.clone(),
         };
         let place = Place::Task(id.clone());
-        let status = json["status"].as_str().unwrap_or_default();
-        let ticked = DONE_STATUSES.contains(&status);
-        let boxes =
-            Vec::from_iter(status.strip_prefix(STATUS_MARK).and_then(|index| index.parse().ok()));
+        let ticked = json["status"].as_str().is_some_and(|status| DONE_STATUSES.contains(&status));
+        let ticked_at = if json.get("status").is_some() { "status" } else { "id" };
+        let number = json[place_field(ticked_at)].as_u64().filter(|_| !ticked);
+        let boxes = Vec::from_iter(number.map(|number| number as usize));
         let done = ticked || outer.is_some_and(|outer| outer.done);
         if done && !ticked {
             warnings.add(&place, "it is open, but counts as done because its parent is");

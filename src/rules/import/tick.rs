@@ -3,13 +3,13 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use serde::de::IgnoredAny;
 
-use super::{Format, decode, import};
+use super::{Format, decode, import, taskmaster::place_field};
 use crate::domain::{decision::StrategyDecision, error::Result};
 
-/// Stands in for a JSON task's status, followed by which status in the file it is.
-pub(super) const STATUS_MARK: &str = "\u{e000}";
-pub(super) const DONE_STATUSES: [&str; 3] = ["done", "completed", "cancelled"];
+/// A place in a file, and the text that goes there.
+type Edit = (Range<usize>, String);
 
 /// `file`, with each step ticked that `is_finished` picks.
 pub(crate) fn tick(
@@ -19,25 +19,22 @@ pub(crate) fn tick(
 ) -> Result<Vec<u8>> {
     let text = decode(file)?;
     let mut read = import(&text, tag)?;
-    let (places, mark) = if read.format == Format::TaskMaster {
-        // JSON is read without its positions, so each status is first made to name its own.
-        let statuses = open_statuses(&text);
-        let marks = statuses
-            .iter()
-            .enumerate()
-            .map(|(index, at)| (at.clone(), format!("{STATUS_MARK}{index}")));
-        read = import(&replaced(&text, marks), tag)?;
-        (statuses, "done")
+    let ticks = if read.format == Format::TaskMaster {
+        // JSON is read without its positions, so each place is first given a field that numbers it.
+        let (mut marks, mut ticks) = (Vec::new(), Vec::new());
+        for (index, (at, key, tick)) in json_ticks(&text).into_iter().enumerate() {
+            marks.push((at..at, format!("\"{}\": {index},", place_field(key))));
+            ticks.push(tick);
+        }
+        read = import(&replaced(&text, &marks), tag)?;
+        ticks
     } else {
-        (box_on_each_line(&text), "x")
+        box_on_each_line(&text)
     };
     let finished =
         read.strategy.decisions.iter().zip(&read.boxes).filter(|(step, _)| is_finished(step));
     let boxes: BTreeSet<_> = finished.flat_map(|(_, boxes)| boxes).collect();
-    let ticked = replaced(
-        &text,
-        boxes.into_iter().filter_map(|index| Some((places.get(*index)?.clone(), mark.to_owned()))),
-    );
+    let ticked = replaced(&text, boxes.into_iter().filter_map(|index| ticks.get(*index)));
 
     let (encoding, bom) = Encoding::for_bom(file).unwrap_or((encoding_rs::UTF_8, 0));
     let body: Vec<u8> = match encoding {
@@ -48,42 +45,47 @@ pub(crate) fn tick(
     Ok([&file[..bom], &body].concat())
 }
 
-/// `text`, with each of these ranges, which are in order, replaced.
-fn replaced(text: &str, edits: impl Iterator<Item = (Range<usize>, String)>) -> String {
+/// `text`, with these edits, which are in order.
+fn replaced<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> String {
     let (mut edited, mut from) = (String::with_capacity(text.len()), 0);
     for (range, new) in edits {
-        edited.extend([&text[from..range.start], &new]);
+        edited.extend([&text[from..range.start], new]);
         from = range.end;
     }
     edited + &text[from..]
 }
 
-/// For each line, what follows its first bracket: on a checkbox's line, the inside of the box.
-fn box_on_each_line(text: &str) -> Vec<Range<usize>> {
+/// For each line, an `x` after its first bracket: on a checkbox's line, that is inside the box.
+fn box_on_each_line(text: &str) -> Vec<Edit> {
     let (mut boxes, mut start) = (Vec::new(), 0);
     for line in text.split_inclusive(['\r', '\n']) {
         if !(line == "\n" && text[..start].ends_with('\r')) {
             let inside = line.find('[').map_or(start, |at| start + at + 1);
-            boxes.push(inside..inside + 1);
+            boxes.push((inside..inside + 1, "x".to_owned()));
         }
         start += line.len();
     }
     boxes
 }
 
-/// The text of each `"status"` that is not a finished one.
-fn open_statuses(json: &str) -> Vec<Range<usize>> {
-    let values = json.match_indices("\"status\"").filter_map(|(at, key)| {
-        let rest = json[at + key.len()..]
-            .trim_start()
-            .strip_prefix(':')?
-            .trim_start()
-            .strip_prefix('"')?;
-        let (start, (status, _)) = (json.len() - rest.len(), rest.split_once('"')?);
-        (!DONE_STATUSES.contains(&status) && !status.contains('\\'))
-            .then_some(start..start + status.len())
+/// Where each `status` or `id` field starts, its key, and the edit there that would make its task done.
+fn json_ticks(json: &str) -> Vec<(usize, &'static str, Edit)> {
+    let ticks = json.match_indices('"').filter_map(|(at, _)| {
+        let (key, rest) = ["status", "id"]
+            .into_iter()
+            .find_map(|key| Some((key, json[at + 1..].strip_prefix(key)?.strip_prefix('"')?)))?;
+        let before = Some(json[..at].trim_end()).filter(|before| before.ends_with(['{', ',']))?;
+        let value = rest.trim_start().strip_prefix(':')?.trim_start();
+        if key == "id" {
+            let status = format!("\"status\": \"done\",{}", &json[before.len()..at]);
+            return Some((at, key, (at..at, status)));
+        }
+        let mut values = serde_json::Deserializer::from_str(value).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        let start = json.len() - value.len();
+        Some((at, key, (start..start + values.byte_offset(), "\"done\"".to_owned())))
     });
-    values.collect()
+    ticks.collect()
 }
 
 #[cfg(test)]
@@ -116,6 +118,17 @@ mod tests {
         let plan = r#"{"other": {"tasks": [{"id": 1, "status": "review"}]}, "master": {"tasks": [
             {"id": 1, "details": "\"status\": \"x\"", "status" : "in-progress"}, {"status": "pending", "id": 2}]}}"#;
         assert_eq!(ticked(plan.as_bytes(), &["1"]), plan.replace("in-progress", "done").as_bytes());
+    }
+
+    #[test]
+    fn a_json_task_with_no_status_is_given_one() {
+        let plan = "{\"tasks\": [{\n  \"id\": 1}, {\"id\": 2, \"status\": null}, {\"id\": 3},
+            {\"id\": 4, \"subtasks\": [{\"title\": \"a\",\"id\":5}]}]}";
+        let expected = plan
+            .replace("\"id\": 1", "\"status\": \"done\",\n  \"id\": 1")
+            .replace("null", "\"done\"")
+            .replace("\"id\":5", "\"status\": \"done\",\"id\":5");
+        assert_eq!(String::from_utf8(ticked(plan.as_bytes(), &["1", "2", "4.5"])), Ok(expected));
     }
 
     /// Splices pieces of the sample plans into each other. `PLANLOOM_FUZZ` sets how often.
