@@ -56,6 +56,28 @@ Feature: Plans that come from GitHub issues
     Then its steps are "skipped x0, done x1, done x1"
     And `for it in 'The drawer sticks' 'Issue acme/shop#1: Mend the till'; do grep -c "$it" $NOTES/prompts; done` prints "2, 2"
 
+  Scenario: A checkbox in indented code is no step, and one in a nested list is
+    Given acme/shop#1 says:
+      """
+      This list is drawn wrongly:
+
+          - Fruit
+            - [ ] Apples
+
+      1. [ ] Mend the lists
+          - [ ] Draw the box
+
+                - [ ] Pears
+          - [ ] Draw the tick
+                check: `true`
+      """
+    When I run `planloom issues sync --repo acme/shop --label agent >&2 && planloom tree last`
+    Then it says "1 Draw the box"
+    And it says "2 Draw the tick"
+    And it says "check: true"
+    And it does not say "Apples"
+    And it does not say "Pears"
+
   Scenario Outline: An issue with <what> is one step
     Given acme/shop#1 says:
       """

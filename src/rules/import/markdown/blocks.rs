@@ -24,6 +24,7 @@ pub(super) struct Block<'a> {
     pub text: &'a str,
     /// The innermost list item that it is indented under.
     pub owner: Option<usize>,
+    text_column: usize,
     after_blank: bool,
 }
 
@@ -45,7 +46,12 @@ impl<'a> Block<'a> {
     }
 }
 
-pub(super) fn scan<'a>(text: &'a str, warnings: &mut Warnings) -> Vec<Block<'a>> {
+/// With `has_indented_code`, a line that is four columns in from its item's text, or from the margin, is no item.
+pub(super) fn scan<'a>(
+    text: &'a str,
+    has_indented_code: bool,
+    warnings: &mut Warnings,
+) -> Vec<Block<'a>> {
     let lines = Lines::new(text);
     let (mut blocks, mut open_items) = (Vec::<Block>::new(), Vec::<usize>::new());
     let (mut next, mut after_blank) = (lines.front_matter(), false);
@@ -84,10 +90,23 @@ pub(super) fn scan<'a>(text: &'a str, warnings: &mut Warnings) -> Vec<Block<'a>>
         }
         while open_items.pop_if(|item| blocks[*item].indent >= indent).is_some() {}
         let owner = open_items.last().copied();
-        if matches!(kind, Kind::Item { .. }) {
-            open_items.push(blocks.len());
+        let margin = || owner.map_or(0, |owner| blocks[owner].text_column);
+        match kind {
+            Kind::Item { .. } if has_indented_code && indent >= margin() + 4 => kind = Kind::Text,
+            Kind::Item { .. } => open_items.push(blocks.len()),
+            _ => {}
         }
-        blocks.push(Block { kind, line: at + 1, indent, raw, text, owner, after_blank });
+        let text_column = raw.strip_suffix(text).map_or(indent, width);
+        blocks.push(Block {
+            kind,
+            line: at + 1,
+            indent,
+            raw,
+            text,
+            owner,
+            text_column,
+            after_blank,
+        });
         after_blank = false;
     }
     blocks

@@ -23,12 +23,14 @@ use crate::domain::{
 const WHOLE_PLAN: &str = "Complete the plan objectives";
 
 /// The format of `text`, its first heading, and its strategy.
+///
+/// With `boxes_only`, the tasks are just the checkboxes that GitHub would draw.
 pub(super) fn read<'a>(
     text: &'a str,
     boxes_only: bool,
     warnings: &mut Warnings,
 ) -> Result<(Format, Option<&'a str>, (Strategy, Boxes))> {
-    let blocks = blocks::scan(text, warnings);
+    let blocks = blocks::scan(text, boxes_only, warnings);
     let heading = blocks.iter().find(|block| block.level().is_some()).map(|block| block.text);
     let layout = detect::layout(&blocks, boxes_only);
     let (mut tasks, mut notations, mut marks) = (Vec::new(), Vec::new(), Vec::new());
