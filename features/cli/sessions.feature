@@ -72,6 +72,25 @@ Feature: Sessions
       | An empty name     | 8    | spawn root ' ' --instructions Go  | 2    | name is empty                   |
       | Merging a root    | 8    | merge root                        | 5    | has no parent                   |
 
+  Scenario: An agent that fails as it starts is quoted, and can be started again
+    When I run `MY_TOKEN=made-up-4711 planloom sessions new lead --agent-cmd 'test -e $NOTES/mended && exec cat; echo "no login for $MY_TOKEN" >&2; exit 7'`
+    Then it exits 6
+    And it says "exited with code 7"
+    And it says "no login for [hidden]"
+    When I run `planloom sessions attach lead`
+    Then it says "exited with code 7"
+    When I run `planloom sessions start lead`
+    Then it exits 6
+    And `planloom sessions send lead hello | cut -d, -f1; planloom sessions list | awk '{ print $2 }'` prints "Queued, running, stopped"
+    When I run `touch $NOTES/mended; planloom sessions start lead --json`
+    Then its JSON has:
+      | /state | "running" |
+
+  Scenario: An agent that does its work and exits at once has not failed
+    Given I have run `planloom sessions spawn root kid --instructions Go --agent-cmd 'touch work'`
+    Then in time `planloom sessions list | grep 'kid  stopped'` succeeds
+    And `planloom sessions merge kid >&2; ls` prints "log.txt, work"
+
   Scenario: Any text arrives as text, and messages that are sent at once never interleave
     Given I have run `planloom sessions send root "$(printf 'C-c Enter; $(touch pwned) #{pid}\nnext \003\033[201~ ;')" --from 'me & you'`
     Then in time `test $(wc -l < $NOTES/root.heard) = 2` succeeds
@@ -105,6 +124,16 @@ Feature: Sessions
     When I run `rm new.txt; planloom sessions merge kid && touch $(at kid)/more && planloom sessions merge kid`
     Then it exits 0
     And `ls` prints "log.txt, more"
+
+  Scenario: An ignored file that a child added by force is merged again, unless the parent has changed it
+    Given I have run `echo '*.out' > .gitignore; echo mine > own.out; planloom sessions spawn root kid --instructions Paint`
+    And I have run `(cd $(at kid); echo one > a.out; git add -f a.out) && planloom sessions merge kid`
+    When I run `echo two > $(at kid)/a.out; planloom sessions merge kid`
+    Then it exits 0
+    And `cat a.out own.out; git status --porcelain` prints "two, mine, ?? .gitignore"
+    When I run `echo edited > a.out; echo three > $(at kid)/a.out; planloom sessions merge kid`
+    Then it exits 4
+    And `cat a.out` prints "edited"
 
   Scenario Outline: A merge writes nothing if <what>
     Given I have run `planloom sessions spawn root kid --instructions Paint && echo theirs >> $(at kid)/log.txt && touch $(at kid)/new && <edit>`
@@ -156,3 +185,20 @@ Feature: Sessions
     When I run `chmod +x $NOTES/bin/claude; planloom sessions new lead --agent claude`
     Then in time `grep '"mcpServers":{"planloom":.*"args":\["mcp"\]' $NOTES/servers` succeeds
     And `grep -c 'cannot be given from within a session' $NOTES/refusal` prints "1"
+
+  Scenario: gemini finds the MCP server in settings that git ignores
+    Given I have run `printf '#!/bin/sh\nexec cat' > $NOTES/bin/gemini; chmod +x $NOTES/bin/gemini`
+    When I have run `planloom sessions spawn root kid --instructions Go --agent gemini`
+    Then `grep '"mcpServers":{"planloom":.*"args":\["mcp"\]' $(at kid)/.gemini/settings.json` succeeds
+    And `planloom sessions diff kid | wc -c; git -C $(at kid) status --porcelain` prints "0"
+
+  Scenario Outline: gemini's settings are not written where the user has a <file>
+    Given I have run `printf '#!/bin/sh\nexec cat' > $NOTES/bin/gemini; chmod +x $NOTES/bin/gemini`
+    And I have run `mkdir .gemini; echo mine > .gemini/<file>`
+    When I have run `planloom sessions new lead --agent gemini`
+    Then `ls -A .gemini; cat .gemini/<file>` prints "<file>, mine"
+
+    Examples:
+      | file          |
+      | settings.json |
+      | .gitignore    |

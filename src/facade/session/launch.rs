@@ -1,61 +1,28 @@
-//! Starting a session's agent, and stopping it.
+//! What a session's agent is started with: its files, its variables and its command.
 
 use std::{fs, path::Path};
 
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
-    Session, SessionLimits, Sessions,
+    Session, Sessions,
     ignored::{write_guides, write_ignored},
-    mail::STARTED,
 };
 use crate::{
     domain::{
         decision::StrategyDecision,
-        error::{Error, ErrorKind, Result},
+        error::{Error, Result},
         record::Settings,
     },
     parts::actor::agent::{Call, preset},
     rules::guide,
-    system::process::{stop_tagged, tag_variable},
+    system::process::{Tmux, tag_variable},
 };
 
 /// Holds a session's name, in all of its processes.
 pub(crate) const SESSION_VARIABLE: &str = "PLANLOOM_SESSION";
 
 impl Sessions {
-    /// Starts a stopped session's agent afresh in its worktree, and delivers what has come for it meanwhile.
-    pub(crate) async fn start(&self, name: &str, limits: SessionLimits) -> Result<()> {
-        let alone = self.repository.lock("sessions").await?;
-        let session = self.find(name).await?;
-        if !self.is_running(&session).await? {
-            self.check_room(limits).await?;
-            session.files().await?;
-            self.update(name, |session| session.ready_by = Timestamp::now() + STARTED).await?;
-            self.launch(&session).await?;
-        }
-        drop(alone);
-        self.deliver(name).await
-    }
-
-    /// Ends its agent, and whatever that has started. Its worktree and its inbox stay.
-    pub(crate) async fn stop(&self, name: &str) -> Result<()> {
-        let session = self.find(name).await?;
-        self.tmux.close(&session.pane()).await?;
-        stop_tagged(&session.id.to_string()).await;
-        Ok(())
-    }
-
-    pub(crate) async fn attach(&self, name: &str) -> Result<()> {
-        let session = self.find(name).await?;
-        if !self.is_running(&session).await? {
-            return Err(Error::new(ErrorKind::Plan, format!("session '{name}' is stopped"))
-                .with_hint("start it with `planloom sessions start`"));
-        }
-        self.tmux.attach(&session.pane()).await
-    }
-
     pub(super) async fn launch(&self, session: &Session) -> Result<()> {
         if session.parent.is_some() {
             let task = (guide::INSTRUCTIONS_FILE, &*session.instructions);
@@ -78,13 +45,15 @@ impl Sessions {
             format!("PLANLOOM_MCP_CONFIG={}", text(&servers)),
             tag_variable(&session.id.to_string()),
         ];
-        // A terminal that edits lines would cut a long one short, before a plain program could read it.
-        let start = format!(
-            "cd {} || exit\nexport {}\nstty -icanon\nexec /bin/sh -c -- {}\n",
-            quoted([text(&session.worktree)])?,
-            quoted(variables)?,
-            quoted([self.agent_command(session)?])?
-        );
+        let arguments = quoted([
+            text(&session.worktree),
+            self.agent_command(session)?,
+            text(&self.tmux.home),
+            text(&self.failure_file(session)),
+        ])?;
+        let pane = include_str!("pane.sh");
+        let start = format!("export {}\nset -- {arguments}\n{pane}", quoted(variables)?);
+        self.forget_failure(session);
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         for (path, content) in [
             (&prompt, format!("{}\n\n{}\n", opening(session), session.instructions)),
@@ -113,11 +82,9 @@ impl Sessions {
             )));
         }
         let (folder, planloom) = (self.folder(session), json!(text(&planloom()?)).to_string());
-        let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        let own = ["PLANLOOM_HOME", SESSION_VARIABLE]
-            .into_iter()
-            .chain(self.store.as_ref().map(|it| it.0));
-        let names = json!(Vec::from_iter(inherited.chain(own.map(str::to_owned)))).to_string();
+        let own = ["PLANLOOM_HOME", SESSION_VARIABLE].into_iter();
+        let names = Tmux::variable_names(own.chain(self.store.as_ref().map(|it| it.0)));
+        let names = json!(names).to_string();
         let fill = |word: &String| {
             let word = word.replace("{mcp_config}", &text(&folder.join("mcp.json")));
             word.replace("{planloom}", &planloom).replace("{variables}", &names)

@@ -23,7 +23,7 @@ pub(super) const STARTED: Duration = Duration::from_secs(15);
 impl Sessions {
     /// Stores a message, and delivers it if the session is running. The result says which.
     pub(crate) async fn send(&self, name: &str, sender: &str, text: &str) -> Result<Message> {
-        self.find(name).await?;
+        let session = self.find(name).await?;
         Error::unless_all([
             (!text.trim().is_empty(), "the message is empty"),
             (
@@ -38,7 +38,7 @@ impl Sessions {
         let parts = [name, sender, text].map(str::to_owned);
         let number =
             self.notebook.write(move |db| record::post(db, parts, Timestamp::now())).await?;
-        self.deliver(name).await?;
+        self.deliver(&session).await?;
         let stored = self.inbox(name, number - 1).await?.into_iter().next();
         stored.ok_or_else(|| Error::validation(format!("session '{name}' was removed meanwhile")))
     }
@@ -68,13 +68,14 @@ impl Sessions {
     }
 
     /// Pastes each message that waits, in order. Only one process does so at a time, so none interleave.
-    pub(super) async fn deliver(&self, name: &str) -> Result<()> {
-        let session = self.find(name).await?;
+    pub(super) async fn deliver(&self, session: &Session) -> Result<()> {
+        let name = &session.name;
         let _alone = self.repository.lock(&format!("mail-{}", session.pane())).await?;
         let waiting = self.messages("session = ?2 AND NOT is_delivered", name, 0).await?;
-        if waiting.is_empty() || !self.is_running(&session).await? {
+        if waiting.is_empty() || !self.is_running(session).await? {
             return Ok(());
         }
+        // Whoever held the lock before may have seen its agent become ready.
         self.let_start(&self.find(name).await?).await?;
         for Message { number, sender, text, .. } in waiting {
             // A control character would act as a key, or end the paste early.

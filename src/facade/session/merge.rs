@@ -63,7 +63,11 @@ impl Sessions {
         change: impl FnOnce(&mut Settings) + Send + 'static,
     ) -> Result<Plan> {
         let session = self.settled(name).await?;
-        let engine = self.engine_on(&self.parent_of(&session).await?.files().await?)?;
+        let parent = self.parent_of(&session).await?.files().await?;
+        // An earlier merge may have written files that the parent ignores, and has not deleted.
+        let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+        let parent = parent.tracking(&session.base, &scratch.path().join("index")).await?;
+        let engine = self.engine_on(&parent)?;
         let (plan, work) = (engine.plan(session.plan).await?, self.all_unmerged(&session).await?);
         // A merge that has begun to write is finished first, and one that was approved is not asked for again.
         let is_approved = (plan.phase(), plan.state()) == (Phase::Apply, State::Queued)

@@ -1,5 +1,7 @@
 //! Agents that live in tmux, and delegate to children in worktrees of their own.
 
+mod control;
+mod failure;
 mod ignored;
 mod launch;
 mod mail;
@@ -70,7 +72,8 @@ impl Sessions {
     }
 
     async fn find_as(&self, role: &str, name: &str) -> Result<Session> {
-        let found = self.notebook.read(record::all).await?.into_iter().find(|it| it.name == name);
+        let wanted = name.to_owned();
+        let found = self.notebook.read(move |db| record::find(db, &wanted)).await?;
         found.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format!("{role} '{name}' not found"))
                 .with_hint("planloom sessions list")
@@ -100,16 +103,11 @@ impl Sessions {
 impl Session {
     /// Its worktree, as a repository.
     async fn files(&self) -> Result<Repository> {
-        let is_there = self.worktree.join(".git").exists();
-        let gone = format!(
-            "the worktree of session '{}' is gone from {}",
-            self.name,
-            self.worktree.display()
-        );
-        if is_there {
-            Repository::discover(&self.worktree).await
-        } else {
-            Err(Error::new(ErrorKind::Environment, gone))
+        if self.worktree.join(".git").exists() {
+            return Repository::discover(&self.worktree).await;
         }
+        let (name, worktree) = (&self.name, self.worktree.display());
+        let gone = format!("the worktree of session '{name}' is gone from {worktree}");
+        Err(Error::new(ErrorKind::Environment, gone))
     }
 }

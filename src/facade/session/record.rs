@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, Error, Result, params};
+use rusqlite::{Connection, Error, OptionalExtension, Result, Row, params};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
@@ -52,9 +52,15 @@ pub(crate) struct Message {
 
 pub(super) fn all(db: &Connection) -> Result<Vec<Session>> {
     let mut select = db.prepare_cached("SELECT record FROM sessions ORDER BY number")?;
-    select
-        .query_map([], |row| serde_json::from_str(&row.get::<_, String>(0)?).map_err(unfit))?
-        .collect()
+    select.query_map([], session)?.collect()
+}
+
+pub(super) fn find(db: &Connection, name: &str) -> Result<Option<Session>> {
+    db.query_row("SELECT record FROM sessions WHERE name = ?", [name], session).optional()
+}
+
+fn session(row: &Row<'_>) -> Result<Session> {
+    serde_json::from_str(&row.get::<_, String>(0)?).map_err(unfit)
 }
 
 pub(super) fn save(db: &Connection, session: &Session) -> Result<()> {
@@ -64,7 +70,7 @@ pub(super) fn save(db: &Connection, session: &Session) -> Result<()> {
 }
 
 pub(super) fn update(db: &Connection, name: &str, change: impl FnOnce(&mut Session)) -> Result<()> {
-    let Some(mut session) = all(db)?.into_iter().find(|it| it.name == name) else { return Ok(()) };
+    let Some(mut session) = find(db, name)? else { return Ok(()) };
     change(&mut session);
     save(db, &session)
 }

@@ -1,6 +1,7 @@
 //! Making a session, and removing one.
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{Session, Sessions, ignored::write_guides, mail::STARTED, record};
@@ -47,7 +48,7 @@ impl Sessions {
         ])?;
         settings.validate()?;
         // This also keeps `git worktree add` from racing with itself.
-        let _alone = self.repository.lock("sessions").await?;
+        let alone = self.repository.lock("sessions").await?;
         if self.find(&name).await.is_ok() {
             return Err(Error::new(ErrorKind::Plan, format!("Session '{name}' already exists"))
                 .with_hint(
@@ -98,7 +99,9 @@ impl Sessions {
         session.plan = self.open_plan(&session, start).await?;
         let saved = session.clone();
         self.notebook.write(move |db| record::save(db, &saved)).await?;
-        self.launch(&session).await.map(|()| session)
+        self.launch(&session).await?;
+        drop(alone);
+        self.confirm_start(&session, Instant::now()).await.map(|()| session)
     }
 
     pub(super) async fn check_room(&self, limits: SessionLimits) -> Result<()> {
@@ -142,6 +145,7 @@ impl Sessions {
         if has_worktree {
             self.repository.remove_worktree(&session.worktree).await?;
         }
+        self.forget_failure(&session);
         self.pins().release(session.id, &[]).await?;
         self.notebook.write(move |db| record::remove(db, &session.name)).await
     }

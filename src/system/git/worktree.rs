@@ -17,10 +17,8 @@ impl Repository {
     /// The checkout's files as a tree, less those that are ignored or `left_out`. The user's index is only read.
     pub(crate) async fn working_tree(&self, left_out: &[&str]) -> Result<TreeId> {
         let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        let (theirs, index) = (self.git_dir.join("index"), scratch.path().join("index"));
-        if theirs.exists() {
-            copy_index(&theirs, &index).map_err(Error::io("copy", &theirs))?;
-        }
+        let index = scratch.path().join("index");
+        self.copy_index_to(&index)?;
         let git = || self.git_with_index(&self.root, &index);
         // Git otherwise takes a file that is marked `assume-unchanged` at its word.
         git().verb("update-index -q --unmerged --really-refresh").output().await?;
@@ -71,6 +69,22 @@ impl Repository {
     /// Removes that worktree, whatever is in it. Its branch stays.
     pub(crate) async fn remove_worktree(&self, path: &Path) -> Result<()> {
         self.git().verb("worktree remove --force").arg(path).run().await.map(drop)
+    }
+
+    /// The same checkout, with a copy of its index at `index` that also tracks the ignored files of `tree`.
+    pub(crate) async fn tracking(&self, tree: &TreeId, index: &Path) -> Result<Self> {
+        let copy = self.with_index(index);
+        copy.git().verb("read-tree").names([tree.as_str()]).run().await?;
+        let ignored = copy.git().verb("ls-files -z --cached --stage --ignored --exclude-standard");
+        let ignored = ignored.run().await?;
+        self.copy_index_to(index)?;
+        copy.git().verb("update-index -z --index-info").input(&ignored).run().await?;
+        Ok(copy)
+    }
+
+    fn copy_index_to(&self, copy: &Path) -> Result<()> {
+        let own = self.index.as_deref().map_or_else(|| self.git_dir.join("index"), PathBuf::from);
+        if own.exists() { copy_index(&own, copy).map_err(Error::io("copy", &own)) } else { Ok(()) }
     }
 
     /// The same checkout, as if `index` were its own.

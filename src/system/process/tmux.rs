@@ -38,17 +38,21 @@ impl Tmux {
         // here, which are copied or removed. So no value has to be an argument.
         let stale = self.ask(&["show-environment", "-g"], "").await?.stdout;
         let stale = String::from_utf8_lossy(&stale);
-        let stale = stale.lines().filter_map(|line| Some(line.split_once('=')?.0.to_owned()));
-        let own = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        let mut names: BTreeSet<_> =
-            stale.chain(own).chain(env.map(|(name, _)| name.to_owned())).collect();
-        names.retain(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'));
+        let stale = stale.lines().filter_map(|line| Some(line.split_once('=')?.0));
+        let names = Self::variable_names(stale.chain(env.map(|(name, _)| name)));
         let mut tmux = self.command();
         tmux.envs(env).args(["start-server", ";", "set-option", "-g", "update-environment"]);
         tmux.arg(Vec::from_iter(names).join(" "));
         tmux.args([";", "new-session", "-d", "-x", "200", "-y", "50", "-s", pane, "/bin/sh"])
             .arg(script);
         succeeded(run(tmux, "").await?)
+    }
+
+    /// The names of this process's variables, and `more`, as far as a pane can be given them.
+    pub(crate) fn variable_names<'a>(more: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
+        let own = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let is_plain = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        own.chain(more.map(str::to_owned)).filter(is_plain).collect()
     }
 
     /// The panes whose programs are running.
@@ -73,19 +77,9 @@ impl Tmux {
         self.ask(&["copy-mode", "-q", "-t", &target(pane)], "").await?;
         // Even the Enter is pasted, since a key would go to copy mode while a person scrolls.
         let paste = async |flags, text| {
-            let args = [
-                "load-buffer",
-                "-b",
-                pane,
-                "-",
-                ";",
-                "paste-buffer",
-                flags,
-                "-b",
-                pane,
-                "-t",
-                &target(pane),
-            ];
+            let load = ["load-buffer", "-b", pane, "-", ";"];
+            let target = target(pane);
+            let args = [&load[..], &["paste-buffer", flags, "-b", pane, "-t", &target]].concat();
             self.ask(&args, text).await.map(|pasted| pasted.status.success())
         };
         if !paste("-drp", text).await? {
