@@ -86,8 +86,8 @@ pub use {
     facade::issues::Issues,
     parts::tracker::{GitHub, Tracker},
     rules::issue::{
-        Issue, IssueCache, IssueId, IssueSession, IssueState, RepoCache, RepoName, RestartAction,
-        RestartChoice, RestartRules, choose_restarts,
+        Issue, IssueCache, IssueId, IssueState, RepoName, RestartAction, RestartChoice,
+        RestartRules,
     },
 };
 

@@ -30,13 +30,13 @@ use crate::{
 /// spec.idempotency_key = Some(issue.key());
 /// engine.create(spec).await?;
 ///
-/// let mut cache = IssueCache::new();
-/// cache.entry(issue.repo).or_default().issues.insert(7, Issue::new(IssueState::Closed));
+/// let mut cache = IssueCache::default();
+/// cache.insert(issue.clone(), Issue::new(IssueState::Closed));
 ///
 /// // The cache is passed in, so GitHub is not asked.
 /// let issues = Issues::new(engine, GitHub::default());
 /// let choices = issues.choose(Some(&cache), RestartRules::default()).await?;
-/// assert_eq!(choices[0].action, RestartAction::Skip);
+/// assert_eq!((choices[0].issue(), choices[0].action), (&issue, RestartAction::Skip));
 /// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl Issues {
     }
 
     /// Each issue that has a plan, the oldest plan first.
-    pub async fn sessions(&self) -> Result<Vec<IssueSession>> {
+    pub(crate) async fn sessions(&self) -> Result<Vec<IssueSession>> {
         let rows = self.engine.list(&Filter::default()).await?;
         let now = self.engine.parts().clock.now();
         let session = |row: &PlanRow| {
@@ -68,7 +68,7 @@ impl Issues {
         Ok(rows.iter().rev().filter_map(session).collect())
     }
 
-    /// Brings `cache` up to date for `repos`, or else for every repository that has a session.
+    /// Brings `cache` up to date for `repos`, or else for every repository that has an issue with a plan.
     ///
     /// Each is listed once: in full if `force` is set or a day has passed, and otherwise for what has
     /// changed. The tracker's failures are no error here. They are noted in the cache, as its being stale.
@@ -87,14 +87,14 @@ impl Issues {
         }
         for (repo, sessions) in wanted {
             let (cache, now) =
-                (cache.entry(repo.clone()).or_default(), self.engine.parts().clock.now());
+                (cache.0.entry(repo.clone()).or_default(), self.engine.parts().clock.now());
             let since = cache.since(now).filter(|_| !force);
             refresh::refresh(&*self.tracker, &repo, cache, &sessions, since, now).await;
         }
         Ok(())
     }
 
-    /// What to do with each session. With a `cache`, or with no sessions, nothing is fetched.
+    /// What to do with each issue's plan, the oldest first. With a `cache`, or with no plans, nothing is fetched.
     ///
     /// Nothing is started either: [`Engine::run`] carries on a plan that is to be restarted.
     pub async fn choose(
@@ -102,7 +102,7 @@ impl Issues {
         cache: Option<&IssueCache>,
         rules: RestartRules,
     ) -> Result<Vec<RestartChoice>> {
-        let mut fetched = IssueCache::new();
+        let mut fetched = IssueCache::default();
         if cache.is_none() {
             self.refresh(&mut fetched, None, true).await?;
         }

@@ -14,12 +14,12 @@ impl Notebook {
         let read = |(repo, cache): (String, String)| {
             Some((repo.parse().ok()?, serde_json::from_str(&cache).ok()?))
         };
-        Ok(rows.into_iter().filter_map(read).collect())
+        Ok(IssueCache(rows.into_iter().filter_map(read).collect()))
     }
 
     pub(crate) async fn keep_issue_cache(&self, cache: &IssueCache) -> Result<()> {
         let rows =
-            cache.iter().map(|(repo, it)| [repo.to_string(), serde_json::json!(it).to_string()]);
+            cache.0.iter().map(|(repo, it)| [repo.to_string(), serde_json::json!(it).to_string()]);
         let rows: Vec<_> = rows.collect();
         self.write(|db| {
             let mut keep = db.prepare("REPLACE INTO issue_caches (repo, cache) VALUES (?, ?)")?;

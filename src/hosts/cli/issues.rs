@@ -136,7 +136,7 @@ impl Place<'_> {
         let planned: HashMap<_, _> =
             issues.sessions().await?.into_iter().map(|it| (it.issue, it.plan)).collect();
         let mut answer = Answer::default();
-        for (repo, cache) in cache.iter().filter(|(repo, _)| repos.contains(repo)) {
+        for (repo, cache) in cache.0.iter().filter(|(repo, _)| repos.contains(repo)) {
             if let Some(why) = cache.staleness(Timestamp::now()) {
                 let error = Error::new(ErrorKind::Environment, format!("{repo}: {why}"));
                 let hint = format!("sync again once `gh api repos/{repo}/issues` answers");

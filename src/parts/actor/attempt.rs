@@ -85,13 +85,13 @@ impl Attempt {
     }
 
     /// The commands that must succeed once the step is carried out.
-    pub fn checks(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &String> {
         let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
         self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
     }
 
     /// If the step is running again, those before it that a person has corrected, amended or rejected.
-    pub fn corrected_upstream(&self) -> Vec<&StrategyDecision> {
+    fn corrected_upstream(&self) -> Vec<&StrategyDecision> {
         let mut steps =
             if self.is_rerun { self.tree.ancestors(self.step.key.as_str()) } else { Vec::new() };
         steps.retain(|step| step.version > 0);

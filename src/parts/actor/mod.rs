@@ -82,6 +82,25 @@ impl StrategyRequest {
 }
 
 /// Turns a definition of done into steps. It changes nothing.
+///
+/// ```
+/// use planloom::*;
+///
+/// struct OneStep;
+///
+/// #[async_trait]
+/// impl StrategizeActor for OneStep {
+///     async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError> {
+///         Ok(Strategy::new([StrategyDecision::new("all", &request.spec.definition)]))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let spec = PlanSpec::from_text("shop", "Open the shop");
+/// let request = StrategyRequest::new("01900000-0000-7000-8000-000000000000", spec)?;
+/// assert_eq!(OneStep.strategize(&request).await.unwrap().decisions[0].title, "Open the shop");
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[async_trait]
 pub trait StrategizeActor: Send + Sync {
     /// Decides the plan's steps.
@@ -89,6 +108,25 @@ pub trait StrategizeActor: Send + Sync {
 }
 
 /// Carries out steps.
+///
+/// ```
+/// use planloom::*;
+///
+/// struct Crier;
+///
+/// #[async_trait]
+/// impl ExecuteActor for Crier {
+///     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+///         Ok(Outcome::new(attempt.step.title.to_uppercase()))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let engine = Engine::builder(MemoryStore::default()).actor("crier", Crier).build();
+/// let id = engine.create(PlanSpec::from_text("crier", "- Hear ye")).await?.id();
+/// assert_eq!(engine.run(id).await?.output("1"), Some(&"HEAR YE".into()));
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[async_trait]
 pub trait ExecuteActor: Send + Sync {
     /// Makes one attempt of one step. A panic here fails the attempt, and nothing else.

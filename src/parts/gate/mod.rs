@@ -14,6 +14,26 @@ use crate::domain::{
 };
 
 /// Judges a plan's finished work. A gated plan cannot be applied until its verdict passes.
+///
+/// ```
+/// use planloom::*;
+///
+/// struct Closed;
+///
+/// #[async_trait]
+/// impl Gate for Closed {
+///     async fn judge(&self, _: &Candidate) -> Result<Verdict> {
+///         Ok(Verdict::new([Check::blind("stock", "the store is closed", "ask again tomorrow")]))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let builder = Engine::builder(MemoryStore::default()).actor("dry-run", ExecuteStubActor);
+/// let engine = builder.gate(Closed).build();
+/// let id = engine.create(PlanSpec::from_text("dry-run", "- Count the stock")).await?.id();
+/// assert_eq!(engine.run(id).await.unwrap_err().kind(), ErrorKind::CouldNotMeasure);
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[async_trait]
 pub trait Gate: Send + Sync {
     /// Whether plans with these settings are for it to judge.

@@ -12,6 +12,27 @@ pub use self::client::ModelClient;
 use crate::domain::record::{ActorError, Usage};
 
 /// Something that can continue a chat. Give it to [`ToolRunner::with_model`](crate::ToolRunner::with_model).
+///
+/// ```
+/// use planloom::*;
+///
+/// struct Parrot;
+///
+/// #[async_trait]
+/// impl Model for Parrot {
+///     async fn reply(&self, chat: &Chat) -> Result<Reply, ModelError> {
+///         Ok(Reply::new(format!("I am {}", chat.model), Vec::new()))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let step = StrategyDecision::new("1", "Say who you are");
+/// let mut attempt = Attempt::new("01900000-0000-7000-8000-000000000000", step)?;
+/// attempt.step.model = Some("Polly".into());
+/// attempt.tools = ToolRunner::default().with_model(Parrot);
+/// assert_eq!(RuntimeActor.execute(&attempt).await.unwrap().summary(), Some("I am Polly"));
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[async_trait]
 pub trait Model: Send + Sync {
     /// The next reply. The future is dropped if the attempt is stopped.
@@ -50,6 +71,7 @@ pub struct ToolOffer {
 
 /// One exchange of a chat.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum Turn {
     /// A reply that called tools, and the result of each call, in order.
     Calls(Reply, Vec<String>),

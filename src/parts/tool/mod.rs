@@ -50,6 +50,31 @@ pub struct ToolContext {
 }
 
 /// Something that an actor can do.
+///
+/// ```
+/// use planloom::*;
+/// use serde_json::{Value, json};
+///
+/// struct Double;
+///
+/// #[async_trait]
+/// impl Tool for Double {
+///     fn name(&self) -> &str {
+///         "double"
+///     }
+///
+///     async fn call(&self, input: Value, _: &ToolContext) -> Result<Value, ActorError> {
+///         Ok(json!(2.0 * serde_json::from_value::<f64>(input)?))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let step = StrategyDecision::new("1", "Double the order");
+/// let mut attempt = Attempt::new("01900000-0000-7000-8000-000000000000", step)?;
+/// attempt.tools = ToolRunner::default().with(Double);
+/// assert_eq!(attempt.call_tool("double", json!(21)).await.unwrap(), 42.0);
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[async_trait]
 pub trait Tool: Send + Sync {
     /// The name that it is called by.
@@ -69,7 +94,7 @@ pub trait Tool: Send + Sync {
     async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError>;
 }
 
-/// The tools that a host has given its actors.
+/// The tools that a host has given its actors. [`Tool`] has an example.
 #[derive(Clone, Default)]
 pub struct ToolRunner {
     tools: Arc<BTreeMap<String, Arc<dyn Tool>>>,

@@ -75,11 +75,10 @@ impl Imported {
     pub(crate) fn can_be_ticked(&self) -> bool {
         self.format == Format::TaskMaster || self.boxes.iter().any(|boxes| !boxes.is_empty())
     }
-}
 
-impl From<Strategy> for Imported {
     /// Steps that were not read from a file, and so have no boxes to tick.
-    fn from(strategy: Strategy) -> Self {
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_steps(strategy: Strategy) -> Self {
         let title = strategy.decisions.first().map(|step| step.title.clone()).unwrap_or_default();
         Self { format: Format::Lines, title, strategy, warnings: Vec::new(), boxes: Vec::new() }
     }
@@ -148,7 +147,12 @@ pub(crate) fn import_checklist(text: &str) -> Result<Option<Imported>> {
     let (text, mut warnings) = (with_line_feeds(text), Warnings::default());
     let (format, _, (strategy, boxes)) = markdown::read(&text, true, &mut warnings)?;
     strategy.check_inputs()?;
-    let read = Imported { format, boxes, warnings: warnings.into_messages(), ..strategy.into() };
+    let read = Imported {
+        format,
+        boxes,
+        warnings: warnings.into_messages(),
+        ..Imported::of_steps(strategy)
+    };
     Ok((format != Format::Lines).then_some(read))
 }
 

@@ -5,21 +5,36 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Issue, IssueState, RepoName};
+use super::{Issue, IssueId, IssueState, RepoName};
 use crate::rules::view::counted;
 
 /// Covers a tracker whose clock is behind ours, or whose listing lags its changes.
 const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
 const FULL_REFRESH: SignedDuration = SignedDuration::from_hours(24);
 
-/// The issues of each repository that has been asked about.
-pub type IssueCache = BTreeMap<RepoName, RepoCache>;
+/// What a tracker last said of each repository's issues. It is `serde` data, to be kept anywhere.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IssueCache(pub(crate) BTreeMap<RepoName, RepoCache>);
+
+impl IssueCache {
+    /// Notes what is known of an issue from elsewhere, as from a webhook.
+    pub fn insert(&mut self, id: IssueId, issue: Issue) {
+        let cache = self.0.entry(id.repo).or_default();
+        cache.unfetched.remove(&id.number);
+        cache.issues.insert(id.number, issue);
+    }
+
+    /// Each issue, by repository and then by number.
+    pub fn issues(&self) -> impl Iterator<Item = (IssueId, &Issue)> {
+        self.0.iter().flat_map(|(repo, cache)| {
+            cache.issues.iter().map(|(number, issue)| (IssueId::new(repo.clone(), *number), issue))
+        })
+    }
+}
 
 /// One repository's issues, whatever their labels.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RepoCache {
-    /// The issues, by number.
+pub(crate) struct RepoCache {
     pub issues: BTreeMap<u64, Issue>,
     /// When the last listing that succeeded began.
     pub listed_at: Option<Timestamp>,
@@ -33,7 +48,8 @@ pub struct RepoCache {
 
 impl RepoCache {
     /// The open issues that have `label`, in any case, oldest first.
-    pub fn open_with(&self, label: &str) -> impl Iterator<Item = (u64, &Issue)> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_with(&self, label: &str) -> impl Iterator<Item = (u64, &Issue)> {
         let label = label.to_lowercase();
         self.issues.iter().map(|(number, issue)| (*number, issue)).filter(move |(_, issue)| {
             issue.state == IssueState::Open
@@ -60,7 +76,7 @@ impl RepoCache {
     }
 
     /// Why the cache is stale and how old it is, if the latest listing failed.
-    pub fn staleness(&self, now: Timestamp) -> Option<String> {
+    pub(crate) fn staleness(&self, now: Timestamp) -> Option<String> {
         let fault = self.fault.as_ref()?;
         Some(match self.listed_at {
             Some(at) => format!("{fault}; the cache is stale, {} old", age(now.duration_since(at))),

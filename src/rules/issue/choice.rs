@@ -10,13 +10,9 @@ use crate::{domain::id::PlanId, rules::lifecycle::State};
 
 /// An issue's plan, and where that stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct IssueSession {
-    /// The issue.
+pub(crate) struct IssueSession {
     pub issue: IssueId,
-    /// Its plan.
     pub plan: PlanId,
-    /// The plan's state.
     pub state: State,
     /// Whether a live process is driving it.
     pub is_driven: bool,
@@ -61,20 +57,31 @@ impl fmt::Display for RestartAction {
     }
 }
 
-/// An action for one session, and why.
+/// An action for one issue's plan, and why.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RestartChoice {
-    /// The session.
-    pub session: IssueSession,
+    pub(crate) session: IssueSession,
     /// What to do.
     pub action: RestartAction,
     /// Why, for a person to read.
     pub reason: String,
 }
 
+impl RestartChoice {
+    /// The issue.
+    pub fn issue(&self) -> &IssueId {
+        &self.session.issue
+    }
+
+    /// Its plan.
+    pub fn plan(&self) -> PlanId {
+        self.session.plan
+    }
+}
+
 /// Gives each session an action and a reason. Room under the cap goes to the earliest in `sessions`.
-pub fn choose_restarts(
+pub(crate) fn choose_restarts(
     sessions: Vec<IssueSession>,
     cache: &IssueCache,
     rules: RestartRules,
@@ -84,7 +91,7 @@ pub fn choose_restarts(
     let mut driven = sessions.iter().filter(|session| session.is_driven).count();
     let choose = |session: IssueSession| {
         let IssueId { repo, number } = &session.issue;
-        let issue = cache.get(repo).ok_or_else(|| format!("{repo} is not in the cache"));
+        let issue = cache.0.get(repo).ok_or_else(|| format!("{repo} is not in the cache"));
         let issue = issue.and_then(|cache| cache.state(*number, now));
         let (action, reason) = match (issue, by_plan(&session, rules)) {
             // Agents cost money, so nothing starts on a guess.

@@ -12,8 +12,12 @@ use serde::{Deserialize, Serialize};
 #[cfg(feature = "cli")]
 pub(crate) use self::steps::read_issue;
 pub use self::{
-    cache::{IssueCache, RepoCache},
-    choice::{IssueSession, RestartAction, RestartChoice, RestartRules, choose_restarts},
+    cache::IssueCache,
+    choice::{RestartAction, RestartChoice, RestartRules},
+};
+pub(crate) use self::{
+    cache::RepoCache,
+    choice::{IssueSession, choose_restarts},
 };
 use crate::domain::error::{Error, Result};
 

@@ -20,7 +20,7 @@ pub(crate) fn read_issue(id: &IssueId, issue: &Issue) -> (PlanSpec, Imported) {
     let title = issue.title.replace(char::is_control, " ");
     let title = if title.trim().is_empty() { id.to_string() } else { title.trim().to_owned() };
     let body = issue.body.replace('\0', "\u{fffd}");
-    let one_step = || Imported::from(Strategy::new([StrategyDecision::new("1", &title)]));
+    let one_step = || Imported::of_steps(Strategy::new([StrategyDecision::new("1", &title)]));
     let mut read = match import_checklist(&body) {
         // Issue forms ask for ticks, as in "I have searched for duplicates", and those are no work.
         Ok(Some(read)) if read.strategy.decisions.iter().any(|step| !step.skipped) => read,
