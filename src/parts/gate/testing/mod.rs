@@ -3,6 +3,7 @@
 mod cache;
 mod checks;
 mod evidence;
+mod files;
 mod judge;
 mod outcome;
 mod results;

@@ -61,6 +61,15 @@ impl Results {
         }
     }
 
+    /// `detail`, and where the whole output is.
+    pub(super) fn with_log(&self, detail: &str) -> String {
+        format!("{detail}\nThe output is in {}", self.log.display())
+    }
+
+    pub(super) fn ran_no_test(&self) -> bool {
+        self.tally.total() == self.tally.of(Status::Skipped)
+    }
+
     pub(super) fn status(&self, test: &str) -> Option<Status> {
         self.tests.get(test).copied()
     }

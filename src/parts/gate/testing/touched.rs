@@ -43,6 +43,10 @@ impl Kind {
         }
     }
 
+    pub(super) fn is_code(self) -> bool {
+        matches!(self, Self::Rust | Self::Other)
+    }
+
     /// The part of such a file that holds tests, or decides how they run.
     pub(super) fn test_part(self, text: &str) -> String {
         let is_marked = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));

@@ -36,9 +36,7 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
     let passed = before.named(Status::Passed).count();
     let of_base = format!("{} that passed at the base", counted(passed, "test"));
     Ok(match (lost.len(), passed, excused) {
-        (0, ..) if after.tally.total() == after.tally.of(Status::Skipped) => {
-            not_evaluated(CHECK, after)
-        }
+        (0, ..) if after.ran_no_test() => not_evaluated(CHECK, after),
         (0, 0, _) => Check::passed(CHECK, "the baseline is empty: no tests passed at the base"),
         (0, _, 0) => Check::passed(CHECK, format!("kept the {of_base}")),
         (0, ..) => Check::passed(

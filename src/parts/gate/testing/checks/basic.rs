@@ -37,7 +37,7 @@ pub(super) async fn tests(comparison: &Comparison<'_>) -> Result<Check> {
             0 => Check::passed(TestCheck::Tests, detail),
             _ => Check::failed(
                 TestCheck::Tests,
-                with_log(detail, after),
+                after.with_log(&detail),
                 "fix what the command's output reports",
             ),
         });
@@ -59,7 +59,7 @@ pub(in super::super) fn preflight(base: &Results, settings: &TestSettings) -> Ch
         }
         None if was_measured => Check::passed(TestCheck::Collect, base.tally.to_string()),
         None => {
-            Check::blind(TestCheck::Collect, with_log(base.describe(), base), base.row().remedy)
+            Check::blind(TestCheck::Collect, base.with_log(&base.describe()), base.row().remedy)
         }
     }
 }
@@ -80,7 +80,7 @@ async fn by_outcome(check: TestCheck, comparison: &Comparison<'_>) -> Result<Che
     Ok(match row.measured {
         Measured::Pass => Check::passed(check, &after.finding.proof),
         Measured::Failure => failures(check, comparison).await?,
-        Measured::Nothing => Check::blind(check, with_log(after.describe(), after), row.remedy),
+        Measured::Nothing => Check::blind(check, after.with_log(&after.describe()), row.remedy),
         Measured::FailureIfNew => {
             let (before, cause) = (comparison.before().await?, after.describe());
             if before.finding.outcome.built() && before.finding.outcome != after.finding.outcome {
@@ -88,12 +88,12 @@ async fn by_outcome(check: TestCheck, comparison: &Comparison<'_>) -> Result<Che
                     "{cause}\nThe base is free of this. The change touches:{}",
                     list(&comparison.changed)
                 );
-                Check::failed(check, with_log(detail, after), row.remedy)
+                Check::failed(check, after.with_log(&detail), row.remedy)
             } else {
                 let detail =
                     format!("{cause}; the base is no better\nAt the base, {}", before.describe());
                 let remedy = "make the test command work in a fresh checkout of the base: it may need a dependency or an untracked file";
-                Check::blind(check, with_log(detail, after), remedy)
+                Check::blind(check, after.with_log(&detail), remedy)
             }
         }
     })
@@ -107,7 +107,7 @@ async fn failures(check: TestCheck, comparison: &Comparison<'_>) -> Result<Check
     let all_known = new.is_empty() && known.len() as u64 >= after.tally.of(Status::Failed);
     let marked = known.iter().map(|name| format!("{name} [fails at the base too]"));
     let names: Vec<_> = new.into_iter().cloned().chain(marked).collect();
-    let detail = with_log(headed(&names, &after.tally.to_string()), after);
+    let detail = after.with_log(&headed(&names, &after.tally.to_string()));
     let settings = comparison.judge.settings;
     Ok(match (all_known, settings.allow_known_failures) {
         (true, true) if settings.command.contains("&&") || after.tally.of(Status::Passed) == 0 => {
@@ -132,8 +132,4 @@ async fn failures(check: TestCheck, comparison: &Comparison<'_>) -> Result<Check
         ),
         (false, _) => Check::failed(check, detail, after.row().remedy),
     })
-}
-
-fn with_log(detail: String, run: &Results) -> String {
-    format!("{detail}\nThe output is in {}", run.log.display())
 }

@@ -3,9 +3,10 @@
 mod baseline;
 mod basic;
 mod coverage;
-mod extra;
 mod hollow;
+mod plugin;
 mod reliability;
+mod rust;
 
 pub(super) use self::basic::preflight;
 use super::{evidence::Status, judge::Comparison, results::Results};
@@ -23,9 +24,7 @@ pub(super) async fn ask(check: TestCheck, comparison: &Comparison<'_>) -> Result
         TestCheck::Collect => basic::collect(comparison).await,
         TestCheck::Tests => basic::tests(comparison).await,
         TestCheck::Baseline => baseline::check(comparison).await,
-        _ if !after.is_complete || after.tally.total() == after.tally.of(Status::Skipped) => {
-            Ok(not_evaluated(check, after))
-        }
+        _ if !after.is_complete || after.ran_no_test() => Ok(not_evaluated(check, after)),
         TestCheck::Reliability => reliability::check(comparison).await,
         TestCheck::CoverageDelta => coverage::check(comparison).await,
         TestCheck::HollowTests => hollow::check(comparison).await,

@@ -26,25 +26,14 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
         if round > 1 {
             run = Results::of(&judge.run(&comparison.change.output, "repeat").await?);
         }
-        let failed: Vec<_> = watched
-            .iter()
-            .filter(|name| run.status(name) == Some(Status::Failed))
-            .cloned()
-            .collect();
+        let unpassed = watched.iter().filter(|name| run.status(name) != Some(Status::Passed));
+        let (failed, absent): (Vec<_>, Vec<_>) =
+            unpassed.cloned().partition(|name| run.status(name) == Some(Status::Failed));
         if !failed.is_empty() {
             let detail = headed(&failed, &format!("failed in run {round} of {repeat}"));
             let remedy = "make these tests pass every time: look for chance, timing, order or state left behind";
-            return Ok(Check::failed(
-                CHECK,
-                format!("{detail}\nThe output is in {}", run.log.display()),
-                remedy,
-            ));
+            return Ok(Check::failed(CHECK, run.with_log(&detail), remedy));
         }
-        let absent: Vec<_> = watched
-            .iter()
-            .filter(|name| run.status(name) != Some(Status::Passed))
-            .cloned()
-            .collect();
         if !run.is_complete {
             return Ok(not_evaluated(CHECK, &run));
         }

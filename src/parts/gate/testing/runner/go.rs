@@ -7,9 +7,10 @@ use serde::Deserialize;
 use super::{
     super::{
         evidence::{Evidence, Finding, Status},
+        files::lines,
         outcome::{Outcome, Runner},
     },
-    Places, Probe, lines, sessions,
+    Places, Probe, sessions,
 };
 
 const SETUP: &str = r#"
@@ -78,10 +79,8 @@ impl Go {
         for line in lines(path)? {
             let line = line?;
             // Older versions report a failed build as plain text.
-            let event = serde_json::from_slice(&line).unwrap_or_else(|_| Event {
-                output: String::from_utf8_lossy(&line).into_owned(),
-                ..Event::default()
-            });
+            let event = serde_json::from_str(&line)
+                .unwrap_or_else(|_| Event { output: line, ..Event::default() });
             let text = event.output.trim_end();
             if event.test.is_empty() && text.starts_with("FAIL\t") && text.ends_with(" failed]") {
                 unbuilt = Some(text.to_owned());

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use super::{
     super::{
         evidence::{Evidence, Finding, Status},
+        files::lines,
         outcome::{Outcome, Runner},
     },
-    Places, Probe, lines, sessions,
+    Places, Probe, sessions,
 };
 
 /// `NODE_OPTIONS` reaches a node that is started by its full path, as yarn does it.
@@ -63,7 +64,7 @@ impl Probe for JavaScript {
         for session in sessions(&places.reports.join("javascript"))? {
             let (mut tests, mut explained) = (Vec::new(), false);
             for line in lines(&session)? {
-                match serde_json::from_slice(&line?) {
+                match serde_json::from_str(&line?) {
                     Ok(Record::Ended(name, status)) => tests.push((name, status)),
                     Ok(Record::Fault(outcome, proof)) => {
                         explained = true;

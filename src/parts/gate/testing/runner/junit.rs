@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use quick_xml::{
-    Reader, XmlVersion,
+    Reader,
     events::{BytesStart, Event},
 };
 
-use super::super::evidence::Status;
+use super::super::{evidence::Status, files::attribute};
 use crate::domain::error::Source;
 
 pub(super) struct Case {
@@ -26,19 +26,15 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
     loop {
         match reader.read_event_into(&mut buffer)? {
             Event::Start(element) => {
-                if depth == 0 && !element.name().as_ref().starts_with("testsuite") {
+                if element.name().as_ref().starts_with("testsuite") {
+                    for count in ["failures", "errors"] {
+                        let count = attribute(&element, count)?.unwrap_or_default();
+                        counts_failures |= count.parse().is_ok_and(|count: u64| count > 0);
+                    }
+                } else if depth == 0 {
                     return Err("it is not a JUnit report".into());
                 }
                 depth += 1;
-                for count in ["failures", "errors"] {
-                    let count = element
-                        .try_get_attribute(count)?
-                        .filter(|_| element.name().as_ref().starts_with("testsuite"));
-                    counts_failures |= count
-                        .map(|count| count.normalized_value(XmlVersion::Implicit1_0))
-                        .transpose()?
-                        .is_some_and(|count| count.parse().is_ok_and(|count: u64| count > 0));
-                }
                 note(&element, &mut cases)?;
             }
             Event::End(_) if depth == 1 => {
@@ -56,10 +52,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
 }
 
 fn note(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
-    let attribute = |name| -> Result<String, Source> {
-        let Some(attribute) = element.try_get_attribute(name)? else { return Ok(String::new()) };
-        Ok(attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned())
-    };
+    let attribute = |name| attribute(element, name).map(Option::unwrap_or_default);
     match (element.name().as_ref(), cases.last_mut()) {
         ("testcase", _) => {
             let (class, name) = (attribute("classname")?, attribute("name")?);

@@ -13,8 +13,7 @@ mod pytest;
 mod reports;
 
 use std::{
-    fs::{self, File},
-    io::{self, BufRead, BufReader},
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -76,8 +75,4 @@ fn sessions(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
-}
-
-fn lines(path: &Path) -> io::Result<io::Split<BufReader<File>>> {
-    Ok(BufReader::new(File::open(path)?).split(b'\n'))
 }

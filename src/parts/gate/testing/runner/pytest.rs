@@ -9,9 +9,10 @@ use serde::Deserialize;
 use super::{
     super::{
         evidence::{Evidence, Finding, Status},
+        files::lines,
         outcome::{Outcome, Runner},
     },
-    Places, Probe, junit, lines, sessions,
+    Places, Probe, junit, sessions,
 };
 
 /// pytest expands the variable in the report's path, so the path needs no quoting.
@@ -96,7 +97,7 @@ fn read_session(path: &Path, evidence: &mut Evidence) -> io::Result<()> {
     let (mut last, mut code, mut stop) = (String::new(), None, None);
     for line in lines(path)? {
         // A line is cut short when pytest dies, and then no `Finished` follows.
-        let Ok(record) = serde_json::from_slice(&line?) else { break };
+        let Ok(record) = serde_json::from_str(&line?) else { break };
         match record {
             Record::Selected(count) => evidence.selected += u64::from(count),
             Record::Started(name) => last = name,

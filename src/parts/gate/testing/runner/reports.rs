@@ -7,11 +7,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobMatcher;
 
 use super::{
     super::{
         evidence::{Evidence, Finding, Status},
+        files,
         outcome::Outcome,
     },
     Places, Probe, junit,
@@ -29,12 +30,10 @@ pub(super) struct Reports {
 
 impl Reports {
     pub(super) fn new(glob: &str, tree: &Path) -> Result<Self> {
-        let built = GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build();
-        let glob = built.map_err(|why| {
+        let glob = files::glob(glob).map_err(|why| {
             Error::validation(format!("--junit is not a glob: {why}"))
                 .with_hint("name the reports from the top of the tree, as in 'reports/*.xml'")
         })?;
-        let glob = glob.compile_matcher();
         // A report that is already there could be touched, and pass for new.
         for path in
             find(&glob, tree).map_err(Error::io("search", tree))?.keys().map(|path| tree.join(path))

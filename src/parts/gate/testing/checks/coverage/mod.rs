@@ -13,13 +13,15 @@ use self::{blind::Blind, report::Report};
 use super::{
     super::{
         evidence::Status,
+        files::{find, glob},
         judge::{Comparison, Judge},
         outcome::Outcome,
         results::Results,
         touched::Kind,
     },
     baseline::known_base,
-    extra::{Plugin, find, glob, rust_lines},
+    plugin::Plugin,
+    rust::rust_lines,
 };
 use crate::{
     domain::{
@@ -74,7 +76,7 @@ async fn at_base(comparison: &Comparison<'_>, sources: &Sources) -> Result<Resul
         return Ok(Ok(Covered::new()));
     }
     match known_base(CHECK, comparison).await? {
-        Ok(run) if run.tally.total() == run.tally.of(Status::Skipped) => Ok(Ok(Covered::new())),
+        Ok(run) if run.ran_no_test() => Ok(Ok(Covered::new())),
         Ok(run) => base.measure(run).await,
         Err(blind) => Ok(Err(blind)),
     }
@@ -119,7 +121,7 @@ impl<'a> Side<'a> {
         when: &'static str,
     ) -> Result<Self> {
         let files = judge.changesets.list(tree).await?.into_iter();
-        let code = files.filter(|path| matches!(Kind::of(path), Kind::Rust | Kind::Other));
+        let code = files.filter(|path| Kind::of(path).is_code());
         Ok(Self { judge, tree, code: code.map(PathBuf::from).collect(), run, when })
     }
 
@@ -167,7 +169,7 @@ impl<'a> Side<'a> {
             self.read(written.keys().chain(python.keys()), root, !python.is_empty())
         };
         Ok(covered.map_err(|mut blind| {
-            blind.detail += &format!("\nThe output is in {}", run.log.display());
+            blind.detail = run.with_log(&blind.detail);
             blind
         }))
     }

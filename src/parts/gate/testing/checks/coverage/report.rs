@@ -6,12 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use quick_xml::{Reader, XmlVersion, escape::unescape, events::Event};
+use quick_xml::{Reader, escape::unescape, events::Event};
 
-use super::super::extra::lines;
+use super::super::super::files::{attribute, lines};
 use crate::domain::error::Source;
-
-const CUT_SHORT: &str = "it is cut short";
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -26,12 +24,7 @@ impl Report {
         let first = lines(path)?.find(|line| !line.as_ref().is_ok_and(|it| it.trim().is_empty()));
         match first.ok_or("it is empty")??.trim_start_matches(['\u{feff}', ' ']) {
             line if line.starts_with('<') => Self::cobertura(path),
-            line if line.starts_with(['#'])
-                || line.starts_with("TN:")
-                || line.starts_with("SF:") =>
-            {
-                Self::lcov(path)
-            }
+            line if ["#", "TN:", "SF:"].iter().any(|it| line.starts_with(it)) => Self::lcov(path),
             _ => Err("it is neither LCOV nor Cobertura".into()),
         }
     }
@@ -52,7 +45,7 @@ impl Report {
                 _ => in_record &= line.trim() != "end_of_record",
             }
         }
-        if in_record { Err(CUT_SHORT.into()) } else { Ok(report) }
+        if in_record { Err("it is cut short".into()) } else { Ok(report) }
     }
 
     fn cobertura(path: &Path) -> Result<Self, Source> {
@@ -62,14 +55,12 @@ impl Report {
         loop {
             match reader.read_event_into(&mut buffer)? {
                 Event::Start(element) => {
-                    let attribute = |name| -> Result<String, Source> {
-                        let found =
-                            element.try_get_attribute(name)?.ok_or("it is not Cobertura")?;
-                        Ok(found.normalized_value(XmlVersion::Implicit1_0)?.into_owned())
+                    let required = |name| -> Result<String, Source> {
+                        Ok(attribute(&element, name)?.ok_or("it is not Cobertura")?)
                     };
                     match element.name().as_ref() {
-                        "class" => report.files.push((attribute("filename")?, BTreeSet::new())),
-                        "line" => report.note(&attribute("number")?, &attribute("hits")?)?,
+                        "class" => report.files.push((required("filename")?, BTreeSet::new())),
+                        "line" => report.note(&required("number")?, &required("hits")?)?,
                         _ => {}
                     }
                     text.clear();

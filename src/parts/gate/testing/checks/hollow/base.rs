@@ -3,8 +3,12 @@
 use std::{fs, io, os::unix::fs::PermissionsExt, path::Path};
 
 use super::super::{
-    super::{judge::Comparison, touched::Kind},
-    extra::{find, glob, lines, rust_lines},
+    super::{
+        files::{find, glob, lines},
+        judge::Comparison,
+        touched::Kind,
+    },
+    rust::rust_lines,
 };
 use crate::domain::error::{Error, Result};
 

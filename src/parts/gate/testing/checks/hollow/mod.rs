@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    super::{evidence::Status, judge::Comparison, results::Results, touched::Kind},
+    super::{evidence::Status, files::lines, judge::Comparison, results::Results, touched::Kind},
     baseline::known_base,
-    extra::{Plugin, lines},
     headed,
+    plugin::Plugin,
 };
 use crate::{
     domain::{
@@ -101,7 +101,7 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
             (_, Status::Failed) => findings.insert(name.clone(), Finding::FailsAlready),
         };
     }
-    let is_code = |path: &String| matches!(Kind::of(path), Kind::Rust | Kind::Other);
+    let is_code = |path: &String| Kind::of(path).is_code();
     let (judge, change) = (comparison.judge, &comparison.change);
     if !open(&findings).is_empty() && comparison.changed.iter().any(is_code) {
         let workspace = judge.open(&change.input).await?;
