@@ -2,10 +2,13 @@
 
 #[cfg(feature = "cli")]
 mod attempts;
+mod commit;
 #[cfg(feature = "cli")]
 mod diffstat;
 #[cfg(feature = "cli")]
 mod explain;
+#[cfg(feature = "cli")]
+mod forecast;
 #[cfg(feature = "cli")]
 mod history;
 #[cfg(feature = "cli")]
@@ -19,11 +22,15 @@ mod report;
 
 use std::fmt::Display;
 
+pub(crate) use self::commit::{commit_message, settled_message, squashed_message};
+#[cfg(feature = "git")]
+pub(crate) use self::commit::{rollback_message, rollback_trailer};
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     attempts::{account, last_summary},
     diffstat::{Diffstat, Diffstats},
-    explain::{explanation, forecast, impact_lines, last_time},
+    explain::explanation,
+    forecast::{forecast, impact_lines, last_time},
     history::{Attempted, History, StepHistory, replay_each, spent, totals},
     mermaid::mermaid,
     narrate::narrate,
@@ -33,8 +40,6 @@ pub(crate) use self::{
     },
     report::Report,
 };
-use super::{lifecycle::Plan, prompt::excerpt};
-use crate::domain::decision::StrategyDecision;
 
 /// The first few of `items`, and how many more there are.
 pub(crate) fn listed(items: &[impl Display]) -> String {
@@ -47,54 +52,6 @@ pub(crate) fn listed(items: &[impl Display]) -> String {
 #[cfg(feature = "git")]
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The message of the commit that lands one step.
-pub(crate) fn commit_message(plan: &Plan, step: &StrategyDecision) -> String {
-    format!(
-        "{}\n\nPlanloom-Plan: {}\nPlanloom-Step: {}\n",
-        one_line(&step.title),
-        plan.id(),
-        one_line(step.key.as_str())
-    )
-}
-
-/// The message of the one commit that lands all of `steps`.
-pub(crate) fn squashed_message<'a>(
-    plan: &Plan,
-    steps: impl Iterator<Item = &'a StrategyDecision>,
-) -> String {
-    let (titles, trailers): (String, String) = steps
-        .map(|step| {
-            (
-                format!("- {}\n", excerpt(&step.title)),
-                format!("Planloom-Step: {}\n", one_line(step.key.as_str())),
-            )
-        })
-        .unzip();
-    format!(
-        "{}\n\n{titles}\nPlanloom-Plan: {}\n{trailers}",
-        one_line(&plan.spec().title),
-        plan.id()
-    )
-}
-
-/// The message of the commit that holds what a person settled with a moved target.
-pub(crate) fn settled_message(plan: &Plan) -> String {
-    let title = one_line(&plan.spec().title);
-    format!("{title}\n\nFitted to the target by hand.\n\nPlanloom-Plan: {}\n", plan.id())
-}
-
-/// The message of the commit that undoes a plan.
-#[cfg(feature = "git")]
-pub(crate) fn rollback_message(plan: crate::domain::id::PlanId, title: &str) -> String {
-    format!("Revert \"{}\"\n\n{}\n", one_line(title), rollback_trailer(plan))
-}
-
-/// The line by which that commit is found again.
-#[cfg(feature = "git")]
-pub(crate) fn rollback_trailer(plan: crate::domain::id::PlanId) -> String {
-    format!("Planloom-Rollback: {plan}")
 }
 
 /// `text`, with each control character but a line break or a tab spelt out.
@@ -112,9 +69,4 @@ pub(crate) fn printable(text: &str) -> String {
         }
     }
     shown
-}
-
-/// Keeps a title from adding lines, and so trailers, of its own.
-fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
