@@ -8,4 +8,5 @@ pub(crate) mod issue;
 pub(crate) mod lifecycle;
 pub(crate) mod prompt;
 pub(crate) mod proposal;
+pub(crate) mod text;
 pub(crate) mod view;

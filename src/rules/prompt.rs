@@ -8,6 +8,7 @@ use std::{
 
 use serde_json::Value;
 
+use super::text::{excerpt, fenced, head, tail};
 use crate::domain::{
     decision::{DecisionTree, StrategyDecision},
     id::StepKey,
@@ -169,38 +170,11 @@ fn section(
     writeln!(f)
 }
 
-/// `text` in a code fence that nothing in it can close.
-pub(super) fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    if text.trim().is_empty() {
-        String::new()
-    } else {
-        format!("{fence}{language}\n{}\n{fence}", text.trim_end())
-    }
-}
-
 /// The reason that an agent gave on its last line, if that says it is blocked.
 #[cfg(feature = "git")]
 pub(crate) fn blocked_reason(said: &str) -> Option<String> {
     let reason = said.trim_end().lines().last()?.trim_start().strip_prefix(BLOCKED)?.trim();
     Some(if reason.is_empty() { "no reason was given".to_owned() } else { head(reason, 2000) })
-}
-
-/// The start of the first line of `text`.
-pub(crate) fn excerpt(text: &str) -> String {
-    head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
-}
-
-/// At most the first `bytes` of `text`, with a mark where it was cut.
-pub(super) fn head(text: &str, bytes: usize) -> String {
-    let kept = &text[..text.floor_char_boundary(bytes)];
-    if kept.len() < text.len() { format!("{kept} …") } else { kept.to_owned() }
-}
-
-/// At most the last `bytes` of `text`.
-pub(crate) fn tail(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::prompt::fenced;
+use super::text::fenced;
 use crate::domain::{
     decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
     error::{Error, Result},

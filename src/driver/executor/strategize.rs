@@ -19,7 +19,7 @@ use crate::{
     rules::{
         import::import,
         lifecycle::{Command, Plan, Refusal},
-        prompt::excerpt,
+        text::excerpt,
     },
     system::awake::sleep_awake,
 };

@@ -16,7 +16,7 @@ use crate::{
     rules::{
         import::import,
         lifecycle::{NewPlan, Plan},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

@@ -18,7 +18,7 @@ use crate::{
     rules::{
         guide::OWN_FILES,
         lifecycle::{Phase, Plan, State},
-        prompt::excerpt,
+        text::excerpt,
     },
     system::git::Repository,
 };

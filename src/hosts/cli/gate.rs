@@ -22,7 +22,7 @@ use crate::{
         sandbox::{GitSandbox, Sandbox},
     },
     rules::{
-        prompt::excerpt,
+        text::excerpt,
         view::{checks, last_lines, touched_tests},
     },
     system::git::Repository,

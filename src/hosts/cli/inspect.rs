@@ -8,7 +8,7 @@ use crate::{
     hosts::{site::Account, wire},
     parts::store::{Filter, PlanRow},
     rules::{
-        prompt::excerpt,
+        text::excerpt,
         view::{decision_tree, mermaid, step_table, summary},
     },
     system::clock::Clock,

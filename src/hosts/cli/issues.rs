@@ -25,7 +25,7 @@ use crate::{
             Issue, IssueCache, IssueId, RepoName, RestartAction, RestartChoice, RestartRules,
             read_issue,
         },
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

@@ -15,7 +15,7 @@ use crate::{
     parts::actor::STRATEGIST_STEP,
     rules::{
         lifecycle::{Event, Phase, Plan, Recorded, StepMove},
-        prompt::excerpt,
+        text::excerpt,
         view::{narrate, printable},
     },
 };

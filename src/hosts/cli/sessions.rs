@@ -14,7 +14,7 @@ use crate::{
         site::{Spawn, quoted},
         wire,
     },
-    rules::prompt::excerpt,
+    rules::text::excerpt,
 };
 
 #[derive(Debug, clap::Subcommand)]

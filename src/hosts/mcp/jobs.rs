@@ -20,7 +20,7 @@ use crate::{
         config,
         site::{Site, appended},
     },
-    rules::prompt::tail,
+    rules::text::tail,
 };
 
 /// Clients give up on a call after about a minute.

@@ -20,7 +20,7 @@ use crate::{
     hosts::console::note,
     rules::{
         lifecycle::{Event, Phase, Recorded},
-        prompt::excerpt,
+        text::excerpt,
         view::{headline, printable},
     },
     system::process::{End, Shell},

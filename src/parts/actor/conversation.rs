@@ -15,7 +15,10 @@ use crate::{
         llm::{Chat, Model, ModelError, Reply, ToolCall, ToolOffer, Turn},
         tool::{Allowed, DENIED, RESULT_BYTES, ToolRunner, command},
     },
-    rules::prompt::{blocked_reason, excerpt, tail},
+    rules::{
+        prompt::blocked_reason,
+        text::{excerpt, tail},
+    },
 };
 
 const MAX_TURNS: usize = 100;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{ModelError, route::Route, salvage};
 use crate::{
     domain::{error::ErrorKind, record::ActorError, retry::Retry},
-    rules::prompt::excerpt,
+    rules::text::excerpt,
 };
 
 /// No two providers say that a chat is too long in the same way, and few give it a code.

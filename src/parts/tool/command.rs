@@ -12,7 +12,10 @@ use crate::{
         error::{Error, ErrorKind},
         record::ActorError,
     },
-    rules::prompt::{blocked_reason, excerpt, tail},
+    rules::{
+        prompt::blocked_reason,
+        text::{excerpt, tail},
+    },
     system::process::{End, Finished, Shell, Watch},
 };
 

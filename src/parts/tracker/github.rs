@@ -15,7 +15,7 @@ use crate::{
     domain::error::{Error, ErrorKind, Result},
     rules::{
         issue::{Issue, IssueId, IssueState, RepoName},
-        prompt::excerpt,
+        text::excerpt,
     },
     system::process::gh::{self, Response},
 };

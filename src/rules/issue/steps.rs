@@ -11,7 +11,7 @@ use crate::{
     },
     rules::{
         import::{Imported, import_checklist},
-        prompt::fenced,
+        text::fenced,
     },
 };
 

@@ -4,7 +4,7 @@ use crate::{
     domain::record::Usage,
     rules::{
         lifecycle::{Phase, Plan, StepMove, StepProgress},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

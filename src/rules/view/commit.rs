@@ -2,7 +2,7 @@
 
 use crate::{
     domain::decision::StrategyDecision,
-    rules::{lifecycle::Plan, prompt::excerpt},
+    rules::{lifecycle::Plan, text::excerpt},
 };
 
 /// The message of the commit that lands one step.

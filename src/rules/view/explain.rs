@@ -12,7 +12,7 @@ use crate::{
     },
     rules::{
         lifecycle::{Plan, StepState},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

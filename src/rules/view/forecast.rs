@@ -9,7 +9,7 @@ use crate::{
     domain::id::StepKey,
     rules::{
         lifecycle::{Impact, Plan},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

@@ -5,7 +5,7 @@ use petgraph::Direction::Incoming;
 use super::shown_state;
 use crate::{
     domain::decision::Edge,
-    rules::{lifecycle::Plan, prompt::excerpt},
+    rules::{lifecycle::Plan, text::excerpt},
 };
 
 const COLOURS: [(&str, &str); 6] = [

@@ -5,7 +5,7 @@ use crate::{
     domain::{id::StepKey, record::Edit, retry::Retry},
     rules::{
         lifecycle::{Event, Phase, Plan, Recorded, StepMove, StepState},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

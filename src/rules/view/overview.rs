@@ -10,7 +10,7 @@ use crate::{
     domain::record::{Changeset, Judgement, StepResult, Verdict},
     rules::{
         lifecycle::{Phase, Plan, State, StepProgress, StepState},
-        prompt::excerpt,
+        text::excerpt,
     },
 };
 

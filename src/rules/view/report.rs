@@ -14,7 +14,7 @@ use crate::{
     },
     rules::{
         lifecycle::{Plan, StepMove, StepProgress, StepState},
-        prompt::{excerpt, fenced, head, tail},
+        text::{excerpt, fenced, head, tail},
     },
 };
 

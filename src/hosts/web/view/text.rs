@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::{
-    rules::prompt::{excerpt, tail},
+    rules::text::{excerpt, tail},
     rules::view::{Diffstat, printable},
 };
 

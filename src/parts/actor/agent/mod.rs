@@ -21,10 +21,7 @@ use crate::{
         record::{ActorError, AgentStream, Outcome},
     },
     parts::tool::{AGENT, command},
-    rules::{
-        prompt::{blocked_reason, excerpt},
-        view::listed,
-    },
+    rules::{prompt::blocked_reason, text::excerpt, view::listed},
     system::{
         awake::sleep_awake,
         process::{End, Finished},

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::dialect;
 use crate::{
     domain::record::{AgentStream, Usage},
-    rules::prompt::{excerpt, tail},
+    rules::text::{excerpt, tail},
     system::process::{End, Secrets, Stream},
 };
 

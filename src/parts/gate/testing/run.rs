@@ -19,7 +19,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         record::TestSettings,
     },
-    rules::prompt::tail,
+    rules::text::tail,
     system::process::{End, Shell},
 };
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::tree::Tree;
-use crate::{parts::tool::RESULT_BYTES, rules::prompt::excerpt};
+use crate::{parts::tool::RESULT_BYTES, rules::text::excerpt};
 
 const MAX_MATCHES: usize = 100;
 const MAX_SEARCHED: usize = 100_000;

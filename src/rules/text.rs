@@ -1,0 +1,28 @@
+//! Quoting text of any length.
+
+/// The start of the first line of `text`.
+pub(crate) fn excerpt(text: &str) -> String {
+    head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
+}
+
+/// At most the first `bytes` of `text`, with a mark where it was cut.
+pub(super) fn head(text: &str, bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(bytes)];
+    if kept.len() < text.len() { format!("{kept} …") } else { kept.to_owned() }
+}
+
+/// At most the last `bytes` of `text`.
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// `text` in a code fence that nothing in it can close.
+pub(super) fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+    }
+}
