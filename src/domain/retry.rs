@@ -115,4 +115,17 @@ mod tests {
         assert_eq!(wait(Retry::After(SECOND)), Some(2 * SECOND));
         assert_eq!(wait(Retry::Never), None);
     }
+
+    #[test]
+    fn a_postponement_spends_no_retry() {
+        let wait = RetryPolicy::default().delay(9, Retry::Postponed(SECOND), 0.0);
+        assert_eq!(wait, Some(SECOND));
+    }
+
+    #[test]
+    #[cfg(feature = "git")]
+    fn patience_with_a_rate_limit_doubles_up_to_half_an_hour() {
+        let waits = [1, 2, u32::MAX].map(|attempt| RetryPolicy::default().patience(attempt));
+        assert_eq!(waits, [60 * SECOND, 120 * SECOND, 1800 * SECOND]);
+    }
 }

@@ -1,6 +1,8 @@
 //! What a strategist decides: the steps, how they nest, and what each one waits for.
 
 mod protect;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use serde::{Deserialize, Serialize};

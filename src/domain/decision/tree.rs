@@ -116,7 +116,7 @@ impl DecisionTree {
     }
 
     /// The steps that are declared to need the result of `key`, or of a group that it is in.
-    #[cfg(feature = "cli")]
+    #[cfg(any(test, feature = "cli"))]
     pub(crate) fn declared_dependents(&self, key: &str) -> HashSet<&StepKey> {
         let (mut open, mut found) = (Vec::from_iter(self.node(key)), HashSet::new());
         while let Some(node) = open.pop() {
@@ -428,69 +428,5 @@ impl PartialEq for DecisionTree {
                 .order
                 .iter()
                 .all(|node| self.edges(*node, Incoming).eq(other.edges(*node, Incoming)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn step(key: &str, after: &[&str]) -> StrategyDecision {
-        StrategyDecision::new(key, key).after(after.iter().copied())
-    }
-
-    fn keys<'a>(steps: impl IntoIterator<Item = &'a StrategyDecision>) -> Vec<&'a str> {
-        steps.into_iter().map(|step| step.key.as_str()).collect()
-    }
-
-    fn refusal(strategy: Strategy) -> String {
-        DecisionTree::new(strategy).unwrap_err().to_string()
-    }
-
-    #[test]
-    fn a_group_stands_for_its_members_and_delays_nothing() {
-        let mut strategy =
-            Strategy::new([step("a", &[]), step("b", &[]), step("c", &["ab"]), step("d", &[])]);
-        strategy.groups.push(Group::new("ab", vec!["b".into(), "a".into()]));
-        let tree = DecisionTree::new(strategy).unwrap();
-        assert_eq!(keys(tree.plan_order()), ["a", "b", "c", "d"]);
-        assert_eq!(keys(tree.dependencies("c")), ["a", "b"]);
-        assert_eq!(keys(tree.dependents("a")), ["c"]);
-        assert_eq!(tree.get("ab"), None);
-    }
-
-    #[test]
-    fn a_cycle_is_refused_with_its_keys_alone() {
-        let cycle = [step("x", &["a"]), step("a", &["b"]), step("b", &["c"]), step("c", &["a"])];
-        assert!(refusal(Strategy::new(cycle)).ends_with("cycle: a after b after c after a"));
-        assert!(refusal(Strategy::new([step("a", &["a"])])).ends_with("cycle: a after a"));
-    }
-
-    #[test]
-    fn unsound_strategies_are_refused_by_name() {
-        assert!(refusal(Strategy::default()).contains("not 0"));
-        assert!(refusal(Strategy::new([step("", &[])])).contains("empty"));
-        assert!(
-            refusal(Strategy::new([step("a", &[]), step("a", &[])]))
-                .contains("two steps have the key a")
-        );
-        assert!(refusal(Strategy::new([step("a", &["z"])])).contains("depends on z"));
-        let mut own_parent = Strategy::new([step("a", &[]), step("b", &[])]);
-        own_parent.decisions[1].parent = Some("b".into());
-        assert!(refusal(own_parent).contains("parent of step b"));
-        let mut endless = Strategy::new([step("a", &[])]);
-        endless.groups.push(Group { within: Some("g".into()), ..Group::new("g", Vec::new()) });
-        assert!(refusal(endless).contains("group g"));
-    }
-
-    #[test]
-    fn a_long_chain_needs_no_deep_stack() {
-        let link = |n: usize| {
-            StrategyDecision::new(n.to_string(), "").after(n.checked_sub(1).map(|n| n.to_string()))
-        };
-        let mut chain = Strategy::new((0..50_000).map(link));
-        assert_eq!(DecisionTree::new(chain.clone()).unwrap().dependents("0").len(), 49_999);
-        chain.decisions[0].after.push("49999".into());
-        assert!(refusal(chain).len() < 500);
     }
 }

@@ -137,3 +137,41 @@ impl Verdict {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn checks() -> [Check; 3] {
+        [
+            Check::passed("tests", "3 ran\nin a second"),
+            Check::blind("coverage", "no report\nat all", ""),
+            Check::failed("baseline", "one is gone\nfrom a.rs", "bring it back"),
+        ]
+    }
+
+    #[test]
+    fn the_worst_check_decides_and_heads_the_verdict() {
+        let [passed, blind, failed] = checks();
+        for (checks, cause, headline) in [
+            (vec![&passed, &passed], None, "passed: 3 ran; 3 ran"),
+            (vec![&passed, &blind], Some(&blind), "could not measure: no report"),
+            (vec![&blind, &failed, &passed], Some(&failed), "failed: one is gone"),
+            (vec![], None, "could not measure: the gate made no check"),
+        ] {
+            let verdict = Verdict::new(checks.into_iter().cloned());
+            assert_eq!((verdict.cause(), verdict.headline().as_str()), (cause, headline));
+        }
+    }
+
+    #[test]
+    fn an_objection_gives_the_remedy_or_else_a_general_hint() {
+        let [passed, blind, failed] = checks().map(|check| {
+            Verdict::new([check]).objection().map(|error| (error.kind(), error.hint().to_owned()))
+        });
+        let unmeasured = ErrorKind::CouldNotMeasure;
+        assert_eq!(passed, None);
+        assert_eq!(blind, Some((unmeasured, unmeasured.general_hint().to_owned())));
+        assert_eq!(failed, Some((ErrorKind::GateFailed, "bring it back".to_owned())));
+    }
+}

@@ -198,4 +198,14 @@ mod tests {
         }
         assert_eq!(written, table(), "rewrite it with `UPDATE_DOCS=1 cargo test --lib outcome`");
     }
+
+    #[test]
+    fn only_a_run_that_reached_its_tests_is_known_to_have_built_them() {
+        for outcome in [Passed, TestsFailed, HarnessFailed, Unfinished, AllSkipped, NoneSelected] {
+            assert!(outcome.built(), "{outcome:?}");
+        }
+        for outcome in [DoesNotBuild, TimedOut, Offline, MissingProgram, NothingShown] {
+            assert!(!outcome.built(), "{outcome:?}");
+        }
+    }
 }
