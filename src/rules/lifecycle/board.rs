@@ -64,7 +64,7 @@ pub(super) struct Board {
 
 impl Board {
     /// A board for `tree`. Of the results on the `earlier` one, those that a change could reach are up for review.
-    pub(super) fn new(mut tree: Arc<DecisionTree>, earlier: &Self) -> Self {
+    pub(super) fn for_tree(mut tree: Arc<DecisionTree>, earlier: &Self) -> Self {
         let (mut new_nodes, old_nodes) = (None, earlier.tree.nodes_by_lineage());
         for (met, later) in earlier.tree.conflicts() {
             let nodes = new_nodes.get_or_insert_with(|| tree.nodes_by_lineage());

@@ -109,7 +109,7 @@ impl Plan {
     }
 
     fn adopt(&mut self, tree: &Arc<DecisionTree>) {
-        self.board = Board::new(Arc::clone(tree), &self.board);
+        self.board = Board::for_tree(Arc::clone(tree), &self.board);
         self.drop_head();
     }
 

@@ -181,7 +181,7 @@ impl Plan {
     }
 
     /// That verdict, or else the one on the base that stopped the plan.
-    #[cfg(feature = "cli")]
+    #[cfg(any(test, feature = "cli"))]
     pub(crate) fn latest_verdict(&self) -> Option<&Verdict> {
         self.verdict().or(self
             .preflight

@@ -1,6 +1,15 @@
 //! What holds for any plan, whatever is asked of it.
 
+mod approval;
+mod correction;
 mod diagram;
+mod event;
+mod gate;
+mod impact;
+mod inputs;
+mod script;
+mod steps;
+mod table;
 mod walk;
 
 use std::{

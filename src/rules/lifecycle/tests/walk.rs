@@ -274,7 +274,7 @@ fn time(dice: &mut Dice) -> Timestamp {
     Timestamp::from_second(dice.below(4) as i64).unwrap()
 }
 
-fn failure(kind: ErrorKind) -> Arc<Failure> {
+pub(super) fn failure(kind: ErrorKind) -> Arc<Failure> {
     Arc::new(Failure::from(&Error::new(kind, "it went wrong")))
 }
 
@@ -289,10 +289,10 @@ pub(super) fn result() -> Arc<StepResult> {
     })
 }
 
-fn revision(tree: &str) -> Revision {
+pub(super) fn revision(tree: &str) -> Revision {
     Revision::new(tree, tree.into())
 }
 
-fn assemble(tree: &str) -> Command {
+pub(super) fn assemble(tree: &str) -> Command {
     Command::Assemble(Head { digest: tree.into(), revision: Some(revision(tree)) })
 }
