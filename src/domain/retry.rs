@@ -104,6 +104,7 @@ mod tests {
     #[test]
     fn jitter_adds_at_most_a_quarter() {
         let wait = |jitter| RetryPolicy::default().delay(3, Retry::Allowed, jitter);
+        assert_eq!(wait(0.5), Some(9 * SECOND / 2));
         assert_eq!([1.0, 7.0].map(wait), [Some(5 * SECOND); 2]);
         assert_eq!([-1.0, f64::NAN].map(wait), [Some(4 * SECOND); 2]);
     }

@@ -169,6 +169,11 @@ impl DecisionTree {
         self.ranks[node]
     }
 
+    /// Whether `earlier` comes before `later` in plan order.
+    pub(crate) fn precedes(&self, earlier: Node, later: Node) -> bool {
+        self.rank(earlier) < self.rank(later)
+    }
+
     /// The nodes at the far end of `node`'s edges, one for each edge.
     pub(crate) fn edges(
         &self,

@@ -69,7 +69,7 @@ impl Board {
         for (met, later) in earlier.tree.conflicts() {
             let nodes = new_nodes.get_or_insert_with(|| tree.nodes_by_lineage());
             if let Some((&met, &later)) = nodes.get(met.lineage()).zip(nodes.get(later.lineage()))
-                && tree.rank(met) < tree.rank(later)
+                && tree.precedes(met, later)
                 && [met, later].iter().all(|node| !tree.decisions()[*node].skipped)
             {
                 Arc::make_mut(&mut tree).add_conflict(met, later);

@@ -163,9 +163,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         }
         StepMove::Conflicted { met, .. } => {
             let is_earlier = |key: &StepKey| {
-                board
-                    .step_node(key.as_str())
-                    .is_some_and(|met| board.tree.rank(met) < board.tree.rank(node))
+                board.step_node(key.as_str()).is_some_and(|met| board.tree.precedes(met, node))
             };
             step.state == StepState::Done && !met.is_empty() && met.iter().all(is_earlier)
         }

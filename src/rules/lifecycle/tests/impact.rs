@@ -22,6 +22,12 @@ fn what_merely_follows_is_replayed_and_what_needs_the_result_runs_again() {
 }
 
 #[test]
+fn a_step_that_changed_nothing_is_expected_to_change_something_next_time() {
+    let plan = executing(CHAIN).finish_with("1", Some(change("base", "base")));
+    assert_eq!(foreseen(plan, again("1")), ["1", "2 3", ""]);
+}
+
+#[test]
 fn a_command_runs_again_on_new_files() {
     let plan = executing("- [ ] a\n- [ ] b\n  shell: `make`");
     assert_eq!(foreseen(plan, again("1")), ["1 2", "", ""]);

@@ -144,6 +144,14 @@ fn new_words_in_a_parent_reopen_its_steps() {
 }
 
 #[test]
+fn a_step_that_clashed_waits_until_the_other_is_done() {
+    let ready = |plan: &Plan| listed(plan.ready_steps().map(|step| &step.key));
+    let plan = executing(APART).finish("2").moved("2", conflicted(&"1".into()));
+    assert_eq!(ready(&plan), "1 3");
+    assert_eq!(ready(&plan.finish("1")), "2 3");
+}
+
+#[test]
 fn a_conflict_edge_outlasts_a_correction_unless_either_end_is_skipped() {
     let edge = |correction| waits_for(&after_a_clash().corrected(correction), "2");
     assert_eq!([again("3"), Correction::skip("1"), Correction::skip("2")].map(edge), ["1", "", ""]);

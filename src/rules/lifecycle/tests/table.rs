@@ -60,6 +60,12 @@ fn a_plan_that_would_land_no_change_is_refused_unless_it_may_be_empty() {
 }
 
 #[test]
+fn no_step_starts_while_every_job_is_taken() {
+    let plan = executing_with(APART, |spec| spec.settings.jobs = 1).begin("1");
+    plan.refuses(Command::Step("2".into(), StepMove::Started), Refusal::StepOutOfTurn("2".into()));
+}
+
+#[test]
 fn an_attempt_and_a_review_each_have_their_own_moves() {
     let allowed = |plan: &Script| {
         let moves =
