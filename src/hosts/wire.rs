@@ -100,19 +100,20 @@ pub(super) fn with_forecast(
 
 pub(super) fn explanation(
     plan: &Plan,
+    interrupted: bool,
     step: &StepHistory,
     stats: &Diffstats,
     lines: &[String],
 ) -> Value {
     let (decision, progress) = (&step.decision, step.progress(plan));
-    let is_running =
-        |number| progress.is_some_and(|it| it.state == StepState::Running && it.attempts == number);
+    let state = progress.map(|progress| shown_state(progress, interrupted));
+    let running = progress.filter(|_| state == Some(StepState::Running)).map(|it| it.attempts);
     let attempts = step.attempts.iter().map(|attempt| {
         json!({
             "number": attempt.number,
             "started_at": attempt.started,
             "seconds": attempt.took().map(|took| took.as_secs_f64()),
-            "ending": attempt.ending(is_running(attempt.number)),
+            "ending": attempt.ending(running == Some(attempt.number)),
             "guidance": attempt.decision.guidance,
             "changed": attempt.changeset().and_then(|it| stats.get(it)),
             "usage": usage(attempt.usage()),
@@ -124,7 +125,7 @@ pub(super) fn explanation(
         "id": plan.id(),
         "key": decision.key,
         "title": decision.title,
-        "state": progress.map(|progress| progress.state),
+        "state": state,
         "rationale": decision.rationale,
         "guidance": decision.guidance,
         "depends_on": progress.map_or(Vec::new(), |_| depends_on(plan.tree(), decision)),
@@ -147,7 +148,8 @@ pub(super) fn session(session: &Session, is_running: bool) -> Value {
         "branch": session.branch,
         "plan": session.plan,
         "agent_type": session.agent_type,
-        "agent": session.settings.agent.as_ref().or(session.settings.agent_cmd.as_ref()),
+        "agent": session.settings.agent,
+        "agent_cmd": session.settings.agent_cmd,
     })
 }
 
@@ -157,7 +159,7 @@ pub(super) fn sessions(all: &[(Session, bool)]) -> Value {
 
 /// What the sender of a message is told.
 pub(super) fn receipt(sent: &Message) -> Value {
-    json!({ "session": sent.session, "number": sent.number, "status": status(sent) })
+    json!({ "number": sent.number, "to": sent.session, "status": status(sent) })
 }
 
 pub(super) fn messages(messages: &[Message]) -> Value {

@@ -29,7 +29,7 @@ pub(super) async fn run(console: &Console, location: Location, options: Options)
     let document = || {
         let checks = findings.iter().map(|(name, found)| {
             let detail = found.as_ref().map_or_else(ToString::to_string, Clone::clone);
-            json!({ "name": name, "ok": found.is_ok(), "detail": detail, "remedy": found.as_ref().err().map(Error::hint) })
+            json!({ "name": name, "ok": found.is_ok(), "detail": detail, "remedy": found.as_ref().err().map_or("", Error::hint) })
         });
         json!({ "ok": findings.iter().all(|(_, found)| found.is_ok()), "checks": checks.collect::<Vec<_>>() })
     };

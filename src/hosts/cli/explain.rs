@@ -38,7 +38,7 @@ impl Place<'_> {
         let account = self.account_of(plan).await?;
         let lines = explanation(&account.plan, account.interrupted, step, &stats);
         self.console
-            .answer(|| wire::explanation(&account.plan, step, &stats, &lines), || lines.clone());
+            .answer(|| wire::explanation(&account.plan, account.interrupted, step, &stats, &lines), || lines.clone());
         Ok(())
     }
 

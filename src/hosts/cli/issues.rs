@@ -98,11 +98,9 @@ impl Place<'_> {
             IssuesCommand::Sync(args) => self.sync(&issues, *args).await?,
             IssuesCommand::Restart(args) => self.restart(&issues, args).await?,
         };
-        let (mut document, mut faults) = (json!({ "sessions": sessions }), faults.into_iter());
+        let mut faults = faults.into_iter();
         let first = faults.next();
-        if let Some(error) = &first {
-            document["error"] = json!(wire::error(error));
-        }
+        let document = json!({ "sessions": sessions, "error": first.as_ref().map(wire::error) });
         self.console.answer(|| document, || lines);
         faults.for_each(|fault| note(format!("error: {fault}")));
         first.map_or(Ok(()), Err)

@@ -67,7 +67,6 @@ pub(super) enum SessionCommand {
     /// End a session's agent, and keep its work
     Stop { name: String },
     /// Start a stopped session's agent again, and deliver its messages
-    #[command(alias = "restart")]
     Start { name: String },
     /// Stop a session and remove its worktree, unless it has work that is not merged
     Remove { name: String },

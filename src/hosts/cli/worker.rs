@@ -65,7 +65,7 @@ pub(super) async fn run(
     ids.sort();
     ids.dedup();
     console.answer(
-        || json!({ "plans": ids }),
+        || json!({ "plans": Vec::from_iter(ids.iter().map(|id| json!({ "id": id }))) }),
         || vec![format!("Drove {}", counted(ids.len(), "plan"))],
     );
     Ok(())

@@ -56,7 +56,6 @@ fn files(id: Uuid) -> Result<[PathBuf; 2]> {
 /// Says how a job stands, and gives its result once it is done: a plan, or the gate's verdict.
 /// A job that is done may still have failed, so read `ok`.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct GetJob {
     job_id: String,
     /// How long to wait for it to end, up to 50.

@@ -71,6 +71,7 @@ fn tool<C: Call>() -> (Tool, Handler) {
     let source =
         "The repository, or any worktree of it. By default, the folder that this server runs in.";
     schema["properties"]["source_path"] = json!({ "type": "string", "description": source });
+    schema["additionalProperties"] = false.into();
     if let Some(required) =
         schema.get_mut("required").and_then(Value::as_array_mut).filter(|_| C::NEEDS_SOURCE)
     {
@@ -84,7 +85,7 @@ fn tool<C: Call>() -> (Tool, Handler) {
 }
 
 async fn handle<C: Call>(mut arguments: JsonObject, mut location: Location) -> Result<Value> {
-    let misuse = |cause| {
+    let misuse = |cause: serde_json::Error| {
         Error::validation(format!("{} cannot take these arguments: {cause}", C::NAME))
             .with_hint("call it again as its input schema says")
     };
@@ -92,6 +93,11 @@ async fn handle<C: Call>(mut arguments: JsonObject, mut location: Location) -> R
     arguments.retain(|_, value| !value.is_null());
     if let Some(path) = arguments.remove("source_path") {
         location.dir.push(serde_json::from_value::<PathBuf>(path).map_err(misuse)?);
+    }
+    // A misspelt argument would otherwise fall back to its default, unnoticed.
+    let schema = schemars::schema_for!(C).to_value();
+    if let Some(name) = arguments.keys().find(|name| schema["properties"].get(name).is_none()) {
+        return Err(misuse(serde::de::Error::custom(format_args!("it has none named {name:?}"))));
     }
     let call: C = serde_json::from_value(arguments.into()).map_err(misuse)?;
     call.call(Site::open(location, |engine, tools| engine.tools(tools)).await?).await

@@ -49,7 +49,6 @@ fn given(text: String) -> Option<String> {
 
 /// Records a plan on the current branch's last commit, and runs nothing yet. The project's settings apply to it.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct CreatePlan {
     /// A Markdown checklist. Under an item, a line like "shell: `CMD`" carries it out in place of an agent,
     /// "check: `CMD`" must then succeed, and "after: 1, 3" or "after: none" names what it waits for.
@@ -75,6 +74,10 @@ impl Call for CreatePlan {
     const NAME: &str = "create_plan";
 
     async fn call(self, site: Site) -> Result<Value> {
+        if self.plan.trim().is_empty() {
+            return Err(Error::validation("the plan is empty")
+                .with_hint("give its text in `plan`, with a line `- [ ] …` for each step"));
+        }
         let flags = Options {
             agent: given(self.agent),
             model: given(self.model),
@@ -127,7 +130,6 @@ impl Call for InspectPlan {
 
 /// Shows what a plan, or one step of it, has changed, as a patch.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct DiffPlan {
     /// Its id, or "last".
     plan_id: String,
@@ -148,7 +150,6 @@ impl Call for DiffPlan {
 /// Runs one step again another way, keeps or replays the work that does not need it, and judges the whole again.
 /// It says which steps will run, and returns a job_id at once. It never applies.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct CorrectPlan {
     /// Its id, or "last".
     plan_id: String,
@@ -192,7 +193,6 @@ impl Call for CorrectPlan {
 /// Judges the files in source_path, uncommitted changes included: passed, failed, or could not measure.
 /// It returns a job_id at once.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct RunGate {
     /// The test command. By default, the project's.
     #[serde(default)]

@@ -96,7 +96,6 @@ impl Call for ListSessions {
 
 /// Waits until a session has sent a message or has stopped, and returns its state and what it has sent.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct WaitForSession {
     session_name: String,
     /// The number of the last message that you have seen.
@@ -127,7 +126,6 @@ impl Call for WaitForSession {
 
 /// Reads the messages that a session has been sent, oldest first.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct ReadInbox {
     session_name: String,
     /// The number of the last message that you have seen.
