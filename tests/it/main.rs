@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 #[cfg(feature = "cli")]
+mod compat;
+#[cfg(feature = "cli")]
 mod crash;
 #[cfg(feature = "git")]
 mod determinism;

@@ -1,0 +1,110 @@
+//! This version against what each release recorded under `tests/compat/`. See `docs/compatibility.md`.
+
+mod host;
+mod matching;
+mod record;
+mod scene;
+mod stored;
+mod surface;
+mod tour;
+mod variants;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value;
+
+use self::{matching::assert_kept, scene::Scene};
+use crate::needs::{Database, has};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compat");
+
+/// The folders that are named after a version.
+fn releases() -> Vec<PathBuf> {
+    let entries = fs::read_dir(FOLDER).unwrap().map(Result::unwrap);
+    let named = entries.filter(|it| it.file_name().as_encoded_bytes()[0].is_ascii_digit());
+    let folders = Vec::from_iter(named.map(|it| it.path()));
+    assert!(!folders.is_empty(), "no release is recorded in {FOLDER}");
+    folders
+}
+
+/// A file with a JSON value on each line.
+fn lines_of(release: &Path, name: &str) -> Vec<Value> {
+    let text = fs::read_to_string(release.join(name)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+async fn assert_plans_are_whole_and_carry_on(release: &Path, scene: &Scene, store: &str) {
+    let (recorded, now) = (lines_of(release, "plans.jsonl"), stored::plans(scene, store).await);
+    assert_eq!(now.len(), recorded.len(), "the plans of {release:?}");
+    for (recorded, now) in recorded.iter().zip(&now) {
+        assert_kept(recorded, now, format_args!("plan {} of {release:?}", recorded["row"]["id"]));
+    }
+}
+
+#[tokio::test]
+async fn each_releases_sqlite_store_reads_whole_and_carries_on() {
+    for release in releases() {
+        let scene = Scene::restored(&release);
+        assert_plans_are_whole_and_carry_on(&release, &scene, &scene.store()).await;
+    }
+}
+
+#[tokio::test]
+async fn each_releases_postgres_dump_reads_whole_and_carries_on() {
+    for release in releases().into_iter().filter(|_| has("postgres", "a release's dump")) {
+        let (scene, database) = (Scene::restored(&release), Database::create());
+        let dump = release.join("postgres.sql");
+        scene.ask(&format!("psql -v ON_ERROR_STOP=1 -f {dump:?} '{}'", database.url));
+        assert_plans_are_whole_and_carry_on(&release, &scene, &database.url).await;
+    }
+}
+
+#[test]
+fn each_releases_notebook_reads_whole() {
+    for release in releases().into_iter().filter(|_| has("tmux", "a release's notebook")) {
+        let now = stored::notebook(&Scene::restored(&release));
+        assert_kept(&lines_of(&release, "notebook.jsonl").into(), &now.into(), release.display());
+    }
+}
+
+#[test]
+fn each_releases_tour_ends_and_prints_as_it_did() {
+    for release in releases().into_iter().filter(|_| tour::is_possible()) {
+        let scene = Scene::new();
+        for recorded in lines_of(&release, "tour.jsonl") {
+            let (now, printed) = tour::stop(&scene, recorded["run"].as_str().unwrap());
+            assert_kept(&recorded, &now, format_args!("{release:?}, {}: {printed}", now["run"]));
+        }
+    }
+}
+
+#[test]
+fn no_command_flag_or_tool_argument_is_gone() {
+    let now = surface::list(&Scene::new());
+    for release in releases() {
+        let recorded = fs::read_to_string(release.join("surface.txt")).unwrap();
+        let gone = Vec::from_iter(recorded.lines().filter(|line| !now.contains(*line)));
+        assert!(!recorded.is_empty() && gone.is_empty(), "{release:?} had {gone:#?}");
+    }
+}
+
+#[test]
+fn every_command_and_tool_is_in_a_recorded_tour() {
+    let stops = Vec::from_iter(releases().iter().flat_map(|it| lines_of(it, "tour.jsonl")));
+    let typed = stops.iter().map(|stop| stop["run"].as_str().unwrap());
+    let missing = surface::missing_from(&Scene::new(), &Vec::from_iter(typed));
+    assert!(missing.is_empty(), "add {missing:?} to tour.txt, and record the next release");
+}
+
+#[tokio::test]
+async fn every_state_and_kind_of_event_is_in_a_recorded_store() {
+    let mut missing = variants::all();
+    for release in releases() {
+        let scene = Scene::restored(&release);
+        missing = &missing - &variants::in_store(stored::open(&scene.store()).await).await;
+    }
+    assert!(missing.is_empty(), "make a plan with {missing:?}, and record the next release");
+}
