@@ -23,6 +23,7 @@ Feature: The MCP server
       | /spawn_subagent/properties/agent_type/default | "executor"                                                                   |
       | /send_message_to_session/required             | ["session_name", "message", "sender_name", "source_path"]                    |
       | /list_sessions/type                           | "object"                                                                     |
+      | /stop_session/additionalProperties            | false                                                                        |
     And it does not say "approve"
     And it does not say "$ref"
     And it does not say "anyOf"
@@ -40,6 +41,9 @@ Feature: The MCP server
       | send_message_to_session | {"session_name": "X", "message": "Hi", "sender_name": "me", "source_path": "."}                   | Session 'X' not found        |
       | list_sessions           | {"source_path": "../notes"}                                                                       | not in a git repository      |
       | inspect_plan            | {}                                                                                                | missing field                |
+      | inspect_plan            | {"plan_id": "last", "step": "1"}                                                                  | it has none named            |
+      | list_sessions           | {"source": "."}                                                                                   | it has none named            |
+      | create_plan             | {"plan": " "}                                                                                     | the plan is empty            |
 
   @needs-tmux
   Scenario: An agent delegates, hears back, and merges

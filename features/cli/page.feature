@@ -93,6 +93,16 @@ Feature: The page
     When I have run `. $NOTES/page; ask /plans/last/cancel -f -X POST`
     Then `grep cancelled $NOTES/told` succeeds
 
+  Scenario: A rollback reaches a page that is open, and is no longer suggested
+    Given I have run `planloom run ../plan.md --apply`
+    And I have run `. $NOTES/page; ask /plans/last | grep -o 'data-stamp="[^"]*' | sed 's/.*="//; s/&quot;/"/g' > $NOTES/stamp`
+    Then `. $NOTES/page; ask /plans/last -H "If-None-Match: $(cat $NOTES/stamp)" -w '%{http_code}'` prints "304"
+    When I run `planloom rollback last > /dev/null 2>&1; . $NOTES/page; ask /plans/last -H "If-None-Match: $(cat $NOTES/stamp)"`
+    Then it says "It was rolled back by"
+    When I run `. $NOTES/page; ask /plans/last/preview -d 'step=1&with=more'; ask /plans/last/cancel -X POST`
+    Then it says "it has been rolled back"
+    And it does not say "to undo it"
+
   Scenario: Long output and long diffs are cut
     Given I have run `seq 200000 > $NOTES/say; planloom run ../plan.md`
     When I run `. $NOTES/page; ask '/plans/last?step=1' > $NOTES/html; grep -o '[a-z0-9]* bytes are not shown' $NOTES/html`

@@ -52,6 +52,12 @@ impl Console {
         if self.json { note(line) } else { write_lines(stdout(), [line]) }
     }
 
+    /// Prints a file that planloom itself has made.
+    pub(super) fn text(&self, text: &[u8]) {
+        let text = String::from_utf8_lossy(text);
+        self.answer(|| json!({ "text": text }), || text.lines().map(str::to_owned).collect());
+    }
+
     /// Prints a patch byte for byte, unless a terminal would act on it.
     pub(super) fn patch(&self, patch: &[u8]) -> Result<()> {
         if self.json && str::from_utf8(patch).is_err() {

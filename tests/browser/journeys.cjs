@@ -99,6 +99,10 @@ const journeys = {
     assert.equal(await page.evaluate("scrollY"), 150);
     await page.keyboard.type("ief");
     assert.equal(await page.getByLabel("differently").inputValue(), "be brief");
+    await openStep(page, "2");
+    assert.equal(await page.getByLabel("differently").inputValue(), "");
+    await openStep(page, "1");
+    assert.equal(await page.getByLabel("differently").inputValue(), "be brief");
   },
 
   async "no two of the gate's answers look alike"(page) {

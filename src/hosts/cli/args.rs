@@ -9,12 +9,7 @@ use crate::{
 
 /// Takes a written plan through Strategize, Execute and Apply, on a durable record.
 #[derive(Debug, clap::Parser)]
-#[command(
-    name = "planloom",
-    version,
-    args_override_self = true,
-    after_help = "PLAN is an id, a unique start or end of one, or `last`. To see it work: planloom demo"
-)]
+#[command(name = "planloom", version, args_override_self = true)]
 pub(super) struct Cli {
     /// Act as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Everywhere")]
@@ -36,28 +31,60 @@ pub(super) struct Cli {
     pub command: Command,
 }
 
+// `--help` lists these in order, under the headings in `help.rs`.
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
     /// Make a small git project and run a real plan on it
+    #[command(after_help = "Example: planloom demo tally")]
     Demo {
         /// A new or empty folder [default: a temporary one]
         dir: Option<PathBuf>,
     },
-    /// Write a commented planloom.toml, with the test command that fits the project
+    /// Write a planloom.toml, with the project's test command
     Init,
-    /// Check git, the store, the settings, the agent and the test command
+    /// Check git, the store, the settings, the agent and the tests
     Doctor {
         #[command(flatten)]
         options: Options,
     },
     /// Show how a plan file is read
+    #[command(after_help = "Example: planloom parse plan.md")]
     Parse(PlanFile),
     /// Create a plan, carry out its steps and judge them
+    #[command(
+        after_help = "Example: planloom run plan.md --agent claude --test 'cargo test' --jobs 2"
+    )]
     Run {
         #[command(flatten)]
         file: PlanFile,
         #[command(flatten)]
         options: Options,
+    },
+    /// Carry an unfinished plan on, with any settings changed
+    #[command(after_help = "Example: planloom resume last --timeout 1h")]
+    Resume {
+        plan: String,
+        #[arg(long, hide = true)]
+        tag: Option<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Land a plan on its branch
+    #[command(after_help = "Example: planloom apply last --into review")]
+    Apply {
+        plan: String,
+        /// Land it on BRANCH instead, creating that if need be
+        #[arg(long, value_name = "BRANCH")]
+        into: Option<String>,
+    },
+    /// Judge the working tree, uncommitted changes too, with no plan
+    #[command(after_help = "Example: planloom gate --test pytest --base main")]
+    Gate {
+        /// What to compare it with
+        #[arg(long, value_name = "REF", default_value = "HEAD")]
+        base: String,
+        #[command(flatten)]
+        options: GateOptions,
     },
     /// Create a plan, and run nothing yet
     New {
@@ -70,22 +97,61 @@ pub(super) enum Command {
     Strategize { plan: String },
     /// Carry out a plan's steps and judge them
     Execute { plan: String },
-    /// Land a plan on its branch
-    Apply {
-        plan: String,
-        /// Land it on BRANCH instead, creating that if need be
-        #[arg(long, value_name = "BRANCH")]
-        into: Option<String>,
+    /// List the plans, newest first
+    #[command(after_help = "Example: planloom list --state waiting")]
+    List {
+        /// Only those in this state
+        #[arg(long, value_parser = named::<State>)]
+        state: Option<State>,
+        /// At most this many
+        #[arg(long, short = 'n', value_name = "N")]
+        limit: Option<usize>,
+        /// Only those older than this one: the last of the previous page
+        #[arg(long, value_name = "PLAN")]
+        before: Option<String>,
     },
-    /// Carry an unfinished plan on, with any settings changed
-    Resume {
+    /// Show where a plan and its steps stand
+    #[command(after_help = "Example: planloom status last --json")]
+    Status { plan: String },
+    /// Write the page to read in the morning, in Markdown
+    #[command(after_help = "Example: planloom report last > report.md")]
+    Report { plan: String },
+    /// Draw a plan's decisions
+    Tree {
         plan: String,
-        #[arg(long, hide = true)]
-        tag: Option<String>,
-        #[command(flatten)]
-        options: Options,
+        /// How to draw them
+        #[arg(long, value_enum, default_value = "text")]
+        format: TreeFormat,
+    },
+    /// Tell why a step exists, how it went, and what depends on it
+    Explain { plan: String, step: String },
+    /// Show what happened to a plan, or what one step printed
+    #[command(after_help = "Example: planloom log last 3 --follow")]
+    Log {
+        plan: String,
+        step: Option<String>,
+        /// Go on showing it for as long as the plan runs
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Print the changes of a plan, or of one step, as a patch
+    #[command(after_help = "Example: planloom diff last 3")]
+    Diff {
+        plan: String,
+        step: Option<String>,
+        /// That of this attempt, which may have been superseded
+        #[arg(long, value_name = "N", requires = "step")]
+        attempt: Option<u32>,
+    },
+    /// Watch and steer plans in a browser
+    #[command(after_help = "Example: planloom serve --port 8080")]
+    Serve {
+        /// The port on 127.0.0.1; 0 picks a free one
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        port: u16,
     },
     /// Approve what a plan waits with
+    #[command(after_help = "Example: planloom approve last")]
     Approve {
         plan: String,
         /// Only if it is still this, from `approval.subject` in the plan's JSON
@@ -103,6 +169,7 @@ pub(super) enum Command {
         subject: Option<String>,
     },
     /// Run one step again another way, and keep the rest
+    #[command(after_help = "Example: planloom correct last 3 --with 'use argon2, not bcrypt'")]
     Correct {
         plan: String,
         step: String,
@@ -120,7 +187,8 @@ pub(super) enum Command {
         #[command(flatten)]
         how: Foresight,
     },
-    /// Take an edited plan file, and keep the steps that it leaves alone
+    /// Take an edited plan file, and keep the steps that are unchanged
+    #[command(after_help = "Example: planloom revise last plan.md --dry-run")]
     Revise {
         plan: String,
         #[command(flatten)]
@@ -130,82 +198,42 @@ pub(super) enum Command {
     },
     /// Drop a step from a plan
     Skip { plan: String, step: String },
-    /// Print the path of a worktree that holds a plan's result, or one step's
+    /// Print the path of a worktree with a plan's or a step's result
     Checkout { plan: String, step: Option<String> },
     /// Record the edits made in that worktree, and judge the plan again
     Amend { plan: String, step: Option<String> },
     /// Stop a plan for good
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch
+    #[command(after_help = "Example: planloom rollback last")]
     Rollback { plan: String },
     /// Agents in tmux, which can delegate to others
+    #[command(after_help = "Example: planloom sessions new lead --agent claude")]
     #[command(subcommand)]
     Sessions(super::sessions::SessionCommand),
     /// Be an MCP server, on stdio
     Mcp,
-    /// Drive this repository's queued and orphaned plans
-    Worker(WorkerOptions),
     /// Make plans of GitHub issues, and keep them going
+    #[command(
+        after_help = "Example: planloom issues sync --repo acme/shop --label agent --agent claude"
+    )]
     #[command(subcommand)]
     Issues(super::issues::IssuesCommand),
-    /// Delete a plan that has ended, with its record
-    Purge { plan: String },
+    /// Drive this repository's queued and orphaned plans
+    #[command(after_help = "Example: planloom worker --drain")]
+    Worker(WorkerOptions),
     /// Remove what finished plans left, and idle worktrees
     Gc,
-    /// Judge the working tree, uncommitted changes included, with no plan
-    Gate {
-        /// What to compare it with
-        #[arg(long, value_name = "REF", default_value = "HEAD")]
-        base: String,
-        #[command(flatten)]
-        options: GateOptions,
-    },
-    /// List the plans, newest first
-    List {
-        /// Only those in this state
-        #[arg(long, value_parser = named::<State>)]
-        state: Option<State>,
-        /// At most this many
-        #[arg(long, short = 'n', value_name = "N")]
-        limit: Option<usize>,
-        /// Only those older than this one: the last of the previous page
-        #[arg(long, value_name = "PLAN")]
-        before: Option<String>,
-    },
-    /// Show where a plan and its steps stand
-    Status { plan: String },
-    /// Draw a plan's decisions
-    Tree {
-        plan: String,
-        #[arg(long, value_enum, default_value = "text")]
-        format: TreeFormat,
-    },
-    /// Write the page to read in the morning, in Markdown
-    Report { plan: String },
-    /// Tell why a step exists, how each attempt went, and what depends on it
-    Explain { plan: String, step: String },
-    /// Show what happened to a plan, or what one step printed
-    Log {
-        plan: String,
-        step: Option<String>,
-        /// Go on showing it for as long as the plan runs
-        #[arg(long, short)]
-        follow: bool,
-    },
-    /// Print the changes of a plan, or of one step, as a patch
-    Diff {
-        plan: String,
-        step: Option<String>,
-        /// That of this attempt, which may have been superseded
-        #[arg(long, value_name = "N", requires = "step")]
-        attempt: Option<u32>,
-    },
-    /// Watch and steer plans in a browser
-    Serve {
-        /// The port on 127.0.0.1; 0 picks a free one
-        #[arg(long, value_name = "N", default_value_t = 0)]
-        port: u16,
-    },
+    /// Delete a plan that has ended, with its record
+    Purge { plan: String },
+    /// Print the completion script for a shell
+    #[command(
+        after_help = "Example: planloom completions fish > ~/.config/fish/completions/planloom.fish"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example: planloom man | man -l -")]
+    Man,
 }
 
 #[derive(Debug, Clone, Copy, clap::Args)]

@@ -5,12 +5,13 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{place::Place, sessions::require_a_person};
+use super::place::Place;
 use crate::{
     domain::{
-        error::{ErrorKind, Result},
+        error::{Error, ErrorKind, Result},
         record::ApprovalPoint,
     },
+    facade::session::SESSION_VARIABLE,
     hosts::{console::note, site::Account},
     rules::view::{decision_tree, last_summary},
 };
@@ -63,6 +64,14 @@ impl Place<'_> {
             answered => answered.map(|_| true),
         }
     }
+}
+
+/// Refuses to answer for a person from where an agent lives.
+pub(super) fn require_a_person() -> Result<()> {
+    std::env::var_os(SESSION_VARIABLE).map_or(Ok(()), |_| {
+        Err(Error::new(ErrorKind::Plan, "an approval cannot be given from within a session")
+            .with_hint("ask a person to give it, in a terminal of their own"))
+    })
 }
 
 /// What is typed at `prompt`, unless the input ends or `stop` fires first.

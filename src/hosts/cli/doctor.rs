@@ -8,9 +8,11 @@ use crate::{
         error::{Error, ErrorKind, Result},
         record::{PlanSpec, Settings},
     },
-    hosts::config::{Layers, Options},
-    hosts::console::Console,
-    hosts::site::{Location, agents},
+    hosts::{
+        config::{Layers, Options},
+        console::Console,
+        site::{Location, agents},
+    },
     parts::store::Filter,
     rules::view::last_lines,
     system::git::Repository,
@@ -76,7 +78,6 @@ fn agent(settings: &mut Settings) -> Result<String> {
     agents::introduce(settings, [])?;
     let program =
         settings.agent_cmd.as_deref().and_then(|command| shlex::split(command)?.into_iter().next());
-
     // Anything else may be the shell's own syntax.
     let is_plain =
         |program: &&String| program.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));

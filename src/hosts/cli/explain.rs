@@ -5,7 +5,7 @@ use serde_json::json;
 use super::place::Place;
 use crate::{
     domain::error::{Error, ErrorKind, Result},
-    hosts::wire,
+    hosts::{site::Account, wire},
     rules::{
         lifecycle::{Plan, Recorded, Refusal},
         view::{History, Report, StepHistory, explanation, narrate, replay_each},
@@ -14,11 +14,10 @@ use crate::{
 
 impl Place<'_> {
     pub(super) async fn morning_report(&self, name: &str) -> Result<()> {
-        let (plan, history) = self.history(name).await?;
-        let stats =
-            self.diffstats(&plan, plan.steps().filter_map(|(_, it)| it.latest_changeset())).await;
-        let account = self.account_of(plan).await?;
+        let (account, history) = self.history(self.find(name).await?).await?;
         let (plan, interrupted) = (&account.plan, account.interrupted);
+        let stats =
+            self.diffstats(plan, plan.steps().filter_map(|(_, it)| it.latest_changeset())).await;
         let next = self.next_command(plan, interrupted);
         let report = Report { plan, interrupted, history: &history, stats: &stats, next: &next };
         let document = || {
@@ -32,13 +31,15 @@ impl Place<'_> {
     }
 
     pub(super) async fn explain(&self, name: &str, key: &str) -> Result<()> {
-        let (plan, history) = self.history(name).await?;
+        let (Account { plan, interrupted, .. }, history) =
+            self.history(self.find(name).await?).await?;
         let step = &self.step_in(&plan, &history, key)?;
         let stats = self.diffstats(&plan, step.changesets()).await;
-        let account = self.account_of(plan).await?;
-        let lines = explanation(&account.plan, account.interrupted, step, &stats);
-        self.console
-            .answer(|| wire::explanation(&account.plan, account.interrupted, step, &stats, &lines), || lines.clone());
+        let lines = explanation(&plan, interrupted, step, &stats);
+        self.console.answer(
+            || wire::explanation(&plan, interrupted, step, &stats, &lines),
+            || lines.clone(),
+        );
         Ok(())
     }
 
@@ -48,7 +49,7 @@ impl Place<'_> {
         key: Option<&str>,
         attempt: Option<u32>,
     ) -> Result<()> {
-        let (plan, history) = self.history(name).await?;
+        let (Account { plan, .. }, history) = self.history(self.find(name).await?).await?;
         let Some(key) = key else {
             return self.console.patch(&self.engine.diff(&plan, None).await?);
         };
@@ -105,13 +106,9 @@ impl Place<'_> {
         Ok(())
     }
 
-    async fn history(&self, name: &str) -> Result<(Plan, History)> {
-        let id = self.find(name).await?;
-        History::of(id, &self.engine.log(id).await?)
-    }
-
     pub(super) fn step_in(&self, plan: &Plan, history: &History, key: &str) -> Result<StepHistory> {
-        let unknown = || self.with_command(Refusal::UnknownStep(key.into()).into(), plan, false);
+        let hint = self.command(format_args!("status {}", plan.id().short()));
+        let unknown = || Error::from(Refusal::UnknownStep(key.into())).with_hint(hint);
         history.find(plan, key).ok_or_else(unknown)
     }
 }

@@ -10,9 +10,9 @@ use crate::{
         error::{Error, Result},
         record::{PlanSpec, Revision, Verdict},
     },
-    hosts::console::{Console, note},
     hosts::{
         config::{self, GateOptions, Layers},
+        console::{Console, note},
         wire,
     },
     parts::{

@@ -2,18 +2,20 @@
 
 mod args;
 mod ask;
-
 mod demo;
 mod doctor;
 mod drive;
 mod ending;
+mod exit;
 mod explain;
 mod follow;
 mod gate;
 mod gc;
+mod help;
 mod init;
 mod inspect;
 mod issues;
+mod manual;
 mod place;
 mod plan_file;
 mod progress;
@@ -26,7 +28,7 @@ mod worker;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use tracing_subscriber::EnvFilter;
 
 use self::{
@@ -40,8 +42,7 @@ use crate::{
         record::{Correction, Edit},
     },
     facade::engine::Engine,
-    hosts::console::Console,
-    hosts::site::Location,
+    hosts::{console::Console, site::Location},
     parts::store::Filter,
     system::process::Secrets,
 };
@@ -49,7 +50,7 @@ use crate::{
 /// Runs the `planloom` command with this process's arguments.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match help::command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => cli,
         Err(usage) => return misuse(&usage),
     };
@@ -70,21 +71,8 @@ pub fn command_line() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console.fail(&error);
-            exit_code(error.kind()).into()
+            exit::code(error.kind()).into()
         }
-    }
-}
-
-fn exit_code(kind: ErrorKind) -> u8 {
-    use ErrorKind::*;
-    match kind {
-        Actor | GateFailed | NoChange => 1,
-        Validation => 2,
-        CouldNotMeasure => 3,
-        Approval | Blocked | Conflict | OverBudget => 4,
-        Plan | NotFound | Held | LeaseLost | Cancelled => 5,
-        Store | Environment => 6,
-        Interrupted => 130,
     }
 }
 
@@ -98,7 +86,7 @@ fn misuse(usage: &clap::Error) -> ExitCode {
     } else {
         _ = usage.print();
     }
-    if usage.use_stderr() { exit_code(ErrorKind::Validation).into() } else { ExitCode::SUCCESS }
+    if usage.use_stderr() { exit::code(ErrorKind::Validation).into() } else { ExitCode::SUCCESS }
 }
 
 async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
@@ -137,9 +125,16 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Gc => here().await?.gc().await,
         Command::Doctor { options } => doctor::run(console, location, options).await,
         Command::Issues(command) => here().await?.issues(command).await,
+        Command::Completions { shell } => {
+            console.text(&help::completions(shell));
+            Ok(())
+        }
+        Command::Man => manual::page()
+            .map(|page| console.text(&page))
+            .map_err(|cause| Error::caused(ErrorKind::Environment, "cannot make the page", cause)),
         Command::Init => init::run(console).await,
         Command::Approve { plan, subject } => {
-            sessions::require_a_person()?;
+            ask::require_a_person()?;
             let approve =
                 async |engine: &Engine, id| engine.approve(id, subject.map(Into::into)).await;
             here().await?.drive(&plan, approve).await

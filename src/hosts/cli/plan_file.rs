@@ -8,8 +8,10 @@ use crate::{
         decision::DecisionTree,
         error::{Error, Result},
     },
-    hosts::console::{Console, note},
-    hosts::wire,
+    hosts::{
+        console::{Console, note},
+        wire,
+    },
     rules::{
         import::{Imported, MAX_PLAN_BYTES, decode, import},
         view::{counted, listed},

@@ -1,9 +1,8 @@
 //! `serve`: the page.
 
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
-use super::signals::on_stop;
+use super::signals::stop_token;
 use crate::{
     domain::error::Result,
     hosts::{
@@ -17,9 +16,7 @@ pub(super) async fn run(console: &Console, location: Location, port: u16) -> Res
     // Not a `Place`, whose progress display follows one plan at a time.
     let site = Site::open(location, |engine, tools| engine.tools(tools)).await?;
     let server = Server::bind(site, port).await?;
-    let stop = CancellationToken::new();
-    let stopper = stop.clone();
-    on_stop(move || stopper.cancel())?;
+    let stop = stop_token()?;
     console.answer(|| json!({ "url": server.url() }), || vec![server.url()]);
     note("Open that address in a browser. Ctrl-C stops the server.");
     server.run_until(&stop).await

@@ -4,10 +4,7 @@ use serde_json::json;
 
 use super::{place::Place, signals::on_stop};
 use crate::{
-    domain::{
-        error::{Error, ErrorKind, Result},
-        record::Goal,
-    },
+    domain::{error::Result, record::Goal},
     facade::session::{SESSION_VARIABLE, Session},
     hosts::{
         config::{GateOptions, Layers, Options},
@@ -180,14 +177,6 @@ impl Place<'_> {
         self.progress.clear();
         self.report(id, merged).await
     }
-}
-
-/// Refuses to answer for a person from where an agent lives.
-pub(super) fn require_a_person() -> Result<()> {
-    std::env::var_os(SESSION_VARIABLE).map_or(Ok(()), |_| {
-        Err(Error::new(ErrorKind::Plan, "an approval cannot be given from within a session")
-            .with_hint("ask a person to give it, in a terminal of their own"))
-    })
 }
 
 fn line(session: &Session, is_running: bool) -> String {

@@ -1,6 +1,7 @@
 //! Being asked to stop.
 
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
 
 use crate::domain::error::{Error, ErrorKind, Result};
 
@@ -27,6 +28,13 @@ pub(super) fn on_stop(stop: impl FnOnce() + Send + 'static) -> Result<()> {
         stop();
     });
     Ok(())
+}
+
+/// As [`on_stop`], with a token to wait on.
+pub(super) fn stop_token() -> Result<CancellationToken> {
+    let stop = CancellationToken::new();
+    let stopper = stop.clone();
+    on_stop(move || stopper.cancel()).map(|()| stop)
 }
 
 /// Whether this process was started with SIGHUP ignored. Only Linux says so without `unsafe`.

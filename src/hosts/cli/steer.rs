@@ -23,7 +23,7 @@ use crate::{
     },
     rules::{
         lifecycle::{Impact, Plan},
-        view::{History, forecast, listed},
+        view::{forecast, listed},
     },
 };
 
@@ -46,16 +46,15 @@ impl Place<'_> {
     ) -> Result<()> {
         correction.rerun_all = how.rerun_all;
         let id = self.find_to_change(name).await?;
-        let (plan, history) = History::of(id, &self.engine.log(id).await?)?;
-        let (corrected, impact) = match plan.foresee(correction.clone()) {
+        let (account, history) = self.history(id).await?;
+        let (corrected, impact) = match account.plan.foresee(correction.clone()) {
             Ok(foreseen) => foreseen,
             Err(refusal) => return self.report(id, Err(refusal)).await,
         };
-        caution(&plan, &corrected, &correction.edit);
+        caution(&account.plan, &corrected, &correction.edit);
         if how.dry_run {
-            let document = self.account_of(plan).await?.document();
             self.console.answer(
-                || wire::with_forecast(document, &corrected, &impact, &history),
+                || wire::with_forecast(account.document(), &corrected, &impact, &history),
                 || forecast(&corrected, &impact, &history),
             );
             return Ok(());
@@ -70,9 +69,9 @@ impl Place<'_> {
 
     pub(super) async fn checkout(&self, name: &str, step: Option<&str>) -> Result<()> {
         self.repository()?;
-        let plan = self.engine.plan(self.find(name).await?).await?;
-        let checkout = self.engine.checkout(&plan, step).await;
-        let checkout = checkout.map_err(|error| self.with_command(error, &plan, false))?;
+        let account = self.account(self.find(name).await?).await?;
+        let checkout = self.engine.checkout(&account.plan, step).await;
+        let checkout = checkout.map_err(|error| self.with_command(error, &account))?;
         if checkout.is_outdated {
             note("warning: it holds an earlier result, with edits of yours that are not recorded");
         }
@@ -80,7 +79,7 @@ impl Place<'_> {
             note(format!("conflicts are marked in {}", listed(&checkout.conflicts)));
         }
         let step = checkout.step.as_ref().map(|key| format!(" {}", quoted(key.as_str())));
-        let amend = format_args!("amend {}{}", plan.id().short(), step.unwrap_or_default());
+        let amend = format_args!("amend {}{}", account.plan.id().short(), step.unwrap_or_default());
         note(format!("to record edits that you make there: {}", self.command(amend)));
         let path = checkout.path.to_string_lossy();
         self.console.answer(

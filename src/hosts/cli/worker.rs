@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
-use super::{args::WorkerOptions, signals::on_stop};
+use super::{args::WorkerOptions, signals::stop_token};
 use crate::{
     domain::error::Result,
     facade::worker::Worker,
@@ -29,9 +28,7 @@ pub(super) async fn run(
     let site =
         Site::open(location, |engine, tools| engine.tools(tools).lease(options.lease)).await?;
     site.repository()?;
-    let stop = CancellationToken::new();
-    let stopper = stop.clone();
-    on_stop(move || stopper.cancel())?;
+    let stop = stop_token()?;
     let given_up = async {
         stop.cancelled().await;
         note("stopping");

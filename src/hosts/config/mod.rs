@@ -3,6 +3,7 @@
 mod agents;
 mod options;
 mod sessions;
+mod values;
 
 use std::{
     collections::BTreeMap,
@@ -14,7 +15,10 @@ use clap::{Args, FromArgMatches};
 use etcetera::BaseStrategy;
 use toml::{Spanned, Value};
 
-pub(super) use self::options::{GateOptions, Options, duration, named};
+pub(super) use self::{
+    options::{GateOptions, Options},
+    values::{duration, named},
+};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},

@@ -2,16 +2,15 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use serde::de::DeserializeOwned;
-
-use super::{agents::AgentTables, sessions::SessionsTable};
-use crate::{
-    domain::{
-        decision::Invariant,
-        record::{ApprovalPoint, Goal, Settings, TestCheck, TestSettings},
-        retry::RetryPolicy,
-    },
-    rules::{import::import, view::listed},
+use super::{
+    agents::AgentTables,
+    sessions::SessionsTable,
+    values::{Switch, checks, duration, invariant, named, price},
+};
+use crate::domain::{
+    decision::Invariant,
+    record::{ApprovalPoint, Goal, Settings, TestCheck, TestSettings},
+    retry::RetryPolicy,
 };
 
 /// One layer of settings. What it leaves unset falls to the layer below.
@@ -217,50 +216,4 @@ fn set<T>(setting: &mut T, given: Option<T>) {
 
 fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
     (!list.is_empty()).then_some(list)
-}
-
-pub(in crate::hosts) fn duration(text: &str) -> Result<Duration, &'static str> {
-    humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
-}
-
-/// The variant that has this name in JSON.
-pub(in crate::hosts) fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
-    serde_json::from_value(name.trim().into())
-}
-
-fn price(text: &str) -> Result<[f64; 2], &'static str> {
-    let numbers: Result<Vec<_>, _> = text.split(',').map(|usd| usd.trim().parse()).collect();
-    numbers.ok().and_then(|numbers| numbers.try_into().ok()).ok_or("write a price as \"3,15\"")
-}
-
-/// Reads it as the one item under a plan's own heading of invariants.
-fn invariant(text: &str) -> Result<Invariant, String> {
-    let read = import(&format!("# Invariants\n- {}", text.trim().replace('\n', "\n  ")), None)
-        .map_err(|error| error.to_string())?;
-    if !read.warnings.is_empty() {
-        return Err("put the command or glob after `check:` or `protect:` in backticks".to_owned());
-    }
-    read.strategy.invariants.into_iter().next().ok_or_else(|| "it is empty".to_owned())
-}
-
-fn checks(name: &str) -> Result<&'static [TestCheck], String> {
-    let named = TestCheck::ALL.chunks(1).find(|one| one[0].name() == name.trim());
-    named
-        .or((name == "all").then_some(TestCheck::ALL))
-        .ok_or_else(|| format!("choose `all`, or from {}", listed(TestCheck::ALL)))
-}
-
-trait Switch {
-    /// A flag that `--flag=false` turns off again, where a lower layer has turned it on.
-    fn switch(self) -> Self;
-}
-
-impl Switch for clap::Arg {
-    fn switch(self) -> Self {
-        self.num_args(0..=1)
-            .require_equals(true)
-            .default_missing_value("true")
-            .value_name("BOOL")
-            .hide_possible_values(true)
-    }
 }

@@ -19,7 +19,6 @@ use crate::{
     rules::{
         import::import,
         lifecycle::{Command, decide},
-        view::History,
     },
 };
 
@@ -171,14 +170,14 @@ impl Call for CorrectPlan {
 
     async fn call(self, site: Site) -> Result<Value> {
         let id = site.find(&self.plan_id).await?;
-        let (plan, history) = History::of(id, &site.engine.log(id).await?)?;
+        let (account, history) = site.history(id).await?;
         let edit = Edit::Correct {
             step: self.step.into(),
             guidance: given(self.guidance),
             shell: given(self.shell),
         };
-        let refused = |error: Error| site.with_command(error, &plan, false);
-        let (corrected, impact) = plan.foresee(edit.clone().into()).map_err(refused)?;
+        let refused = |error: Error| site.with_command(error, &account);
+        let (corrected, impact) = account.plan.foresee(edit.clone().into()).map_err(refused)?;
         let mut document =
             wire::with_forecast(json!({ "plan_id": id }), &corrected, &impact, &history);
         if !self.dry_run {

@@ -9,7 +9,7 @@ use crate::{
         id::PlanId,
     },
     hosts::wire,
-    rules::lifecycle::Plan,
+    rules::{lifecycle::Plan, view::History},
     system::clock::Clock,
 };
 
@@ -37,11 +37,17 @@ impl Site {
 
     pub(in crate::hosts) async fn account_of(&self, plan: Plan) -> Result<Account> {
         let interrupted = self.engine.row(plan.id()).await?.is_interrupted(Clock::default().now());
-        let error =
-            plan.error_details().map(|why| self.with_command(why.into(), &plan, interrupted));
         // A plan is still shown where git cannot say.
         let rolled_back = self.engine.rolled_back(&plan).await.unwrap_or_default();
-        Ok(Account { plan, interrupted, rolled_back, error })
+        let account = Account { plan, interrupted, rolled_back, error: None };
+        let error = account.plan.error_details().map(|why| self.with_command(why.into(), &account));
+        Ok(Account { error, ..account })
+    }
+
+    /// The account of the plan, and of each attempt that led there.
+    pub(in crate::hosts) async fn history(&self, id: PlanId) -> Result<(Account, History)> {
+        let (plan, history) = History::of(id, &self.engine.log(id).await?)?;
+        Ok((self.account_of(plan).await?, history))
     }
 
     /// Ends every call that moves a plan: gives the account of its `outcome`, and runs any `--notify` that is due.
@@ -58,8 +64,7 @@ impl Site {
             },
         };
         self.notify(&account).await;
-        account.error =
-            error.map(|error| self.with_command(error, &account.plan, account.interrupted));
+        account.error = error.map(|error| self.with_command(error, &account));
         Ok(account)
     }
 }

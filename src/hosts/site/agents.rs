@@ -12,8 +12,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         record::{AgentPreset, AgentStream, PlanSpec, Settings},
     },
-    hosts::config::Layers,
-    hosts::console::note,
+    hosts::{config::Layers, console::note},
     parts::actor::agent::{Call, preset},
     rules::{
         lifecycle::{Impact, Phase, Plan, StepState},

@@ -1,6 +1,6 @@
 //! The next thing to type.
 
-use super::{Site, quoted};
+use super::{Account, Site, quoted};
 use crate::{
     domain::{
         error::{Error, ErrorKind},
@@ -16,50 +16,34 @@ fn refusal(error: &Error) -> Option<&Refusal> {
 
 impl Site {
     /// `error`, with the command to type at the end of its hint.
-    pub(in crate::hosts) fn with_command(
-        &self,
-        error: Error,
-        plan: &Plan,
-        interrupted: bool,
-    ) -> Error {
+    pub(in crate::hosts) fn with_command(&self, error: Error, account: &Account) -> Error {
+        let (plan, next) = (&account.plan, self.next_command(&account.plan, account.interrupted));
+        let on_plan = |verb: &str| self.command(format_args!("{verb} {}", plan.id().short()));
         let hint = match error.kind() {
             ErrorKind::Validation => return error,
-            _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => {
-                self.command(format_args!("status {}", plan.id().short()))
+            _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => on_plan("status"),
+            ErrorKind::Plan if account.rolled_back.is_some() => {
+                format!("it has been rolled back; to start again: {}", self.command("run FILE"))
             }
-            ErrorKind::Plan if plan.state() == State::Applied => format!(
-                "an applied plan cannot be changed; to undo it: {}",
-                self.command(format_args!("rollback {}", plan.id().short()))
-            ),
+            ErrorKind::Plan if plan.state() == State::Applied => {
+                format!("an applied plan cannot be changed; to undo it: {}", on_plan("rollback"))
+            }
             ErrorKind::Plan => match plan.error_details() {
-                Some(failure) => format!(
-                    "it stopped because {}; next: {}",
-                    failure.message,
-                    self.next_command(plan, interrupted)
-                ),
-                None if plan.state().is_finished() => format!(
-                    "it is {}; next: {}",
-                    plan.state(),
-                    self.next_command(plan, interrupted)
-                ),
-                None => self.next_command(plan, interrupted),
+                Some(failure) => format!("it stopped because {}; next: {next}", failure.message),
+                None if plan.state().is_finished() => {
+                    format!("it is {}; next: {next}", plan.state())
+                }
+                None => next,
             },
-            ErrorKind::Held => format!(
-                "wait for it, or stop it: {}",
-                self.command(format_args!("cancel {}", plan.id().short()))
-            ),
+            ErrorKind::Held => format!("wait for it, or stop it: {}", on_plan("cancel")),
             ErrorKind::Blocked
                 if plan.spec().session.is_none()
                     && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
             {
-                format!(
-                    "{}: {}; or skip it, amend it by hand, or answer it: {}",
-                    error.hint(),
-                    self.command(format_args!("resume {}", plan.id().short())),
-                    self.next_command(plan, interrupted)
-                )
+                let (hint, resume) = (error.hint(), on_plan("resume"));
+                format!("{hint}: {resume}; or skip it, amend it by hand, or answer it: {next}")
             }
-            _ => format!("{}: {}", error.hint(), self.next_command(plan, interrupted)),
+            _ => format!("{}: {next}", error.hint()),
         };
         error.with_hint(hint)
     }

@@ -14,7 +14,6 @@ use super::{
 use crate::{
     domain::{error::Result, id::Digest},
     hosts::site::agents,
-    rules::view::History,
 };
 
 /// An answer to the approval that the page showed.
@@ -55,11 +54,11 @@ pub(super) async fn preview(
     Form(draft): Form<Draft>,
 ) -> Result<Page, Page> {
     let id = site.find(&name).await?;
-    let (plan, history) = History::of(id, &site.engine.log(id).await?)?;
-    let refused = |error| Page::refusal(&site.with_command(error, &plan, false), Some(id));
-    let (corrected, impact) = plan.foresee(draft.correction()).map_err(refused)?;
+    let (account, history) = site.history(id).await?;
+    let refused = |error| Page::refusal(&site.with_command(error, &account), Some(id));
+    let (corrected, impact) = account.plan.foresee(draft.correction()).map_err(refused)?;
     agents::require_for(&corrected, &impact).map_err(refused)?;
-    Ok(view::preview(&plan, &draft, &corrected, &impact, &history))
+    Ok(view::preview(&account.plan, &draft, &corrected, &impact, &history))
 }
 
 pub(super) async fn correct(

@@ -62,12 +62,14 @@ pub(super) async fn plan(
     // While a plan runs, its output and its timeline grow between one version and the next.
     let interrupted = row.is_interrupted(now);
     let is_at_rest = interrupted || row.standing.state != lifecycle::State::Processing;
-    let stamp = is_at_rest.then(|| format!("\"{id}-{}-{interrupted}\"", row.version));
+    // A rollback is kept in git, and adds no version.
+    let is_undone = row.standing.state == lifecycle::State::Applied
+        && site.account(id).await?.rolled_back.is_some();
+    let stamp = is_at_rest.then(|| format!("\"{id}-{}-{interrupted}-{is_undone}\"", row.version));
     if stamp.as_ref().zip(headers.get(IF_NONE_MATCH)).is_some_and(|(now, seen)| seen == now) {
         return Ok(StatusCode::NOT_MODIFIED.into_response());
     }
-    let (plan, history) = History::of(id, &site.engine.log(id).await?)?;
-    let account = site.account_of(plan).await?;
+    let (account, history) = site.history(id).await?;
     let (plan, step) = (&account.plan, selection.step.as_deref());
     let panel = match step {
         Some(key) => step_panel(&site, &account, &history, key, selection.attempt).await,

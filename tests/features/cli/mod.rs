@@ -68,6 +68,7 @@ impl Developer {
             .env("GH_TOKEN", "made-up")
             .env_remove("GH_HOST");
         shell.env("MCP_CLIENT", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp/client.py"));
+        shell.env("SKILL", concat!(env!("CARGO_MANIFEST_DIR"), "/skills/planloom/SKILL.md"));
         shell
             .env_remove("PLANLOOM_SESSION")
             .env_remove("PLANLOOM_STORE")

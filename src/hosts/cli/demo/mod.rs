@@ -8,9 +8,11 @@ use std::{
 use super::{args::PlanFile, place::Place};
 use crate::{
     domain::error::{Error, Result},
-    hosts::config::{GateOptions, Options},
-    hosts::console::{Console, note},
-    hosts::site::Location,
+    hosts::{
+        config::{GateOptions, Options},
+        console::{Console, note},
+        site::Location,
+    },
     system::git::Repository,
 };
 

@@ -7,6 +7,8 @@ const POLL_MS = 1000;
 let latest = 0;
 /** The address whose answer is on show. */
 let shown = "";
+/** The `data-keep` parts that have left the page. Each comes back with what was typed in it. @type {Map<string, ChildNode>} */
+const shelf = new Map();
 
 /** @param {Node} node */
 const identity = (node) => `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
@@ -46,9 +48,13 @@ function morphAttributes(old, fresh) {
  */
 function morphChildren(old, fresh) {
   const spare = Map.groupBy(old.childNodes, identity);
-  const pairs = [...fresh.childNodes].map((child) => ({ child, kept: spare.get(identity(child))?.shift() }));
+  const twin = (/** @type {Node} */ child) => spare.get(identity(child))?.shift() ?? shelf.get(identity(child));
+  const pairs = [...fresh.childNodes].map((child) => ({ child, kept: twin(child) }));
   // These go first, so that no kept node has to move past them, which would cost it its focus.
-  for (const gone of [...spare.values()].flat()) gone.remove();
+  for (const gone of [...spare.values()].flat()) {
+    if (gone instanceof Element && gone.hasAttribute("data-keep")) shelf.set(identity(gone), gone);
+    gone.remove();
+  }
   let next = old.firstChild;
   for (const { child, kept } of pairs) {
     if (kept === next) next = kept.nextSibling;

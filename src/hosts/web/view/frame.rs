@@ -8,7 +8,7 @@ use axum::{
 };
 use maud::{DOCTYPE, Markup, html};
 
-use super::text::{line, percent_encoded, prose};
+use super::text::{line, prose, url_encoded};
 use crate::domain::{
     error::{Error, ErrorKind},
     id::PlanId,
@@ -88,7 +88,7 @@ impl IntoResponse for Page {
 /// The address of a plan's page, with `step` open.
 pub(in crate::hosts::web) fn address(id: PlanId, step: Option<&str>) -> String {
     match step {
-        Some(key) => format!("/plans/{id}?step={}", percent_encoded(key)),
+        Some(key) => format!("/plans/{id}?step={}", url_encoded(key)),
         None => format!("/plans/{id}"),
     }
 }

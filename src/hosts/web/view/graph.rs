@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::{
     frame::{address, badge},
     rails::Rails,
-    text::{line, percent_encoded},
+    text::{line, url_encoded},
     timeline::{Bar, Timeline, bars},
 };
 use crate::{
@@ -59,7 +59,7 @@ pub(in crate::hosts::web) fn graph(
         ol #graph {
             @for (number, (row, needs)) in rows.iter().zip(&needs).enumerate() {
                 @let key = row.step.key.as_str();
-                li id={ "step-" (percent_encoded(key)) } {
+                li id={ "step-" (url_encoded(key)) } {
                     // The list is one stop for Tab. The script moves within it by the arrow keys.
                     a class=(row.state) href=(address(plan.id(), Some(key))) data-select
                         tabindex=(if first + number == entry { 0 } else { -1 })

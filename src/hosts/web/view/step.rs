@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{
     correction::{self, Draft},
     frame::{address, badge},
-    text::{block, diff, line, output, percent_encoded, prose},
+    text::{block, diff, line, output, prose, url_encoded},
     timeline::bars,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub(in crate::hosts::web) fn step(
     let is_correctable = state.is_some() && plan.correct(Correction::of(key).with("any")).is_ok();
     html! {
         // With the key in its id, nothing that was typed for one step passes on to another.
-        div id={ "about-" (percent_encoded(key)) } {
+        div id={ "about-" (url_encoded(key)) } data-keep {
             div.caption {
                 h2 { "Step " (line(key)) ": " (line(&step.decision.title)) }
                 @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }

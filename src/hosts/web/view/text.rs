@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use crate::{
-    rules::text::{excerpt, tail},
-    rules::view::{Diffstat, printable},
+use crate::rules::{
+    text::{excerpt, tail},
+    view::{Diffstat, printable},
 };
 
 const MAX_BYTES: usize = 100_000;
@@ -75,13 +75,8 @@ pub(in crate::hosts::web) fn typed(text: &str) -> String {
     text.trim().replace("\r\n", "\n")
 }
 
-pub(super) fn percent_encoded(text: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'-' | b'.' | b'_' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    text.bytes().map(encode).collect()
+pub(super) fn url_encoded(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
 fn shown(text: &str) -> String {
