@@ -1,19 +1,18 @@
-//! Measures durable steps per second: chains of steps that do nothing, on an `Engine` with SQLite.
+//! Measures durable steps per second: chains of steps that do nothing, on an `Engine`.
 //!
 //! `cargo run --release --example throughput -- --plans 640 --concurrency 64 --db new.db`
 
 use std::{
     error::Error,
-    path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use clap::{Parser, value_parser};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use planloom::{
-    ActorError, Attempt, Engine, EngineBuilder, ExecuteActor, Outcome, PlanId, PlanSpec, Recorded,
-    SqliteStore, State, StrategyDecision, Timestamp, async_trait,
+    ActorError, Attempt, Engine, EngineBuilder, ExecuteActor, Outcome, PlanId, PlanSpec,
+    PostgresStore, Recorded, SqliteStore, State, Store, StrategyDecision, Timestamp, async_trait,
 };
 use serde_json::json;
 
@@ -28,9 +27,9 @@ struct Options {
     /// How many plans run at once.
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// The store: a new file, on the disk to be measured.
+    /// The store: a new file on the disk to be measured, or a `postgres://` URL.
     #[arg(long)]
-    db: PathBuf,
+    db: String,
 }
 
 /// Does nothing but say which step it was given.
@@ -46,8 +45,7 @@ impl ExecuteActor for Echo {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let Options { plans, steps, concurrency, db } = Options::parse();
-    let store = Arc::new(SqliteStore::open(&db)?);
-    let sync = store.durability().await?;
+    let (store, sync) = open(&db).await?;
     let results = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&results);
     let time_results = move |_: PlanId, recorded: &Recorded| {
@@ -64,6 +62,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     let mut report = json!({
         "peer": "planloom",
+        "version": env!("CARGO_PKG_VERSION"),
         "plans": plans,
         "steps": steps,
         "concurrency": concurrency,
@@ -74,18 +73,28 @@ async fn main() -> Result<(), Box<dyn Error>> {
         "done_at": done_at.as_duration().as_secs_f64(),
     });
     let results = results.lock().unwrap_or_else(PoisonError::into_inner).clone();
-    if let (Some(hundredth), Some([first, .., last])) =
-        (results.get(99), results.last_chunk::<101>())
-    {
-        let seconds = |span: Duration| json!(span.as_secs_f64());
-        report["first_100_s"] = seconds(*hundredth - start);
-        report["last_100_s"] = seconds(*last - *first);
+    let ends =
+        [("first_100_s", results.first_chunk::<101>()), ("last_100_s", results.last_chunk())];
+    for (name, hundred) in ends {
+        if let Some([from, .., to]) = hundred {
+            report[name] = json!((*to - *from).as_secs_f64());
+        }
     }
 
     drop(engine);
-    verify(&Engine::builder(SqliteStore::open(&db)?).build(), &ids, steps).await?;
+    verify(&EngineBuilder::new(open(&db).await?.0).build(), &ids, steps).await?;
     println!("{report}");
     Ok(())
+}
+
+/// The store, and what it says of its durability.
+async fn open(db: &str) -> planloom::Result<(Arc<dyn Store>, String)> {
+    if db.contains("://") {
+        let store = Arc::new(PostgresStore::connect(db).await?);
+        return store.durability().await.map(|sync| (store as _, sync));
+    }
+    let store = Arc::new(SqliteStore::open(db)?);
+    store.durability().await.map(|sync| (store as _, sync))
 }
 
 async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {

@@ -110,12 +110,14 @@ pub use driver::{
     service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
 };
 pub use rules::lifecycle::{
-    Command, Event, NewPlan, Next, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
-    StepState, decide, next,
+    Command, Event, NewPlan, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
+    StepState, decide,
 };
 
 // What implementing the traits takes, so that a host need not depend on the same versions.
-pub use {async_trait::async_trait, jiff::Timestamp, tokio_util::sync::CancellationToken};
+pub use {
+    async_trait::async_trait, jiff::Timestamp, tokio_util::sync::CancellationToken, uuid::Uuid,
+};
 
 #[cfg(feature = "cli")]
 pub use hosts::cli::command_line;

@@ -43,13 +43,18 @@ impl ExecuteActor for Witness {
 async fn nothing_is_heard_or_built_on_before_it_is_stored() {
     use StepState::{Done, Pending, Running};
     let witness = Arc::new(Witness::default());
-    let store = witness.store.clone();
+    let (store, (tell, was_stored)) = (witness.store.clone(), std::sync::mpsc::channel());
+    // The engine would swallow a listener's panic, so it asserts nothing itself.
     let engine = EngineBuilder::new(store.clone())
         .actor("witness", witness.clone())
-        .listener(move |id, heard: &Recorded| assert!(stored(&store, id).version() >= heard.seq))
+        .listener(move |id, heard: &Recorded| {
+            tell.send(stored(&store, id).version() >= heard.seq).unwrap();
+        })
         .build();
     let id = engine.create(PlanSpec::from_text("witness", PLAN)).await.unwrap().id();
-    assert_eq!(engine.run(id).await.unwrap(), stored(&witness.store, id));
+    let plan = engine.run(id).await.unwrap();
+    assert_eq!(plan, stored(&witness.store, id));
+    assert_eq!(Vec::from_iter(was_stored.try_iter()), vec![true; plan.version() as usize]);
     let expected = [[Running, Pending, Pending], [Done, Running, Pending], [Done, Done, Running]];
     assert_eq!(*witness.seen.lock().unwrap(), expected);
 }

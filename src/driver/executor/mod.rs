@@ -64,6 +64,32 @@ pub(crate) struct Parts {
 }
 
 /// Takes one plan through its phases. An [`Engine`](crate::Engine) builds one for each plan.
+///
+/// ```
+/// use planloom::*;
+/// use std::sync::Arc;
+///
+/// struct Post;
+///
+/// #[async_trait]
+/// impl Applier for Post {
+///     async fn apply(&self, _: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
+///         intent.record().await.map(|()| Landing::Landed)
+///     }
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<()> {
+/// let service = Arc::new(StoreLifecycle::new(Arc::new(MemoryStore::default())));
+/// let mut plan = NewPlan::from(PlanSpec::from_text("stub", "- Pick\n- Pack"));
+/// plan.applies = true;
+/// let id = service.create(plan).await?.id();
+///
+/// let executor = PlanExecutor::builder().lifecycle_service(service).applier(Arc::new(Post)).build()?;
+/// assert_eq!(executor.run_strategize(id).await?.decisions.len(), 2);
+/// executor.run_execute(id).await?;
+/// assert_eq!(executor.run_apply(id).await?.state(), State::Applied);
+/// # Ok(()) }
+/// ```
 pub struct PlanExecutor {
     pub(crate) service: Arc<dyn LifecycleService>,
     pub(crate) parts: Parts,

@@ -33,7 +33,11 @@ impl Engine {
     }
 
     /// Any changeset in the plan's log, a superseded one too, as a patch.
-    pub async fn patch(&self, plan: &Plan, changeset: Option<&Changeset>) -> Result<Vec<u8>> {
+    pub(crate) async fn patch(
+        &self,
+        plan: &Plan,
+        changeset: Option<&Changeset>,
+    ) -> Result<Vec<u8>> {
         self.check_reach(plan).await?;
         let changesets = self.context()?.changeset_store();
         let Some(changeset) = changeset else { return Ok(Vec::new()) };

@@ -85,16 +85,21 @@ async fn plans_are_listed_newest_first(store: &dyn Store) -> Result<()> {
     for (filter, expected) in [
         (Filter::default(), vec![c, b, a]),
         (Filter { limit: Some(1), before: Some(c), ..Filter::default() }, vec![b]),
+        (named(&name), vec![b]),
         (named(&name[..35]), vec![b]),
         (named(&b.short()), vec![b]),
         (named(&name[1..35]), vec![]),
         (named("%"), vec![]),
+        (named("no such plan"), vec![]),
         (named("\0"), vec![]),
         (Filter { scope: Some("other".into()), ..Filter::default() }, vec![]),
         (Filter { state: Some(State::Processing), ..Filter::default() }, vec![c, b, a]),
         (Filter { state: Some(State::Queued), ..Filter::default() }, vec![]),
     ] {
         assert_eq!(ids(&store.list(&filter).await?), expected, "listing with {filter:?}");
+    }
+    for part in (1..name.len()).flat_map(|cut| [&name[..cut], &name[cut..]]) {
+        assert!(ids(&store.list(&named(part)).await?).contains(&b), "finding {b} by {part}");
     }
     Ok(())
 }

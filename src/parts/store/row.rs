@@ -175,7 +175,8 @@ impl PlanRow {
         Lease { plan_id: self.id, epoch: self.epoch, cancel_requested: self.cancel_requested }
     }
 
-    pub(crate) fn check(&self, lease: &Lease) -> Result<()> {
+    /// Refuses a lease that was lost or given up. It is the rule of [`Store::purge`](super::Store::purge).
+    pub fn check(&self, lease: &Lease) -> Result<()> {
         if self.epoch == lease.epoch && self.holder.is_some() {
             return Ok(());
         }

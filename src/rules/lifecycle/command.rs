@@ -47,6 +47,7 @@ pub enum Command {
     /// Queue a plan whose owner has died, unless that keeps happening with no new result.
     Recover,
     /// Change how far the plan goes, and its rules.
+    #[non_exhaustive]
     Configure {
         /// How far it is now asked to go.
         goal: Goal,
@@ -55,7 +56,7 @@ pub enum Command {
         /// Whether a gate judges plans with these rules.
         gated: bool,
     },
-    /// Take these decisions, which [`Plan::correct`](super::Plan::correct) gave for this correction.
+    /// Take these decisions, which this correction gives.
     Correct(Arc<Correction>, Arc<DecisionTree>),
     /// Approve what the plan waits with, provided that it is this subject, if one is given.
     Approve(Option<Digest>),
@@ -75,6 +76,7 @@ pub enum StepMove {
     /// The attempt succeeded.
     Finished(Arc<StepResult>),
     /// The attempt failed, or says that it is blocked.
+    #[non_exhaustive]
     Failed {
         /// Why.
         failure: Arc<Failure>,
@@ -92,6 +94,7 @@ pub enum StepMove {
     /// The earlier result no longer stands, for this reason, so the step runs again.
     Outdated(String),
     /// Its changeset clashes with those of earlier steps, so it runs again on top of them.
+    #[non_exhaustive]
     Conflicted {
         /// The steps that it now waits for.
         met: Vec<StepKey>,

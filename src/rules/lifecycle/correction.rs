@@ -18,7 +18,7 @@ use crate::{
 
 impl Plan {
     /// The command that makes `correction`.
-    pub fn correct(&self, mut correction: Correction) -> Result<Command> {
+    pub(crate) fn correct(&self, mut correction: Correction) -> Result<Command> {
         if matches!(self.state(), State::Applied | State::Cancelled) {
             return Err(Refusal::Finished(self.state()).into());
         }

@@ -99,6 +99,7 @@ pub enum Event {
     /// Its owner died, and another took it up unasked.
     Recovered,
     /// The plan's goal or rules were changed.
+    #[non_exhaustive]
     Configured {
         /// How far it is now asked to go.
         goal: Goal,

@@ -22,9 +22,12 @@ pub use self::{
     decide::decide,
     event::{Event, NewPlan, Recorded},
     impact::Impact,
-    next::{Next, next},
     plan::Plan,
     refusal::Refusal,
     state::{Phase, State, StepState},
 };
-pub(crate) use self::{impact::Review, inputs::Inputs};
+pub(crate) use self::{
+    impact::Review,
+    inputs::Inputs,
+    next::{Next, next},
+};

@@ -14,8 +14,7 @@ use crate::domain::{
 
 /// The next thing to do for a plan that is executing.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Next {
+pub(crate) enum Next {
     /// Start an attempt of this step.
     Attempt(StepKey),
     /// See whether this step's earlier result still stands.
@@ -35,7 +34,7 @@ pub enum Next {
 }
 
 /// Says what an executing plan needs at the time `now`.
-pub fn next(plan: &Plan, now: Timestamp) -> Next {
+pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
     let board = &plan.board;
     if let Some(request) = plan.approval_request() {
         return if board.running > 0 { Next::Wait(None) } else { halt(&request) };

@@ -15,6 +15,7 @@ pub enum Refusal {
     Finished(State),
     /// The command belongs to another phase.
     #[error("the plan is not in {needed:?} phase: it is in {actual:?}")]
+    #[non_exhaustive]
     WrongPhase {
         /// The command's phase.
         needed: Phase,

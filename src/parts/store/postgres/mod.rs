@@ -40,6 +40,9 @@ const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";
 /// With the owner as `$1` and the lease's seconds as `$2`. A repeat by the same owner gives the same lease.
 const CLAIM: &str = "epoch = epoch + (holder IS DISTINCT FROM $1)::int, holder = $1,
     expires_at = clock_timestamp() + make_interval(secs => $2)";
+/// Narrows the search for the start or the end of an id, of four characters or more, to two indexes.
+const MAY_BE_NAMED: &str = "(right(id::text, 4) = right(?, 4) OR id
+    BETWEEN rpad(translate(?, '-x', ''), 32, '0')::uuid AND rpad(translate(?, '-x', ''), 32, 'f')::uuid)";
 
 /// A [`Store`] in the schema `planloom` of a Postgres database, which any number of machines may share.
 pub struct PostgresStore {
@@ -68,6 +71,14 @@ impl PostgresStore {
         }
     }
 
+    /// The settings that decide whether a commit is synced, as the store's own connection reports them.
+    pub async fn durability(&self) -> Result<String> {
+        let statement = "SELECT format('fsync=%s synchronous_commit=%s',
+            current_setting('fsync'), current_setting('synchronous_commit'))";
+        let rows = self.server.query(statement, &[]).await?;
+        Ok(rows.iter().filter_map(|row| row.try_get::<_, &str>(0).ok()).collect())
+    }
+
     async fn rows(&self, statement: &str, params: Params<'_>) -> Result<Vec<PlanRow>> {
         let rows = self.server.query(statement, params).await?;
         let damaged = |cause| self.server.error(&format!("a plan's row cannot be read: {cause}"));
@@ -87,7 +98,7 @@ impl PostgresStore {
         let part = filter
             .id_part
             .as_ref()
-            .map(|it| it.replace(|c: char| !c.is_ascii_hexdigit() && c != '-', "?"));
+            .map(|it| it.replace(|c: char| !c.is_ascii_hexdigit() && c != '-', "x"));
         let (scope, work) = (filter.scope.as_ref().map(String::as_bytes), filter.work.as_ref());
         let (due_by, except) =
             (work.map(|it| it.due_by.as_millisecond()), work.map(|it| uuids(&it.except)));
@@ -95,6 +106,7 @@ impl PostgresStore {
             (work.map(|it| bytes(&it.abilities)), work.map(|it| bytes(&it.except_scopes)));
         let clauses = [
             before.as_ref().map(|it| ("id < ?", it as _)),
+            part.as_ref().filter(|it| it.len() >= 4).map(|it| (MAY_BE_NAMED, it as _)),
             part.as_ref().map(|it| {
                 ("(starts_with(id::text, ?) OR right(id::text, length(?)) = ?)", it as _)
             }),

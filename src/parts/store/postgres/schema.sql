@@ -28,6 +28,7 @@ IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename
     ) WITH (fillfactor = 70);
     CREATE INDEX ON planloom.plans (scope, id);
     CREATE INDEX ON planloom.plans (state, id);
+    CREATE INDEX ON planloom.plans (right(id::text, 4));
     CREATE INDEX ON planloom.plans (id) WHERE due_ms IS NOT NULL;
 
     -- A row for each append. `version` is the number of its last event.

@@ -26,6 +26,7 @@ pub(super) const SCHEMA: &str = "
     CREATE UNIQUE INDEX plans_by_key ON plans (scope, key) WHERE key IS NOT NULL;
     CREATE INDEX plans_by_scope ON plans (scope, id);
     CREATE INDEX plans_by_state ON plans (state, id);
+    CREATE INDEX plans_by_ending ON plans (substr(id, -4));
     CREATE INDEX plans_due ON plans (id) WHERE is_due;
     CREATE TABLE log (
         plan INTEGER NOT NULL,
@@ -36,6 +37,11 @@ pub(super) const SCHEMA: &str = "
     ) STRICT;
     CREATE UNIQUE INDEX log_by_plan ON log (plan, version);
 ";
+
+/// With the start or the end of an id as `?1`. Fewer than four characters soon match in a scan.
+const MAY_BE_NAMED: &str = "number IN (
+    SELECT number FROM plans WHERE id BETWEEN ?1 AND ?1 || '~'
+    UNION ALL SELECT number FROM plans WHERE substr(id, -4) = substr(?1, -4))";
 
 fn insert(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
     let Batch { version, command, at_ns, events } = batch;
@@ -94,8 +100,9 @@ fn matching(
     take: impl Fn(PlanRow) -> Option<PlanRow>,
 ) -> rusqlite::Result<Vec<(i64, PlanRow)>> {
     let clauses = [
-        ("id < ?", filter.before.map(|id| id.to_string())),
+        (MAY_BE_NAMED, filter.id_part.clone().filter(|part| part.len() >= 4)),
         ("instr(id, ?)", filter.id_part.clone()),
+        ("id < ?", filter.before.map(|id| id.to_string())),
         ("scope = ?", filter.scope.clone()),
         ("state = ?", filter.state.map(|state| state.to_string())),
     ];
