@@ -2,8 +2,9 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::mpsc,
+    sync::{Arc, mpsc},
     thread::{self, JoinHandle},
+    time::{Duration, Instant},
 };
 
 use rusqlite::Connection;
@@ -11,6 +12,11 @@ use tokio::sync::oneshot;
 
 use super::file::failure;
 use crate::domain::error::{Error, ErrorKind, Result};
+
+// Waking two threads can cost as much as a sync on a fast disk. So a caller that is alone stays awake
+// for its answer, and the writer for its next job, for this long at most.
+const CALLER_LINGERS: Duration = Duration::from_micros(500);
+const WRITER_LINGERS: Duration = Duration::from_micros(100);
 
 /// The outer error is SQLite's, and undoes the whole group. The inner is a refusal, made before any write.
 pub(super) type Answer<T> = rusqlite::Result<Result<T>>;
@@ -29,6 +35,8 @@ struct Job {
 pub(super) struct Writer {
     path: PathBuf,
     running: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
+    /// Each waiting caller holds a clone, so they can be counted.
+    callers: Arc<()>,
 }
 
 impl Writer {
@@ -40,6 +48,7 @@ impl Writer {
             .spawn(move || serve(&own_path, &db, &queue));
         Ok(Self {
             path: path.to_owned(),
+            callers: Arc::default(),
             running: Some((jobs, thread.map_err(Error::io("start a writer for", path))?)),
         })
     }
@@ -74,6 +83,13 @@ impl Writer {
         if let Some((jobs, _)) = &self.running {
             _ = jobs.send(Job { writes, work, failed });
         }
+        let (callers, sent) = (Arc::clone(&self.callers), Instant::now());
+        let is_alone = || Arc::strong_count(&callers) == 2;
+        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_LINGERS {
+            // The writer may need this core, and other tasks this thread.
+            thread::yield_now();
+            tokio::task::yield_now().await;
+        }
         match answered.await {
             Ok(answer) => answer,
             Err(_) => Err(failure.await.unwrap_or_else(|_| {
@@ -94,7 +110,7 @@ impl Drop for Writer {
 }
 
 fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
-    while let Ok(first) = queue.recv() {
+    while let Some(first) = next_job(queue) {
         let mut group = Vec::new();
         for Job { writes, work, failed } in std::iter::once(first).chain(queue.try_iter()) {
             if writes {
@@ -114,6 +130,17 @@ fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
             }
         }
     }
+}
+
+fn next_job(queue: &mpsc::Receiver<Job>) -> Option<Job> {
+    let idle_since = Instant::now();
+    while idle_since.elapsed() < WRITER_LINGERS {
+        match queue.try_recv() {
+            Ok(job) => return Some(job),
+            Err(_) => thread::yield_now(),
+        }
+    }
+    queue.recv().ok()
 }
 
 fn commit(db: &Connection, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
