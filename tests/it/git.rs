@@ -96,6 +96,18 @@ async fn a_reused_worktree_keeps_only_ignored_files() {
 }
 
 #[tokio::test]
+async fn what_is_done_after_the_snapshot_does_not_reach_the_next_step() {
+    let project = Project::new().await;
+    for script in ["echo z > a", "rm a", "chmod +x a", "touch new", "mkdir new", "rmdir sub"] {
+        let mut workspace = project.sandbox.open(&project.base.tree, Purpose::Step).await.unwrap();
+        assert_eq!(workspace.snapshot().await.unwrap(), project.base.tree);
+        sh(workspace.root(), script);
+        workspace.close().await;
+        assert!(project.step("test ! -e new; test -d sub").await.unwrap().is_empty(), "{script}");
+    }
+}
+
+#[tokio::test]
 async fn a_dropped_worktree_is_discarded() {
     let project = Project::new().await;
     let open = || project.sandbox.open(&project.base.tree, Purpose::Step);

@@ -68,6 +68,10 @@ async fn replicas_that_start_together_make_one_schema_which_conforms() {
     let stores =
         try_join_all([(); 8].map(|()| PostgresStore::connect(&database.url))).await.unwrap();
     conformance::check(&stores[0]).await.unwrap();
+    let [fsync, commit] =
+        ["SHOW fsync", "SHOW synchronous_commit"].map(|it| sql(&database.url, it));
+    let settings = format!("fsync={} synchronous_commit={}", fsync.await[0], commit.await[0]);
+    assert_eq!(stores[0].durability().await.unwrap(), settings);
     let schemas = "SELECT DISTINCT schemaname FROM pg_tables WHERE tableowner = current_user";
     assert_eq!(sql(&database.url, schemas).await, ["planloom"]);
 

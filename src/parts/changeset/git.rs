@@ -15,10 +15,6 @@ use crate::{
     system::git::{Repository, fields, text},
 };
 
-/// What clashes must not depend on the user's taste in merges.
-const MERGE: &[&str] =
-    &["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"];
-
 /// A [`ChangesetStore`] in a git repository. It writes only objects, and refs under `refs/planloom/`.
 #[derive(Debug, Clone)]
 pub struct GitChangesetStore {
@@ -61,28 +57,13 @@ impl GitChangesetStore {
         if *onto == changeset.input {
             return Ok((changeset.output.clone(), None));
         }
-        // Git 2.39 cannot be told a merge's base, so both sides get it as their parent.
-        let git = || self.repository.git();
-        let base = git().scratch_commit(&changeset.input, None).await?;
-        let (ours, theirs) = tokio::try_join!(
-            git().scratch_commit(onto, Some(&base)),
-            git().scratch_commit(&changeset.output, Some(&base)),
-        )?;
-        let merge = git().settings(MERGE).verb("merge-tree --write-tree -z --name-only");
-        let merge = merge.arg("--no-messages").arg(&ours).arg(&theirs).output().await?;
-        let tree = fields(&merge.stdout).take(1).map(text).collect::<String>().into();
-
-        // Exit 1 is also a failure to merge at all, but then no tree is printed.
-        if merge.status.code() != Some(1) || merge.stdout.is_empty() {
-            return merge.success().map(|_| (tree, None));
+        match self.repository.merge(&changeset.input, onto, &changeset.output).await? {
+            // A clash over a renamed folder may name no file.
+            (tree, Some(paths)) if paths.is_empty() => {
+                Ok((tree, Some(self.paths(changeset).await?)))
+            }
+            merged => Ok(merged),
         }
-        // A file that clashes with a folder is listed under a name that ends in its side's commit.
-        let plain =
-            |name| text(name).replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
-        let mut paths: Vec<_> = fields(&merge.stdout).skip(1).map(plain).collect();
-        paths.dedup();
-        // A clash over a renamed folder may name no file.
-        Ok((tree, Some(if paths.is_empty() { self.paths(changeset).await? } else { paths })))
     }
 
     /// Each object has a ref named after it, so no pin ever replaces another.

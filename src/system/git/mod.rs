@@ -2,6 +2,7 @@
 
 mod branch;
 mod command;
+mod merge;
 mod objects;
 #[cfg(feature = "cli")]
 mod worktree;
@@ -24,7 +25,9 @@ pub(crate) use self::{
 use crate::domain::error::{Error, ErrorKind, Result};
 
 const LOCK_POLL: Duration = Duration::from_millis(20);
-const OLDEST_GIT: (u32, u32) = (2, 39);
+const OLDEST_GIT: Version = (2, 39);
+
+type Version = (u32, u32);
 
 /// Keeps a private index whole, in one file, and honest about what is on disk.
 const PRIVATE_INDEX: &[&str] = &[
@@ -46,6 +49,7 @@ pub struct Repository {
     common_dir: Arc<Path>,
     /// Stands in for the checkout's own index.
     index: Option<Arc<Path>>,
+    version: Version,
 }
 
 impl Repository {
@@ -63,8 +67,8 @@ impl Repository {
             locate(dir, "--git-dir"),
             locate(dir, "--git-common-dir"),
         );
-        check_version(&version?)?;
-        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir?, index: None })
+        let version = check_version(&version?)?;
+        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir?, index: None, version })
     }
 
     /// Makes `dir` a new repository, with its files as the one commit on `main`.
@@ -146,6 +150,7 @@ impl Repository {
             git_dir,
             common_dir,
             index: None,
+            version: self.version,
         }))
     }
 
@@ -196,10 +201,10 @@ async fn locate(dir: &Path, what: &str) -> Result<Arc<Path>> {
     }
 }
 
-fn check_version(banner: &str) -> Result<()> {
+fn check_version(banner: &str) -> Result<Version> {
     let mut numbers = banner.trim_start_matches("git version ").split('.').map(str::parse);
     match (numbers.next(), numbers.next()) {
-        (Some(Ok(major)), Some(Ok(minor))) if (major, minor) >= OLDEST_GIT => Ok(()),
+        (Some(Ok(major)), Some(Ok(minor))) if (major, minor) >= OLDEST_GIT => Ok((major, minor)),
         _ => Err(Error::new(ErrorKind::Environment, format!("{banner} is too old"))
             .with_hint(format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1))),
     }

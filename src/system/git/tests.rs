@@ -13,6 +13,24 @@ fn git_must_be_recent_enough() {
 
 #[cfg(feature = "cli")]
 #[tokio::test]
+async fn the_oldest_git_is_asked_for_the_same_merges() {
+    let folder = tempfile::tempdir().unwrap();
+    let new = Repository::init(folder.path()).await.unwrap();
+    let tree = async |lines: &str| {
+        std::fs::write(folder.path().join("a"), lines.replace(' ', "\n")).unwrap();
+        new.working_tree(&[]).await.unwrap()
+    };
+    let (base, ours) = (tree("1 2 3").await, tree("one 2 3").await);
+    for repository in [&new, &Repository { version: OLDEST_GIT, ..new.clone() }] {
+        let apart = repository.merge(&base, &ours, &tree("1 2 three").await).await.unwrap();
+        assert_eq!(apart, (tree("one 2 three").await, None));
+        let clash = repository.merge(&base, &ours, &tree("uno 2 3").await).await.unwrap();
+        assert_eq!(clash.1.unwrap(), ["a"]);
+    }
+}
+
+#[cfg(feature = "cli")]
+#[tokio::test]
 async fn a_new_repository_holds_its_folder() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a"), "a").unwrap();

@@ -77,13 +77,26 @@ impl Checkout {
     }
 
     async fn reset_files(&self, slot: &Slot) -> Result<()> {
+        if slot.was_left_with(self.head.id()) && self.is_untouched(slot).await {
+            return Ok(());
+        }
         self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
         // Removing a `.gitignore` uncovers files, which would pass for the next step's work.
-        let mut again = slot.used;
+        let mut again = slot.is_used();
         while again {
             again = text(&self.git(slot).verb("clean -ffd").run().await?).contains(".gitignore");
         }
         Ok(())
+    }
+
+    /// Whether a reset would change nothing. Asking takes half the time, since no index is written.
+    async fn is_untouched(&self, slot: &Slot) -> bool {
+        let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
+        let (same, strays) = tokio::join!(
+            differs.names([self.head.id(), "--"]).run(),
+            self.git(slot).verb("clean -ffd --dry-run").run(),
+        );
+        same.is_ok() && strays.is_ok_and(|strays| strays.is_empty())
     }
 
     async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {

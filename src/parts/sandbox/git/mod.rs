@@ -86,7 +86,7 @@ impl Sandbox for GitSandbox {
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
         while let Err(error) = worktree.reset().await {
-            if !worktree.slot.used {
+            if !worktree.slot.is_used() {
                 return Err(error);
             }
             tracing::debug!(%error, "discarding a worktree that cannot be reset");
@@ -103,7 +103,7 @@ impl Sandbox for GitSandbox {
         fs::write(&note, self.repository.root().as_os_str().as_bytes())
             .map_err(Error::io("write", &note))?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
-        if worktree.slot.used {
+        if worktree.slot.is_used() {
             worktree.reopen().await?
         } else {
             worktree.reset().await?

@@ -2,12 +2,15 @@
 
 use std::{
     fs::{self, File, Permissions, TryLockError},
-    io::{self, Write},
+    io::{self, Read, Write},
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use crate::domain::id::{Digest, TreeId};
+use crate::{
+    domain::id::{Digest, TreeId},
+    system::git::text,
+};
 
 /// One place in a pool, held until it is dropped.
 ///
@@ -16,8 +19,8 @@ use crate::domain::id::{Digest, TreeId};
 pub(super) struct Slot {
     folder: PathBuf,
     pub(super) lock: File,
-    /// Whether it holds an earlier holder's files.
-    pub(super) used: bool,
+    /// What its lock file said when it was taken, unless those files have been discarded since.
+    left: String,
 }
 
 impl Slot {
@@ -42,21 +45,37 @@ impl Slot {
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(cause)) => return Err(cause),
         }
-        let mut slot = Self { folder, used: lock.metadata()?.len() > 0, lock };
+        let mut slot = Self::locked(folder, lock)?;
         slot.lock.set_len(0)?;
-        if !slot.used || !is_folder(&slot.files()) {
+        if !slot.is_used() || !is_folder(&slot.files()) {
             slot.discard()?;
         }
         Ok(Some(slot))
     }
 
-    /// A slot outside any pool, whose files are never discarded. It is `used` once it has been handed back.
+    /// A slot outside any pool, whose files are never discarded. It counts as used once it has been handed back.
     pub(super) fn lasting(folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(folder.join("work"))?;
         let lock =
             File::options().read(true).append(true).create(true).open(folder.join("lock"))?;
         lock.lock()?;
-        Ok(Self { folder: folder.canonicalize()?, used: lock.metadata()?.len() > 0, lock })
+        Self::locked(folder.canonicalize()?, lock)
+    }
+
+    fn locked(folder: PathBuf, mut lock: File) -> io::Result<Self> {
+        let mut left = Vec::new();
+        lock.read_to_end(&mut left)?;
+        Ok(Self { folder, lock, left: text(&left) })
+    }
+
+    /// Whether it holds an earlier holder's files.
+    pub(super) fn is_used(&self) -> bool {
+        !self.left.is_empty()
+    }
+
+    /// Whether its last holder took it to hold `tree`. A check, or a person, may have written there since.
+    pub(super) fn was_left_with(&self, tree: &str) -> bool {
+        self.left == tree
     }
 
     /// The worktree.
@@ -88,7 +107,7 @@ impl Slot {
                 tracing::warn!(%error, folder = %bin.display(), "cannot remove an old worktree");
             }
         }
-        self.used = false;
+        self.left.clear();
         fs::create_dir_all(self.files())
     }
 
