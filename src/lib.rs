@@ -2,6 +2,14 @@
 //!
 //! planloom takes a written plan through Strategize, Execute and Apply. Your actors do the work; it
 //! keeps the decisions, retries, changesets and verdicts on a durable record. Start at [`Engine`].
+//!
+//! | Cargo feature | Adds |
+//! |---|---|
+//! | none | the engine, with plans in memory; no C code |
+//! | `sqlite`, `postgres` | a durable store |
+//! | `git` | worktrees, shell and agent commands, the test gate, and Apply on a branch |
+//! | `models` | steps carried out by a model |
+//! | `cli` (the default) | all of those, and the `planloom` command |
 
 mod domain;
 mod driver;
@@ -121,6 +129,10 @@ pub use {
 
 #[cfg(feature = "cli")]
 pub use hosts::cli::command_line;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../docs/library.md")]

@@ -239,6 +239,12 @@ Feature: Agent programs
     Then it exits 4
     And its steps are "done x1, pending x0"
 
+  Scenario: In a file, a price may be a pair of numbers
+    Given agents that replay `works touch 1.txt`
+    When I run `echo 'price = [500, 0.5]' > planloom.toml; planloom run ../plan.md --agent codex --budget 1 --json`
+    Then it exits 4
+    And its steps are "done x1, pending x0"
+
   Scenario: An attempt that is interrupted still counts what it had used
     Given agents that replay `works touch $NOTES/begun; sleep 1000`
     And `env EDIT='$d' planloom run ../plan.md --agent claude --json` is running

@@ -39,7 +39,9 @@ Feature: Reading what happened
     Given I have run `planloom run ../plan.md --retries 1 --retry-delay 1ms || true`
     When I run `planloom explain last 1 --json`
     Then its JSON has:
+      | /attempts/0/ending  | "failed"                                     |
       | /attempts/1/ending  | "done"                                       |
+      | /attempts/1/message | null                                         |
       | /attempts/1/changed | {"files": ["one"], "added": 2, "removed": 0} |
       | /dependents         | ["2", "3"]                                   |
     And it says "attempt 1: failed: `test"

@@ -25,9 +25,10 @@ Feature: The gate
     When I run `planloom gate --test pytest --json`
     Then it exits 1
     And its JSON has:
-      | /verdict           | "failed" |
-      | /could_not_measure | []       |
-      | /checks/2/ok       | true     |
+      | /verdict           | "failed"      |
+      | /could_not_measure | []            |
+      | /checks/2/ok       | true          |
+      | /error/kind        | "gate_failed" |
     And it says "test_new.py::test_new"
     And `git status --porcelain --ignored` prints "?? test_new.py"
 

@@ -29,6 +29,7 @@ Feature: Help, completions and the manual page
       echo "${COMPREPLY[@]}"
       """
     Then `bash ./complete planloom rol; bash ./complete planloom sessions spawn --ins` prints "rollback, --instructions"
+    And `bash ./complete planloom list --state wai` prints "waiting"
 
   Scenario: An unknown shell is refused, and the known ones are named
     When I run `planloom completions csh`

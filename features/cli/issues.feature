@@ -71,7 +71,7 @@ Feature: Plans that come from GitHub issues
           - [ ] Draw the tick
                 check: `true`
       """
-    When I run `planloom issues sync --repo acme/shop --label agent >&2 && planloom tree last`
+    When I run `planloom issues sync --repo acme/shop --label agent >&2; planloom strategize last > /dev/null 2>&1; planloom tree last`
     Then it says "1 Draw the box"
     And it says "2 Draw the tick"
     And it says "check: true"

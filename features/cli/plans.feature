@@ -143,12 +143,13 @@ Feature: Plans that people already have
     When I run `planloom doctor <flags> --json`
     Then it exits <code>
     And its JSON has:
-      | /checks/0/ok       | true |
-      | /checks/<check>/ok | <ok> |
+      | /checks/0/ok       | true    |
+      | /checks/<check>/ok | <ok>    |
+      | <field>            | <error> |
 
     Examples:
-      | what                        | flags                            | code | check | ok    |
-      | nothing wrong               | --test true --trust-exit-code    | 0    | 4     | true  |
-      | a store that is not one     | --store log.txt                  | 6    | 1     | false |
-      | an agent that is missing    | --agent-cmd no-such-agent        | 6    | 3     | false |
-      | tests that measure nothing  | --test true                      | 3    | 4     | false |
+      | what                       | flags                         | code | check | ok    | field       | error               |
+      | nothing wrong              | --test true --trust-exit-code | 0    | 4     | true  | /error      | null                |
+      | a store that is not one    | --store log.txt               | 6    | 1     | false | /error/kind | "store"             |
+      | an agent that is missing   | --agent-cmd no-such-agent     | 6    | 3     | false | /error/kind | "environment"       |
+      | tests that measure nothing | --test true                   | 3    | 4     | false | /error/kind | "could_not_measure" |

@@ -13,6 +13,12 @@ Feature: Running a plan
       | /gate/verdict | "passed"  |
     And `git -C ../demo rev-list --count main` prints "6"
 
+  Scenario: Without cargo the demo says so, and makes nothing
+    When I run `PATH=/nowhere "$(command -v planloom)" demo ../demo`
+    Then it exits 6
+    And it says "cargo is not on PATH"
+    And `test ! -e ../demo` succeeds
+
   Scenario: Run stops ahead of Apply, and says that nothing was tested
     Given the plan:
       """

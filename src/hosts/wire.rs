@@ -25,6 +25,12 @@ pub(super) fn error(error: &Error) -> Value {
     json!({ "kind": error.kind(), "message": error.to_string(), "hint": error.hint() })
 }
 
+/// A command's `document`, with why the command fails, if it does.
+pub(super) fn with_error(mut document: Value, failure: Option<&Error>) -> Value {
+    document["error"] = json!(failure.map(error));
+    document
+}
+
 /// The plan document.
 pub(super) fn plan(
     plan: &Plan,
@@ -109,11 +115,13 @@ pub(super) fn explanation(
     let state = progress.map(|progress| shown_state(progress, interrupted));
     let running = progress.filter(|_| state == Some(StepState::Running)).map(|it| it.attempts);
     let attempts = step.attempts.iter().map(|attempt| {
+        let (ending, message) = attempt.outcome(running == Some(attempt.number));
         json!({
             "number": attempt.number,
             "started_at": attempt.started,
             "seconds": attempt.took().map(|took| took.as_secs_f64()),
-            "ending": attempt.ending(running == Some(attempt.number)),
+            "ending": ending,
+            "message": message,
             "guidance": attempt.decision.guidance,
             "changed": attempt.changeset().and_then(|it| stats.get(it)),
             "usage": usage(attempt.usage()),

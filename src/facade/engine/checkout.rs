@@ -108,8 +108,8 @@ impl Engine {
             && source.conflicts.is_empty()
             && !step.as_ref().is_some_and(is_stuck)
         {
-            let message = format!("nothing has been edited in {}", folder.display());
-            return unfit(message, "edit the files in the checkout, then amend it");
+            let message = "nothing has been edited in the checkout".to_owned();
+            return unfit(message, "edit the files there, then amend it");
         }
         changesets.pin(plan.id(), &edited).await?;
         let changeset = Changeset::new(source.input, edited);

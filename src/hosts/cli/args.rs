@@ -2,10 +2,15 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use crate::{
     hosts::config::{GateOptions, Options, duration, named},
     rules::lifecycle::State,
 };
+
+const STATES: [&str; 7] =
+    ["queued", "processing", "waiting", "errored", "complete", "applied", "cancelled"];
 
 /// Takes a written plan through Strategize, Execute and Apply, on a durable record.
 #[derive(Debug, clap::Parser)]
@@ -101,7 +106,7 @@ pub(super) enum Command {
     #[command(after_help = "Example: planloom list --state waiting")]
     List {
         /// Only those in this state
-        #[arg(long, value_parser = named::<State>)]
+        #[arg(long, value_parser = PossibleValuesParser::new(STATES).try_map(|it| named::<State>(&it)))]
         state: Option<State>,
         /// At most this many
         #[arg(long, short = 'n', value_name = "N")]

@@ -12,6 +12,7 @@ use crate::{
         config::{Layers, Options},
         console::Console,
         site::{Location, agents},
+        wire,
     },
     parts::store::Filter,
     rules::view::last_lines,
@@ -33,7 +34,8 @@ pub(super) async fn run(console: &Console, location: Location, options: Options)
             let detail = found.as_ref().map_or_else(ToString::to_string, Clone::clone);
             json!({ "name": name, "ok": found.is_ok(), "detail": detail, "remedy": found.as_ref().err().map_or("", Error::hint) })
         });
-        json!({ "ok": findings.iter().all(|(_, found)| found.is_ok()), "checks": checks.collect::<Vec<_>>() })
+        let fault = findings.iter().find_map(|(_, found)| found.as_ref().err());
+        wire::with_error(json!({ "ok": fault.is_none(), "checks": Vec::from_iter(checks) }), fault)
     };
     let line = |(name, found): &(&str, Result<String>)| match found {
         Ok(detail) => format!("ok     {name}: {detail}"),

@@ -44,7 +44,7 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
 
     let objection = verdict.objection();
     console.answer(
-        || wire::gate(&verdict),
+        || wire::with_error(wire::gate(&verdict), objection.as_ref()),
         || {
             let output = if objection.is_some() { last_lines(&verdict.output) } else { Vec::new() };
             [

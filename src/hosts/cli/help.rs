@@ -1,6 +1,6 @@
 //! `--help` and completions, both drawn from the commands' definitions.
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::args::Cli;
@@ -21,7 +21,7 @@ pub(super) const NAMES: &str = "PLAN is an id, a unique start or end of one, or 
 
 /// The whole command line, with its commands under headings, which clap cannot do by itself.
 pub(super) fn command() -> Command {
-    let cli = Cli::command().mut_subcommands(|command| command.mut_args(described));
+    let cli = Cli::command().mut_subcommands(described);
     let (header, literal) = (cli.get_styles().get_header(), cli.get_styles().get_literal());
     let mut page = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for command in cli.get_subcommands() {
@@ -51,12 +51,13 @@ pub(super) fn example(command: &Command) -> Option<String> {
 }
 
 /// Describes the arguments that most commands share.
-fn described(arg: Arg) -> Arg {
-    match arg.get_id().as_str() {
+fn described(command: Command) -> Command {
+    command.mut_subcommands(described).mut_args(|arg| match arg.get_id().as_str() {
+        "name" => arg.help("A session's name"),
         "plan" => arg.help("A plan's id, a unique start or end of one, or `last`"),
         "step" => arg.help("A step's key"),
         _ => arg,
-    }
+    })
 }
 
 #[cfg(test)]

@@ -100,7 +100,7 @@ impl Place<'_> {
         };
         let mut faults = faults.into_iter();
         let first = faults.next();
-        let document = json!({ "sessions": sessions, "error": first.as_ref().map(wire::error) });
+        let document = wire::with_error(json!({ "sessions": sessions }), first.as_ref());
         self.console.answer(|| document, || lines);
         faults.for_each(|fault| note(format!("error: {fault}")));
         first.map_or(Ok(()), Err)

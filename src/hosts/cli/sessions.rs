@@ -27,7 +27,9 @@ pub(super) enum SessionCommand {
     },
     /// Start an agent in a worktree of its own, made from its parent's files
     Spawn {
+        /// The session that it reports to
         parent: String,
+        /// Its own name
         child: String,
         /// Its task
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -43,6 +45,7 @@ pub(super) enum SessionCommand {
     /// Store a message, and paste it into the session's pane
     Send {
         name: String,
+        /// The message
         #[arg(allow_hyphen_values = true)]
         text: String,
         /// Who it is from

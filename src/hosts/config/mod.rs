@@ -125,7 +125,14 @@ fn as_flag(key: &str, value: Value) -> Result<Options, String> {
     if !parser.get_arguments().any(|flag| flag.get_long() == Some(&name)) {
         return Err(format!("there is no setting {key:?}"));
     }
-    let values = if let Value::Array(values) = value { values } else { vec![value] };
+    let values = match value {
+        // An agent's own table takes a price so, and the two numbers are one flag.
+        Value::Array(pair) if name == "price" => {
+            vec![Vec::from_iter(pair.iter().map(Value::to_string)).join(",").into()]
+        }
+        Value::Array(values) => values,
+        value => vec![value],
+    };
     let flags = values.iter().map(|value| match value {
         Value::String(text) => Ok(format!("--{name}={text}")),
         Value::Integer(_) | Value::Float(_) | Value::Boolean(_) => Ok(format!("--{name}={value}")),

@@ -195,17 +195,24 @@ impl Attempted {
         }
     }
 
-    /// Why it ended. `is_running` says whether one with no end on record is still going.
-    pub(crate) fn ending(&self, is_running: bool) -> String {
+    /// How it ended, in a word, and why if it failed. `is_running` says whether one with no end on
+    /// record is still going.
+    pub(crate) fn outcome(&self, is_running: bool) -> (&'static str, Option<&str>) {
         match self.how() {
-            Some(StepMove::Failed { failure, .. }) if failure.kind.needs_a_person() => {
-                format!("blocked: {}", failure.message)
+            Some(StepMove::Failed { failure, .. }) => {
+                let word = if failure.kind.needs_a_person() { "blocked" } else { "failed" };
+                (word, Some(&failure.message))
             }
-            Some(StepMove::Failed { failure, .. }) => format!("failed: {}", failure.message),
-            Some(_) => "done".to_owned(),
-            None if is_running => "running".to_owned(),
-            None => "interrupted".to_owned(),
+            Some(_) => ("done", None),
+            None if is_running => ("running", None),
+            None => ("interrupted", None),
         }
+    }
+
+    /// The same, as one phrase.
+    pub(crate) fn ending(&self, is_running: bool) -> String {
+        let (word, why) = self.outcome(is_running);
+        why.map_or_else(|| word.to_owned(), |why| format!("{word}: {why}"))
     }
 }
 

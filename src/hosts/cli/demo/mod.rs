@@ -7,11 +7,11 @@ use std::{
 
 use super::{args::PlanFile, place::Place};
 use crate::{
-    domain::error::{Error, Result},
+    domain::error::{Error, ErrorKind, Result},
     hosts::{
         config::{GateOptions, Options},
         console::{Console, note},
-        site::Location,
+        site::{Location, agents},
     },
     system::git::Repository,
 };
@@ -31,6 +31,11 @@ const PROJECT: [(&str, &str); 5] = [
 ];
 
 pub(super) async fn run(console: &Console, dir: Option<PathBuf>, location: Location) -> Result<()> {
+    if !agents::is_installed("cargo") {
+        let cause = "the demo is a Rust project, and cargo is not on PATH";
+        return Err(Error::new(ErrorKind::Environment, cause)
+            .with_hint("install Rust, or run a plan on a project of your own"));
+    }
     let dir = match dir {
         Some(dir) => dir,
         None => tempfile::TempDir::with_prefix("planloom-demo-")
