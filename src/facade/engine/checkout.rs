@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, evidence::stacked};
+use super::{Engine, evidence::stacked, gc::remove};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -152,8 +152,7 @@ impl Engine {
             if let Some(source) = Source::read(&folder)
                 && files_in(context, &folder, &source).await.is_ok_and(|it| it == source.shown)
             {
-                remove(&folder)?;
-                removed.push(folder);
+                removed.extend(remove(&folder)?);
             }
         }
         Ok(removed)
@@ -197,14 +196,6 @@ fn folder(context: &ExecutionContext, plan: &Plan, step: Option<&StepKey>) -> Pa
     let step = step.and_then(|key| plan.tree().get(key.as_str()));
     checkouts(context, plan.id())
         .join(step.map_or("plan".to_owned(), |it| it.lineage().file_name()))
-}
-
-fn remove(folder: &Path) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder).map_err(Error::io("remove", folder))
-    } else {
-        Ok(())
-    }
 }
 
 async fn files_in(context: &ExecutionContext, folder: &Path, source: &Source) -> Result<TreeId> {

@@ -1,6 +1,9 @@
 //! Removing what finished plans left.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use super::Engine;
 use crate::{
@@ -41,7 +44,7 @@ impl Engine {
                 let kept: Vec<_> = head.into_iter().chain(plan.first_base()).collect();
                 collected.pins += changesets.release(row.id, &kept).await?;
             }
-            collected.paths.extend(remove(sandbox.files(row.id))?);
+            collected.paths.extend(remove(&sandbox.files(row.id))?);
         }
         collected.paths.extend(sandbox.sweep().await?);
         Ok(collected)
@@ -73,17 +76,17 @@ impl Engine {
         if let Some(context) = &self.0.parts.context {
             self.remove_checkouts(id).await?;
             context.changeset_store().release(id, &[]).await?;
-            remove(context.sandbox().files(id))?;
+            remove(&context.sandbox().files(id))?;
         }
         patiently(|| self.store().purge(lease)).await
     }
 }
 
 /// `folder`, if it was there to remove.
-fn remove(folder: PathBuf) -> Result<Option<PathBuf>> {
-    match std::fs::remove_dir_all(&folder) {
-        Ok(()) => Ok(Some(folder)),
+pub(super) fn remove(folder: &Path) -> Result<Option<PathBuf>> {
+    match std::fs::remove_dir_all(folder) {
+        Ok(()) => Ok(Some(folder.to_owned())),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::io("remove", &folder)(cause)),
+        Err(cause) => Err(Error::io("remove", folder)(cause)),
     }
 }
