@@ -48,9 +48,12 @@ def main() -> None:
     # Beside the build, since a sync costs nothing where the temporary folder is in memory.
     with tempfile.TemporaryDirectory(dir=TARGET) as scratch:
         bench = Bench(Path(scratch), given.rounds, given.postgres)
-        rows = [row for name in given.rows or ROWS for row in ROWS[name](bench)]
-    print("| Work | planloom | Beside it | Result | Target | Met |", "|---" * 6 + "|", sep="\n")
-    print(*rows, "", *sorted(f"- {it}" for it in bench.settings), sep="\n")
+        table = ["| Work | planloom | Beside it | Result | Target | Met |", "|---" * 6 + "|"]
+        try:
+            for name in given.rows or ROWS:
+                table.extend(ROWS[name](bench))
+        finally:  # A row that fails does not cost the ones before it.
+            print(*table, "", *sorted(f"- {it}" for it in bench.settings), sep="\n")
 
 
 main()

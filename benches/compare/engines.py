@@ -1,13 +1,14 @@
 """Chains of steps that do nothing, on planloom's library and on other durable engines."""
 
 import json
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
 
-from race import DUROXIDE, PEERS, TARGET, VENV, Bench, Failed, Reading, at_least, row, run
+from race import DUROXIDE, PEERS, TARGET, VENV, Bench, Reading, at_least, row, run
 
 DRIVERS = {
     "planloom": [TARGET / "release/examples/throughput"],
@@ -23,18 +24,14 @@ Workload = tuple[int, int, int]
 SERIAL, CONCURRENT, LONG = (200, 10, 1), (640, 10, 64), (1, 1000, 1)
 
 
-def drive(bench: Bench, name: str, workload: Workload, db: str = "", tries: int = 3) -> Reading:
+def drive(bench: Bench, name: str, workload: Workload, db: str = "") -> Reading:
     plans, steps, at_once = workload
     flags = [f"--plans={plans}", f"--steps={steps}", f"--concurrency={at_once}"]
-    try:
-        output = run(*DRIVERS[name], *flags, "--db", db or bench.folder() / "plans.db")
-    except Failed:
-        # Under load it now and then fails a plan with "database is locked".
-        if name != "duroxide" or tries == 1:
-            raise
-        bench.settings.add("duroxide failed a run, which was made again")
-        return drive(bench, name, workload, db, tries - 1)
+    quiet = {**os.environ, "RUST_LOG": "off"}  # duroxide would log each wait for a lock.
+    output = run(*DRIVERS[name], *flags, "--db", db or bench.folder() / "plans.db", env=quiet)
     line = json.loads(output.splitlines()[-1])
+    if failed := line.get("failed_plans"):
+        bench.settings.add(f"{name} failed {failed} of {plans} plans; the steps it stored count")
     bench.settings.add(f"{name} {line['version']}: `{line['sync']}`")
     kept = ["steps_per_s", "peak_rss_mb", "first_100_s", "last_100_s"]
     return {key: line[key] for key in kept if key in line}

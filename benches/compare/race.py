@@ -35,7 +35,7 @@ class Bench:
     scratch: Path
     rounds: int
     postgres: str | None
-    # The versions and durability that the contenders report, and any run that a peer failed.
+    # The versions and durability that the contenders report, and any plans that a peer failed.
     settings: set[str] = field(default_factory=set)
 
     def folder(self) -> Path:

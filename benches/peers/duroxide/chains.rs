@@ -38,7 +38,7 @@ async fn main() -> Result<()> {
     // It ships with NORMAL, which syncs no commit.
     on_each_connection(store.get_pool(), "PRAGMA synchronous = FULL").await?;
 
-    // Nobody asks how a plan stands until its last step has run, since that would load the store.
+    // We seldom ask how a plan stands until its last step has run, since that loads the store.
     let nearly_done: Arc<[Notify]> = (0..plans).map(|_| Notify::new()).collect();
     let signals = Arc::clone(&nearly_done);
     let step = move |context: ActivityContext, left: String| {
@@ -55,8 +55,7 @@ async fn main() -> Result<()> {
     };
     // It ships with 100 ms. These are its fastest, alone and under load.
     let poll = Duration::from_millis((concurrency > 1).into());
-    let mut options = RuntimeOptions { dispatcher_min_poll_interval: poll, ..Default::default() };
-    options.observability.log_level = "error".into();
+    let options = RuntimeOptions { dispatcher_min_poll_interval: poll, ..Default::default() };
     let runtime = Runtime::start_with_options(
         store.clone(),
         ActivityRegistry::builder().register("step", step).build(),
@@ -65,23 +64,24 @@ async fn main() -> Result<()> {
     )
     .await;
 
-    let (start, mut running) = (Instant::now(), JoinSet::<Result<()>>::new());
+    let (start, mut running, mut ended) = (Instant::now(), JoinSet::new(), Vec::new());
     let look = Duration::from_millis(if concurrency > 1 { 50 } else { 1 });
     for plan in 0..plans {
         if running.len() == concurrency {
-            running.join_next().await.transpose()?.transpose()?;
+            ended.extend(running.join_next().await.transpose()?);
         }
         let (client, signals) = (Client::new(store.clone()), Arc::clone(&nearly_done));
-        running.spawn(async move { run_plan(&client, plan, &signals[plan], look).await });
+        running.spawn(async move { completes(&client, plan, &signals[plan], look).await });
     }
-    running.join_all().await.into_iter().collect::<Result<()>>()?;
+    ended.extend(running.join_all().await);
     let seconds = start.elapsed().as_secs_f64();
+    let completed = ended.into_iter().map(|it| it.map(usize::from)).sum::<Result<usize>>()?;
 
     let sync = on_each_connection(store.get_pool(), "SELECT 1").await?;
     runtime.shutdown(None).await;
     let results = "SELECT count(*) FROM history WHERE event_type = 'ActivityCompleted'";
     let stored: i64 = query_scalar(results).fetch_one(store.get_pool()).await?;
-    if stored as usize != plans * steps {
+    if completed == 0 || (stored as usize) < completed * steps {
         return Err(format!("it stored {stored} of {} steps", plans * steps).into());
     }
     let status = std::fs::read_to_string("/proc/self/status")?;
@@ -91,26 +91,29 @@ async fn main() -> Result<()> {
         "sync": sync,
         "peak_rss_mb": peak.unwrap_or_default().parse::<f64>()? / 1024.0,
         "steps_per_s": stored as f64 / seconds,
+        "failed_plans": plans - completed,
     });
     println!("{line}");
     Ok(())
 }
 
-async fn run_plan(
+/// Runs a plan. Under load duroxide fails a few with "database is locked".
+async fn completes(
     client: &Client,
     plan: usize,
     nearly_done: &Notify,
     look: Duration,
-) -> Result<()> {
-    let id = plan.to_string();
+) -> Result<bool> {
+    let (id, mut pause) = (plan.to_string(), Duration::from_secs(5));
     client.start_orchestration(&id, "chain", "").await?;
-    // A plan that fails never reaches its last step.
-    _ = time::timeout(Duration::from_secs(60), nearly_done.notified()).await;
     loop {
+        if time::timeout(pause, nearly_done.notified()).await.is_ok() {
+            pause = look;
+        }
         match client.get_orchestration_status(&id).await? {
-            OrchestrationStatus::Completed { .. } => return Ok(()),
-            OrchestrationStatus::Failed { details, .. } => Err(format!("{details:?}"))?,
-            _ => time::sleep(look).await,
+            OrchestrationStatus::Completed { .. } => return Ok(true),
+            OrchestrationStatus::Failed { .. } => return Ok(false),
+            _ => {}
         }
     }
 }
