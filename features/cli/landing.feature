@@ -30,6 +30,36 @@ Feature: Landing in real repositories, rolling back and cleaning up
       | calm  | 0    | Add, Edit, Moved            |
       | rival | 1    | Moved, Add test_it.py, Base |
 
+  @needs-pytest
+  Scenario Outline: No choice of checks lands failing tests
+    Given the committed file "test_it.py":
+      """
+      import os
+      def test_it():
+          assert not os.path.exists("new.txt")
+      """
+    When I run `planloom run ../plan.md --test pytest --checks <checks> --apply`
+    Then it exits 1
+    And `git log -1 --format=%s` prints "Add test_it.py"
+
+    Examples:
+      | checks      |
+      | collect     |
+      | reliability |
+
+  Scenario Outline: An applied plan takes no other target or tests
+    Given I have run `planloom run ../plan.md --apply --into review`
+    When I run `planloom <command>`
+    Then it exits <code>
+    And `git log -1 --format=%s main` prints "Base"
+
+    Examples:
+      | command                  | code |
+      | apply last --into review | 0    |
+      | apply last --into main   | 5    |
+      | resume last --into main  | 5    |
+      | resume last --test false | 5    |
+
   Scenario: A conflict with the target waits until it is settled
     Given I have run `planloom run ../plan.md && echo theirs >> log.txt && git commit -qam Moved`
     When I run `planloom apply last`

@@ -60,6 +60,11 @@ Feature: Stopping, crashing and carrying on
     When I have run `touch "$NOTES/go"`
     Then in time `planloom status last | grep 'applied to main'` succeeds
 
+  Scenario: A plan that goes on in the background is to be watched, not started again
+    When I run `planloom run ../plan.md --apply --detach; touch "$NOTES/go"`
+    Then it says "Next: planloom status"
+    And in time `test -e second` succeeds
+
   Scenario: A plan can be resumed in the background, with new settings
     Given I have run `touch "$NOTES/go"; planloom new ../plan.md`
     When I run `planloom resume last --apply --detach`

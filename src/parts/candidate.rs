@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::domain::{
     id::{Digest, PlanId, StepKey},
-    record::{Head, PlanSpec, Revision, StepResult},
+    record::{Head, PlanSpec, Revision, StepResult, TestCheck},
 };
 use crate::rules::lifecycle::Plan;
 
@@ -49,11 +49,21 @@ impl Candidate {
         let results = plan.results().map(|(step, result)| (step.key.clone(), Arc::clone(result)));
         Self {
             plan_id: plan.id(),
-            spec: Arc::clone(plan.spec()),
+            spec: checking_tests(Arc::clone(plan.spec())),
             base: plan.base().cloned(),
             head,
             results: results.collect(),
             cancellation,
         }
     }
+}
+
+/// No choice of checks lets a plan land with tests that fail.
+fn checking_tests(mut spec: Arc<PlanSpec>) -> Arc<PlanSpec> {
+    if spec.settings.test.as_ref().is_some_and(|test| !test.checks.contains(&TestCheck::Tests))
+        && let Some(test) = &mut Arc::make_mut(&mut spec).settings.test
+    {
+        test.checks.push(TestCheck::Tests);
+    }
+    spec
 }

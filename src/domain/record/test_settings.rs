@@ -64,7 +64,7 @@ pub struct TestSettings {
     pub command: String,
     /// How long one run of it may take.
     pub timeout: Duration,
-    /// The checks to make.
+    /// The checks to make. A plan's gate makes [`TestCheck::Tests`] as well.
     pub checks: Vec<TestCheck>,
     /// A glob, from the top of the tree, of the JUnit reports that the command writes.
     pub junit: Option<String>,

@@ -115,14 +115,19 @@ impl Engine {
 
     /// Stages a resume with `change`, and says whether anything is left to run.
     fn queue(&self, run: &mut Run, change: impl FnOnce(&mut Goal, &mut Settings)) -> Result<bool> {
-        if matches!(run.plan().state(), State::Complete | State::Applied) {
-            return Ok(false);
-        }
-        self.leave_to_session(run.plan())?;
-        run.stage(Command::Resume)?;
         let plan = run.plan();
         let (mut goal, mut settings) = (plan.spec().goal, plan.settings().clone());
         change(&mut goal, &mut settings);
+        // Success must not suggest that finished work went to another branch, or met other tests.
+        if matches!(plan.state(), State::Complete | State::Applied)
+            && (&settings.target, &settings.test)
+                == (&plan.settings().target, &plan.settings().test)
+        {
+            return Ok(false);
+        }
+        self.leave_to_session(plan)?;
+        run.stage(Command::Resume)?;
+        let plan = run.plan();
         if (goal, &settings) != (plan.spec().goal, plan.settings()) {
             // An engine that lacks the plan's gate must not be a way round it.
             let gated = self.admit(&settings)?

@@ -22,7 +22,7 @@ impl Place<'_> {
 
     /// The same, for an account that is made already, and with what a correction did.
     pub(super) fn tell(&self, account: Account, impact: Option<&Impact>) -> Result<()> {
-        let Account { plan, interrupted, rolled_back, error } = &account;
+        let Account { plan, interrupted, next, rolled_back, error } = &account;
         let mut lines = Vec::new();
         if !error.as_ref().is_some_and(|error| is_refusal(error.kind())) {
             lines.push(String::new());
@@ -32,7 +32,7 @@ impl Place<'_> {
             lines.extend(evidence(plan));
         }
         if error.is_none() {
-            lines.push(format!("Next: {}", self.next_command(plan, *interrupted)));
+            lines.push(format!("Next: {next}"));
         }
         self.console.conclude(|| wire::with_impact(account.document(), impact), lines);
         account.error.map_or(Ok(()), Err)

@@ -15,11 +15,10 @@ use crate::{
 impl Place<'_> {
     pub(super) async fn morning_report(&self, name: &str) -> Result<()> {
         let (account, history) = self.history(self.find(name).await?).await?;
-        let (plan, interrupted) = (&account.plan, account.interrupted);
+        let (plan, interrupted, next) = (&account.plan, account.interrupted, &account.next);
         let stats =
             self.diffstats(plan, plan.steps().filter_map(|(_, it)| it.latest_changeset())).await;
-        let next = self.next_command(plan, interrupted);
-        let report = Report { plan, interrupted, history: &history, stats: &stats, next: &next };
+        let report = Report { plan, interrupted, history: &history, stats: &stats, next };
         let document = || {
             let mut document = account.document();
             document["attention"] = report.attention().into();

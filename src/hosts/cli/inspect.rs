@@ -51,7 +51,7 @@ impl Place<'_> {
         let lines = || {
             let ending = match &account.error {
                 Some(error) => vec![format!("Stopped: {error}"), format!("Next: {}", error.hint())],
-                None => vec![format!("Next: {}", self.next_command(plan, interrupted))],
+                None => vec![format!("Next: {}", account.next)],
             };
             let gap = || vec![String::new()];
             [
@@ -70,14 +70,11 @@ impl Place<'_> {
     }
 
     pub(super) async fn tree(&self, name: &str, format: TreeFormat) -> Result<()> {
-        let Account { plan, interrupted, .. } = self.account(self.find(name).await?).await?;
+        let Account { plan, interrupted, next, .. } = self.account(self.find(name).await?).await?;
         let lines = || match (format, plan.decision_root_id()) {
             (TreeFormat::Mermaid, _) => mermaid(&plan, interrupted),
             (TreeFormat::Text, Some(_)) => decision_tree(&plan, interrupted),
-            (TreeFormat::Text, None) => vec![format!(
-                "No steps are decided yet. Next: {}",
-                self.next_command(&plan, interrupted)
-            )],
+            (TreeFormat::Text, None) => vec![format!("No steps are decided yet. Next: {next}")],
         };
         let document = || {
             let mut document = wire::tree(&plan, interrupted);

@@ -11,6 +11,11 @@ use clap_mangen::{
 use super::{args::Cli, exit, help};
 use crate::hosts::config::Options;
 
+const PLANS: &str = "A plan is a Markdown list, and each item is a step. Under a step, \
+    shell: `CMD` does it in place of an agent, check: `CMD` must then succeed, and after: 1, 3 \
+    names the steps that it waits for. Each step runs in a git worktree of its own, and the \
+    checkout is untouched until apply.";
+
 const SETTINGS: &str = "Flags override planloom.toml at the top of the checkout, which overrides \
     ~/.config/planloom/config.toml. A key there is its flag's name. Settings are frozen into a plan \
     when it is created. Durations are written 30s, 10m, 2h.";
@@ -31,7 +36,7 @@ pub(super) fn page() -> Result<Vec<u8>> {
     }
     // No flag is hyphenated or spaced out.
     Roff::new().control("nh", []).control("ad", ["l"]).to_writer(&mut page)?;
-    section("DESCRIPTION", help::NAMES).to_writer(&mut page)?;
+    section("DESCRIPTION", &format!("{PLANS} {}", help::NAMES)).to_writer(&mut page)?;
     Roff::new().control("SH", ["OPTIONS"]).to_writer(&mut page)?;
     options(&cli, |_| true, &mut page)?;
     let settings = Options::augment_args(Command::new("settings")).disable_help_flag(true);

@@ -17,6 +17,8 @@ pub(in crate::hosts) struct Account {
     pub plan: Plan,
     /// Whether it was stopped in mid-phase, and nobody drives it.
     pub interrupted: bool,
+    /// The command that would carry it on.
+    pub next: String,
     /// The commit that undid it.
     pub rolled_back: Option<String>,
     /// Why it stopped, or why a call was refused, with the command to type next.
@@ -36,10 +38,12 @@ impl Site {
     }
 
     pub(in crate::hosts) async fn account_of(&self, plan: Plan) -> Result<Account> {
-        let interrupted = self.engine.row(plan.id()).await?.is_interrupted(Clock::default().now());
+        let (row, now) = (self.engine.row(plan.id()).await?, Clock::default().now());
+        let interrupted = row.is_interrupted(now);
+        let next = self.next_command(&plan, interrupted, row.is_driven(now));
         // A plan is still shown where git cannot say.
         let rolled_back = self.engine.rolled_back(&plan).await.unwrap_or_default();
-        let account = Account { plan, interrupted, rolled_back, error: None };
+        let account = Account { plan, interrupted, next, rolled_back, error: None };
         let error = account.plan.error_details().map(|why| self.with_command(why.into(), &account));
         Ok(Account { error, ..account })
     }

@@ -17,7 +17,7 @@ fn refusal(error: &Error) -> Option<&Refusal> {
 impl Site {
     /// `error`, with the command to type at the end of its hint.
     pub(in crate::hosts) fn with_command(&self, error: Error, account: &Account) -> Error {
-        let (plan, next) = (&account.plan, self.next_command(&account.plan, account.interrupted));
+        let Account { plan, next, .. } = account;
         let on_plan = |verb: &str| self.command(format_args!("{verb} {}", plan.id().short()));
         let hint = match error.kind() {
             ErrorKind::Validation => return error,
@@ -33,7 +33,7 @@ impl Site {
                 None if plan.state().is_finished() => {
                     format!("it is {}; next: {next}", plan.state())
                 }
-                None => next,
+                None => next.clone(),
             },
             ErrorKind::Held => format!("wait for it, or stop it: {}", on_plan("cancel")),
             ErrorKind::Blocked
@@ -48,7 +48,7 @@ impl Site {
         error.with_hint(hint)
     }
 
-    pub(in crate::hosts) fn next_command(&self, plan: &Plan, interrupted: bool) -> String {
+    pub(super) fn next_command(&self, plan: &Plan, interrupted: bool, is_driven: bool) -> String {
         let on_plan = |verb: &str, rest: &str| {
             self.command(format_args!("{verb} {}{rest}", plan.id().short()))
         };
@@ -65,6 +65,8 @@ impl Site {
             {
                 self.command(format_args!("sessions merge {}", quoted(name)))
             }
+            // Between two phases, a plan that is being driven is queued for a moment.
+            (_, State::Queued, None) if is_driven => on_plan("status", ""),
             _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),

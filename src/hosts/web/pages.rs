@@ -77,8 +77,7 @@ pub(super) async fn plan(
         None => view::whole(None),
     };
     let steps = view::graph(&account, &history, step, now);
-    let next = site.next_command(plan, account.interrupted);
-    Ok(view::plan(&account, &next, &steps, &panel).stamped(stamp).into_response())
+    Ok(view::plan(&account, &steps, &panel).stamped(stamp).into_response())
 }
 
 pub(super) async fn missing() -> Page {

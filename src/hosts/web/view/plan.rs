@@ -19,14 +19,8 @@ use crate::{
     },
 };
 
-/// `next` is the command that would carry the plan on.
-pub(in crate::hosts::web) fn plan(
-    account: &Account,
-    next: &str,
-    steps: &Markup,
-    panel: &Markup,
-) -> Page {
-    let Account { plan, interrupted, rolled_back, error } = account;
+pub(in crate::hosts::web) fn plan(account: &Account, steps: &Markup, panel: &Markup) -> Page {
+    let Account { plan, interrupted, next, rolled_back, error } = account;
     let is_driven = plan.state() == State::Processing && !interrupted;
     let approval = plan.approval().filter(|_| !is_driven && plan.rejection().is_none());
     let error = error.as_ref().filter(|it| approval.is_none() || it.kind() != ErrorKind::Approval);

@@ -47,6 +47,18 @@ pub(super) fn split<'a>(block: &Block<'a>, words: &[Word]) -> Option<(Word, &'a 
     words.iter().find_map(|word| Some((*word, text.strip_prefix(word.label())?.trim_start())))
 }
 
+/// The one of `words` that `block` would be, but for capitals. "Check: it works" is a sentence.
+fn miscased(block: &Block, words: &[Word]) -> Option<Word> {
+    let (label, rest) = block.text.split_at(block.text.find(':')? + 1);
+    let word = *words.iter().find(|word| word.label().eq_ignore_ascii_case(label))?;
+    let rest = rest.trim_start();
+    let has_value = match word {
+        Word::After => rest == "none" || rest.starts_with(|it: char| it.is_ascii_digit()),
+        _ => syntax::code_span(rest).is_some(),
+    };
+    (has_value && block.kind != Kind::Code).then_some(word)
+}
+
 struct Entry {
     word: Word,
     value: String,
@@ -68,6 +80,10 @@ impl Notation {
         for &index in body {
             let block = &blocks[index];
             let Some((word, rest)) = split(block, words) else {
+                if let Some(word) = miscased(block, words) {
+                    let fault = "must be in lower case, so the line is read as prose";
+                    warnings.add(&block.place(), format!("`{}` {fault}", word.label()));
+                }
                 prose.extend((taken != Some(index)).then_some(block));
                 continue;
             };
