@@ -81,7 +81,7 @@ async fn main() -> Result<()> {
     runtime.shutdown(None).await;
     let results = "SELECT count(*) FROM history WHERE event_type = 'ActivityCompleted'";
     let stored: i64 = query_scalar(results).fetch_one(store.get_pool()).await?;
-    if completed == 0 || (stored as usize) < completed * steps {
+    if completed == 0 || !(completed * steps..=plans * steps).contains(&(stored as usize)) {
         return Err(format!("it stored {stored} of {} steps", plans * steps).into());
     }
     let status = std::fs::read_to_string("/proc/self/status")?;

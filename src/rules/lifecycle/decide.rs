@@ -67,7 +67,6 @@ pub fn decide(plan: &Plan, command: Do) -> Decision {
         (Apply, _, Do::Intend) => Ok(vec![Event::Intended]),
         (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
 
-
         (_, _, Do::Intend) => wrong_phase(plan, Apply),
         (_, _, Do::Decide(_) | Do::Defer(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
     }
