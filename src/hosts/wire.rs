@@ -210,6 +210,7 @@ pub(super) fn gate(verdict: &Verdict) -> Value {
         "could_not_measure": blind.map(|check| &check.name).collect::<Vec<_>>(),
         "checks": checks.collect::<Vec<_>>(),
         "touched_tests": verdict.touched_tests,
+        "changed_tests": verdict.changed_tests,
     })
 }
 

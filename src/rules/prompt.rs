@@ -155,6 +155,23 @@ pub(crate) fn repair_brief(verdict: &Verdict, test_command: Option<&str>) -> Str
     parts.join("\n\n")
 }
 
+/// What a repair step is told when a person has turned down the changes to these `tests`.
+pub(crate) fn rejected_tests_brief(
+    tests: &[String],
+    why: &str,
+    test_command: Option<&str>,
+) -> String {
+    let mut parts = vec![
+        "The plan's steps changed or removed tests, and a person has rejected that. Unless their reason says otherwise, put those tests back as they were, and mend the code so that they pass.".to_owned(),
+        format!("Their reason:\n{}", fenced("text", why)),
+        format!("The tests:\n{}", fenced("text", &head(&tests.join("\n"), DIFF_BYTES))),
+    ];
+    parts.extend(
+        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
+    );
+    parts.join("\n\n")
+}
+
 /// Writes a heading and its lines, or nothing if they are all empty.
 fn section(
     f: &mut Formatter<'_>,

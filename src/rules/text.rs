@@ -1,5 +1,7 @@
 //! Quoting text of any length.
 
+use std::fmt::Display;
+
 /// The start of the first line of `text`.
 pub(crate) fn excerpt(text: &str) -> String {
     head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
@@ -25,4 +27,11 @@ pub(super) fn fenced(language: &str, text: &str) -> String {
     } else {
         format!("{fence}{language}\n{}\n{fence}", text.trim_end())
     }
+}
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn listed(items: &[impl Display]) -> String {
+    const SHOWN: usize = 10;
+    let shown = items.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if items.len() > SHOWN { format!("{shown} and {} more", items.len() - SHOWN) } else { shown }
 }

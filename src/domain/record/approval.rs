@@ -15,6 +15,8 @@ pub enum ApprovalPoint {
     Strategy,
     /// After each step, before anything builds on its result.
     Steps,
+    /// When the gate has found changed tests. A plan always waits there.
+    Tests,
     /// Before the work lands.
     Apply,
 }
@@ -37,6 +39,7 @@ impl fmt::Display for Approval {
         match (&self.step, self.point) {
             (Some(step), _) => write!(f, "the result of step {step}"),
             (_, ApprovalPoint::Apply) => f.write_str("Apply"),
+            (_, ApprovalPoint::Tests) => f.write_str("the change to the tests"),
             _ => f.write_str("the strategy"),
         }
     }

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentPreset, ApprovalPoint, TestSettings};
+use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
 use crate::domain::{
     decision::Invariant,
     error::{Error, Result},
@@ -61,6 +61,9 @@ pub struct Settings {
     pub allow_commands: Vec<String>,
     /// A command that readies a workspace before each use, for a step or for the gate.
     pub setup: Option<String>,
+    /// Globs of ignored caches that stay in a workspace between uses, as cargo's `target` does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<String>,
     /// A command that must succeed after every step.
     pub step_check: Option<String>,
     /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
@@ -97,6 +100,7 @@ impl Default for Settings {
             base_url: None,
             allow_commands: Vec::new(),
             setup: None,
+            keep: Vec::new(),
             step_check: None,
             invariants: Vec::new(),
             repairs: 0,
@@ -132,6 +136,7 @@ impl Settings {
                 "the base URL must start with http:// or https://",
             ),
         ])?;
+        validate_globs("a cache to keep", &self.keep)?;
         self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
         self.test.iter().try_for_each(TestSettings::validate)
     }

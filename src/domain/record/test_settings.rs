@@ -15,8 +15,10 @@ pub enum TestCheck {
     Collect,
     /// At least one ran, and none failed.
     Tests,
-    /// Every test that passed at the base still exists, runs and passes.
+    /// Every test that passed at the base still runs and passes.
     Baseline,
+    /// The base's versions of the tests pass on the new code. If not, a person decides.
+    OriginalTests,
     /// The new and changed tests pass every time.
     Reliability,
     /// More lines are covered than at the base.
@@ -31,6 +33,7 @@ impl TestCheck {
         Self::Collect,
         Self::Tests,
         Self::Baseline,
+        Self::OriginalTests,
         Self::Reliability,
         Self::CoverageDelta,
         Self::HollowTests,
@@ -38,8 +41,15 @@ impl TestCheck {
 
     /// Its name in a verdict.
     pub fn name(self) -> &'static str {
-        ["collect", "tests", "baseline", "reliability", "coverage_delta", "hollow_tests"]
-            [self as usize]
+        [
+            "collect",
+            "tests",
+            "baseline",
+            "original_tests",
+            "reliability",
+            "coverage_delta",
+            "hollow_tests",
+        ][self as usize]
     }
 }
 
@@ -68,12 +78,15 @@ pub struct TestSettings {
     pub checks: Vec<TestCheck>,
     /// A glob, from the top of the tree, of the JUnit reports that the command writes.
     pub junit: Option<String>,
-    /// Whether an exit code may stand for a command that shows no tests. Only `tests` is then checked.
+    /// Whether an exit code may stand for a command that shows no tests. Only `tests` and `original_tests` are then checked.
     pub trust_exit_code: bool,
     /// Whether a test may fail if it fails at the base too.
     pub allow_known_failures: bool,
     /// Whether a test that passed at the base may be deleted or skipped.
     pub allow_removed_tests: bool,
+    /// Globs of the names of tests that may be changed with no approval.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow_changed_tests: Vec<String>,
     /// How many times the new and changed tests must pass.
     pub repeat: u32,
     /// The files and folders, from the top of the tree, whose covered lines count.
@@ -89,11 +102,17 @@ impl Default for TestSettings {
         Self {
             command: String::new(),
             timeout: Duration::from_secs(60 * 60),
-            checks: vec![TestCheck::Collect, TestCheck::Tests, TestCheck::Baseline],
+            checks: vec![
+                TestCheck::Collect,
+                TestCheck::Tests,
+                TestCheck::Baseline,
+                TestCheck::OriginalTests,
+            ],
             junit: None,
             trust_exit_code: false,
             allow_known_failures: false,
             allow_removed_tests: false,
+            allow_changed_tests: Vec::new(),
             repeat: 5,
             sources: Vec::new(),
             min_coverage_delta: 1,
@@ -114,6 +133,33 @@ impl TestSettings {
             (!self.timeout.is_zero(), "the test timeout must be longer than zero"),
             (!self.checks.is_empty(), "at least one check must be chosen"),
             (self.repeat > 0, "repeat must be at least 1"),
-        ])
+        ])?;
+        // A test's whole name stands for itself, whatever is in it.
+        let globs = self.allow_changed_tests.iter().filter(|glob| !glob.contains("::"));
+        validate_globs("a test that may be changed", globs)
     }
+
+    /// The checks to make, in order.
+    #[cfg(feature = "git")]
+    pub(crate) fn asked(&self) -> Vec<TestCheck> {
+        let is_asked = |check: &TestCheck| match check {
+            TestCheck::Tests if self.trust_exit_code => true,
+            TestCheck::OriginalTests => self.checks.contains(check),
+            _ => self.checks.contains(check) && !self.trust_exit_code,
+        };
+        TestCheck::ALL.iter().copied().filter(is_asked).collect()
+    }
+}
+
+/// `what` says in an error what the globs stand for.
+pub(super) fn validate_globs<'a>(
+    what: &str,
+    globs: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
+    for glob in globs {
+        if let Err(cause) = globset::Glob::new(glob) {
+            return Err(Error::validation(format!("{what} is not a glob: {cause}")));
+        }
+    }
+    Ok(())
 }

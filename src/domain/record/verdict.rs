@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::error::{Error, ErrorKind};
+use super::TestCheck;
+use crate::domain::{
+    error::{Error, ErrorKind},
+    id::Digest,
+};
 
 /// The three things that a check, or a whole gate, can say. A later one outweighs an earlier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,6 +32,17 @@ pub struct Check {
     pub detail: String,
     /// What to do about it. A check that passed has none.
     pub remedy: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) advice: Option<Advice>,
+}
+
+/// A remedy that a front end can turn into the next command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Advice {
+    RunAgain,
+    SetUp,
+    AllowKnownFailures,
 }
 
 impl Check {
@@ -38,6 +53,7 @@ impl Check {
             judgement: Judgement::Passed,
             detail: detail.into(),
             remedy: String::new(),
+            advice: None,
         }
     }
 
@@ -48,6 +64,15 @@ impl Check {
         remedy: impl Into<String>,
     ) -> Self {
         Self { judgement: Judgement::Failed, remedy: remedy.into(), ..Self::passed(name, detail) }
+    }
+
+    #[cfg(feature = "git")]
+    pub(crate) fn advising(self, advice: Advice) -> Self {
+        Self { advice: Some(advice), ..self }
+    }
+
+    fn is_of_changed_tests(&self) -> bool {
+        self.name == TestCheck::OriginalTests.name()
     }
 
     fn summary(&self) -> &str {
@@ -83,6 +108,12 @@ pub struct Verdict {
     /// The existing tests, and the test settings, that the judged change alters.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub touched_tests: Vec<String>,
+    /// The tests that were removed, or whose originals do not pass on the new code. A person decides on them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_tests: Vec<String>,
+    /// Names exactly those changes, until a person has approved them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) test_changes: Option<Digest>,
 }
 
 impl Verdict {
@@ -92,6 +123,23 @@ impl Verdict {
             checks: checks.into_iter().collect(),
             output: String::new(),
             touched_tests: Vec::new(),
+            changed_tests: Vec::new(),
+            test_changes: None,
+        }
+    }
+
+    /// The changes to tests that a person must approve, if nothing else keeps it from passing.
+    pub(crate) fn tests_to_approve(&self) -> Option<&Digest> {
+        let mut others = self.checks.iter().filter(|check| !check.is_of_changed_tests());
+        let others_passed = others.all(|check| check.judgement == Judgement::Passed);
+        if others_passed { self.test_changes.as_ref() } else { None }
+    }
+
+    /// Passes the check that waited for that approval.
+    pub(crate) fn approve_tests(&mut self) {
+        self.test_changes = None;
+        for check in self.checks.iter_mut().filter(|check| check.is_of_changed_tests()) {
+            *check = Check::passed(&check.name, format!("a person approved: {}", check.detail));
         }
     }
 
@@ -113,6 +161,9 @@ impl Verdict {
         match (self.judgement(), self.cause()) {
             (Judgement::Passed, _) => format!("passed: {}", self.details()),
             (Judgement::Failed, Some(check)) => format!("failed: {}", check.summary()),
+            (_, Some(check)) if self.tests_to_approve().is_some() => {
+                format!("found changed tests: {}", check.summary())
+            }
             (_, Some(check)) => format!("could not measure: {}", check.summary()),
             (_, None) => "could not measure: the gate made no check".to_owned(),
         }

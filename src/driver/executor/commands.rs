@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{PhaseResult, guard::guarded};
+use super::{PhaseResult, guard::guarded, turns::Turns};
 use crate::{
     domain::{
         error::ErrorKind,
@@ -20,9 +20,16 @@ pub(super) async fn set_up(attempt: &Attempt, command: &str) -> PhaseResult {
     })
 }
 
-pub(super) async fn check(attempt: &Attempt) -> PhaseResult {
+/// A check that fails beside another may only have lost a port or a lock, so it is tried again alone.
+pub(super) async fn check(attempt: &Attempt, turns: &Turns) -> PhaseResult {
     for command in attempt.checks() {
-        run(attempt, "the check ", command).await?;
+        let check = || run(attempt, "the check ", command);
+        let (result, had_company) = turns.shared(check()).await;
+        if result.is_err() && had_company && !attempt.cancellation.is_cancelled() {
+            turns.alone(check()).await?;
+        } else {
+            result?;
+        }
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Parts;
+use super::{Parts, turns::Turns};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -23,6 +23,7 @@ pub(super) struct Crew {
     pub(super) tools: ToolRunner,
     /// Set exactly when the plan has files.
     pub(super) context: Option<Arc<ExecutionContext>>,
+    pub(super) check_turns: Turns,
 }
 
 /// A step whose changeset does not fit on those before it.
@@ -38,6 +39,7 @@ impl Crew {
             actor,
             tools: parts.tools.clone().unwrap_or_default(),
             context: parts.context.clone().filter(|_| plan.first_base().is_some()),
+            check_turns: Turns::default(),
         };
         if plan.first_base().is_some() {
             crew.context()?.files(plan.id()).lay_out(plan.spec())?;

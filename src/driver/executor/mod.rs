@@ -14,6 +14,7 @@ mod plan_file;
 mod results;
 mod run;
 mod strategize;
+mod turns;
 
 use std::sync::Arc;
 

@@ -79,6 +79,7 @@ impl PlanExecutor {
             spec: Arc::clone(plan.spec()),
             cancellation: run.stop_token().child_token(),
             sandbox: None,
+            environment: Vec::new(),
             tools: self.parts.tools.clone().unwrap_or_default(),
             files: None,
             usage: Arc::default(),
@@ -88,12 +89,11 @@ impl PlanExecutor {
             (&plan.spec().strategist, &self.parts.context, plan.base())
         {
             request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
-            request.sandbox = Some(
-                workspace
-                    .insert(context.sandbox().open(&base.tree, Purpose::Step).await?)
-                    .root()
-                    .to_owned(),
-            );
+            let keep = &plan.settings().keep;
+            let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
+            request.sandbox = Some(opened.root().to_owned());
+            request.environment = opened.environment();
+            workspace = Some(opened);
         }
         let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
         let limit = plan.settings().timeout;

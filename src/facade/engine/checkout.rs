@@ -14,7 +14,7 @@ use crate::{
         id::{PlanId, StepKey, TreeId},
         record::{Changeset, Correction, Edit, Settlement},
     },
-    parts::{changeset::Replay, context::ExecutionContext},
+    parts::{changeset::Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT},
     rules::{
         lifecycle::{Inputs, Plan, Refusal, State, StepState},
         view::listed,
@@ -27,6 +27,8 @@ use crate::{
 pub struct Checkout {
     /// The folder.
     pub path: PathBuf,
+    /// A script that gives a shell the variables which the plan's own commands get there.
+    pub environment: Option<PathBuf>,
     /// The step whose result it holds, unless that is the whole plan's.
     pub step: Option<StepKey>,
     /// The paths in which a conflict is marked.
@@ -75,7 +77,14 @@ impl Engine {
         let path = workspace.root().to_owned();
         workspace.close().await;
         source.write(&folder)?;
-        Ok(Checkout { path, step, is_outdated: source != fresh, conflicts: source.conflicts })
+        let environment = Some(path.with_file_name(ENVIRONMENT_SCRIPT)).filter(|it| it.is_file());
+        Ok(Checkout {
+            path,
+            environment,
+            step,
+            is_outdated: source != fresh,
+            conflicts: source.conflicts,
+        })
     }
 
     /// The edits made in a checkout, as a correction.

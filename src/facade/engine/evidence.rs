@@ -32,6 +32,31 @@ impl Engine {
         self.patch(plan, changeset.as_ref()).await
     }
 
+    /// The part of the plan's diff that changes tests and test settings.
+    #[cfg(feature = "git")]
+    pub async fn diff_of_tests(&self, plan: &Plan) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let changeset = whole(plan, self.context()?.changeset_store().as_ref()).await?;
+        self.patch_of_tests(plan, changeset.as_ref()).await
+    }
+
+    /// As [`Self::patch`], with only the changes to tests and test settings.
+    #[cfg(feature = "git")]
+    pub(crate) async fn patch_of_tests(
+        &self,
+        plan: &Plan,
+        changeset: Option<&Changeset>,
+    ) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+        let changesets = self.context()?.changeset_store().as_ref();
+        let command = plan.settings().test.as_ref().map_or("", |test| &test.command);
+        let known = plan.verdict().map_or(&[][..], |verdict| &verdict.touched_tests);
+        let tests =
+            crate::parts::gate::only_tests(changesets, changeset.clone(), command, known).await?;
+        self.patch(plan, Some(&tests)).await
+    }
+
     /// Any changeset in the plan's log, a superseded one too, as a patch.
     pub(crate) async fn patch(
         &self,

@@ -14,7 +14,10 @@ use crate::{
         error::{Error, Result},
         record::Settings,
     },
-    parts::actor::agent::{Call, preset},
+    parts::{
+        actor::agent::{Call, preset},
+        sandbox::ENVIRONMENT_SCRIPT,
+    },
     rules::guide,
     system::process::{Tmux, tag_variable},
 };
@@ -52,7 +55,10 @@ impl Sessions {
             text(&self.failure_file(session)),
         ])?;
         let pane = include_str!("pane.sh");
-        let start = format!("export {}\nset -- {arguments}\n{pane}", quoted(variables)?);
+        // A root works in the user's own checkout, and has no such script.
+        let environment = fs::read_to_string(folder.join(ENVIRONMENT_SCRIPT)).unwrap_or_default();
+        let start =
+            format!("{environment}export {}\nset -- {arguments}\n{pane}", quoted(variables)?);
         self.forget_failure(session);
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         for (path, content) in [

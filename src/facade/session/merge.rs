@@ -8,7 +8,7 @@ use crate::{
         decision::StrategyDecision,
         error::{Error, ErrorKind, Result},
         id::PlanId,
-        record::{ApprovalPoint, Changeset, Edit, Goal, PlanSpec, Revision, Settings},
+        record::{ApprovalPoint, Changeset, Edit, Goal, Judgement, PlanSpec, Revision, Settings},
     },
     facade::engine::Engine,
     parts::{
@@ -70,7 +70,9 @@ impl Sessions {
         let engine = self.engine_on(&parent)?;
         let (plan, work) = (engine.plan(session.plan).await?, self.all_unmerged(&session).await?);
         // A merge that has begun to write is finished first, and one that was approved is not asked for again.
-        let is_approved = (plan.phase(), plan.state()) == (Phase::Apply, State::Queued)
+        let has_passed = plan.verdict().is_some_and(|it| it.judgement() == Judgement::Passed);
+        let is_approved = plan.state() == State::Queued
+            && (plan.phase() == Phase::Apply || has_passed)
             && result(&plan) == Some(&work);
         if !(plan.is_applying() || is_approved || plan.state() == State::Applied) {
             self.pins().pin(plan.id(), &work.output).await?;

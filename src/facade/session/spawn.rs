@@ -11,7 +11,10 @@ use crate::{
         id::PlanId,
         record::Settings,
     },
-    parts::changeset::{ChangesetStore, GitChangesetStore},
+    parts::{
+        changeset::{ChangesetStore, GitChangesetStore},
+        sandbox::GitSandbox,
+    },
     rules::{guide, import::MAX_PLAN_BYTES, view::listed},
 };
 
@@ -93,6 +96,7 @@ impl Sessions {
         if let Some(branch) = &session.branch {
             session.worktree = self.folder(&session).join("work");
             source.add_worktree(&session.worktree, branch, &start).await?;
+            GitSandbox::prepare_linked(&source, &session.files().await?).await?;
             write_guides(source.root(), [(guide::REVIEWING_FILE, guide::REVIEWING)])?;
         }
         self.pins().pin(id, &session.base).await?;

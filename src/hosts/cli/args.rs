@@ -147,6 +147,9 @@ pub(super) enum Command {
         /// That of this attempt, which may have been superseded
         #[arg(long, value_name = "N", requires = "step")]
         attempt: Option<u32>,
+        /// Only the changes to tests and test settings
+        #[arg(long)]
+        tests: bool,
     },
     /// Watch and steer plans in a browser
     #[command(after_help = "Example: planloom serve --port 8080")]

@@ -9,11 +9,14 @@ use super::place::Place;
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
-        record::ApprovalPoint,
+        record::{Approval, ApprovalPoint},
     },
     facade::session::SESSION_VARIABLE,
     hosts::{console::note, site::Account},
-    rules::view::{decision_tree, last_summary},
+    rules::{
+        lifecycle::Plan,
+        view::{decision_tree, last_summary},
+    },
 };
 
 impl Place<'_> {
@@ -48,7 +51,7 @@ impl Place<'_> {
                     Some(why) => break self.engine.reject(id, subject, why).await,
                     None => return Ok(false),
                 },
-                Some("d" | "diff") => match self.engine.diff(plan, step).await? {
+                Some("d" | "diff") => match self.diff_to_approve(plan, &approval).await? {
                     patch if patch.is_empty() => note("nothing has changed yet"),
                     patch => note(String::from_utf8_lossy(&patch).replace("\r\n", "\n")),
                 },
@@ -63,6 +66,13 @@ impl Place<'_> {
             }
             answered => answered.map(|_| true),
         }
+    }
+
+    async fn diff_to_approve(&self, plan: &Plan, approval: &Approval) -> Result<Vec<u8>> {
+        if approval.point == ApprovalPoint::Tests {
+            return self.engine.diff_of_tests(plan).await;
+        }
+        self.engine.diff(plan, approval.step.as_ref().map(|key| key.as_str())).await
     }
 }
 

@@ -47,10 +47,16 @@ impl Place<'_> {
         name: &str,
         key: Option<&str>,
         attempt: Option<u32>,
+        only_tests: bool,
     ) -> Result<()> {
         let (Account { plan, .. }, history) = self.history(self.find(name).await?).await?;
         let Some(key) = key else {
-            return self.console.patch(&self.engine.diff(&plan, None).await?);
+            let patch = if only_tests {
+                self.engine.diff_of_tests(&plan).await?
+            } else {
+                self.engine.diff(&plan, None).await?
+            };
+            return self.console.patch(&patch);
         };
         let step = self.step_in(&plan, &history, key)?;
         let changeset = match attempt {
@@ -66,6 +72,9 @@ impl Place<'_> {
                 step.attempts.iter().rfind(|it| it.number == number).ok_or(missing)?.changeset()
             }
         };
+        if only_tests {
+            return self.console.patch(&self.engine.patch_of_tests(&plan, changeset).await?);
+        }
         self.console.patch(&self.engine.patch(&plan, changeset).await?)
     }
 

@@ -11,13 +11,13 @@ use crate::{
         record::{PlanSpec, Revision, Verdict},
     },
     hosts::{
-        config::{self, GateOptions, Layers},
+        config::{self, GateOptions, Layers, PROJECT_FILE},
         console::{Console, note},
         wire,
     },
     parts::{
         candidate::Candidate,
-        changeset::GitChangesetStore,
+        changeset::{ChangesetStore, GitChangesetStore},
         gate::{Gate, TestGate},
         sandbox::{GitSandbox, Sandbox},
     },
@@ -30,21 +30,35 @@ use crate::{
 
 pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> Result<()> {
     let repository = Repository::discover(Path::new(".")).await?;
+    let (base, head) = tokio::try_join!(repository.resolve(base), working_tree(&repository))?;
+    let settings_at_base = edited_settings(&repository, &base, &head).await?;
+    let layers = match &settings_at_base {
+        Some(content) => {
+            note(format!(
+                "note: the change edits {PROJECT_FILE}, so the settings are read from the base's"
+            ));
+            Layers::load_from(&format!("the base's {PROJECT_FILE}"), content, options.into())?
+        }
+        None => Layers::load(repository.root(), options.into())?,
+    };
     let mut spec = PlanSpec::default();
-    Layers::load(repository.root(), options.into())?.apply(&mut spec.goal, &mut spec.settings);
+    layers.apply(&mut spec.goal, &mut spec.settings);
     let test = spec.settings.test.as_ref().ok_or_else(|| {
         Error::validation("there is no test command")
             .with_hint("add --test CMD, or set `test` in planloom.toml")
     })?;
     test.validate()?;
-    let (base, tree) = tokio::try_join!(repository.resolve(base), repository.working_tree(&[]))?;
     note(format!("testing: {}", excerpt(&test.command)));
 
-    let verdict = judge(repository, spec, base, Revision::new("working tree", tree)).await?;
+    let verdict = judge(repository, spec, base, head).await?;
 
     let objection = verdict.objection();
     console.answer(
-        || wire::with_error(wire::gate(&verdict), objection.as_ref()),
+        || {
+            let mut document = wire::gate(&verdict);
+            document["settings_from_base"] = settings_at_base.is_some().into();
+            wire::with_error(document, objection.as_ref())
+        },
         || {
             let output = if objection.is_some() { last_lines(&verdict.output) } else { Vec::new() };
             [
@@ -57,6 +71,25 @@ pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> 
         },
     );
     objection.map_or(Ok(()), Err)
+}
+
+/// The checkout's files, uncommitted changes included.
+pub(super) async fn working_tree(repository: &Repository) -> Result<Revision> {
+    Ok(Revision::new("working tree", repository.working_tree(&[]).await?))
+}
+
+/// The base's settings, if the change has edited them. A change does not choose how it is judged.
+async fn edited_settings(
+    repository: &Repository,
+    base: &Revision,
+    head: &Revision,
+) -> Result<Option<Vec<u8>>> {
+    let trees = GitChangesetStore::new(repository.clone());
+    let (old, new) = tokio::try_join!(
+        trees.read(&base.tree, PROJECT_FILE),
+        trees.read(&head.tree, PROJECT_FILE)
+    )?;
+    Ok(if old == new { None } else { old })
 }
 
 /// The verdict on `head`, which belongs to no plan.

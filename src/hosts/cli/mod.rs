@@ -175,8 +175,8 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Log { plan, step, follow } => {
             here().await?.log(&plan, step.as_deref(), follow).await
         }
-        Command::Diff { plan, step, attempt } => {
-            here().await?.diff(&plan, step.as_deref(), attempt).await
+        Command::Diff { plan, step, attempt, tests } => {
+            here().await?.diff(&plan, step.as_deref(), attempt, tests).await
         }
     }
 }

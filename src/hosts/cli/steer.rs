@@ -78,12 +78,16 @@ impl Place<'_> {
         if !checkout.conflicts.is_empty() {
             note(format!("conflicts are marked in {}", listed(&checkout.conflicts)));
         }
+        let environment = checkout.environment.as_ref().map(|script| script.to_string_lossy());
+        if let Some(script) = &environment {
+            note(format!("to run commands there as the plan does: . {}", quoted(script)));
+        }
         let step = checkout.step.as_ref().map(|key| format!(" {}", quoted(key.as_str())));
         let amend = format_args!("amend {}{}", account.plan.id().short(), step.unwrap_or_default());
         note(format!("to record edits that you make there: {}", self.command(amend)));
         let path = checkout.path.to_string_lossy();
         self.console.answer(
-            || json!({ "path": path, "step": checkout.step, "conflicts": checkout.conflicts, "outdated": checkout.is_outdated }),
+            || json!({ "path": path, "environment": environment, "step": checkout.step, "conflicts": checkout.conflicts, "outdated": checkout.is_outdated }),
             || vec![path.to_string()],
         );
         Ok(())

@@ -22,10 +22,13 @@ pub(super) use self::{
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
-        record::{Goal, Settings},
+        record::{Goal, Settings, TestCheck, TestSettings},
     },
     rules::import::decode,
 };
+
+/// The project's settings, at the top of its checkout.
+pub(super) const PROJECT_FILE: &str = "planloom.toml";
 
 /// Layers of settings. Each overrides those before it.
 #[derive(Clone)]
@@ -40,14 +43,25 @@ impl From<Options> for Layers {
 impl Layers {
     /// The command's own defaults, the user's config, the project's `planloom.toml`, and then the flags.
     pub(super) fn load(project: &Path, flags: Options) -> Result<Self> {
+        let path = project.join(PROJECT_FILE);
+        Self::around(read(&path)?, flags)
+    }
+
+    /// As [`Self::load`], with `content` as the project's file. An error calls that `name`.
+    pub(super) fn load_from(name: &str, content: &[u8], flags: Options) -> Result<Self> {
+        Self::around(parse(name, content)?, flags)
+    }
+
+    fn around(project: Vec<Options>, flags: Options) -> Result<Self> {
         let mut layers =
             vec![Options { repairs: Some(3), apply: Some(false), ..Options::default() }];
         let user = etcetera::choose_base_strategy()
             .ok()
             .map(|base| base.config_dir().join("planloom/config.toml"));
-        for path in user.into_iter().chain([project.join("planloom.toml")]) {
+        if let Some(path) = user {
             layers.extend(read(&path)?);
         }
+        layers.extend(project);
         layers.push(flags);
         Ok(Self(layers))
     }
@@ -82,6 +96,14 @@ impl Layers {
         let is_tested =
             settings.test.is_some() || self.0.iter().any(|layer| layer.gate.test.is_some());
         let mut test = settings.test.take().unwrap_or_default();
+        let checks =
+            self.0.iter().map(|layer| &layer.gate.checks).rfind(|checks| !checks.is_empty());
+        // Whoever asks for everything does not mean that each change must add a test.
+        if checks.is_some_and(|checks| checks.contains(&TestCheck::ALL))
+            && test.min_coverage_delta == TestSettings::default().min_coverage_delta
+        {
+            test.min_coverage_delta = 0;
+        }
         self.0.into_iter().for_each(|layer| layer.apply(goal, settings, &mut test));
         settings.test = is_tested.then_some(test);
     }
@@ -89,13 +111,17 @@ impl Layers {
 
 /// A layer for each entry of the file at `path`, if there is one.
 fn read(path: &Path) -> Result<Vec<Options>> {
-    let fault =
-        |cause: &dyn std::fmt::Display| Error::validation(format!("{}: {cause}", path.display()));
-    let text = match std::fs::read(path) {
-        Err(cause) if cause.kind() == NotFound => return Ok(Vec::new()),
-        read => decode(&read.map_err(|cause| fault(&cause))?)
-            .map_err(|cause| fault(&cause).with_hint(cause.hint()))?,
-    };
+    let name = path.display().to_string();
+    match std::fs::read(path) {
+        Ok(content) => parse(&name, &content),
+        Err(cause) if cause.kind() == NotFound => Ok(Vec::new()),
+        Err(cause) => Err(Error::validation(format!("{name}: {cause}"))),
+    }
+}
+
+fn parse(name: &str, content: &[u8]) -> Result<Vec<Options>> {
+    let fault = |cause: &dyn std::fmt::Display| Error::validation(format!("{name}: {cause}"));
+    let text = decode(content).map_err(|cause| fault(&cause).with_hint(cause.hint()))?;
     let fault_at = |offset: usize, cause: &str| {
         let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
         fault(&format_args!("line {line}: {cause}")).with_hint(

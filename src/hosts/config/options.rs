@@ -114,16 +114,19 @@ pub(in crate::hosts) struct GateOptions {
     /// Ready each worktree with CMD before a step or the tests use it
     #[arg(long, value_name = "CMD")]
     pub setup: Option<String>,
+    /// Keep the ignored caches that match GLOB between uses of a worktree (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    pub keep: Vec<String>,
     /// How long one run of the tests may take [default: 1h]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub test_timeout: Option<Duration>,
-    /// `all`, or some of collect, tests, baseline, reliability, coverage_delta, hollow_tests [default: the first three]
+    /// `all`, or some of collect, tests, baseline, original_tests, reliability, coverage_delta, hollow_tests [default: the first four]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = checks)]
     pub checks: Vec<&'static [TestCheck]>,
     /// Read the JUnit reports that the command writes here
     #[arg(long, value_name = "GLOB")]
     pub junit: Option<String>,
-    /// Take the exit code of a command that shows no tests, and check nothing else
+    /// Take the exit code of a command that shows no tests as its result
     #[arg(long, switch())]
     pub trust_exit_code: Option<bool>,
     /// Excuse tests that fail at the base too
@@ -132,13 +135,16 @@ pub(in crate::hosts) struct GateOptions {
     /// Excuse tests that were deleted or skipped
     #[arg(long, switch())]
     pub allow_removed_tests: Option<bool>,
+    /// Accept changes to the tests whose names match GLOB, with no approval (repeatable; '*' for all)
+    #[arg(long, value_name = "GLOB")]
+    pub allow_changed_tests: Vec<String>,
     /// How many times new and changed tests must pass [default: 5]
     #[arg(long, value_name = "N")]
     pub repeat: Option<u32>,
     /// A file or folder whose covered lines count (repeatable) [default: all but the tests]
     #[arg(long, value_name = "PATH")]
     pub source: Vec<String>,
-    /// How many more lines must be covered [default: 1]
+    /// How many more lines must be covered [default: 1, or 0 with `--checks all`]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub min_coverage_delta: Option<i64>,
     /// Read the LCOV or Cobertura reports that the command writes here
@@ -166,6 +172,7 @@ impl Options {
         set(&mut settings.max_wait, self.max_wait);
         set(&mut settings.step_check, self.step_check.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
+        add_new(&mut settings.keep, &self.gate.keep);
         settings.approve.extend(self.approve);
         set(&mut settings.notify, self.notify.map(Some));
         set(&mut settings.jobs, self.jobs);
@@ -177,11 +184,7 @@ impl Options {
         set(&mut settings.squash, self.squash);
         set(&mut settings.allow_empty, self.allow_empty);
         set(&mut settings.read_only, self.read_only);
-        for rule in self.invariant {
-            if !settings.invariants.contains(&rule) {
-                settings.invariants.push(rule);
-            }
-        }
+        add_new(&mut settings.invariants, &self.invariant);
         self.gate.apply(test);
     }
 }
@@ -195,6 +198,7 @@ impl GateOptions {
         set(&mut test.trust_exit_code, self.trust_exit_code);
         set(&mut test.allow_known_failures, self.allow_known_failures);
         set(&mut test.allow_removed_tests, self.allow_removed_tests);
+        add_new(&mut test.allow_changed_tests, &self.allow_changed_tests);
         set(&mut test.repeat, self.repeat);
         set(&mut test.sources, given(self.source));
         set(&mut test.min_coverage_delta, self.min_coverage_delta);
@@ -211,6 +215,14 @@ impl From<GateOptions> for Options {
 fn set<T>(setting: &mut T, given: Option<T>) {
     if let Some(value) = given {
         *setting = value;
+    }
+}
+
+fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, given: &[T]) {
+    for item in given {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
     }
 }
 

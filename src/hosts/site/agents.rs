@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map::Entry},
-    os::unix::fs::PermissionsExt,
     path::Path,
 };
 
@@ -18,6 +17,7 @@ use crate::{
         lifecycle::{Impact, Phase, Plan, StepState},
         view::listed,
     },
+    system::process::find_program,
 };
 
 /// Refuses an agent that is unknown or not installed, says what the others may do, and freezes their presets.
@@ -71,10 +71,7 @@ pub(in crate::hosts) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> 
 
 /// Whether `program` is on `PATH`, and may be run.
 pub(in crate::hosts) fn is_installed(program: impl AsRef<Path>) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut files =
-        std::env::split_paths(&path).flat_map(|folder| folder.join(&program).metadata());
-    files.any(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    find_program(program).is_some()
 }
 
 fn require_program(name: &str, preset: &AgentPreset) -> Result<()> {

@@ -8,7 +8,10 @@ use crate::{
         error::Result,
         record::{Goal, PlanSpec},
     },
-    hosts::{config::Layers, console::note},
+    hosts::{
+        config::{Layers, PROJECT_FILE},
+        console::note,
+    },
     parts::actor::RuntimeActor,
     rules::{import::Imported, lifecycle::Plan, view::listed},
 };
@@ -63,8 +66,10 @@ impl Site {
             )),
             _ => {}
         }
-        // planloom has read these two itself, so nothing is missed there.
-        unseen.retain(|path| Some(path) != file && path != "planloom.toml");
+        // planloom has read these itself, so nothing is missed there.
+        unseen.retain(|path| {
+            Some(path) != file && path != PROJECT_FILE && path != ".worktreeinclude"
+        });
         if !unseen.is_empty() {
             note(format!(
                 "warning: the steps will not see your uncommitted work in {}",

@@ -4,7 +4,7 @@ use super::{Account, Site, quoted};
 use crate::{
     domain::{
         error::{Error, ErrorKind},
-        record::Failure,
+        record::{Advice, ApprovalPoint, Failure},
         retry::Retry,
     },
     rules::lifecycle::{Phase, Plan, Refusal, State},
@@ -12,6 +12,20 @@ use crate::{
 
 fn refusal(error: &Error) -> Option<&Refusal> {
     std::error::Error::source(error)?.downcast_ref()
+}
+
+fn waits_with_tests(plan: &Plan) -> bool {
+    plan.rejection().is_none() && plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests)
+}
+
+/// The flags with which to resume a plan whose gate could not measure.
+fn flags_to_measure(plan: &Plan) -> &'static str {
+    match plan.latest_verdict().and_then(|verdict| verdict.cause()?.advice) {
+        Some(Advice::RunAgain) => "",
+        Some(Advice::SetUp) => " --setup CMD",
+        Some(Advice::AllowKnownFailures) => " --allow-known-failures",
+        None => " --test CMD",
+    }
 }
 
 impl Site {
@@ -42,6 +56,13 @@ impl Site {
             {
                 let (hint, resume) = (error.hint(), on_plan("resume"));
                 format!("{hint}: {resume}; or skip it, amend it by hand, or answer it: {next}")
+            }
+            ErrorKind::Approval if waits_with_tests(plan) => {
+                let diff = on_plan("diff");
+                let reject = on_plan("reject");
+                format!(
+                    "see them: {diff} --tests; turn them down: {reject} --why TEXT; or accept them: {next}"
+                )
             }
             _ => format!("{}: {next}", error.hint()),
         };
@@ -77,7 +98,7 @@ impl Site {
             (Phase::Execute, _, Some(ErrorKind::Conflict)) => on_plan("checkout", ""),
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
-            (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", " --test CMD"),
+            (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", flags_to_measure(plan)),
             (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
             (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
                 "resume",

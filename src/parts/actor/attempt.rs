@@ -1,6 +1,6 @@
 //! All that an actor is given for one attempt of one step.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, sync::Arc};
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -41,6 +41,8 @@ pub struct Attempt {
     pub earlier_diff: Option<String>,
     /// The folder to work in, if the plan has files.
     pub sandbox: Option<PathBuf>,
+    /// The variables that a command in that folder must get, on top of the inherited ones.
+    pub environment: Vec<(String, OsString)>,
     /// The host's tools. [`Self::call_tool`] calls one.
     pub tools: ToolRunner,
     /// Whether changes to the sandbox will be discarded.
@@ -69,6 +71,7 @@ impl Attempt {
             last_failure: None,
             earlier_diff: None,
             sandbox: None,
+            environment: Vec::new(),
             tools: ToolRunner::default(),
             read_only: false,
             cancellation: CancellationToken::new(),
@@ -139,6 +142,7 @@ impl Attempt {
             step: self.step.key.clone(),
             attempt: self.number,
             sandbox: self.sandbox.clone(),
+            environment: self.environment.clone(),
             log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),

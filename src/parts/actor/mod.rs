@@ -46,6 +46,8 @@ pub struct StrategyRequest {
     pub cancellation: CancellationToken,
     /// A copy of the plan's files to look at, if it has any. Changes to it are discarded.
     pub sandbox: Option<PathBuf>,
+    /// The variables that a command in that folder must get, on top of the inherited ones.
+    pub environment: Vec<(String, std::ffi::OsString)>,
     /// The host's tools.
     pub tools: ToolRunner,
     pub(crate) files: Option<PlanFiles>,
@@ -60,6 +62,7 @@ impl StrategyRequest {
             spec: Arc::new(spec),
             cancellation: CancellationToken::new(),
             sandbox: None,
+            environment: Vec::new(),
             tools: ToolRunner::default(),
             files: None,
             usage: Arc::default(),

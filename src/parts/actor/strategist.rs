@@ -24,6 +24,7 @@ impl StrategizeActor for RuntimeActor {
         let mut attempt = Attempt {
             spec: Arc::clone(spec),
             sandbox: request.sandbox.clone(),
+            environment: request.environment.clone(),
             tools: request.tools.clone(),
             read_only: true,
             cancellation: request.cancellation.clone(),

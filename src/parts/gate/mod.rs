@@ -7,6 +7,8 @@ use async_trait::async_trait;
 
 #[cfg(feature = "git")]
 pub use self::testing::TestGate;
+#[cfg(feature = "git")]
+pub(crate) use self::testing::only_tests;
 use super::candidate::Candidate;
 use crate::domain::{
     error::Result,

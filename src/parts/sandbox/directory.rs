@@ -54,14 +54,16 @@ impl Sandbox for DirectorySandbox {
     }
 
     async fn open(&self, tree: &TreeId, _: Purpose) -> Result<Box<dyn Workspace>> {
-        let folder =
-            self.write(&*self.trees.files(tree)?).map_err(Error::io("write in", &self.root))?;
-        Ok(Box::new(Directory { folder, trees: Arc::clone(&self.trees) }))
+        let files = self.trees.files(tree)?;
+        let folder = self.write(&files).map_err(Error::io("write in", &self.root))?;
+        Ok(Box::new(Directory { folder, files, trees: Arc::clone(&self.trees) }))
     }
 }
 
 struct Directory {
     folder: TempDir,
+    /// What it was opened with.
+    files: Arc<BTreeMap<String, Vec<u8>>>,
     trees: Arc<MemoryChangesetStore>,
 }
 
@@ -93,6 +95,13 @@ impl Directory {
 impl Workspace for Directory {
     fn root(&self) -> &Path {
         self.folder.path()
+    }
+
+    async fn rewritten(&self) -> Result<Vec<String>> {
+        let differs = |(name, content): &(&String, &Vec<u8>)| {
+            !fs::read(self.root().join(name)).is_ok_and(|now| now == **content)
+        };
+        Ok(self.files.iter().filter(differs).map(|(name, _)| name.clone()).collect())
     }
 
     async fn snapshot(&mut self) -> Result<TreeId> {

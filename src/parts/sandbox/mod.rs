@@ -5,6 +5,7 @@ mod directory;
 mod git;
 
 use std::{
+    ffi::OsString,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -18,6 +19,16 @@ use crate::domain::{
     error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
 };
+
+/// The name and value of each variable that a command gets on top of the inherited ones.
+pub(crate) type Variables = Vec<(String, OsString)>;
+
+/// The file beside a worktree that gives a shell its variables.
+pub(crate) const ENVIRONMENT_SCRIPT: &str = "environment.sh";
+
+/// The Python module `planloom_tree`.
+#[cfg(feature = "git")]
+pub(crate) const PYTHON_REDIRECT: &str = include_str!("planloom_tree.py");
 
 /// Who a workspace is for. The gate never gets one that an actor has used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +48,19 @@ pub trait Sandbox: Send + Sync {
 
     /// A folder that holds `tree`, and that nobody else uses until it is closed or dropped.
     async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>>;
+
+    /// As [`open`](Self::open), for a plan that names caches to [keep](crate::Settings::keep).
+    ///
+    /// A sandbox that never reuses a folder has nothing to keep.
+    async fn open_keeping(
+        &self,
+        tree: &TreeId,
+        purpose: Purpose,
+        keep: &[String],
+    ) -> Result<Box<dyn Workspace>> {
+        let _ = keep;
+        self.open(tree, purpose).await
+    }
 
     /// A workspace for a person, which lasts in `folder`. A new one holds `tree`; one that is there is left as it is.
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
@@ -82,6 +106,16 @@ pub trait Sandbox: Send + Sync {
 pub trait Workspace: Send + Sync {
     /// The folder.
     fn root(&self) -> &Path;
+
+    /// The variables that every command in it gets, on top of the inherited ones.
+    fn environment(&self) -> Vec<(String, OsString)> {
+        Vec::new()
+    }
+
+    /// The files of its tree that have been altered or removed since it was opened.
+    async fn rewritten(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// Keeps its files, as they are now, in the plan's [`ChangesetStore`](crate::ChangesetStore).
     ///

@@ -89,11 +89,12 @@ pub(crate) async fn run(
     watch: Watch<'_>,
 ) -> Result<Finished, Error> {
     let ((dir, log), prompt_file) = (place(context)?, prompt_file(context)?);
-    let mut env = vec![
+    let mut env = context.environment.clone();
+    env.extend([
         ("PLANLOOM_PLAN".to_owned(), context.plan_id.to_string().into()),
         ("PLANLOOM_STEP".to_owned(), context.step.as_str().into()),
         ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
-    ];
+    ]);
     if let Some(prompt) = prompt {
         keep_prompt(prompt, context).await?;
         env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));

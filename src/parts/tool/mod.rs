@@ -7,7 +7,7 @@ mod files;
 #[cfg(feature = "models")]
 mod offer;
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -41,6 +41,8 @@ pub struct ToolContext {
     pub attempt: u32,
     /// The folder to work in, if the plan has files.
     pub sandbox: Option<PathBuf>,
+    /// The variables that a command in that folder must get, on top of the inherited ones.
+    pub environment: Vec<(String, OsString)>,
     /// The file that the attempt's output is appended to.
     pub log: Option<PathBuf>,
     /// Whether changes to the sandbox will be discarded.

@@ -1,11 +1,14 @@
 //! What a plan may not do until a person has seen it.
 
 use super::{Event, Phase, Plan, StepMove, StepState};
-use crate::domain::{
-    decision::{Role, StrategyDecision},
-    error::{Error, ErrorKind},
-    id::{Digest, StepKey},
-    record::{Approval, ApprovalPoint, Edit, PlanSpec},
+use crate::{
+    domain::{
+        decision::{Role, StrategyDecision},
+        error::{Error, ErrorKind},
+        id::{Digest, StepKey},
+        record::{Approval, ApprovalPoint, Edit, PlanSpec, Verdict},
+    },
+    rules::text::listed,
 };
 
 /// What has been asked, and answered.
@@ -17,6 +20,8 @@ pub(super) struct Approvals {
     steps: Vec<StepKey>,
     granted_strategy: Option<Digest>,
     granted_apply: Option<Digest>,
+    /// It outlasts a new verdict, since it names the changes to the tests and nothing else.
+    pub(super) granted_tests: Option<Digest>,
     /// What was turned down, and why. Only a correction clears it.
     rejection: Option<(Approval, String)>,
     /// Whether the last event was an approval.
@@ -38,6 +43,9 @@ impl Plan {
         if let Some(subject) = strategy.clone().filter(|_| strategy != granted_strategy) {
             return Some(whole(ApprovalPoint::Strategy, subject));
         }
+        if let Some(subject) = self.verdict().and_then(Verdict::tests_to_approve) {
+            return Some(whole(ApprovalPoint::Tests, subject.clone()));
+        }
         if self.phase() != Phase::Apply {
             return self.approvals.steps.iter().find_map(|lineage| self.result_to_approve(lineage));
         }
@@ -46,7 +54,7 @@ impl Plan {
             .then(|| whole(ApprovalPoint::Apply, subject))
     }
 
-    /// Why its strategy or its Apply was turned down, until it is corrected.
+    /// Why its strategy, its changed tests or its Apply was turned down, until it is corrected.
     pub fn rejection(&self) -> Option<&str> {
         self.approvals.rejection.as_ref().map(|(_, why)| why.as_str())
     }
@@ -73,6 +81,9 @@ impl Plan {
             (_, ApprovalPoint::Apply) if let Some(target) = &self.settings().target => {
                 format!("Apply waits for approval to land on {target}")
             }
+            (_, ApprovalPoint::Tests) if let Some(verdict) = self.verdict() => {
+                format!("these changed tests wait for approval: {}", listed(&verdict.changed_tests))
+            }
             _ => format!("{approval} waits for approval"),
         };
         Some(Error::new(ErrorKind::Approval, message))
@@ -95,10 +106,13 @@ impl Plan {
             Event::Approved(Approval { point: ApprovalPoint::Apply, subject, .. }) => {
                 self.approvals.granted_apply = Some(subject.clone());
             }
+            Event::Approved(Approval { point: ApprovalPoint::Tests, subject, .. }) => {
+                self.approvals.granted_tests = Some(subject.clone());
+            }
             Event::Approved(approval) => {
                 self.approvals.granted_strategy = Some(approval.subject.clone());
             }
-            Event::Rejected(approval, why) => {
+            Event::Rejected(approval, why) if !self.repairs_on_rejecting(approval) => {
                 self.approvals.rejection = Some((approval.clone(), why.clone()));
             }
             Event::Corrected(correction, _) => {

@@ -10,6 +10,7 @@ use super::{
     StepMove, StepState,
 };
 use crate::domain::{
+    decision::DecisionTree,
     error::{Error, ErrorKind},
     id::{Digest, StepKey},
     record::{Approval, Edit, Failure, Judgement, Settings},
@@ -105,6 +106,11 @@ fn awaited(plan: &Plan, shown: Option<Digest>) -> Result<Approval, Refusal> {
 fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
     match approval.step {
         _ if why.trim().is_empty() => Err(Refusal::NoReason),
+        None if plan.repairs_on_rejecting(&approval) => {
+            let tree = DecisionTree::new(plan.with_repair_of_tests(&why));
+            let tree = tree.map_err(|_| Refusal::NoRoomForRepair)?;
+            Ok(vec![Event::Rejected(approval, why), Event::Decided(Arc::new(tree))])
+        }
         None => Ok(vec![Event::Rejected(approval, why)]),
         Some(step) => {
             let again = plan.correct(Edit::Reject { step: step.clone(), why }.into());

@@ -112,7 +112,7 @@ pub enum Event {
     Corrected(Arc<Correction>, Arc<DecisionTree>),
     /// A person approved this.
     Approved(Approval),
-    /// A person turned down the strategy or Apply, for this reason.
+    /// A person turned down the strategy, the changed tests or Apply, for this reason.
     Rejected(Approval, String),
     /// The plan was called off.
     Cancelled,

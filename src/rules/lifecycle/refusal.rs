@@ -49,6 +49,9 @@ pub enum Refusal {
     /// A rejection must say why.
     #[error("the reason is empty")]
     NoReason,
+    /// The plan is at its limit of steps.
+    #[error("the plan has too many steps to gain a repair")]
+    NoRoomForRepair,
     /// No step has this key.
     #[error("the plan has no step {0}")]
     UnknownStep(StepKey),

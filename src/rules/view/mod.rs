@@ -20,8 +20,6 @@ mod overview;
 #[cfg(feature = "cli")]
 mod report;
 
-use std::fmt::Display;
-
 pub(crate) use self::commit::{commit_message, settled_message, squashed_message};
 #[cfg(feature = "git")]
 pub(crate) use self::commit::{rollback_message, rollback_trailer};
@@ -40,13 +38,7 @@ pub(crate) use self::{
     },
     report::Report,
 };
-
-/// The first few of `items`, and how many more there are.
-pub(crate) fn listed(items: &[impl Display]) -> String {
-    const SHOWN: usize = 10;
-    let shown = items.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>().join(", ");
-    if items.len() > SHOWN { format!("{shown} and {} more", items.len() - SHOWN) } else { shown }
-}
+pub(crate) use super::text::listed;
 
 /// `count` of `noun`, as in "1 step" and "2 steps".
 #[cfg(feature = "git")]

@@ -7,7 +7,7 @@ use super::{
     counted, listed,
 };
 use crate::{
-    domain::record::{Changeset, Judgement, StepResult, Verdict},
+    domain::record::{ApprovalPoint, Changeset, Judgement, StepResult, Verdict},
     rules::{
         lifecycle::{Phase, Plan, State, StepProgress, StepState},
         text::excerpt,
@@ -90,7 +90,13 @@ pub(super) fn warning(result: &StepResult) -> Option<String> {
 
 /// Where the plan stands and why, in one line.
 pub(crate) fn headline(plan: &Plan) -> String {
-    let why = plan.error_details().map(|failure| excerpt(&failure.message));
+    let why = plan.error_details().map(|failure| match plan.approval() {
+        // The names of the tests are the news.
+        Some(approval) if approval.point == ApprovalPoint::Tests => {
+            failure.message.replace('\n', " ")
+        }
+        _ => excerpt(&failure.message),
+    });
     let why = why.or_else(|| {
         (plan.state() != State::Cancelled).then(|| format!("tests: {}", excerpt(&tests(plan))))
     });
@@ -156,9 +162,17 @@ pub(crate) fn checks(verdict: &Verdict) -> Vec<String> {
 /// Every test and test setting that the judged change alters.
 pub(crate) fn touched_tests(verdict: &Verdict) -> Vec<String> {
     let touched = &verdict.touched_tests;
-    Vec::from_iter((!touched.is_empty()).then(|| {
-        format!("  existing tests or test settings that were changed: {}", touched.join(", "))
-    }))
+    let mut lines = Vec::new();
+    if !touched.is_empty() {
+        lines.push(format!(
+            "  existing tests or test settings that were changed: {}",
+            touched.join(", ")
+        ));
+    }
+    if !verdict.changed_tests.is_empty() {
+        lines.push(format!("  changed tests: {}", verdict.changed_tests.join(", ")));
+    }
+    lines
 }
 
 /// The end of what a command printed.

@@ -84,6 +84,9 @@ impl Report<'_> {
         items.extend(
             plan.settlement().map(|_| "The work was fitted to a moved target by hand.".to_owned()),
         );
+        if let Some(verdict) = plan.verdict().filter(|it| !it.changed_tests.is_empty()) {
+            items.push(format!("Changed tests: {}", verdict.changed_tests.join(", ")));
+        }
         let touched = plan.verdict().map(|it| &it.touched_tests).filter(|it| !it.is_empty());
         items.extend(
             touched

@@ -22,7 +22,11 @@ impl Repository {
         let git = || self.git_with_index(&self.root, &index);
         // Git otherwise takes a file that is marked `assume-unchanged` at its word.
         git().verb("update-index -q --unmerged --really-refresh").output().await?;
-        git().verb("add --all").run().await?;
+        let mut add = git().verb("add --all --");
+        for venv in self.unignored_venvs(&index).await? {
+            add = add.arg(format!(":(exclude,literal){venv}"));
+        }
+        add.run().await?;
         if !left_out.is_empty() {
             git()
                 .verb("update-index --force-remove --stdin")
@@ -31,6 +35,22 @@ impl Repository {
                 .await?;
         }
         Ok(git().verb("write-tree").line().await?.into())
+    }
+
+    /// The untracked virtual environments at the top. They are nobody's work, even if no rule ignores them.
+    async fn unignored_venvs(&self, index: &Path) -> Result<Vec<String>> {
+        let entries = std::fs::read_dir(&self.root).into_iter().flatten().flatten();
+        let venvs = entries.filter(|entry| entry.path().join("pyvenv.cfg").is_file());
+        let mut unignored = Vec::new();
+        for name in venvs.filter_map(|entry| entry.file_name().into_string().ok()) {
+            let list = self
+                .git_with_index(&self.root, index)
+                .verb("ls-files --others --exclude-standard --");
+            if !list.arg(format!(":(literal){name}/pyvenv.cfg")).run().await?.is_empty() {
+                unignored.push(name);
+            }
+        }
+        Ok(unignored)
     }
 
     /// A submodule in which there is work that is not committed, if there is one.

@@ -4,6 +4,7 @@ mod capture;
 #[cfg(feature = "cli")]
 mod detach;
 pub(crate) mod gh;
+mod program;
 mod search;
 mod secrets;
 mod tag;
@@ -38,7 +39,11 @@ pub(crate) use self::{
     tag::tag_variable,
     tmux::Tmux,
 };
-pub(crate) use self::{secrets::Secrets, tag::stop_tagged};
+pub(crate) use self::{
+    program::{find_program, output_of},
+    secrets::Secrets,
+    tag::stop_tagged,
+};
 use super::awake::sleep_awake;
 use crate::domain::error::{Error, ErrorKind, Result};
 

@@ -82,6 +82,7 @@ impl Job {
             earlier_diff: None,
             is_rerun: progress.result.is_some(),
             sandbox: None,
+            environment: Vec::new(),
             tools: crew.tools.clone(),
             read_only: plan.settings().read_only,
             cancellation,
@@ -180,7 +181,9 @@ impl Job {
             (Some(input), None) => self.in_sandbox(input).await?,
             (None, _) => {
                 let outcome = self.act().await?;
-                check(&self.attempt).await.map_err(|error| error.after(&outcome))?;
+                check(&self.attempt, &self.crew.check_turns)
+                    .await
+                    .map_err(|error| error.after(&outcome))?;
                 (outcome, None)
             }
         };

@@ -50,7 +50,7 @@ impl Job {
         let mut checked = protect(&self.attempt, &changeset, self.crew.changesets()?).await;
         if checked.is_ok() && self.attempt.checks().next().is_some() {
             let workspace = self.open(&changeset.output).await?;
-            checked = check(&self.attempt).await;
+            checked = check(&self.attempt, &self.crew.check_turns).await;
             workspace.close().await;
         }
         checked.map(|()| changeset.clone()).map_err(|mut error| {

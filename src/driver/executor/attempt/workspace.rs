@@ -84,13 +84,14 @@ impl Job {
             }
             protect(&self.attempt, changeset, self.crew.changesets()?).await?;
         }
-        check(&self.attempt).await
+        check(&self.attempt, &self.crew.check_turns).await
     }
 
     pub(super) async fn open(&mut self, tree: &TreeId) -> PhaseResult<Box<dyn Workspace>> {
         let sandbox = self.crew.context()?.sandbox();
-        let workspace =
-            guarded(&self.attempt.cancellation, sandbox.open(tree, Purpose::Step)).await?;
+        let opening = sandbox.open_keeping(tree, Purpose::Step, &self.attempt.spec.settings.keep);
+        let workspace = guarded(&self.attempt.cancellation, opening).await?;
+        self.attempt.environment = workspace.environment();
         self.attempt.sandbox = Some(workspace.root().to_owned());
         if let Some(command) = &self.attempt.spec.settings.setup
             && let Err(error) = set_up(&self.attempt, command).await

@@ -1,27 +1,26 @@
-//! The gate that runs a project's own tests.
+//! The gate that runs a project's own tests. Each part imports only from those above it here.
+//!
+//! - `change` tells a change's tests from its code.
+//! - `run` runs the tests on one tree.
+//! - `compare` finds what differs between the base's run and the change's.
+//! - `checks` gives the verdict.
 
-mod cache;
+mod change;
 mod checks;
-mod evidence;
-mod files;
-mod judge;
-mod outcome;
-mod results;
+mod compare;
 mod run;
-mod runner;
-mod touched;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use self::judge::Judge;
+pub(crate) use self::change::only_tests;
+use self::{compare::Comparison, run::Tester};
 use super::Gate;
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
-        id::TreeId,
-        record::{Check, Settings, TestCheck, Verdict},
+        record::{Changeset, Check, Settings, TestCheck, Verdict},
     },
     parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox},
     system::process::Secrets,
@@ -43,13 +42,10 @@ impl TestGate {
         Self { sandbox, changesets }
     }
 
-    /// The judge of `candidate`, its base and its head.
-    fn prepare<'a>(
-        &'a self,
-        candidate: &'a Candidate,
-    ) -> Result<(Judge<'a>, &'a TreeId, &'a TreeId)> {
-        let (Some(settings), Some(base), Some(head)) =
-            (&candidate.spec.settings.test, &candidate.base, &candidate.head.revision)
+    fn tester<'a>(&'a self, candidate: &'a Candidate) -> Result<Tester<'a>> {
+        let settings = &candidate.spec.settings;
+        let (Some(test), Some(base), Some(head)) =
+            (&settings.test, &candidate.base, &candidate.head.revision)
         else {
             return Err(Error::validation(
                 "the plan has no test command, or no files to run it on",
@@ -58,17 +54,18 @@ impl TestGate {
                 "give the plan a test command, and its engine a sandbox and a changeset store",
             ));
         };
-        settings.validate()?;
-        let judge = Judge {
+        test.validate()?;
+        Ok(Tester {
             sandbox: &*self.sandbox,
             changesets: &*self.changesets,
-            settings,
-            setup: candidate.spec.settings.setup.as_deref(),
+            trees: Changeset::new(base.tree.clone(), head.tree.clone()),
+            settings: test,
+            setup: settings.setup.as_deref(),
+            keep: &settings.keep,
             files: self.sandbox.files(candidate.plan_id).join("gate"),
             tag: format!("{}/gate", candidate.plan_id),
             cancel: &candidate.cancellation,
-        };
-        Ok((judge, &base.tree, &head.tree))
+        })
     }
 }
 
@@ -79,17 +76,21 @@ impl Gate for TestGate {
     }
 
     async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
-        let (judge, base, _) = self.prepare(candidate)?;
+        let tester = self.tester(candidate)?;
         let tried = async {
-            judge.refuse_origin(base).await?;
-            Ok(Verdict::new([checks::preflight(&judge.results(base).await?, judge.settings)]))
+            tester.refuse_origin().await?;
+            Ok(Verdict::new([checks::preflight(&tester.base().await?, tester.settings)]))
         };
         tried.await.or_else(blind).map(without_secrets).map(Some)
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
-        let (judge, base, head) = self.prepare(candidate)?;
-        judge.verdict(base, head).await.or_else(blind).map(without_secrets)
+        let tester = self.tester(candidate)?;
+        let judged = async {
+            tester.refuse_origin().await?;
+            checks::verdict(&Comparison::start(&tester).await?).await
+        };
+        judged.await.or_else(blind).map(without_secrets)
     }
 }
 
@@ -97,7 +98,9 @@ impl Gate for TestGate {
 fn without_secrets(mut verdict: Verdict) -> Verdict {
     let secrets = Secrets::inherited();
     let details = verdict.checks.iter_mut().map(|check| &mut check.detail);
-    details.chain([&mut verdict.output]).for_each(|text| *text = secrets.hide(text.as_bytes()));
+    for text in details.chain(&mut verdict.changed_tests).chain([&mut verdict.output]) {
+        *text = secrets.hide(text.as_bytes());
+    }
     verdict
 }
 

@@ -1,13 +1,15 @@
 //! One repository's files in a worktree: the user's project, or one of its submodules.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
 
 use super::{
-    blocking,
-    pool::{Slot, is_folder, remove},
+    environment::paths,
+    files::{blocking, is_folder, remove},
+    pool::Slot,
     throwaway::{self, Head},
     unfit,
 };
@@ -16,7 +18,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
     },
-    system::git::{Entry, Git, Repository, copy_index, fields, listing, path, text},
+    system::git::{Entry, Git, Repository, copy_index, fields, listing, path},
 };
 
 pub(super) struct Checkout {
@@ -25,6 +27,16 @@ pub(super) struct Checkout {
     /// Where it lies in the worktree. The project's own is empty.
     pub(super) place: PathBuf,
     pub(super) head: Head,
+}
+
+/// What a reset found.
+pub(super) struct Reset {
+    /// The submodules that the user has initialised.
+    pub(super) submodules: Vec<Checkout>,
+    /// The folders of the tree that are not those submodules.
+    pub(super) folders: BTreeSet<PathBuf>,
+    /// What is left that the tree lacks, ignored or not, by its path in the worktree.
+    pub(super) untracked: BTreeSet<PathBuf>,
 }
 
 impl Checkout {
@@ -38,23 +50,28 @@ impl Checkout {
         self.repository.git_with_index(&root, &index).holding(&slot.lock)
     }
 
-    /// Puts its files back, and gives those of its submodules that the user has initialised.
-    pub(super) async fn reset(&self, slot: &Slot) -> Result<Vec<Self>> {
+    /// Puts its tracked files back.
+    pub(super) async fn reset(&self, slot: &Slot) -> Result<Reset> {
         let root = slot.files().join(&self.place);
         let git_dir = root.join(".git");
         // Joined to the end, so that nothing is still writing if the folder is then discarded.
-        let (files, folders, throwaway) = tokio::join!(
+        let (untracked, folders, throwaway) = tokio::join!(
             self.reset_files(slot),
             self.folders(self.head.id()),
             throwaway::create(&self.repository, &git_dir, &self.head),
         );
-        let (mut submodules, mut plain) = (Vec::new(), Vec::new());
-        for folder in files.and(throwaway).and(folders)? {
+        let untracked =
+            untracked?.iter().map(|name| self.place.join(name).iter().collect()).collect();
+        let mut submodules = Vec::new();
+        let mut plain = Vec::new();
+        for folder in throwaway.and(folders)? {
             match self.submodule(&folder).await? {
                 Some(submodule) => submodules.push(submodule),
                 None => plain.push(folder),
             }
         }
+        let folders =
+            plain.iter().filter(|it| it.commit.is_none()).map(|it| it.path.clone()).collect();
         let (files, index) = (slot.files(), slot.index(&self.place));
         blocking(&root, move || {
             for stray in plain.iter().flat_map(|folder| folder.strays(&files)) {
@@ -64,7 +81,7 @@ impl Checkout {
             copy_index(&index, &git_dir.join("index"))
         })
         .await?;
-        Ok(submodules)
+        Ok(Reset { submodules, folders, untracked })
     }
 
     /// The submodules that [`Self::reset`] gives, with nothing touched.
@@ -76,27 +93,20 @@ impl Checkout {
         Ok(submodules)
     }
 
-    async fn reset_files(&self, slot: &Slot) -> Result<()> {
-        if slot.was_left_with(self.head.id()) && self.is_untouched(slot).await {
-            return Ok(());
+    /// Returns the untracked paths that are left.
+    async fn reset_files(&self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
+        let untracked = || paths(self.git(slot).verb("ls-files -z --others --directory"));
+        // Asking takes half the time of a reset, since no index is written.
+        if slot.was_left_with(self.head.id()) {
+            let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
+            let (same, untracked) =
+                tokio::join!(differs.names([self.head.id(), "--"]).run(), untracked());
+            if same.is_ok() {
+                return untracked;
+            }
         }
         self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
-        // Removing a `.gitignore` uncovers files, which would pass for the next step's work.
-        let mut again = slot.is_used();
-        while again {
-            again = text(&self.git(slot).verb("clean -ffd").run().await?).contains(".gitignore");
-        }
-        Ok(())
-    }
-
-    /// Whether a reset would change nothing. Asking takes half the time, since no index is written.
-    async fn is_untouched(&self, slot: &Slot) -> bool {
-        let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
-        let (same, strays) = tokio::join!(
-            differs.names([self.head.id(), "--"]).run(),
-            self.git(slot).verb("clean -ffd --dry-run").run(),
-        );
-        same.is_ok() && strays.is_ok_and(|strays| strays.is_empty())
+        if slot.is_used() { untracked().await } else { Ok(BTreeSet::new()) }
     }
 
     async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {

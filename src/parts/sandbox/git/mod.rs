@@ -1,15 +1,17 @@
 //! Pooled worktrees, reset and snapshotted through the user's repository.
 
 mod checkout;
-mod include;
+mod environment;
+mod files;
+mod number;
 mod origin;
 mod pool;
 mod sweep;
 mod throwaway;
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    fs, io,
+    collections::HashMap,
+    fs,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     time::SystemTime,
@@ -19,15 +21,21 @@ use async_trait::async_trait;
 
 use self::{
     checkout::Checkout,
-    pool::{Slot, is_folder},
+    environment::{Caches, Destination, Environment, Source},
+    files::{blocking, is_folder},
+    number::SlotNumber,
+    pool::Slot,
 };
-use super::{Purpose, Sandbox, Workspace};
+use super::{Purpose, Sandbox, Variables, Workspace};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::{Digest, PlanId, TreeId},
     },
-    system::{git::Repository, process::stop_tagged},
+    system::{
+        git::{Repository, fields, text},
+        process::stop_tagged,
+    },
 };
 
 /// What `git add` says when the fault lies in the files, and not in the machine.
@@ -44,19 +52,22 @@ const LENDER: &str = "planloom-lender";
 
 /// A [`Sandbox`] for a [`GitChangesetStore`](crate::GitChangesetStore).
 ///
-/// Worktrees are reused, by any process, and keep their ignored files so that builds stay
-/// incremental. Each has a throwaway repository, where git commands touch nothing of the user's.
+/// Worktrees are reused, by any process. Each behaves like a fresh clone that has the user's
+/// installed packages and its own build cache. Each has a throwaway repository, where git commands
+/// touch nothing of the user's.
 #[derive(Debug, Clone)]
 pub struct GitSandbox {
     repository: Repository,
     home: PathBuf,
+    source: Source,
 }
 
 impl GitSandbox {
     /// Keeps worktrees of `repository` under `home`, which should lie outside its checkout.
     pub fn new(repository: Repository, home: impl Into<PathBuf>) -> Self {
         let home = home.into();
-        Self { repository, home: std::path::absolute(&home).unwrap_or(home) }
+        let source = Source::new(repository.clone());
+        Self { repository, source, home: std::path::absolute(&home).unwrap_or(home) }
     }
 
     /// The user's own checkout, if `root` is a worktree that was lent from it.
@@ -64,6 +75,22 @@ impl GitSandbox {
     pub(crate) fn lender(root: &Path) -> Option<PathBuf> {
         let note = fs::read(root.with_file_name(LENDER)).ok().filter(|_| root.ends_with("work"))?;
         Some(crate::system::git::path(&note))
+    }
+
+    /// Gives `worktree`, a new linked worktree, the environment that a pooled one has.
+    ///
+    /// Its variables are written in the script [`ENVIRONMENT_SCRIPT`](super::ENVIRONMENT_SCRIPT) beside it.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn prepare_linked(checkout: &Repository, worktree: &Repository) -> Result<()> {
+        let folders = worktree.git().verb("ls-tree -r -d -z --name-only HEAD");
+        let destination = Destination {
+            root: worktree.root().to_owned(),
+            state: worktree.root().parent().unwrap_or(worktree.root()).to_owned(),
+            folders: environment::paths(folders).await?,
+            untracked: Default::default(),
+            caches: Caches::default(),
+        };
+        Source::new(checkout.clone()).prepare(destination, worktree.git()).await.map(drop)
     }
 
     fn pool(&self, purpose: Purpose) -> PathBuf {
@@ -82,10 +109,20 @@ impl Sandbox for GitSandbox {
     }
 
     async fn open(&self, tree: &TreeId, purpose: Purpose) -> Result<Box<dyn Workspace>> {
+        self.open_keeping(tree, purpose, &[]).await
+    }
+
+    async fn open_keeping(
+        &self,
+        tree: &TreeId,
+        purpose: Purpose,
+        keep: &[String],
+    ) -> Result<Box<dyn Workspace>> {
+        let caches = Caches::new(keep)?;
         let (pool, wanted) = (self.pool(purpose), tree.clone());
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
-        while let Err(error) = worktree.reset().await {
+        while let Err(error) = worktree.reset(&self.source, &caches).await {
             if !worktree.slot.is_used() {
                 return Err(error);
             }
@@ -93,6 +130,8 @@ impl Sandbox for GitSandbox {
             let root = worktree.root.clone();
             worktree = blocking(&root, move || worktree.slot.discard().map(|()| worktree)).await?;
         }
+        let numbers = self.home.join("slots");
+        worktree.number = Some(SlotNumber::take(&numbers).map_err(Error::io("lock", &numbers))?);
         Ok(Box::new(worktree))
     }
 
@@ -106,7 +145,7 @@ impl Sandbox for GitSandbox {
         if worktree.slot.is_used() {
             worktree.reopen().await?
         } else {
-            worktree.reset().await?
+            worktree.reset(&self.source, &Caches::default()).await?
         }
         Ok(Box::new(worktree))
     }
@@ -145,29 +184,50 @@ struct Worktree {
     tree: TreeId,
     /// The submodules that have files here, nested ones too.
     submodules: Vec<Checkout>,
-    /// The files that `.worktreeinclude` brought.
-    included: BTreeSet<PathBuf>,
+    environment: Environment,
+    /// A worktree that is lent to a person has none.
+    number: Option<SlotNumber>,
 }
 
 impl Worktree {
     fn new(repository: Repository, slot: Slot, tree: TreeId) -> Self {
-        let (submodules, included) = Default::default();
-        Self { repository, root: slot.files(), slot, tree, submodules, included }
+        Self {
+            repository,
+            root: slot.files(),
+            slot,
+            tree,
+            submodules: Vec::new(),
+            environment: Environment::default(),
+            number: None,
+        }
     }
 
     fn project(&self) -> Checkout {
         Checkout::of_project(self.repository.clone(), self.tree.clone())
     }
 
-    async fn reset(&mut self) -> Result<()> {
+    async fn reset(&mut self, source: &Source, caches: &Caches) -> Result<()> {
         let project = self.project();
-        let mut waiting = project.reset(&self.slot).await?;
+        let mut found = project.reset(&self.slot).await?;
         self.submodules.clear();
-        while let Some(submodule) = waiting.pop() {
-            waiting.extend(submodule.reset(&self.slot).await?);
+        while let Some(submodule) = found.submodules.pop() {
+            let inner = submodule.reset(&self.slot).await?;
+            found.submodules.extend(inner.submodules);
+            found.untracked.extend(inner.untracked);
             self.submodules.push(submodule);
         }
-        self.included = include::bring(&self.repository, &project, &self.slot).await?;
+        // A cache that git does not ignore would pass for the next step's work.
+        if !found.untracked.is_empty() {
+            project.git(&self.slot).verb("clean -ffd").run().await?;
+        }
+        let destination = Destination {
+            root: self.root.clone(),
+            state: self.slot.folder().to_owned(),
+            folders: found.folders,
+            untracked: found.untracked,
+            caches: caches.clone(),
+        };
+        self.environment = source.prepare(destination, project.git(&self.slot)).await?;
         Ok(())
     }
 
@@ -178,7 +238,7 @@ impl Worktree {
             waiting.extend(submodule.submodules().await?);
             self.submodules.push(submodule);
         }
-        self.included = include::brought(&self.slot);
+        self.environment = Environment::recall(self.slot.folder());
         Ok(())
     }
 
@@ -186,7 +246,7 @@ impl Worktree {
     async fn add_files(&self) -> Result<()> {
         let project = self.project();
         let git = || project.git(&self.slot);
-        let uncovered = include::uncovered(&self.included, git()).await?;
+        let uncovered = self.environment.uncovered(git()).await?;
         let mark = async |verb| match uncovered.is_empty() {
             true => Ok(()),
             false => git().verb(verb).input(&uncovered).run().await.map(drop),
@@ -208,6 +268,20 @@ impl Worktree {
 impl Workspace for Worktree {
     fn root(&self) -> &Path {
         &self.root
+    }
+
+    fn environment(&self) -> Variables {
+        let mut variables = self.environment.variables.clone();
+        if let Some(number) = &self.number {
+            variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
+        }
+        variables
+    }
+
+    async fn rewritten(&self) -> Result<Vec<String>> {
+        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
+        let is_submodule = |name: &String| self.submodules.iter().any(|it| it.place == *name);
+        Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
     }
 
     async fn snapshot(&mut self) -> Result<TreeId> {
@@ -250,13 +324,4 @@ fn unfit(cause: &str) -> Error {
     Error::new(ErrorKind::Actor, format!("cannot keep the step's files: {cause}")).with_hint(
         "leave only readable files and links, with no nested repository and no change in a submodule",
     )
-}
-
-/// Does file work under `folder` that may take long, away from the runtime's threads.
-async fn blocking<T: Send + 'static>(
-    folder: &Path,
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await.map_err(io::Error::other).flatten();
-    done.map_err(Error::io("prepare", folder))
 }

@@ -7,7 +7,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use super::blocking;
+use super::files::blocking;
 use crate::{
     domain::error::Result,
     system::git::{Repository, fields, path},

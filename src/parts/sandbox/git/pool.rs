@@ -1,12 +1,13 @@
 //! Folders at stable paths, shared between processes by file locks.
 
 use std::{
-    fs::{self, File, Permissions, TryLockError},
+    fs::{self, File, TryLockError},
     io::{self, Read, Write},
-    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
+use super::files::{is_folder, remove};
 use crate::{
     domain::id::{Digest, TreeId},
     system::git::text,
@@ -91,9 +92,9 @@ impl Slot {
         }
     }
 
-    /// The record of what `.worktreeinclude` has brought.
-    pub(super) fn included(&self) -> PathBuf {
-        self.folder.join("included")
+    /// The folder that holds the worktree, and what planloom keeps about it.
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Starts again from an empty folder.
@@ -117,28 +118,4 @@ impl Slot {
         // Closing is not enough while another thread is between fork and exec.
         self.lock.unlock()
     }
-}
-
-/// Whether `path` is a folder, and not a link to one.
-pub(super) fn is_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_dir())
-}
-
-/// Removes whatever is at `path`, read-only folders included. It follows no link.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    if !is_folder(path) {
-        return match fs::remove_file(path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed,
-        };
-    }
-    fs::remove_dir_all(path).or_else(|_| {
-        let mut folders = vec![path.to_owned()];
-        while let Some(folder) = folders.pop() {
-            fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
-            let inside = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
-            folders.extend(inside.filter(|path| is_folder(path)));
-        }
-        fs::remove_dir_all(path)
-    })
 }

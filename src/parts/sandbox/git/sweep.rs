@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{GitSandbox, Purpose, Sandbox, pool::remove};
+use super::{
+    GitSandbox, Purpose, Sandbox,
+    files::{inside, remove},
+};
 
 impl GitSandbox {
     /// Marks the files of `id` as belonging to no plan. They are kept while the result is held.
@@ -58,10 +61,6 @@ impl GitSandbox {
             .try_for_each(sweep)?;
         Ok(removed)
     }
-}
-
-fn inside(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

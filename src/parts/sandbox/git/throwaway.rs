@@ -5,7 +5,7 @@
 
 use std::{fs, io, os::unix::ffi::OsStrExt, path::Path};
 
-use super::{blocking, pool::remove};
+use super::files::{blocking, remove};
 use crate::{
     domain::{
         error::{Error, Result},

@@ -94,16 +94,29 @@ impl Plan {
                     self.drop_head();
                 }
                 for verdict in [&mut self.verdict, &mut self.preflight] {
-                    verdict.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+                    // Running the tests again cannot stand in for an approval.
+                    verdict.take_if(|it| {
+                        it.judgement() != Judgement::Passed && it.tests_to_approve().is_none()
+                    });
                 }
             }
             Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
             Event::Approved(_) => self.enter(State::Queued),
+            Event::Rejected(approval, _) if self.repairs_on_rejecting(approval) => {
+                self.enter(State::Queued)
+            }
             Event::Rejected(..) => self.enter(State::Waiting),
             Event::Cancelled => self.enter(State::Cancelled),
         }
         self.track_approvals(event);
-        if let Event::Rejected(..) = event {
+        if let Some(verdict) = &mut self.verdict
+            && verdict
+                .tests_to_approve()
+                .is_some_and(|it| Some(it) == self.approvals.granted_tests.as_ref())
+        {
+            verdict.approve_tests();
+        }
+        if matches!(event, Event::Rejected(..)) && self.rejection().is_some() {
             self.error_details = self.approval_request().map(|why| Arc::new((&why).into()));
         }
     }
@@ -158,6 +171,7 @@ impl Plan {
             (
                 rules.test.clone(),
                 rules.setup.clone(),
+                rules.keep.clone(),
                 rules.invariants.clone(),
                 rules.squash,
                 rules.allow_empty,

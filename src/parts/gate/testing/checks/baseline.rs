@@ -1,8 +1,12 @@
-//! `baseline`: every test that passed at the base still exists, runs and passes.
+//! `baseline`: every test that passed at the base still runs and passes.
 
 use super::{
-    super::{evidence::Status, judge::Comparison, results::Results, touched::Kind},
-    headed, not_evaluated,
+    super::{
+        change::Kind,
+        compare::{Comparison, Failures, Losses},
+        run::{Results, Status},
+    },
+    wording::{each, flaky, headed, not_evaluated},
 };
 use crate::{
     domain::{
@@ -14,8 +18,13 @@ use crate::{
 
 const CHECK: TestCheck = TestCheck::Baseline;
 
-pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
-    let (after, settings) = (&comparison.after, comparison.judge.settings);
+pub(super) async fn check(
+    comparison: &Comparison<'_>,
+    failures: &Failures,
+    losses: &Losses,
+) -> Result<Check> {
+    let after = &comparison.after;
+    let settings = comparison.tester.settings;
     if !after.is_complete {
         return Ok(not_evaluated(CHECK, after));
     }
@@ -23,32 +32,51 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
         Ok(before) => before,
         Err(blind) => return Ok(blind),
     };
-    let (mut lost, mut excused) = (Vec::new(), 0);
-    for name in before.named(Status::Passed) {
-        match after.status(name) {
-            Some(Status::Passed) => {}
-            Some(Status::Failed) => lost.push(format!("{name} now fails")),
-            _ if settings.allow_removed_tests => excused += 1,
-            Some(Status::Skipped) => lost.push(format!("{name} is now skipped")),
-            None => lost.push(format!("{name} is gone")),
+    let passed_before = |name: &&String| before.status(name) == Some(Status::Passed);
+    let mut lost = each(failures.new.iter().filter(passed_before), "now fails");
+    let mut dropped = each(&losses.skipped, "is now skipped");
+    dropped.extend(each(&losses.inverted, "is now expected to fail"));
+    let mut gone = losses.removed.len();
+    // Only `original_tests` can tell whether a successor tests as much.
+    if !settings.asked().contains(&TestCheck::OriginalTests) {
+        dropped.extend(each(&losses.removed, "is gone"));
+        gone = 0;
+        if !comparison.test_files().await?.is_empty() {
+            dropped.extend(each(losses.renamed.keys(), "is gone"));
         }
     }
+    if !settings.allow_removed_tests {
+        lost.append(&mut dropped);
+    }
+
     let passed = before.named(Status::Passed).count();
     let of_base = format!("{} that passed at the base", counted(passed, "test"));
-    Ok(match (lost.len(), passed, excused) {
-        (0, ..) if after.ran_no_test() => not_evaluated(CHECK, after),
-        (0, 0, _) => Check::passed(CHECK, "the baseline is empty: no tests passed at the base"),
-        (0, _, 0) => Check::passed(CHECK, format!("kept the {of_base}")),
-        (0, ..) => Check::passed(
+    if !lost.is_empty() {
+        let remedy = "make these tests run and pass again; if one was removed or skipped on purpose, a person can pass --allow-removed-tests";
+        return Ok(Check::failed(
             CHECK,
-            format!("{excused} of the {of_base} were removed or skipped, which is allowed"),
-        ),
-        (count, ..) => Check::failed(
-            CHECK,
-            headed(&lost, &format!("{count} of the {of_base}")),
-            "make these tests run and pass again; if one was removed, renamed or skipped on purpose, a person can pass --allow-removed-tests",
-        ),
-    })
+            headed(&lost, &format!("{} of the {of_base}", lost.len())),
+            remedy,
+        ));
+    }
+    let unsteady: Vec<_> = failures.flaky.iter().chain(&losses.flaky).cloned().collect();
+    if !unsteady.is_empty() {
+        return Ok(flaky(CHECK, headed(&unsteady, "not the same in every run")));
+    }
+    if after.ran_no_test() {
+        return Ok(not_evaluated(CHECK, after));
+    }
+    Ok(Check::passed(
+        CHECK,
+        match (passed, dropped.len() + gone) {
+            (0, _) => "the baseline is empty: no tests passed at the base".to_owned(),
+            (_, 0) => format!("kept the {of_base}"),
+            (_, count) if settings.allow_removed_tests => {
+                format!("{count} of the {of_base} were removed or skipped, which is allowed")
+            }
+            (_, count) => format!("{count} of the {of_base} are gone, and the rest pass"),
+        },
+    ))
 }
 
 /// The base's results if they list all its tests, or else `check`'s answer that they do not.
@@ -61,7 +89,7 @@ pub(super) async fn known_base<'a>(
         return Ok(Ok(before));
     }
     // Before a project's first test is written, its test command may not even start.
-    let files = comparison.judge.changesets.list(&comparison.change.input).await?;
+    let files = comparison.tester.changesets.list(&comparison.change.trees.input).await?;
     if before.selected == 0
         && !files.iter().any(|path| matches!(Kind::of(path), Kind::Tests | Kind::Rust))
     {

@@ -1,58 +1,70 @@
-//! The checks. Each reads what a run's outcome means from the one table.
+//! The verdict. Each check reads what a run's outcome means from the one table.
 
+mod absence;
 mod baseline;
 mod basic;
 mod coverage;
 mod hollow;
-mod plugin;
+mod original;
 mod reliability;
-mod rust;
+mod wording;
 
 pub(super) use self::basic::preflight;
-use super::{evidence::Status, judge::Comparison, results::Results};
+use self::wording::not_evaluated;
+use super::compare::{Comparison, Failures, Losses};
 use crate::domain::{
     error::Result,
-    record::{Check, TestCheck},
+    record::{TestCheck, Verdict},
 };
 
-/// How many names a check's detail lists.
-const LISTED: usize = 20;
-
-pub(super) async fn ask(check: TestCheck, comparison: &Comparison<'_>) -> Result<Check> {
+pub(super) async fn verdict(comparison: &Comparison<'_>) -> Result<Verdict> {
     let after = &comparison.after;
-    match check {
-        TestCheck::Collect => basic::collect(comparison).await,
-        TestCheck::Tests => basic::tests(comparison).await,
-        TestCheck::Baseline => baseline::check(comparison).await,
-        _ if !after.is_complete || after.ran_no_test() => Ok(not_evaluated(check, after)),
-        TestCheck::Reliability => reliability::check(comparison).await,
-        TestCheck::CoverageDelta => coverage::check(comparison).await,
-        TestCheck::HollowTests => hollow::check(comparison).await,
+    let asked = comparison.tester.settings.asked();
+    let needs = |checks: &[TestCheck]| checks.iter().any(|check| asked.contains(check));
+    let mut failures = Failures::default();
+    if needs(&[TestCheck::Tests, TestCheck::Baseline, TestCheck::OriginalTests]) && after.is_sound()
+    {
+        failures = Failures::of(comparison).await?;
     }
+    let mut losses = Losses::default();
+    if needs(&[TestCheck::Baseline, TestCheck::OriginalTests, TestCheck::HollowTests])
+        && after.is_complete
+    {
+        losses = Losses::of(comparison).await?;
+    }
+
+    let mut verdict = Verdict::new([]);
+    for check in asked {
+        let answer = match check {
+            TestCheck::Collect => basic::collect(comparison, &failures).await?,
+            TestCheck::Tests => basic::tests(comparison, &failures).await?,
+            TestCheck::Baseline => baseline::check(comparison, &failures, &losses).await?,
+            TestCheck::OriginalTests => {
+                original::add_to(&mut verdict, comparison, &losses).await?;
+                continue;
+            }
+            _ if !after.is_complete || after.ran_no_test() => not_evaluated(check, after),
+            TestCheck::Reliability => reliability::check(comparison).await?,
+            TestCheck::CoverageDelta => coverage::check(comparison).await?,
+            TestCheck::HollowTests => hollow::check(comparison, &losses).await?,
+        };
+        verdict.checks.push(answer);
+    }
+    verdict.touched_tests = touched(comparison).await?;
+    verdict.output.clone_from(&after.output);
+    Ok(verdict)
 }
 
-/// The answer of a check whose run did not complete. It gives the run's own cause, and no second one.
-fn not_evaluated(check: TestCheck, run: &Results) -> Check {
-    if run.tally.of(Status::Failed) > 0 {
-        let why = "not evaluated, because the run stopped at a failure before every test had run";
-        return Check::blind(check, why, "fix that failure, or let the command run on past it");
+/// The tests that the base has and the change alters, and the test settings that it alters or adds.
+async fn touched(comparison: &Comparison<'_>) -> Result<Vec<String>> {
+    const SETTINGS: &str = "planloom.toml";
+    let files = comparison.test_files().await?.iter();
+    let mut touched: Vec<_> =
+        files.filter(|file| file.alters_existing_tests()).map(|file| file.path.clone()).collect();
+    if comparison.change.paths.iter().any(|path| path == SETTINGS)
+        && let [Some(_), _] = comparison.change.contents(SETTINGS).await?
+    {
+        touched.push(SETTINGS.to_owned());
     }
-    Check::blind(check, format!("not evaluated, because {}", run.row().meaning), run.row().remedy)
-}
-
-/// The first of `names` and a summary on one line, then the others.
-fn headed(names: &[String], summary: &str) -> String {
-    match names {
-        [] => summary.to_owned(),
-        [only] => format!("{only} ({summary})"),
-        [first, rest @ ..] => format!("{first} and {} more ({summary}){}", rest.len(), list(rest)),
-    }
-}
-
-fn list(names: &[String]) -> String {
-    let mut text: String = names.iter().take(LISTED).map(|name| format!("\n  {name}")).collect();
-    if names.len() > LISTED {
-        text += &format!("\n  and {} more", names.len() - LISTED);
-    }
-    text
+    Ok(touched)
 }

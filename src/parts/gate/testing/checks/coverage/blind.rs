@@ -30,7 +30,7 @@ impl Blind {
                 "look in the log for a timeout, or for a test that depends on chance, speed or tracing"),
             Self::NoReport => (
                 "the test command wrote no coverage report",
-                "make it write LCOV or Cobertura, and name the file with --coverage-report; for pytest, it is enough to keep $PYTHONPATH"),
+                "make it write LCOV or Cobertura, and name the file with --coverage-report; for cargo, install cargo-llvm-cov; for vitest, install @vitest/coverage-v8"),
             Self::Unreadable => (
                 "a coverage report cannot be read",
                 "look in the log for why it was not written whole, or name another with --coverage-report"),

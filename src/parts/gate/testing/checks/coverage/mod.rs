@@ -2,6 +2,7 @@
 
 mod blind;
 mod report;
+mod v8;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,16 +13,14 @@ use std::{
 use self::{blind::Blind, report::Report};
 use super::{
     super::{
-        evidence::Status,
-        files::{find, glob},
-        judge::{Comparison, Judge},
-        outcome::Outcome,
-        results::Results,
-        touched::Kind,
+        change::{Kind, rust_test_lines},
+        compare::Comparison,
+        run::{
+            Outcome, Plugin, Results, Status, Tester,
+            files::{find, glob},
+        },
     },
     baseline::known_base,
-    plugin::Plugin,
-    rust::rust_lines,
 };
 use crate::{
     domain::{
@@ -40,9 +39,9 @@ const USUAL_REPORTS: &str =
 type Covered = BTreeMap<PathBuf, BTreeSet<usize>>;
 
 pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
-    let (judge, change) = (comparison.judge, &comparison.change);
-    let sources = Sources::new(&judge.settings.sources);
-    let head = Side::new(judge, &change.output, "coverage", "with the change").await?;
+    let tester = comparison.tester;
+    let sources = Sources::new(&tester.settings.sources);
+    let head = Side::new(tester, &tester.trees.output, "coverage", "with the change").await?;
     let after = match head.measure(&comparison.after).await? {
         Ok(covered) => covered,
         Err(blind) => return Ok(blind),
@@ -60,18 +59,41 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
         return Ok(Blind::NothingRan.because("at the base or with the change"));
     }
     let (old, new) = (sources.count(&before), sources.count(&after));
-    let (delta, least) = (new - old, judge.settings.min_coverage_delta);
+    let (delta, least) = (new - old, tester.settings.min_coverage_delta);
     let detail = format!("covered lines went from {old} to {new} ({delta:+}; {least:+} is needed)");
-    Ok(match delta >= least {
-        true => Check::passed(CHECK, detail),
-        false => Check::failed(CHECK, detail, "add tests that run lines which no test runs yet"),
-    })
+    if delta >= least {
+        return Ok(Check::passed(CHECK, detail));
+    }
+    let deleted = deleted_lines(comparison, &sources, &before, &after).await?;
+    if least <= 0 && delta + deleted >= least {
+        return Ok(Check::passed(CHECK, format!("{detail}, and {deleted} of them were deleted")));
+    }
+    Ok(Check::failed(CHECK, detail, "add tests that run lines which no test runs yet"))
+}
+
+/// How much of the fall is only because files became shorter.
+async fn deleted_lines(
+    comparison: &Comparison<'_>,
+    sources: &Sources,
+    before: &Covered,
+    after: &Covered,
+) -> Result<i64> {
+    let mut deleted = 0;
+    for path in comparison.change.paths.iter().filter(|path| sources.include(path.as_ref())) {
+        let covered = |side: &Covered| side.get(Path::new(path)).map_or(0, BTreeSet::len);
+        let fall = covered(before).saturating_sub(covered(after));
+        if fall > 0 {
+            let [old, new] = comparison.change.texts(path).await?.map(|text| text.lines().count());
+            deleted += fall.min(old.saturating_sub(new));
+        }
+    }
+    Ok(deleted as i64)
 }
 
 /// A base that has none of the sources, or no test to run, covers nothing.
 async fn at_base(comparison: &Comparison<'_>, sources: &Sources) -> Result<Result<Covered, Check>> {
-    let tree = &comparison.change.input;
-    let base = Side::new(comparison.judge, tree, "coverage-base", "at the base").await?;
+    let tree = &comparison.change.trees.input;
+    let base = Side::new(comparison.tester, tree, "coverage-base", "at the base").await?;
     if !base.code.iter().any(|path| sources.include(path)) {
         return Ok(Ok(Covered::new()));
     }
@@ -105,7 +127,7 @@ impl Sources {
 
 /// One of the two trees.
 struct Side<'a> {
-    judge: &'a Judge<'a>,
+    tester: &'a Tester<'a>,
     tree: &'a TreeId,
     /// Its files, less its tests.
     code: BTreeSet<PathBuf>,
@@ -115,19 +137,19 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     async fn new(
-        judge: &'a Judge<'a>,
+        tester: &'a Tester<'a>,
         tree: &'a TreeId,
         run: &'static str,
         when: &'static str,
     ) -> Result<Self> {
-        let files = judge.changesets.list(tree).await?.into_iter();
+        let files = tester.changesets.list(tree).await?.into_iter();
         let code = files.filter(|path| Kind::of(path).is_code());
-        Ok(Self { judge, tree, code: code.map(PathBuf::from).collect(), run, when })
+        Ok(Self { tester, tree, code: code.map(PathBuf::from).collect(), run, when })
     }
 
     /// `plain` is how its tests ran when the gate was not measuring them.
     async fn measure(&self, plain: &Results) -> Result<Result<Covered, Check>> {
-        let workspace = self.judge.open(self.tree).await?;
+        let workspace = self.tester.open(self.tree, &[]).await?;
         let covered = self.measure_in(workspace.as_ref(), plain).await;
         workspace.close().await;
         covered
@@ -138,25 +160,39 @@ impl<'a> Side<'a> {
         workspace: &dyn Workspace,
         plain: &Results,
     ) -> Result<Result<Covered, Check>> {
-        let named = self.judge.settings.coverage_report.as_deref();
+        let named = self.tester.settings.coverage_report.as_deref();
         let (reports, own) = match (glob(named.unwrap_or(USUAL_REPORTS)), glob("*.info")) {
             (Ok(reports), Ok(own)) => (reports, own),
             (Err(why), _) | (_, Err(why)) => return Ok(Err(Blind::BadGlob.because(why))),
         };
         let root = workspace.root();
         let root = &fs::canonicalize(root).map_err(Error::io("find", root))?;
-        let plugin = Plugin::install(self.judge, self.run, include_str!("measure.py"))?;
-        let env = if named.is_none() { plugin.env() } else { Vec::new() };
+        let plugin = Plugin::install(&self.tester.files, self.run, include_str!("measure.py"))?;
+        // Each runner's hook asks for coverage, and leaves it in the plugin's folder.
+        let mut env = Vec::new();
+        if named.is_none() {
+            env = plugin.env();
+            env.push(("PLANLOOM_COVERAGE".to_owned(), plugin.folder.clone().into()));
+        }
 
         let stale = find(root, &reports);
-        let run = Results::of(&self.judge.run_in(workspace, self.run, env).await?);
+        let run = self.tester.run_in(workspace, self.run, env).await?;
         let mut written = find(root, &reports);
         written.retain(|path, changed| stale.get(path) != Some(changed));
         let python = find(&plugin.folder, &own);
+        if written.is_empty() {
+            v8::convert(&plugin.folder, root).map_err(Error::io("read", &plugin.folder))?;
+        }
+        written.extend(find(&plugin.folder, &reports));
 
         // The plugin takes the place of the project's own measurement, whose threshold may then trip.
         let is_displaced = !python.is_empty() && run.finding.outcome == Outcome::CommandFailed;
-        let lost = plain.named(Status::Passed).find(|it| run.status(it) != Some(Status::Passed));
+        let seen = run.beside(plain);
+        // cargo-llvm-cov leaves doctests out.
+        let is_lost = |name: &&String| {
+            seen.status(name) != Some(Status::Passed) && !name.contains("(doctest)")
+        };
+        let lost = plain.named(Status::Passed).find(is_lost);
         let covered = if plugin.folder.join("missing").exists() {
             Err(Blind::NoCoveragePy.because("pytest cannot import it"))
         } else if !run.is_complete && !is_displaced {
@@ -203,9 +239,7 @@ impl<'a> Side<'a> {
         }
         for (path, lines) in covered.iter_mut().filter(|(path, _)| has_extension(path, "rs")) {
             let text = fs::read_to_string(root.join(path)).unwrap_or_default();
-            for (number, _) in (1..).zip(rust_lines(&text)).filter(|(_, (_, is_test))| *is_test) {
-                lines.remove(&number);
-            }
+            *lines = &*lines - &rust_test_lines(&text);
         }
         Ok(covered)
     }

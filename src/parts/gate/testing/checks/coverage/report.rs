@@ -8,7 +8,7 @@ use std::{
 
 use quick_xml::{Reader, escape::unescape, events::Event};
 
-use super::super::super::files::{attribute, lines};
+use super::super::super::run::files::{attribute, lines};
 use crate::domain::error::Source;
 
 #[derive(Default)]

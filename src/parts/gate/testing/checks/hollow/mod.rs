@@ -1,17 +1,19 @@
 //! `hollow_tests`: each new test fails when the code that it runs is broken.
 
-mod base;
-
 use std::{collections::BTreeMap, fs};
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    super::{evidence::Status, files::lines, judge::Comparison, results::Results, touched::Kind},
+    super::{
+        change::Kind,
+        compare::{Comparison, Losses},
+        run::{Plugin, Results, Status, files::lines},
+    },
+    absence::shows_absence,
     baseline::known_base,
-    headed,
-    plugin::Plugin,
+    wording::headed,
 };
 use crate::{
     domain::{
@@ -88,7 +90,7 @@ impl Finding {
 type Findings = BTreeMap<String, Finding>;
 
 /// It runs the test command twice at most, however many tests are new.
-pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
+pub(super) async fn check(comparison: &Comparison<'_>, losses: &Losses) -> Result<Check> {
     let before = match known_base(CHECK, comparison).await? {
         Ok(before) => before,
         Err(blind) => return Ok(blind),
@@ -101,10 +103,14 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
             (_, Status::Failed) => findings.insert(name.clone(), Finding::FailsAlready),
         };
     }
+    for successor in losses.renamed.values() {
+        findings.remove(successor);
+    }
     let is_code = |path: &String| Kind::of(path).is_code();
-    let (judge, change) = (comparison.judge, &comparison.change);
-    if !open(&findings).is_empty() && comparison.changed.iter().any(is_code) {
-        let workspace = judge.open(&change.input).await?;
+    if !open(&findings).is_empty() && comparison.change.project_paths().any(is_code) {
+        let files = comparison.test_files().await?.iter();
+        let edits: Vec<_> = files.map(|file| (file.path.as_str(), file.with_new_tests())).collect();
+        let workspace = comparison.tester.open(&comparison.change.trees.input, &edits).await?;
         let found = on_base(comparison, workspace.as_ref(), &open(&findings)).await;
         workspace.close().await;
         findings.extend(found?);
@@ -118,16 +124,16 @@ fn open(findings: &Findings) -> Vec<&String> {
     findings.iter().filter(|(_, finding)| finding.is_open()).map(|(name, _)| name).collect()
 }
 
+/// The first try: the new tests on the base's code.
 async fn on_base(
     comparison: &Comparison<'_>,
     workspace: &dyn Workspace,
     tests: &[&String],
 ) -> Result<Findings> {
-    let judge = comparison.judge;
-    base::graft(comparison, workspace.root()).await?;
     let request = json!({ "on_base": true, "tests": tests, "code": [], "test_code": [] });
     let (run, mut found) = ask(comparison, workspace, "hollow-base", request).await?;
-    let in_doubt = base::shows_absence(&run.log, workspace.root(), judge.settings.junit.as_deref());
+    let junit = comparison.tester.settings.junit.as_deref();
+    let in_doubt = shows_absence(&run.log, junit.map(|glob| (workspace.root(), glob)));
     for name in tests {
         found.entry((*name).clone()).or_insert(match run.status(name) {
             Some(Status::Passed) => Finding::PassesOnBase,
@@ -139,16 +145,17 @@ async fn on_base(
 }
 
 async fn with_broken_functions(comparison: &Comparison<'_>, tests: &[&String]) -> Result<Findings> {
-    let (judge, head) = (comparison.judge, &comparison.change.output);
+    let tester = comparison.tester;
+    let head = &tester.trees.output;
     let python: Vec<_> = tests.iter().filter(|name| name.contains(".py::")).collect();
     let (tried, rest) = python.split_at(python.len().min(MAX_BROKEN));
     if tried.is_empty() {
         return Ok(Findings::new());
     }
-    let files = judge.changesets.list(head).await?.into_iter().filter(|it| it.ends_with(".py"));
+    let files = tester.changesets.list(head).await?.into_iter().filter(|it| it.ends_with(".py"));
     let (code, test_code): (Vec<_>, Vec<_>) = files.partition(|it| Kind::of(it) == Kind::Other);
     let request = json!({ "on_base": false, "tests": tried, "code": code, "test_code": test_code });
-    let workspace = judge.open(head).await?;
+    let workspace = tester.open(head, &[]).await?;
     let answer = ask(comparison, workspace.as_ref(), "hollow", request).await;
     workspace.close().await;
     let untried = rest.iter().map(|name| (name.to_string(), Finding::TooMany));
@@ -162,15 +169,15 @@ async fn ask(
     name: &str,
     request: serde_json::Value,
 ) -> Result<(Results, Findings)> {
-    let plugin = Plugin::install(comparison.judge, name, include_str!("trials.py"))?;
+    let plugin = Plugin::install(&comparison.tester.files, name, include_str!("trials.py"))?;
     let path = plugin.folder.join("request.json");
     fs::write(&path, request.to_string()).map_err(Error::io("write", &path))?;
-    let run = comparison.judge.run_in(workspace, name, plugin.env()).await?;
+    let run = comparison.tester.run_in(workspace, name, plugin.env()).await?;
     // A test that has no line here stays undecided.
     let path = plugin.folder.join("findings.jsonl");
     let records = lines(&path).into_iter().flatten();
     let found = records.map_while(|line| serde_json::from_str::<(_, _)>(&line.ok()?).ok());
-    Ok((Results::of(&run), found.collect()))
+    Ok((run, found.collect()))
 }
 
 fn conclude(findings: &Findings) -> Check {

@@ -1,0 +1,117 @@
+//! What a change does to a project's files, with its tests told from its code.
+
+mod doctest;
+mod kind;
+mod manifest;
+mod rust;
+mod test_file;
+
+use std::collections::BTreeSet;
+
+use self::test_file::Layout;
+pub(super) use self::{kind::Kind, rust::test_lines as rust_test_lines, test_file::TestFile};
+use crate::{
+    domain::{error::Result, record::Changeset},
+    parts::changeset::ChangesetStore,
+};
+
+/// planloom reads these itself, so no test depends on the tree's copy.
+const OWN_FILES: [&str; 2] = ["planloom.toml", ".worktreeinclude"];
+
+/// Files that may name the scripts by which the tests are run.
+const LAUNCHERS: [&str; 4] = ["package.json", "Makefile", "justfile", "tox.ini"];
+
+pub(super) struct Change<'a> {
+    changesets: &'a dyn ChangesetStore,
+    /// From the base to the tree under test.
+    pub trees: Changeset,
+    /// The paths that differ between them.
+    pub paths: Vec<String>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) async fn new(changesets: &'a dyn ChangesetStore, trees: Changeset) -> Result<Self> {
+        Ok(Self { changesets, paths: changesets.paths(&trees).await?, trees })
+    }
+
+    /// The changed paths that could matter to a test.
+    pub(super) fn project_paths(&self) -> impl Iterator<Item = &String> {
+        self.paths.iter().filter(|path| !OWN_FILES.contains(&path.as_str()))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.project_paths().next().is_none()
+    }
+
+    /// A file at the base, and in the tree under test.
+    pub(super) async fn contents(&self, path: &str) -> Result<[Option<Vec<u8>>; 2]> {
+        let read = |tree| self.changesets.read(tree, path);
+        Ok(tokio::try_join!(read(&self.trees.input), read(&self.trees.output))?.into())
+    }
+
+    /// As [`Self::contents`]. A file that is missing has no text.
+    pub(super) async fn texts(&self, path: &str) -> Result<[String; 2]> {
+        let contents = self.contents(path).await?;
+        Ok(contents.map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()))
+    }
+
+    /// The files whose tests, or test settings, differ.
+    ///
+    /// `command` is the test command. `holders` are files that a runner found tests in.
+    pub(super) async fn test_files(
+        &self,
+        command: &str,
+        holders: &BTreeSet<&str>,
+    ) -> Result<Vec<TestFile>> {
+        let mut launchers = None;
+        let mut files = Vec::new();
+        for path in self.project_paths() {
+            let mut kind = Kind::of(path);
+            if kind == Kind::Other && kind::may_be_a_test_script(path) {
+                if launchers.is_none() {
+                    launchers = Some(self.launchers(command).await?);
+                }
+                if launchers.as_ref().is_some_and(|text| kind::names_file(text, path)) {
+                    kind = Kind::TestSettings;
+                }
+            }
+            let holds_tests = holders.contains(path.as_str());
+            if kind == Kind::Other && !holds_tests && !path.ends_with(".py") {
+                continue;
+            }
+            let [old, new] = self.contents(path).await?;
+            let Some(layout) = Layout::of(path, kind, holds_tests, [&old, &new]) else { continue };
+            let file = TestFile { path: path.clone(), kind, layout, old, new };
+            if file.has_changed_tests() {
+                files.push(file);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The test command, and the base's files that it may go through.
+    async fn launchers(&self, command: &str) -> Result<String> {
+        let mut text = command.to_owned();
+        for path in LAUNCHERS {
+            let content = self.changesets.read(&self.trees.input, path).await?.unwrap_or_default();
+            text += &format!("\n{}", String::from_utf8_lossy(&content));
+        }
+        Ok(text)
+    }
+}
+
+/// The part of `changeset` that changes tests and test settings. `known` are files that hold some.
+pub(crate) async fn only_tests(
+    changesets: &dyn ChangesetStore,
+    changeset: Changeset,
+    command: &str,
+    known: &[String],
+) -> Result<Changeset> {
+    let change = Change::new(changesets, changeset).await?;
+    let holders = known.iter().map(String::as_str).collect();
+    let mut tree = change.trees.input.clone();
+    for file in change.test_files(command, &holders).await? {
+        tree = changesets.write(&tree, &file.path, file.as_shown().as_deref()).await?;
+    }
+    Ok(Changeset::new(change.trees.input, tree))
+}

@@ -1,0 +1,92 @@
+//! The user's own Python environment: a virtual one, conda's or the system's.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use super::{
+    super::files::{file_name, inside},
+    dependencies::is_venv,
+};
+use crate::system::process::{find_program, output_of};
+
+#[derive(Debug, Clone)]
+pub(super) struct Python {
+    /// The virtual environment's folder, if it is one.
+    pub venv: Option<PathBuf>,
+    pub executable: PathBuf,
+    /// The text of `pyvenv.cfg`.
+    pub config: String,
+    /// The folder under `lib`, such as `python3.11`.
+    pub library: String,
+    /// Its `site-packages` folders, in the order that it searches them.
+    pub packages: Vec<PathBuf>,
+    /// The folders that hold its commands.
+    pub scripts: Vec<PathBuf>,
+}
+
+/// What `interpreter.py` prints.
+#[derive(Deserialize)]
+struct Description {
+    prefix: PathBuf,
+    executable: PathBuf,
+    version: String,
+    library: String,
+    packages: Vec<PathBuf>,
+    scripts: Vec<PathBuf>,
+}
+
+impl Python {
+    /// The virtual environment in `folder`, unless it is broken.
+    pub(super) fn in_venv(folder: &Path) -> Option<Self> {
+        let libraries = inside(&folder.join("lib"));
+        let library = libraries.iter().rfind(|library| library.join("site-packages").is_dir())?;
+        Some(Self {
+            venv: Some(folder.to_owned()),
+            executable: folder.join("bin/python").canonicalize().ok()?,
+            config: fs::read_to_string(folder.join("pyvenv.cfg")).ok()?,
+            library: file_name(library).to_owned(),
+            packages: vec![library.join("site-packages")],
+            scripts: vec![folder.join("bin")],
+        })
+    }
+
+    /// The virtual environment that is active.
+    pub(super) fn active() -> Option<Self> {
+        Self::in_venv(&Path::new(&env::var_os("VIRTUAL_ENV")?).canonicalize().ok()?)
+    }
+
+    /// The Python that `python3` starts in `checkout`.
+    pub(super) async fn on_path(checkout: &Path) -> Option<Self> {
+        let program = find_program("python3")?;
+        let prefix = program.parent()?.parent()?;
+        if is_venv(prefix) {
+            return Self::in_venv(prefix);
+        }
+        // It may be a version manager's shim, so only Python itself can say where it is.
+        let arguments = ["-B", "-c", include_str!("interpreter.py")];
+        let printed = output_of(&program, &arguments, checkout).await?;
+        let found: Description = serde_json::from_str(printed.lines().last()?).ok()?;
+        if is_venv(&found.prefix) {
+            return Self::in_venv(&found.prefix);
+        }
+        let executable = found.executable.canonicalize().ok()?;
+        let config = format!(
+            "home = {}\ninclude-system-site-packages = false\nversion = {}\n",
+            executable.parent()?.display(),
+            found.version
+        );
+        let Description { library, packages, scripts, .. } = found;
+        Some(Self { venv: None, executable, config, library, packages, scripts })
+    }
+}
+
+/// Whether any of `folders` holds Python code or its settings.
+pub(super) fn is_used_in(folders: impl Iterator<Item = PathBuf>) -> bool {
+    const SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "requirements.txt", "tox.ini"];
+    let mut files = folders.flat_map(|folder| inside(&folder));
+    files.any(|file| file_name(&file).ends_with(".py") || SETTINGS.contains(&file_name(&file)))
+}
