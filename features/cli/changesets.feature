@@ -82,7 +82,7 @@ Feature: Worktrees and changesets
       | true                                                          |
       | git add -A; git -c user.name=A -c user.email=a@b commit -m In |
 
-  Scenario: Ignored files stay out, and a build stays incremental
+  Scenario: Ignored files stay out, and a cache that is kept stays as it was
     Given the agent:
       """
       mkdir -p build; [ -e build/out ] || echo built > build/out
@@ -90,7 +90,7 @@ Feature: Worktrees and changesets
       ls -i --full-time "$PWD/log.txt" source build/out > "$NOTES/times-$PLANLOOM_STEP"
       touch "file-$PLANLOOM_STEP"
       """
-    When I have run `planloom run ../plan.md --apply`
+    When I have run `planloom run ../plan.md --keep build --apply`
     Then `cmp "$NOTES/times-1" "$NOTES/times-2"` succeeds
     And `ls` prints "file-1, file-2, log.txt, source"
 

@@ -70,22 +70,27 @@ Feature: The gate
     Examples:
       | code | exit | words             |
       | 0    | 0    | the only evidence |
-      | 2    | 1    | the only evidence |
+      | 2    | 3    | the only evidence |
       | 127  | 3    | missing           |
 
-  Scenario Outline: A test that was <lost> fails the baseline by name, unless that is allowed
+  Scenario Outline: A test that was <lost> is named, unless that is allowed
     Given I have run `<change>`
     When I run `planloom gate --test pytest`
-    Then it exits 1
-    And it says "test_calc.py::test_zero is <now>"
+    Then it exits <exit>
+    And it says "test_calc.py::test_zero <now>"
     When I run `planloom gate --test pytest --allow-removed-tests`
     Then it exits <allowed>
 
     Examples:
-      | lost              | change                                                                     | now         | allowed |
-      | deleted           | sed -i '/test_zero/,$d' test_calc.py                                       | gone        | 0       |
-      | skipped           | sed -i 's/^def test_zero/import pytest\\n@pytest.mark.skip\\n&/' test_calc.py | now skipped | 0    |
-      | lost with all else | rm test_calc.py                                                           | gone        | 3       |
+      | lost               | change                                                                       | now            | exit | allowed |
+      | deleted            | sed -i '/test_zero/,$d' test_calc.py                                         | was removed    | 3    | 0       |
+      | skipped            | sed -i 's/^def test_zero/import pytest\\n@pytest.mark.skip\\n&/' test_calc.py | is now skipped | 1    | 0       |
+
+  Scenario: Removing every test is never allowed
+    Given I have run `rm test_calc.py`
+    When I run `planloom gate --test pytest --allow-removed-tests`
+    Then it exits 3
+    And it says "no tests were selected"
 
   Scenario: A base with no tests has an empty baseline
     Given I have run `mkdir tests && git mv test_calc.py tests && git commit -qm Move && git rm -qr tests && git commit -qm Empty && git checkout -q HEAD~ tests`
@@ -96,7 +101,7 @@ Feature: The gate
   Scenario: A failure that the base has too is marked, and can be excused
     Given I have run `printf 'def test_old():\n    assert 0\n' > test_old.py && git add -A && git commit -qm Old && echo more >> log.txt`
     When I run `planloom gate --test pytest`
-    Then it exits 1
+    Then it exits 3
     And it says "test_old.py::test_old [fails at the base too]"
     When I run `planloom gate --test pytest --allow-known-failures`
     Then it exits 0
@@ -170,7 +175,7 @@ Feature: The gate
     Then it exits 0
     And `cat "$NOTES/calls"` prints "called"
 
-  Scenario: A measured failure goes back to the agent, and a weakened test is named
+  Scenario: A measured failure goes back to the agent, and a weakened test waits for a person
     Given the plan:
       """
       - [ ] Break it
@@ -182,14 +187,14 @@ Feature: The gate
       [ "$PLANLOOM_STEP" = repair-1 ] || sed -i 's/== 2/== 3/' test_calc.py
       """
     When I run `planloom run ../plan.md --test pytest --apply --json`
-    Then it exits 0
+    Then it exits 4
     And its steps are "done x1, done x1, done x1"
     And its JSON has:
       | /steps/2/key        | "repair-2"       |
       | /gate/touched_tests | ["test_calc.py"] |
     And it says "test settings that were changed: test_calc.py"
     And `grep -q test_calc.py::test_one "$NOTES/repair-1" && grep -q 'assert 3 == 2' "$NOTES/repair-1"` succeeds
-    And `git ls-files` prints "calc.py, log.txt, test_calc.py"
+    And nothing has landed
 
   Scenario: Repairs run out, and drop out when an earlier result changes
     Given the plan:

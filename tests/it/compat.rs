@@ -70,11 +70,28 @@ fn each_releases_notebook_reads_whole() {
     }
 }
 
+/// The recorded results that a safer default has changed. `CHANGELOG.md` explains each.
+fn apply_safer_defaults(stop: &mut Value) {
+    // A trusted command that fails at the base too is no longer blamed on the change.
+    let pointers: &[&str] = match stop["run"].as_str().unwrap() {
+        "planloom --json gate --test false --trust-exit-code" => &["/verdict", "/error/kind"],
+        "planloom --json run ../clash.md --test false --trust-exit-code" => {
+            &["/gate/verdict", "/error/kind"]
+        }
+        _ => return,
+    };
+    stop["exit"] = 3.into();
+    for pointer in pointers {
+        *stop["prints"].pointer_mut(pointer).unwrap() = "could_not_measure".into();
+    }
+}
+
 #[test]
 fn each_releases_tour_ends_and_prints_as_it_did() {
     for release in releases().into_iter().filter(|_| tour::is_possible()) {
         let scene = Scene::new();
-        for recorded in lines_of(&release, "tour.jsonl") {
+        for mut recorded in lines_of(&release, "tour.jsonl") {
+            apply_safer_defaults(&mut recorded);
             let (now, printed) = tour::stop(&scene, recorded["run"].as_str().unwrap());
             assert_kept(&recorded, &now, format_args!("{release:?}, {}: {printed}", now["run"]));
         }

@@ -7,7 +7,9 @@ mod go;
 mod hollow;
 mod javascript;
 mod junit;
+mod original;
 mod pytest;
+mod unittest;
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
@@ -35,6 +37,7 @@ struct Case {
     settings: TestSettings,
     base: Files,
     change: Files,
+    removed: Vec<String>,
     needs: Vec<&'static str>,
     folder: TempDir,
 }
@@ -45,6 +48,7 @@ impl Case {
             settings: TestSettings::new(command),
             base: Files::new(),
             change: Files::new(),
+            removed: Vec::new(),
             needs: Vec::new(),
             folder: TempDir::with_prefix("it's a $gate ").unwrap(),
         }
@@ -60,6 +64,26 @@ impl Case {
     fn change(mut self, path: &str, text: &str) -> Self {
         self.change.insert(path.into(), text.into());
         self
+    }
+
+    /// The change replaces `old` with `new` in a file.
+    fn edit(self, path: &str, old: &str, new: &str) -> Self {
+        let text = self.change.get(path).unwrap_or_else(|| &self.base[path]);
+        let text = String::from_utf8(text.clone()).unwrap();
+        assert!(text.contains(old), "{path} has no {old:?}");
+        self.change(path, &text.replace(old, new))
+    }
+
+    /// A file that the change removes.
+    fn remove(mut self, path: &str) -> Self {
+        self.removed.push(path.into());
+        self
+    }
+
+    /// A file that the change moves.
+    fn rename(mut self, from: &str, to: &str) -> Self {
+        self.change.insert(to.into(), self.base[from].clone());
+        self.remove(from)
     }
 
     /// A command that succeeds where the case can run.
@@ -88,7 +112,9 @@ impl Case {
         let trees = Arc::new(MemoryChangesetStore::default());
         let sandbox = Arc::new(DirectorySandbox::new(self.folder.path(), Arc::clone(&trees)));
         let base = trees.insert(self.base.clone());
-        let head = trees.insert(self.base.clone().into_iter().chain(self.change.clone()).collect());
+        let mut head: Files = self.base.clone().into_iter().chain(self.change.clone()).collect();
+        head.retain(|path, _| !self.removed.contains(path));
+        let head = trees.insert(head);
         let mut spec = PlanSpec::default();
         spec.settings.test = Some(self.settings.clone());
         let plan = PlanId::from(uuid::Uuid::now_v7());

@@ -85,14 +85,19 @@ async fn an_agents_git_touches_nothing_of_the_users() {
 }
 
 #[tokio::test]
-async fn a_reused_worktree_keeps_only_ignored_files() {
+async fn a_reused_worktree_keeps_only_the_caches_that_are_named() {
     let project = Project::new().await;
     let workspace = project.sandbox.open(&project.base.tree, Purpose::Step).await.unwrap();
     sh(workspace.root(), "touch cache src/x sub/y; echo x > src/.gitignore; echo z > a");
     workspace.close().await;
-    assert!(project.step("test -e cache").await.unwrap().is_empty());
-    let gate = project.sandbox.open(&project.base.tree, Purpose::Gate).await.unwrap();
-    assert!(!gate.root().join("cache").exists());
+    let keep = ["cache".to_owned(), "x".to_owned()];
+    let open = |purpose| project.sandbox.open_keeping(&project.base.tree, purpose, &keep);
+    let mut kept = open(Purpose::Step).await.unwrap();
+    assert!(kept.root().join("cache").exists());
+    assert_eq!(kept.snapshot().await.unwrap(), project.base.tree);
+    kept.close().await;
+    assert!(!open(Purpose::Gate).await.unwrap().root().join("cache").exists());
+    assert!(project.step("test ! -e cache").await.unwrap().is_empty());
 }
 
 #[tokio::test]
@@ -115,7 +120,9 @@ async fn a_dropped_worktree_is_discarded() {
     assert_ne!(first.root(), second.root());
     sh(first.root(), "touch cache");
     drop(first);
-    assert!(!open().await.unwrap().root().join("cache").exists());
+    let keep = ["cache".to_owned()];
+    let again = project.sandbox.open_keeping(&project.base.tree, Purpose::Step, &keep);
+    assert!(!again.await.unwrap().root().join("cache").exists());
 }
 
 #[tokio::test]

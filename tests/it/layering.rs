@@ -130,6 +130,34 @@ fn no_modules_import_each_other() {
         let others = source.imports().map(|path| module(&path)).filter(|other| *other != own);
         imports.entry(own.clone()).or_default().extend(others);
     }
+    assert_no_cycle(imports);
+}
+
+#[test]
+fn no_files_of_the_gate_import_each_other() {
+    let sources =
+        Vec::from_iter(sources().into_iter().filter(|it| it.is_in("parts::gate::testing")));
+    let file_of = |path: &[String]| {
+        let holders = sources.iter().filter(|source| path.starts_with(&source.module));
+        holders.map(|source| source.module.join("::")).max_by_key(String::len)
+    };
+    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
+    for source in &sources {
+        let own = source.module.join("::");
+        let others =
+            source.imports().filter_map(|path| file_of(&path)).filter(|other| *other != own);
+        imports.entry(own.clone()).or_default().extend(others);
+        // A module is built from its children.
+        let parent = file_of(&source.module[..source.module.len() - 1]);
+        parent
+            .into_iter()
+            .for_each(|parent| _ = imports.entry(parent).or_default().insert(own.clone()));
+    }
+    assert!(imports.len() > 20);
+    assert_no_cycle(imports);
+}
+
+fn assert_no_cycle(mut imports: BTreeMap<String, BTreeSet<String>>) {
     // Peeling off the modules that import none of the rest leaves only cycles, and what leads to them.
     while let Some((leaf, _)) =
         imports.iter().find(|(_, others)| !others.iter().any(|it| imports.contains_key(it)))

@@ -2,6 +2,7 @@
 
 mod github;
 mod page;
+mod projects;
 mod steps;
 
 use std::{fs, path::PathBuf, process::Stdio};
@@ -18,6 +19,8 @@ pub struct Developer {
     background: Option<Child>,
     database: Option<crate::needs::Database>,
     github: github::StandIn,
+    /// The virtual environment that the developer has activated.
+    active_venv: Option<PathBuf>,
 }
 
 #[derive(Debug, Default)]
@@ -39,6 +42,7 @@ impl Developer {
             background: None,
             database: None,
             github: Default::default(),
+            active_venv: None,
         }
     }
 
@@ -51,6 +55,10 @@ impl Developer {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_planloom"));
         let at = |folder| self.scratch.path().join(folder);
         let (stand_ins, rest) = (at("notes/bin"), std::env::var("PATH").unwrap());
+        let rest = match &self.active_venv {
+            Some(venv) => format!("{}/bin:{rest}", venv.display()),
+            None => rest,
+        };
         let path = format!("{}:{}:{rest}", stand_ins.display(), binary.parent().unwrap().display());
         let mut shell = Command::new("sh");
         shell
@@ -72,7 +80,9 @@ impl Developer {
         shell
             .env_remove("PLANLOOM_SESSION")
             .env_remove("PLANLOOM_STORE")
+            .env_remove("VIRTUAL_ENV")
             .env_remove("CARGO_TARGET_DIR");
+        shell.envs(self.active_venv.iter().map(|venv| ("VIRTUAL_ENV", venv)));
         shell
     }
 

@@ -8,7 +8,9 @@ use super::{Case, cases};
 
 cases! {
     a_bare_success: Case::new("true") => CouldNotMeasure, "showed no tests";
-    a_bare_failure: Case::new("exit 1") => CouldNotMeasure, "showed no tests (it exited with code 1)";
+    a_bare_failure: Case::new("exit 1") => CouldNotMeasure, "failed and showed no tests (it exited with code 1)";
+    a_failure_is_quoted: Case::new("echo starting; echo 'KeyError: DATABASE_URL'; echo bye; exit 2")
+        => CouldNotMeasure, "(it exited with code 2: KeyError: DATABASE_URL)";
     a_missing_program: Case::new("no-such-runner") => CouldNotMeasure, "no-such-runner: ";
     a_missing_program_behind_a_pipe: Case::new("no-such-runner | cat") => CouldNotMeasure, "is missing";
     a_missing_program_behind_make: Case::new("make test").needs("make --version")
@@ -26,6 +28,14 @@ async fn a_command_that_shows_no_tests_has_two_remedies() {
     let (gate, candidate, _) = &case.gate();
     let remedy = &gate.judge(candidate).await.unwrap().checks[0].remedy;
     assert!(remedy.contains("--junit") && remedy.contains("--trust-exit-code"), "{remedy}");
+}
+
+#[tokio::test]
+async fn a_command_that_fails_is_not_offered_trust() {
+    let case = Case::new("exit 1");
+    let (gate, candidate, _) = &case.gate();
+    let verdict = gate.judge(candidate).await.unwrap();
+    assert!(verdict.checks.iter().all(|check| !check.remedy.contains("--trust-exit-code")));
 }
 
 #[tokio::test]

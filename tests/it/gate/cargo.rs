@@ -53,6 +53,12 @@ fn excused(mut case: Case) -> Case {
     case
 }
 
+/// A known failure in the first test program, and a new one in the second.
+fn stopped_early(command: &str) -> Case {
+    let case = project(command).with("src/lib.rs", &format!("{PASSES}{FAILS}"));
+    excused(case.with("tests/it.rs", PASSES).change("tests/it.rs", &FAILS.replace("bad", "good")))
+}
+
 fn nextest(options: &str) -> Case {
     project(&format!("cargo nextest run {options}")).needs("cargo nextest --version")
 }
@@ -81,6 +87,8 @@ cases! {
     a_doc_test_fails: plus("cargo test", "/// ```\n/// panic!()\n/// ```\npub fn f() {}") => Failed, "src/lib.rs::f (doctest)";
     a_doc_test_moves: project("cargo test").with("src/lib.rs", DOCUMENTED).change("src/lib.rs", &format!("\n\n{DOCUMENTED}")) => Passed, "kept the 2 tests";
     a_known_failure_is_excused: excused(project("cargo test").with("tests/it.rs", FAILS)) => Passed, "known and excused";
+    runs_on_after_an_options_value: stopped_early("cargo --color always test") => Failed, "tests/it.rs::good";
+    runs_on_behind_an_alias: stopped_early("cargo ci").with(".cargo/config.toml", "alias.ci = 'test -q'") => Failed, "tests/it.rs::good";
     a_test_crashes: plus("cargo test", "#[test] fn z() { std::process::abort() }") => Failed, "src/lib.rs";
     a_test_prints_a_failing_run: plus("cargo test", MIMIC) => Passed, "2 tests selected; 2 passed";
     results_outlast_a_flood: plus("flood() { head -c 20000000 /dev/zero; }; flood; echo; cargo test; flood", FAILS) => Failed, "src/lib.rs::bad";

@@ -55,12 +55,46 @@ fn node(options: &str) -> Case {
         .change("b.test.js", &test("b"))
 }
 
+fn with_globals(command: &str) -> Case {
+    let (load, export) = match command {
+        "jest" => ("require('./calc')", "exports."),
+        _ => ("(await import('./calc'))", "export const "),
+    };
+    let test = |name| format!("test('t', async () => {{ {load}.{name}() }})");
+    Case::new(command)
+        .only(TestCheck::CoverageDelta)
+        .with("package.json", "{}")
+        .with(
+            "calc.js",
+            &format!("{export}a = () => {{\n return 1\n}}\n{export}b = () => {{\n return 2\n}}\n"),
+        )
+        .with("a.test.js", &test("a"))
+        .change("b.test.js", &test("b"))
+}
+
+const GO_TEST_B: &str = "package p\nimport \"testing\"\nfunc TestB(t *testing.T) { B() }";
+
+fn go() -> Case {
+    Case::new("go test ./...")
+        .needs("go version")
+        .only(TestCheck::CoverageDelta)
+        .with("go.mod", "module example.com/p\ngo 1.19\n")
+        .with("p.go", "package p\nfunc A() int { return 1 }\nfunc B() int { return 2 }\n")
+        .with("a_test.go", &GO_TEST_B.replace('B', "A"))
+        .change("b_test.go", GO_TEST_B)
+}
+
 const NODE_LCOV: &str =
     "--experimental-test-coverage --test-reporter=lcov --test-reporter-destination=lcov.info";
 
 impl Case {
     fn source(mut self, source: &str) -> Self {
         self.settings.sources.push(source.into());
+        self
+    }
+
+    fn command(mut self, command: &str) -> Self {
+        self.settings.command = command.into();
         self
     }
 
@@ -110,7 +144,14 @@ cases! {
     cobertura_by_its_usual_name: rising("PYTHONPATH=. pytest --cov=. --cov-report=xml") => Passed, RISE;
     lcov_by_its_usual_name: rising("PYTHONPATH=. pytest --cov=. --cov-report=lcov") => Passed, RISE;
     lcov_from_node: node(NODE_LCOV) => Passed, "from 4 to 6";
-    node_with_no_report: node("").least(0) => CouldNotMeasure, "wrote no coverage report";
+    node_is_asked: node("") => Passed, "from 4 to 6";
+    jest_is_asked: with_globals("jest").needs("command -v jest") => Passed, "from 3 to 4";
+    vitest_is_asked: with_globals("vitest run --globals").needs("command -v vitest") => Passed, "(+1;";
+    go_is_asked: go() => Passed, "from 1 to 2";
+    go_keeps_its_own_profile: go().command("go test -coverprofile c.out ./... && test -s c.out") => Passed, "from 1 to 2";
+    deleting_code_is_no_fall: go().with("b_test.go", GO_TEST_B).change("b_test.go", "package p").change("p.go", "package p\nfunc A() int { return 1 }").least(0)
+        => Passed, "1 of them were deleted";
+    deleting_a_test_is_a_fall: go().with("b_test.go", GO_TEST_B).change("b_test.go", "package p").least(0) => Failed, "from 2 to 1";
     a_line_counts_once: lcov(&"SF:./calc.py\nDA:1,1\nDA:2,3\nend_of_record\n".repeat(2)) => Passed, "from 1 to 2";
     rust_unit_tests_do_not_count: lcov("SF:calc.py\nDA:1,1\nend_of_record\nSF:a.rs\nDA:1,1\nDA:3,1\nend_of_record")
         .change("a.rs", "fn a() {}\n#[test]\nfn t() {}") => Passed, "from 1 to 2";

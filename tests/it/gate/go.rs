@@ -30,7 +30,7 @@ cases! {
     is_never_cached: project("go test . && ! go test . | grep cached") => Passed, "2 passed";
     keeps_its_json: project("go test -json | grep Action") => Passed, "1 passed";
     a_name_has_its_package: project("go test ./...").with("b/b_test.go", &file(GOOD)).change("b/b_test.go", "package p")
-        => Failed, "calc/b::TestGood is gone";
+        => CouldNotMeasure, "calc/b::TestGood was removed";
     one_package_does_not_build: project("go test ./...").change("b/b_test.go", &file("var x int = true")) => Failed, "do not build (b/b_test.go";
     an_import_is_missing: project("go test ./...").change("a.go", "package p\nimport _ \"calc/nowhere\"") => Failed, "do not build";
     go_fails_a_test_that_exits: plus("go test", "func TestX(t *testing.T) { os.Exit(0) }") => Failed, "calc::TestX";

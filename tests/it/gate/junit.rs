@@ -25,7 +25,7 @@ fn with_pytest(command: &str) -> Case {
 cases! {
     passes: project(WRITE) => Passed, "1 test selected; 1 passed";
     fails: project(WRITE).change("results", &suite(BAD)) => Failed, "Calc::halves";
-    a_duplicate_is_missed: project(WRITE).with("results", &suite(&GOOD.repeat(2))).change("results", &suite(GOOD)) => Failed, "Calc::adds #2 is gone";
+    a_duplicate_is_missed: project(WRITE).with("results", &suite(&GOOD.repeat(2))).change("results", &suite(GOOD)) => CouldNotMeasure, "Calc::adds #2 was removed";
     is_written_again: project(WRITE).with("out/a/r.xml", &suite(GOOD)) => Passed, "1 passed";
     is_stale: project("true").with("out/r.xml", &suite(GOOD)) => CouldNotMeasure, "nothing matches";
     is_only_touched: project("touch out/r.xml").with("out/r.xml", &suite(GOOD)) => CouldNotMeasure, "cannot be read";

@@ -40,6 +40,10 @@ cases! {
     passes_as_a_module: project("python3 -m pytest -qq") => Passed, "1 passed";
     passes_behind_uv: project("uv run --offline --no-project pytest").needs("uv --version") => Passed, "1 passed";
     runs_on_past_a_failure: plus("pytest -x", "def test_x(): pass").change("calc.py", WRONG) => Failed, "(1 failed, 1 passed)";
+    workers_run_on_past_a_failure: plus("pytest -x -n2", "@pytest.mark.parametrize('n', range(8))\ndef test_x(n): assert n > 2")
+        .needs("python3 -c 'import xdist'") => Failed, "(3 failed, 6 passed)";
+    fails_behind_tox: broken("tox -e py").needs("tox --version")
+        .with("tox.ini", "[tox]\nskipsdist = true\n[testenv]\nallowlist_externals = pytest\ncommands = pytest") => Failed, "test_calc.py::test_add";
     a_name_has_its_package: project("cd sub && pytest").with("sub/test_a.py", "def test_a(): assert 0") => Failed, "sub/test_a.py::test_a";
     a_name_lacks_the_trees_path: plus("pytest test_more.py", "@pytest.mark.parametrize('p', [__file__])\ndef test_x(p): assert 0")
         => Failed, "test_x[test_more.py]";
@@ -99,7 +103,7 @@ async fn an_earlier_runs_report_is_no_evidence() {
         let (gate, mut candidate, _) = case.gate();
         assert_eq!(
             gate.judge(&candidate).await.unwrap().headline(),
-            "passed: 2 tests selected; 2 passed; kept the 2 tests that passed at the base"
+            "passed: 2 tests selected; 2 passed; kept the 2 tests that passed at the base; no test was changed"
         );
         Arc::make_mut(&mut candidate.spec).settings.test = Some(TestSettings::new("true"));
         assert_eq!(gate.judge(&candidate).await.unwrap().judgement(), Judgement::CouldNotMeasure);

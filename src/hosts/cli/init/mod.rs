@@ -33,7 +33,8 @@ pub(super) async fn run(console: &Console) -> Result<()> {
         return Err(Error::validation(format!("{} is already there", path.display()))
             .with_hint("edit it, then run `planloom doctor`"));
     }
-    let trial = Trial::best_of(&repository, recipes::for_project(repository.root())).await?;
+    let recipes = recipes::for_project(repository.root(), &trial::ignored(&repository).await?);
+    let trial = Trial::best_of(&repository, recipes).await?;
     let recipe = trial.as_ref().map(|trial| &trial.recipe);
     fs::File::create_new(&path)
         .and_then(|mut file| file.write_all(settings(recipe).as_bytes()))

@@ -44,8 +44,8 @@ const PYTHON_MANAGERS: [(&str, &str, &str); 4] = [
 /// What `npm init` writes in place of a test command.
 const PLACEHOLDER: &str = "no test specified";
 
-/// The likeliest comes first.
-pub(super) fn for_project(root: &Path) -> Vec<Recipe> {
+/// The likeliest comes first. `ignored` is what git ignores in the checkout.
+pub(super) fn for_project(root: &Path, ignored: &[String]) -> Vec<Recipe> {
     let project = Project(root);
     let mut recipes = Vec::new();
     if project.mentions("Cargo.toml", "[workspace]") {
@@ -57,7 +57,7 @@ pub(super) fn for_project(root: &Path) -> Vec<Recipe> {
     if project.has("go.mod") {
         recipes.push(Recipe::new("go test ./..."));
     }
-    recipes.extend(project.python_recipes());
+    recipes.extend(project.python_recipes(ignored));
     recipes.extend(project.node_recipes());
     if project.text("Makefile").lines().any(|line| line.starts_with("test:")) {
         recipes.push(Recipe::new("make test"));
@@ -131,7 +131,7 @@ impl Project<'_> {
         vec![Recipe { setup: Some(setup.to_owned()), ..plain.clone() }, plain]
     }
 
-    fn python_recipes(&self) -> Vec<Recipe> {
+    fn python_recipes(&self, ignored: &[String]) -> Vec<Recipe> {
         let runs = self.python_runs();
         let mut recipes = Vec::new();
         let locked = PYTHON_MANAGERS.iter().find(|(lock, ..)| self.has(lock));
@@ -141,6 +141,13 @@ impl Project<'_> {
                 _ => format!("{manager} run python {run}"),
             };
             recipes.push(Recipe { setup: Some((*setup).to_owned()), ..Recipe::new(test) });
+        }
+        // A compiled module must be built from the worktree's own sources.
+        if let Some(run) = runs.first()
+            && ignored.iter().any(|path| path.ends_with(".so"))
+        {
+            let setup = Some("pip install --no-deps --editable .".to_owned());
+            recipes.push(Recipe { setup, ..Recipe::new(format!("python3 {run}")) });
         }
         let has_tox = self.has("tox.toml")
             || self.mentions("tox.ini", "[testenv")

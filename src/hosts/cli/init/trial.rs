@@ -137,7 +137,7 @@ impl Trial {
 }
 
 /// The checkout's ignored files. A folder, which ends in a slash, stands for all that is in it.
-async fn ignored(repository: &Repository) -> Result<Vec<String>> {
+pub(super) async fn ignored(repository: &Repository) -> Result<Vec<String>> {
     let list =
         repository.git().verb("ls-files -z --others --ignored --exclude-standard --directory");
     let is_always_there = |path: &String| path.split('/').any(|part| ALWAYS_THERE.contains(&part));

@@ -136,7 +136,7 @@ fn by_failures(check: TestCheck, comparison: &Comparison<'_>, failures: &Failure
     let settings = comparison.tester.settings;
     let names = [
         failures.new.clone(),
-        each(&failures.flaky, "[passed when it was run again]"),
+        each(&failures.flaky, "[passes in some runs]"),
         each(&failures.known, "[fails at the base too]"),
     ]
     .concat();

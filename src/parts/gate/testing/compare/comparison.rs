@@ -42,7 +42,8 @@ impl<'a> Comparison<'a> {
         let mut obstacle = obstacles::missing_package(tester, change, after).await?;
         obstacle = obstacle.or_else(|| obstacles::stale_copy(change, after));
         if obstacle.is_none() && obstacles::rewritten(after).next().is_some() {
-            obstacle = obstacles::newly_rewritten(comparison.before().await?, after);
+            obstacle =
+                obstacles::newly_rewritten(tester, comparison.before().await?, after).await?;
         }
         if let Some(obstacle) = obstacle {
             comparison.after.overrule(obstacle);

@@ -13,7 +13,7 @@ pub(crate) struct Failures {
     pub new: Vec<String>,
     /// They fail at the base too.
     pub known: Vec<String>,
-    /// The base has them, and they passed when they were run again.
+    /// The base has them, and they passed in one run of a tree and failed in another.
     pub flaky: Vec<String>,
 }
 
@@ -28,10 +28,9 @@ impl Failures {
         let fails_all =
             |run: &Results| failed.iter().all(|it| run.status(it) == Some(Status::Failed));
         let are_excused = comparison.tester.settings.allow_known_failures;
-        if are_excused
-            && comparison.tester.cached_base().is_some_and(|cached| fails_all(&cached))
-            && fails_all(comparison.before_today().await?)
-        {
+        let failed_before =
+            are_excused && comparison.tester.cached_base().is_some_and(|it| fails_all(&it));
+        if failed_before && fails_all(comparison.before_today().await?) {
             return Ok(Self { known: failed, ..Self::default() });
         }
 
@@ -54,7 +53,7 @@ impl Failures {
             let flipped = again.status(&name) == Some(Status::Passed);
             match before.status(&name) {
                 Some(Status::Failed) if are_excused || !flipped => failures.known.push(name),
-                Some(_) if flipped => failures.flaky.push(name),
+                Some(_) if flipped || failed_before => failures.flaky.push(name),
                 _ => failures.new.push(name),
             }
         }

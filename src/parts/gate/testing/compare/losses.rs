@@ -74,8 +74,8 @@ impl Losses {
         let after_by_function = comparison.after.beside(before);
         self.removed.retain(|name| {
             let still_runs = after_by_function.status(name) > Some(Status::Skipped);
-            again.status(name).is_some()
-                || (again_by_function.status(name).is_some() && !still_runs)
+            let is_lasting = again.status(name).is_some();
+            is_lasting || (again_by_function.status(name) == Some(Status::Passed) && !still_runs)
         });
         Ok(())
     }

@@ -37,9 +37,33 @@ pub(super) fn rewritten(run: &Results) -> impl Iterator<Item = &String> {
 }
 
 /// A run that rewrote a tracked file judged another tree than the one that would land.
-pub(super) fn newly_rewritten(before: &Results, after: &Results) -> Option<Finding> {
-    let paths: Vec<_> = rewritten(after).filter(|path| !before.rewritten.contains(path)).collect();
-    (!paths.is_empty()).then(|| Finding::new(Outcome::Rewrote, None, listed(&paths)))
+pub(super) async fn newly_rewritten(
+    tester: &Tester<'_>,
+    before: &Results,
+    after: &Results,
+) -> Result<Option<Finding>> {
+    let mut paths = Vec::new();
+    for path in rewritten(after).filter(|path| !before.rewritten.contains(path)) {
+        if !was_moved_from(tester, path, &before.rewritten).await? {
+            paths.push(path);
+        }
+    }
+    Ok((!paths.is_empty()).then(|| Finding::new(Outcome::Rewrote, None, listed(&paths))))
+}
+
+/// Whether the change's file at `path` is one of the base's `files`, under another name.
+async fn was_moved_from(tester: &Tester<'_>, path: &str, files: &[String]) -> Result<bool> {
+    let Tester { changesets, trees, .. } = tester;
+    if files.is_empty() || changesets.read(&trees.input, path).await?.is_some() {
+        return Ok(false);
+    }
+    let content = changesets.read(&trees.output, path).await?;
+    for file in files {
+        if changesets.read(&trees.input, file).await? == content {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The packages come from the user's checkout, which lacks those that the change adds.

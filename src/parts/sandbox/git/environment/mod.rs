@@ -157,6 +157,11 @@ impl Preparation {
         for name in untracked {
             caches.clean(root, name, &brought)?;
         }
+        if self.python.is_some()
+            && untracked.difference(&brought).any(|it| python::may_be_built(it))
+        {
+            python::forget_builds(self.destination.folders.iter().map(|folder| root.join(folder)))?;
+        }
         self.copy_dependencies()?;
         let overlay = self.create_overlays()?;
         let variables = variables::variables(&self.relocation, overlay.as_deref(), state);

@@ -1,8 +1,11 @@
 //! The user's own Python environment: a virtual one, conda's or the system's.
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use serde::Deserialize;
@@ -89,4 +92,24 @@ pub(super) fn is_used_in(folders: impl Iterator<Item = PathBuf>) -> bool {
     const SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "requirements.txt", "tox.ini"];
     let mut files = folders.flat_map(|folder| inside(&folder));
     files.any(|file| file_name(&file).ends_with(".py") || SETTINGS.contains(&file_name(&file)))
+}
+
+/// Whether the untracked `path` may be something that building a package wrote among its sources.
+pub(super) fn may_be_built(path: &Path) -> bool {
+    let name = file_name(path);
+    !name.starts_with('.') && name != "__pycache__"
+}
+
+/// Has the packages in `folders` built again when they are next installed.
+///
+/// uv remembers a build by the times of these files, even once what it wrote has been removed.
+pub(super) fn forget_builds(folders: impl Iterator<Item = PathBuf>) -> io::Result<()> {
+    for file in
+        folders.flat_map(|folder| ["pyproject.toml", "setup.py"].map(|name| folder.join(name)))
+    {
+        if file.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            File::open(file)?.set_modified(SystemTime::now())?;
+        }
+    }
+    Ok(())
 }

@@ -13,6 +13,8 @@ const { tree, enlist, record, where, ended, fault } = require("./records.cjs");
  * @typedef {{ name?: string, errors(): Error[] }} VitestSuite
  * @typedef {{ allTests(): Iterable<VitestTest>, allSuites(): Iterable<VitestSuite> }} VitestChildren
  * @typedef {VitestSuite & { moduleId: string, children: VitestChildren }} VitestFile
+ * @typedef {{ state?: string, errors?: Error[] }} VitestResult
+ * @typedef {{ name: string, mode: string, filepath?: string, fails?: boolean, tasks?: VitestTask[], result?: VitestResult }} VitestTask
  * @typedef {{ type?: string, error?: { failureType?: string, signal?: string } }} NodeDetails
  * @typedef {{ name: string, nesting: number, file?: string, skip?: unknown, todo?: unknown, expectFailure?: unknown, details?: NodeDetails }} NodeTest
  * @typedef {{ type?: string, file?: string, parent?: MochaTest, titlePath(): string[] }} MochaTest
@@ -44,6 +46,21 @@ function titlesMarkedFailing(file) {
 }
 
 exports.vitest = class {
+  /** Whether vitest is of version 3 or later, which reports in both ways. */
+  hasTestModules = false;
+
+  onTestRunStart() {
+    this.hasTestModules = true;
+  }
+
+  /** @param {VitestTask[]} [files] @param {Error[]} [unhandled] */
+  onFinished(files = [], unhandled = []) {
+    if (this.hasTestModules) return;
+    for (const file of files) recordVitestTask(file.filepath ?? file.name, file, []);
+    for (const { message } of unhandled) fault("HarnessFailed", "", message);
+    record("finished");
+  }
+
   /** @param {VitestFile[]} files @param {Error[]} unhandled @param {string} reason */
   onTestRunEnd(files, unhandled, reason) {
     for (const file of files) {
@@ -60,6 +77,18 @@ exports.vitest = class {
     record("finished");
   }
 };
+
+/** @param {string} file @param {VitestTask} task @param {string[]} titles */
+function recordVitestTask(file, task, titles) {
+  const { state = task.mode, errors = [] } = task.result ?? {};
+  if (!task.tasks) {
+    if (state === "run") fault("Unfinished", file, task.name);
+    ended(file, titles.join(" > "), { pass: "passed", fail: "failed" }[state] ?? state, task.fails);
+    return;
+  }
+  for (const child of task.tasks) recordVitestTask(file, child, [...titles, child.name]);
+  if (errors[0]) fault(task.tasks.length ? "HarnessFailed" : "DoesNotBuild", file, errors[0].message);
+}
 
 /** Node loads its reporters only once it has a test to run. */
 exports.node = () => {
