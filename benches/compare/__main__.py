@@ -8,6 +8,7 @@ from pathlib import Path
 
 import commands
 import engines
+import gate
 from race import DUROXIDE, PEERS, ROOT, TARGET, VENV, Bench
 
 ROWS = {
@@ -19,17 +20,20 @@ ROWS = {
     "store": commands.large_store,
     "git": commands.large_repository,
     "jobs": commands.parallel_steps,
+    "gate": gate.rows,
 }
+WITH_PEERS = {"serial", "concurrent", "long", "postgres"}
 
 
-def build() -> None:
+def build(with_peers: bool) -> None:
     release = ["cargo", "build", "--release", "--locked", "--target-dir"]
-    for command in [
-        [*release, str(TARGET), "--bin=planloom", "--example=throughput"],
+    own = [[*release, str(TARGET), "--bin=planloom", "--example=throughput"]]
+    peers = [
         [*release, str(DUROXIDE), "--examples", f"--manifest-path={PEERS}/duroxide/Cargo.toml"],
         [sys.executable, "-m", "venv", str(VENV)],
         [f"{VENV}/bin/pip", "install", "--quiet", "-r", f"{PEERS}/requirements.txt"],
-    ]:
+    ]
+    for command in own + peers if with_peers else own:
         subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
 
 
@@ -43,7 +47,7 @@ def main() -> None:
         flags.error(f"there is no row {min(unknown)}")
     if given.rounds < 1:
         flags.error("--rounds must be at least 1")
-    build()
+    build(with_peers=not WITH_PEERS.isdisjoint(given.rows or ROWS))
 
     # Beside the build, since a sync costs nothing where the temporary folder is in memory.
     with tempfile.TemporaryDirectory(dir=TARGET) as scratch:

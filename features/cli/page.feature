@@ -142,6 +142,20 @@ Feature: The page
     And I have run `planloom run ../plan.md --test pytest --repairs 0 --checks all || true`
     Then in a browser and with pytest, no two of the gate's answers look alike
 
+  @needs-pytest
+  Scenario: Changed tests are named, and can be approved
+    Given the committed file "test_it.py":
+      """
+      def test_one():
+          assert 1
+
+      def test_two():
+          assert 2
+      """
+    And a plan whose step runs `sed -i 3,5d test_it.py`
+    And I have run `planloom run ../plan.md --test pytest --apply || true`
+    Then in a browser, I see which tests were changed and approve them
+
   Scenario: A chain of 500 steps
     Given I have run `seq -f '- [ ] Step %g' 500 > ../plan.md`
     And I have run `planloom new ../plan.md && planloom strategize last`

@@ -105,6 +105,12 @@ const journeys = {
     assert.equal(await page.getByLabel("differently").inputValue(), "be brief");
   },
 
+  async "I see which tests were changed and approve them"(page) {
+    await sees(page, ".notice", "test_it.py::test_two");
+    await press(page, "Approve");
+    await sees(page, "#heading .badge", "applied");
+  },
+
   async "no two of the gate's answers look alike"(page) {
     /** @param {string} answer */
     const look = (answer) =>

@@ -199,7 +199,7 @@ struct RunGate {
     /// What to compare the files with. By default, HEAD.
     #[serde(default)]
     base: String,
-    /// "all", or some of collect, tests, baseline, reliability, coverage_delta and hollow_tests, with commas.
+    /// "all", or some of collect, tests, baseline, original_tests, reliability, coverage_delta and hollow_tests, with commas.
     #[serde(default)]
     checks: String,
 }

@@ -1,6 +1,7 @@
 //! What holds for any plan, whatever is asked of it.
 
 mod approval;
+mod changed_tests;
 mod correction;
 mod diagram;
 mod event;
