@@ -105,10 +105,11 @@ Feature: Judging and applying a plan
     Then it exits 2
     And it says "not UTF-8"
 
-  Scenario: A plan that fails on a moved target lands once the target is mended
+  Scenario: A plan whose target has moved and is broken lands once the target is mended
     Given I have run `planloom run ../plan.md --test 'test ! -e bad' --trust-exit-code && touch bad && git add bad && git commit -qm Bad`
     When I run `planloom apply last`
-    Then it exits 1
+    Then it exits 3
+    And it says "it fails at the base too"
     When I run `git rm -q bad && git commit -qm Mend && planloom resume last`
     Then it exits 0
     And `git log -3 --format=%s` prints "Write two, Write one, Mend"

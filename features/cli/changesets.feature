@@ -209,7 +209,7 @@ Feature: Worktrees and changesets
         touch built.o deep/built.o
         """
       When I have run `planloom run ../plan.md --retries 0 --test 'grep deep third*/lib/deep/file' --trust-exit-code --apply`
-      Then `cat "$NOTES/seen"` prints "M log.txt lib deep, M log.txt lib deep built.o"
+      Then `cat "$NOTES/seen"` prints "M log.txt lib deep, M log.txt lib deep"
       And `cmp "$NOTES/times-1" "$NOTES/times-2"` succeeds
       And `git diff --name-only HEAD~2 HEAD; cat third*/lib/file third*/lib/deep/file` prints "log.txt, ahead, dirty"
 

@@ -130,7 +130,8 @@ Feature: One environment for every command
       Given a JavaScript project whose tests load its build, which git ignores
       And I have run `planloom gate --test 'node --test' --setup 'npm run build'`
       When I run `planloom gate --test 'node --test'`
-      Then it exits 3
+      Then it exits 1
+      And it says "Cannot find module"
 
     Scenario: A Rust build stays incremental
       Given I have run `cargo init --quiet --lib --name made`

@@ -87,7 +87,8 @@ async fn by_exit_code(comparison: &Comparison<'_>, code: i32) -> Result<Check> {
     if before.exit_code != Some(0) {
         let detail = format!("{detail}, and it fails at the base too ({})", before.finding.proof);
         let remedy = "make the test command succeed at the base";
-        return Ok(Check::blind(CHECK, after.with_log(&detail), remedy));
+        let blind = Check::blind(CHECK, after.with_log(&detail), remedy);
+        return Ok(blind.advising(Advice::RunAgain));
     }
     Ok(Check::failed(CHECK, after.with_log(&detail), "fix what the command's output reports"))
 }
