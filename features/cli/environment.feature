@@ -22,6 +22,12 @@ Feature: One environment for every command
         | active   | .venv   | PYTHONPATH=. python -m unittest |
         | active   | ../venv | python -I -m unittest discover  |
 
+    Scenario: The environment that Poetry keeps outside the project is found
+      Given a Python project, installed for editing in the inactive environment "../venv"
+      And its environment is one that Poetry knows of
+      When I run `planloom gate --test 'python -c "import water" && python -m unittest'`
+      Then it exits 0
+
     Scenario Outline: <command> sees the step's files and my packages
       Given a Python project, installed for editing in the active environment ".venv"
       And a plan whose step runs `echo 'def pour(): pass' >> src/kettle/__init__.py` and checks `<check>`

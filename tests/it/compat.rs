@@ -39,8 +39,9 @@ fn lines_of(release: &Path, name: &str) -> Vec<Value> {
 async fn assert_plans_are_whole_and_carry_on(release: &Path, scene: &Scene, store: &str) {
     let (recorded, now) = (lines_of(release, "plans.jsonl"), stored::plans(scene, store).await);
     assert_eq!(now.len(), recorded.len(), "the plans of {release:?}");
-    for (recorded, now) in recorded.iter().zip(&now) {
-        assert_kept(recorded, now, format_args!("plan {} of {release:?}", recorded["row"]["id"]));
+    for (mut recorded, now) in recorded.into_iter().zip(&now) {
+        apply_safer_defaults_to_plan(&mut recorded);
+        assert_kept(&recorded, now, format_args!("plan {} of {release:?}", recorded["row"]["id"]));
     }
 }
 
@@ -83,6 +84,15 @@ fn apply_safer_defaults(stop: &mut Value) {
     stop["exit"] = 3.into();
     for pointer in pointers {
         *stop["prints"].pointer_mut(pointer).unwrap() = "could_not_measure".into();
+    }
+}
+
+/// The same, for how a stored plan ends once it is resumed.
+fn apply_safer_defaults_to_plan(plan: &mut Value) {
+    // It has `--test false --trust-exit-code`.
+    if plan["row"]["id"] == "01a2b13e-1b98-7743-b936-8fd621a39696" {
+        plan["carried_on"]["verdict"] = "could_not_measure".into();
+        plan["carried_on"]["error"] = "could_not_measure".into();
     }
 }
 

@@ -94,7 +94,7 @@ impl Source {
     }
 
     fn is_in(&self, module: &str) -> bool {
-        module.split("::").zip(&self.module).all(|(wanted, name)| wanted == name)
+        self.module.starts_with(&Vec::from_iter(module.split("::").map(str::to_owned)))
     }
 }
 

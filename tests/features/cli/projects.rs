@@ -82,6 +82,17 @@ async fn a_python_project(me: &mut Developer, state: String, venv: String) {
     }
 }
 
+/// The stand-in answers `poetry env info --path` as Poetry does.
+#[given("its environment is one that Poetry knows of")]
+async fn poetry_knows_it(me: &mut Developer) {
+    me.commit(&[("poetry.lock", "")]).await;
+    me.ask(
+        r#"mkdir -p "$NOTES/bin"; cd "$NOTES/bin"
+        printf '#!/bin/sh\n[ "$*" = "env info --path" ] && echo "$NOTES/../venv"\n' > poetry; chmod +x poetry"#,
+    )
+    .await;
+}
+
 #[given(regex = "^an npm workspace, whose packages are installed with (relative|absolute) links$")]
 async fn a_workspace(me: &mut Developer, links: String) {
     me.commit(&WORKSPACE).await;

@@ -22,7 +22,7 @@ use async_trait::async_trait;
 use self::{
     checkout::Checkout,
     environment::{Caches, Destination, Environment, Source},
-    files::{blocking, is_folder},
+    files::{blocking, is_folder, remove},
     number::SlotNumber,
     pool::Slot,
 };
@@ -216,10 +216,7 @@ impl Worktree {
             found.untracked.extend(inner.untracked);
             self.submodules.push(submodule);
         }
-        // A cache that git does not ignore would pass for the next step's work.
-        if !found.untracked.is_empty() {
-            project.git(&self.slot).verb("clean -ffd").run().await?;
-        }
+        let may_hold_caches = !found.untracked.is_empty();
         let destination = Destination {
             root: self.root.clone(),
             state: self.slot.folder().to_owned(),
@@ -228,7 +225,20 @@ impl Worktree {
             caches: caches.clone(),
         };
         self.environment = source.prepare(destination, project.git(&self.slot)).await?;
+        if may_hold_caches {
+            self.remove_unignored().await?;
+        }
         Ok(())
+    }
+
+    /// A cache that git does not ignore would pass for the next step's work.
+    async fn remove_unignored(&self) -> Result<()> {
+        let list = self.project().git(&self.slot).verb("ls-files -z --others --exclude-standard");
+        let mut names = environment::paths(list).await?;
+        names.retain(|name| !self.environment.has_brought(name));
+        let root = self.root.clone();
+        blocking(&self.root, move || names.iter().try_for_each(|name| remove(&root.join(name))))
+            .await
     }
 
     /// Finds again what a reset left here, and touches nothing.

@@ -47,7 +47,7 @@ const SEARCHED_FOLDERS: usize = 100;
 #[derive(Debug, Clone)]
 pub(super) struct Source {
     repository: Repository,
-    /// The Python on `PATH`, which is asked only once.
+    /// The Python to use if the checkout has none. Finding it takes a process, so it is found once.
     default_python: Arc<OnceCell<Option<Python>>>,
 }
 
@@ -109,7 +109,7 @@ impl Source {
         if !python::is_used_in(searched) {
             return None;
         }
-        self.default_python.get_or_init(|| Python::on_path(checkout)).await.clone()
+        self.default_python.get_or_init(|| Python::outside(checkout)).await.clone()
     }
 }
 
@@ -126,8 +126,12 @@ impl Environment {
             return Ok(Vec::new());
         }
         let new = paths(git.verb("ls-files -z --others --exclude-standard")).await?;
-        let is_brought = |name: &&PathBuf| name.ancestors().any(|it| self.brought.contains(it));
-        Ok(nul_separated(new.iter().filter(is_brought)))
+        Ok(nul_separated(new.iter().filter(|name| self.has_brought(name))))
+    }
+
+    /// Whether the file at `name` came from the checkout, alone or with a folder.
+    pub(super) fn has_brought(&self, name: &Path) -> bool {
+        name.ancestors().any(|it| self.brought.contains(it))
     }
 }
 

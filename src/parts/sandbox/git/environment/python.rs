@@ -16,6 +16,12 @@ use super::{
 };
 use crate::system::process::{find_program, output_of};
 
+/// Tools that keep a project's environment outside it: the lock file, the program, and how to ask it where.
+const MANAGERS: [(&str, &str, &[&str]); 2] = [
+    ("poetry.lock", "poetry", &["env", "info", "--path"]),
+    ("Pipfile.lock", "pipenv", &["--venv"]),
+];
+
 #[derive(Debug, Clone)]
 pub(super) struct Python {
     /// The virtual environment's folder, if it is one.
@@ -62,8 +68,24 @@ impl Python {
         Self::in_venv(&Path::new(&env::var_os("VIRTUAL_ENV")?).canonicalize().ok()?)
     }
 
+    /// The environment of a `checkout` that holds none itself.
+    pub(super) async fn outside(checkout: &Path) -> Option<Self> {
+        match Self::managed(checkout).await {
+            Some(venv) => Some(venv),
+            None => Self::on_path(checkout).await,
+        }
+    }
+
+    /// The virtual environment that the project's package manager has made for `checkout`.
+    async fn managed(checkout: &Path) -> Option<Self> {
+        let (_, program, arguments) =
+            MANAGERS.iter().find(|(lock, ..)| checkout.join(lock).is_file())?;
+        let printed = output_of(&find_program(program)?, arguments, checkout).await?;
+        Self::in_venv(Path::new(printed.lines().last()?))
+    }
+
     /// The Python that `python3` starts in `checkout`.
-    pub(super) async fn on_path(checkout: &Path) -> Option<Self> {
+    async fn on_path(checkout: &Path) -> Option<Self> {
         let program = find_program("python3")?;
         let prefix = program.parent()?.parent()?;
         if is_venv(prefix) {
