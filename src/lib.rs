@@ -68,7 +68,7 @@ pub use driver::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
 // Files.
 pub use domain::record::{Changeset, Head, Revision};
 pub use parts::{
-    changeset::{ChangesetStore, MemoryChangesetStore, Replay},
+    changeset::{ChangesetStore, FileVisitor, MemoryChangesetStore, Replay},
     context::ExecutionContext,
     sandbox::{DirectorySandbox, Purpose, Sandbox, Workspace},
 };

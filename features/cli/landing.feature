@@ -113,9 +113,9 @@ Feature: Landing in real repositories, rolling back and cleaning up
       | git clone . ../m; git -c protocol.file.allow=always submodule add ../m; git commit -m Sub | .    | main   | .    |
       | git config --remove-section user; git config user.useConfigOnly true                      | .    | main   | .    |
 
-  Scenario: Settings for diffs, and hooks, change nothing
+  Scenario: Settings for diffs, and hooks other than pre-commit, change nothing
     Given I have run `for s in diff.external=false diff.noprefix=true diff.renames=copies diff.ignoreSubmodules=all color.ui=always grep.patternType=fixed; do git config ${s%=*} ${s#*=}; done`
-    And I have run `mkdir -p .git/hooks; for h in pre-commit commit-msg post-checkout post-index-change reference-transaction; do printf '#!/bin/sh\ntouch "$NOTES/hook"; exit 1\n' > .git/hooks/$h; chmod +x .git/hooks/$h; done`
+    And I have run `mkdir -p .git/hooks; for h in commit-msg post-checkout post-index-change reference-transaction; do printf '#!/bin/sh\ntouch "$NOTES/hook"; exit 1\n' > .git/hooks/$h; chmod +x .git/hooks/$h; done`
     When I run `planloom run ../plan.md --apply && planloom diff last && planloom rollback last`
     Then it exits 0
     And it says "+++ b/new.txt"

@@ -38,7 +38,8 @@ Feature: The page
     And `sh status 'status -H "Origin: $SITE" -X POST $SITE/plans/last/cancel; status -b $cookie $SITE/plans/last/cancel'` prints "401, 405"
     And `planloom status last | grep 'ready to apply'` succeeds
     When I run `. $NOTES/page; curl -si $URL`
-    Then it says "; Path=/; HttpOnly; SameSite=Strict"
+    Then it says "; HttpOnly; SameSite=Strict"
+    And it does not say "; Path=/;"
     And it says "content-security-policy: default-src 'none'; script-src 'self';"
 
   Scenario: With --json the address is one document, and a port that is taken is an error

@@ -50,14 +50,3 @@ Feature: Commands that misbehave, and those that run around a step
     When I run `planloom gate --setup false --test pytest`
     Then it exits 3
     And it says "the setup command exited with code 1"
-
-  Scenario: A pre-commit hook is skipped, and a step check stands in for it
-    Given I have run `mkdir -p .git/hooks && printf '#!/bin/sh\nexit 1\n' > .git/hooks/pre-commit && chmod +x .git/hooks/pre-commit`
-    And the agent:
-      """
-      echo "$PLANLOOM_ATTEMPT" > attempt
-      """
-    When I run `planloom run ../plan.md`
-    Then it says "pre-commit hook is skipped; to run a command after every step, use --step-check"
-    When I run `planloom run ../plan.md --step-check 'grep 2 attempt' --json`
-    Then its steps are "done x2"

@@ -202,3 +202,7 @@ Feature: Sessions
       | file          |
       | settings.json |
       | .gitignore    |
+
+  Scenario: A session starts from a shell that has very many variables
+    Given 500 variables with long names
+    Then `planloom sessions new crowded` succeeds

@@ -59,7 +59,7 @@ impl ErrorKind {
             Self::Validation => "correct that value, then try again",
             Self::Plan => "look at the plan's phase and state first",
             Self::NotFound => "list the plans and their steps to find the right name",
-            Self::Held | Self::LeaseLost => "wait for the plan's owner, or cancel the plan",
+            Self::Held | Self::LeaseLost => "wait for the plan's owner, or interrupt it",
             Self::Actor | Self::GateFailed => "fix the cause, then resume the plan",
             Self::NoChange => "allow an empty plan if that is what you meant",
             Self::CouldNotMeasure => "fix the test command, then resume the plan",

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::error::{Error, Result};
 
-/// Names a plan. Ids are UUIDv7s, so they sort by the time of creation.
+/// Names a plan. Ids are UUIDv7s, and sort in the order that their plans were stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct PlanId(Uuid);
@@ -17,6 +17,17 @@ impl PlanId {
     /// The last eight digits, which tell plans apart where the leading time stamp does not.
     pub fn short(&self) -> String {
         format!("{:08x}", self.0.as_u128() as u32)
+    }
+
+    /// This id if it sorts after `other`, and otherwise the same with a time stamp just past that one's.
+    pub(crate) fn moved_after(self, other: Self) -> Self {
+        /// All of a UUIDv7 but its time stamp.
+        const REST_BITS: u32 = 80;
+        if self > other {
+            return self;
+        }
+        let stamp = (other.0.as_u128() >> REST_BITS) + 1;
+        Self(Uuid::from_u128(stamp << REST_BITS | self.0.as_u128() & ((1 << REST_BITS) - 1)))
     }
 }
 

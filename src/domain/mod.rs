@@ -7,3 +7,4 @@ pub(crate) mod id;
 pub(crate) mod json;
 pub(crate) mod record;
 pub(crate) mod retry;
+pub(crate) mod secrets;

@@ -16,7 +16,7 @@ use crate::{
         id::{PlanId, StepKey},
         json::check_depth,
     },
-    parts::store::{Append, Lease, PlanRow, Standing, Store},
+    parts::store::{Append, Filter, Lease, PlanRow, Standing, Store},
     rules::lifecycle::{Event, NewPlan, Plan, Recorded},
     system::{clock::Clock, owner::Owner},
 };
@@ -55,6 +55,12 @@ pub trait LifecycleService: Send + Sync {
 
     /// Whether the plan is to be cancelled. It fails if the lease is lost.
     async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool>;
+
+    /// Drops a request to cancel the plan, which has been refused.
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        let _ = id;
+        Ok(())
+    }
 
     /// Records the events that [`decide`](crate::decide) gave for one or more commands, all or none.
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()>;
@@ -109,7 +115,7 @@ impl StoreLifecycle {
         check_depth("project_links", &origin.spec.project_links)?;
         check_depth("metadata", &origin.spec.metadata)?;
         origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
-        let plan = Plan::new(Uuid::now_v7().into(), origin.clone());
+        let plan = Plan::new(self.next_id().await?, origin.clone());
         let first = Append::new(
             0,
             self.clock.now(),
@@ -133,6 +139,14 @@ impl StoreLifecycle {
             .with_hint("give a different request a key of its own")),
             _ => Plan::replay(id, log.iter().map(|entry| &entry.event)),
         }
+    }
+
+    /// An id that sorts after every stored one, even if some clock was ahead when that was made.
+    async fn next_id(&self) -> Result<PlanId> {
+        let newest = Filter { limit: Some(1), ..Filter::default() };
+        let newest = patiently(|| self.store.list(&newest)).await?.pop();
+        let id = PlanId::from(Uuid::now_v7());
+        Ok(newest.map_or(id, |newest| id.moved_after(newest.id)))
     }
 
     fn announce(&self, id: PlanId, append: &Append) {
@@ -201,6 +215,10 @@ impl LifecycleService for StoreLifecycle {
     async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {
         let row = self.store.row(lease.plan_id).await?;
         row.check(lease).map(|()| row.cancel_requested)
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        patiently(|| self.store.withdraw_cancel(id)).await
     }
 
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::{
     domain::error::{Error, Result},
     hosts::wire,
     rules::view::printable,
-    system::process::Secrets,
+    system::secrets,
 };
 
 pub(super) struct Console {
@@ -75,7 +75,7 @@ impl Console {
 
     pub(super) fn fail(&self, error: &Error) {
         // An error may quote an argument, and that may be a store's URL in the wrong place.
-        let hide = |text: &str| Secrets::in_arguments().hide(text.as_bytes());
+        let hide = |text: &str| secrets::in_arguments().hide(text.as_bytes());
         let error =
             &Error::new(error.kind(), hide(&error.to_string())).with_hint(hide(error.hint()));
         if !self.answered.get() {

@@ -49,6 +49,7 @@ pub(super) fn plan(
         summary: Option<&'a str>,
         usage: Value,
         retry_at: Option<jiff::Timestamp>,
+        warnings: &'a [String],
     }
     let steps = plan.steps().map(|(step, progress)| Step {
         key: &step.key,
@@ -60,6 +61,7 @@ pub(super) fn plan(
         summary: last_summary(progress),
         usage: usage(progress.usage),
         retry_at: progress.retry_at,
+        warnings: progress.result.as_ref().map_or(&[], |result| &result.warnings),
     });
     json!({
         "id": plan.id(),
@@ -274,8 +276,13 @@ pub(super) fn event(entry: &Recorded, text: &str) -> Value {
 }
 
 fn usage(usage: Option<Usage>) -> Value {
-    usage.map_or(Value::Null, |Usage { input_tokens, output_tokens, cost_usd }| {
-        json!({ "input_tokens": input_tokens, "output_tokens": output_tokens, "cost_usd": cost_usd })
+    usage.map_or(Value::Null, |usage| {
+        json!({
+            "input_tokens": usage.input_tokens,
+            "cached_input_tokens": usage.cached_input_tokens,
+            "output_tokens": usage.output_tokens,
+            "cost_usd": usage.cost_usd,
+        })
     })
 }
 

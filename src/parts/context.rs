@@ -5,11 +5,15 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{changeset::ChangesetStore, sandbox::Sandbox};
-use crate::domain::{
-    error::{Error, Result},
-    id::{PlanId, StepKey},
-    record::PlanSpec,
+use super::{changeset::ChangesetStore, sandbox::Sandbox, screen};
+use crate::{
+    domain::{
+        error::{Error, Result},
+        id::{PlanId, StepKey, TreeId},
+        record::PlanSpec,
+        secrets::Secrets,
+    },
+    system::private,
 };
 
 /// One plan's sandbox, and the store of the changesets that are made in it.
@@ -40,6 +44,16 @@ impl ExecutionContext {
         self.root.get()
     }
 
+    /// The secrets of a plan that starts from `base`.
+    pub(crate) async fn secrets(&self, base: &TreeId) -> Result<Secrets> {
+        screen::known_secrets(&*self.sandbox, &*self.changesets, base).await
+    }
+
+    /// Refuses `text` if it holds one of those. `what` names it.
+    pub(crate) async fn refuse_secrets(&self, base: &TreeId, what: &str, text: &str) -> Result<()> {
+        screen::refuse_secrets(&*self.sandbox, &*self.changesets, base, what, text).await
+    }
+
     pub(crate) fn files(&self, plan: PlanId) -> PlanFiles {
         PlanFiles(self.sandbox.files(plan))
     }
@@ -63,9 +77,7 @@ impl PlanFiles {
     pub(crate) fn lay_out(&self, spec: &PlanSpec) -> Result<()> {
         let documents = spec.documents.iter().map(|(name, text)| (self.document(name), text));
         for (path, text) in documents.chain([(self.definition(), &spec.definition)]) {
-            let written = std::fs::create_dir_all(path.parent().unwrap_or(&path))
-                .and_then(|()| std::fs::write(&path, text));
-            written.map_err(Error::io("write", &path))?;
+            private::write(&path, text).map_err(Error::io("write", &path))?;
         }
         Ok(())
     }

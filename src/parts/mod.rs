@@ -9,6 +9,7 @@ pub(crate) mod gate;
 #[cfg(feature = "models")]
 pub(crate) mod llm;
 pub(crate) mod sandbox;
+pub(crate) mod screen;
 pub(crate) mod store;
 pub(crate) mod tool;
 #[cfg(feature = "git")]

@@ -1,4 +1,4 @@
-//! What an agent is told, and the one thing that it can say back.
+//! What an agent is told.
 
 use std::{
     collections::BTreeMap,
@@ -8,7 +8,10 @@ use std::{
 
 use serde_json::Value;
 
-use super::text::{excerpt, fenced, head, tail};
+use super::{
+    marker,
+    text::{excerpt, fenced, head, tail},
+};
 use crate::domain::{
     decision::{DecisionTree, StrategyDecision},
     id::StepKey,
@@ -21,7 +24,6 @@ const DIFF_BYTES: usize = 32 * 1024;
 /// How many of the steps that it waits for are quoted, and how much of each.
 const REPORTS: usize = 10;
 const REPORT_BYTES: usize = 2 * 1024;
-const BLOCKED: &str = "BLOCKED:";
 
 /// The prompt for one attempt. Its size does not grow with the plan's.
 pub(crate) struct Briefing<'a> {
@@ -126,9 +128,7 @@ impl Briefing<'_> {
             "Carry out this step only, in the current folder. Other steps are done separately."
                 .to_owned(),
             changes.to_owned(),
-            format!(
-                "If you cannot do or verify the work, your last line must be `{BLOCKED} reason`."
-            ),
+            marker::INSTRUCTIONS.to_owned(),
         ]
     }
 }
@@ -187,13 +187,6 @@ fn section(
     writeln!(f)
 }
 
-/// The reason that an agent gave on its last line, if that says it is blocked.
-#[cfg(feature = "git")]
-pub(crate) fn blocked_reason(said: &str) -> Option<String> {
-    let reason = said.trim_end().lines().last()?.trim_start().strip_prefix(BLOCKED)?.trim();
-    Some(if reason.is_empty() { "no reason was given".to_owned() } else { head(reason, 2000) })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -225,13 +218,5 @@ mod tests {
                 && !prompt.contains("- 5016: ")
         );
         assert!(prompt.contains("````diff\n"));
-    }
-
-    #[cfg(feature = "git")]
-    #[test]
-    fn only_the_last_line_can_say_blocked() {
-        assert_eq!(blocked_reason("tried\nBLOCKED: no key \r\n\n").as_deref(), Some("no key"));
-        assert_eq!(blocked_reason("BLOCKED: at first\nthen it worked\n"), None);
-        assert_eq!(blocked_reason("your last line must be `BLOCKED: reason`."), None);
     }
 }

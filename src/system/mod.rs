@@ -5,5 +5,7 @@ pub(crate) mod clock;
 #[cfg(feature = "git")]
 pub(crate) mod git;
 pub(crate) mod owner;
+pub(crate) mod private;
 #[cfg(feature = "git")]
 pub(crate) mod process;
+pub(crate) mod secrets;

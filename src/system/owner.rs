@@ -10,6 +10,9 @@ use uuid::Uuid;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     host: String,
+    /// Names one boot of one machine, since two machines can share a host name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    boot: String,
     /// Containers can share a host name and still not see each other's processes.
     pid_namespace: String,
     pid: u32,
@@ -24,6 +27,7 @@ impl Owner {
         static PROCESS: OnceLock<Owner> = OnceLock::new();
         let process = PROCESS.get_or_init(|| Self {
             host: System::host_name().unwrap_or_default(),
+            boot: boot(),
             pid_namespace: std::fs::read_link("/proc/self/ns/pid")
                 .unwrap_or_default()
                 .display()
@@ -47,9 +51,19 @@ impl Owner {
     /// Whether the process is known to have ended. Of one on another machine, nothing is known.
     pub(crate) fn is_dead(&self) -> bool {
         let here = Self::this_process();
-        let visible = (&self.host, &self.pid_namespace) == (&here.host, &here.pid_namespace);
+        let visible = self.host == here.host
+            && self.boot == here.boot
+            && self.pid_namespace == here.pid_namespace;
         let gone = |started: u64| start_time(self.pid).is_none_or(|now| now.abs_diff(started) > 1);
         visible && self.started.is_some_and(gone)
+    }
+}
+
+/// Linux draws an id at each boot. Elsewhere, the time of the boot has to do.
+fn boot() -> String {
+    match std::fs::read_to_string("/proc/sys/kernel/random/boot_id") {
+        Ok(id) => id.trim().to_owned(),
+        Err(_) => System::boot_time().unwrap_or_default().to_string(),
     }
 }
 
@@ -82,6 +96,7 @@ mod tests {
         assert!(Owner { started: me.started.map(|at| at + 60), ..me.clone() }.is_dead());
         let gone = Owner { pid: 0x3fff_ffff, ..me };
         assert!(gone.is_dead());
+        assert!(!Owner { boot: "of a namesake".into(), ..gone.clone() }.is_dead());
         assert!(!Owner { host: "elsewhere".into(), ..gone }.is_dead());
     }
 }

@@ -155,10 +155,12 @@ async function main() {
     page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
     page.on("request", (request) => request.url().startsWith(url.origin) || faults.push(request.url()));
     await page.goto(url.href);
-    assert.equal(page.url(), `${url.origin}/`);
+    assert.match(page.url().replace(url.origin, ""), /^\/\w{32}$/);
+    // No other server on this host is sent the token.
+    assert.deepEqual(await page.context().cookies("http://127.0.0.1:1/"), []);
     assert.equal(await page.evaluate("document.cookie"), "");
     await page.locator("td a").press("Enter");
-    await page.waitForURL("/plans/*");
+    await page.waitForURL("/*/plans/*");
     await journeys[process.argv[2]](page);
     assert.deepEqual(faults, []);
   } finally {

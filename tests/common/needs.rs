@@ -17,7 +17,7 @@ pub fn works(probe: &str, test: &str) -> bool {
     false
 }
 
-/// As [`works`], for a program, for "postgres" a server, or for "mcp" its official Python client.
+/// As [`works`], for a program. "postgres" is a server, "mcp" its Python client, and "reftable" a git with that.
 pub fn has(what: &str, test: &str) -> bool {
     match what {
         "postgres" => {
@@ -26,6 +26,7 @@ pub fn has(what: &str, test: &str) -> bool {
         "mcp" => {
             works("python3 -c 'from importlib.metadata import version; version(\"mcp\")'", test)
         }
+        "reftable" => works("git init -h 2>&1 | grep -q ref-format", test),
         program => works(&format!("command -v {program}"), test),
     }
 }

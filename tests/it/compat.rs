@@ -14,7 +14,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::{matching::assert_kept, scene::Scene};
 use crate::needs::{Database, has};
@@ -73,6 +73,14 @@ fn each_releases_notebook_reads_whole() {
 
 /// The recorded results that a safer default has changed. `CHANGELOG.md` explains each.
 fn apply_safer_defaults(stop: &mut Value) {
+    // An agent that changes nothing, and does not say why, is blocked.
+    if stop["run"].as_str().unwrap().starts_with("echo '- [ ] Idle'") {
+        stop["exit"] = 4.into();
+        stop["prints"]["state"] = "waiting".into();
+        stop["prints"]["error"]["kind"] = "blocked".into();
+        stop["prints"]["head"] = "(any)".into();
+        stop["prints"]["steps"][0]["output"] = "(any)".into();
+    }
     // A trusted command that fails at the base too is no longer blamed on the change.
     let pointers: &[&str] = match stop["run"].as_str().unwrap() {
         "planloom --json gate --test false --trust-exit-code" => &["/verdict", "/error/kind"],
@@ -93,6 +101,11 @@ fn apply_safer_defaults_to_plan(plan: &mut Value) {
     if plan["row"]["id"] == "01a2b13e-1b98-7743-b936-8fd621a39696" {
         plan["carried_on"]["verdict"] = "could_not_measure".into();
         plan["carried_on"]["error"] = "could_not_measure".into();
+    }
+    // Its agent changes nothing, and does not say why.
+    if plan["row"]["title"] == "Bake" {
+        let steps = json!([["mix", "blocked", 2, null]]);
+        plan["carried_on"] = json!({ "state": "waiting", "error": "blocked", "steps": steps });
     }
 }
 

@@ -26,5 +26,6 @@ mod recover;
 #[cfg(feature = "cli")]
 mod service;
 mod simulation;
+mod steering;
 mod store;
 mod typed;

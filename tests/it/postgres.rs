@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use self::cluster::Cluster;
-use crate::needs::{Database, has};
+use crate::needs::{Database, has, works};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -141,23 +141,56 @@ async fn a_commit_whose_reply_is_lost_is_recorded_once_and_repeats_no_attempt() 
     assert!(inserts.load(SeqCst) > 50);
 }
 
+/// Connecting to `url` works, or else fails with these words.
+async fn assert_connects(url: &str, fault: Option<&str>) {
+    let error = PostgresStore::connect(url).await.err().map(|error| error.to_string());
+    match (&error, fault) {
+        (Some(error), Some(fault)) => assert!(error.contains(fault), "{url}: {error}"),
+        _ => assert_eq!(error.as_deref(), fault, "{url}"),
+    }
+}
+
 #[tokio::test]
-async fn tls_is_verified_when_the_url_asks_for_that() {
+async fn tls_is_verified_as_libpq_would() {
     let Some(cluster) = Cluster::start("TLS") else { return };
-    let (root, url) =
-        (format!("sslrootcert={}", cluster.root_certificate().display()), &cluster.url);
-    let by_name = url.replace("127.0.0.1", "localhost");
-    for (url, fault) in [
-        (format!("{url}?sslmode=require"), None),
-        (format!("{by_name}?sslmode=verify-full&{root}"), None),
-        (format!("{url}?sslmode=verify-full&{root}"), Some("not valid for name")),
-        (format!("{by_name}?sslmode=verify-full"), Some("UnknownIssuer")),
-    ] {
-        match (PostgresStore::connect(&url).await, fault) {
-            (Err(error), Some(fault)) => assert!(error.to_string().contains(fault), "{error}"),
-            (store, fault) => {
-                assert_eq!(store.map(drop).map_err(|it| it.to_string()).err().as_deref(), fault)
-            }
+    let by_address = &cluster.url;
+    let by_name = by_address.replace("127.0.0.1", "localhost");
+    // Made with extensions, without any, and as its own root.
+    for (certificate, root, other) in
+        [("", "root", "own"), ("plain", "root", "own"), ("own", "own", "root")]
+    {
+        if !certificate.is_empty() {
+            cluster.show_certificate(certificate);
+        }
+        let [root, other] = [root, other].map(|name| cluster.file(&format!("{name}.crt")));
+        let refused = Some("invalid peer certificate");
+        for (url, fault) in [
+            (format!("{by_address}?sslmode=require"), None),
+            (format!("{by_name}?sslmode=verify-full&sslrootcert={root}"), None),
+            (format!("{by_address}?sslmode=verify-ca&sslrootcert={root}"), None),
+            (format!("{by_address}?sslmode=verify-full&sslrootcert={root}"), refused),
+            (format!("{by_name}?sslmode=verify-ca&sslrootcert={other}"), refused),
+            (format!("{by_name}?sslmode=verify-full"), refused),
+            (format!("{by_name}?sslrootcert=system"), refused),
+        ] {
+            assert_connects(&url, fault).await;
         }
     }
+}
+
+#[tokio::test]
+async fn a_client_certificate_is_shown() {
+    let Some(cluster) = Cluster::start("client certificates") else { return };
+    cluster.demand_client_certificates();
+    assert_connects(&cluster.url, Some("client certificate")).await;
+    let [certificate, key] = ["client.crt", "client.key"].map(|name| cluster.file(name));
+    assert_connects(&format!("{}?sslcert={certificate}&sslkey={key}", cluster.url), None).await;
+}
+
+#[tokio::test]
+async fn a_pooler_is_refused_at_once_in_transaction_mode_only() {
+    let has_pooler = works("PATH=$PATH:/usr/sbin; command -v pgbouncer", "a pooler");
+    let Some(cluster) = has_pooler.then(|| Cluster::start("a pooler")).flatten() else { return };
+    assert_connects(&cluster.pooled("session"), None).await;
+    assert_connects(&cluster.pooled("transaction"), Some("pooler in transaction mode")).await;
 }

@@ -42,6 +42,8 @@ pub struct Failure {
 
 impl Failure {
     pub(crate) const TIMEOUT: &str = "timeout";
+    /// The type of an attempt whose agent changed no file, and did not say why.
+    pub(crate) const NO_CHANGE: &str = "no_change";
 
     /// Makes a rate limit that outlasts the plan's patience a person's business.
     pub(crate) fn block_for_waiting_too_long(&mut self) {

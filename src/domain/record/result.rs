@@ -14,6 +14,9 @@ use crate::domain::id::{Digest, TreeId};
 pub struct Usage {
     /// Tokens read.
     pub input_tokens: u64,
+    /// How many of those an agent read from its provider's cache.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cached_input_tokens: u64,
     /// Tokens written.
     pub output_tokens: u64,
     /// The cost in US dollars, where it is known.
@@ -23,22 +26,28 @@ pub struct Usage {
 impl Usage {
     /// This many tokens, at a cost that is not known.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens, cost_usd: None }
+        Self { input_tokens, output_tokens, ..Self::default() }
     }
 
     /// With an unknown cost worked out from `price`: dollars for a million tokens read, and written.
     #[cfg(feature = "git")]
     pub(crate) fn priced(self, price: Option<[f64; 2]>) -> Self {
-        let estimate = price.map(|[read, written]| {
-            (self.input_tokens as f64 * read + self.output_tokens as f64 * written) / 1e6
-        });
+        /// What the agents' providers charge for a cached token, as a share of the full price.
+        const CACHED_SHARE: f64 = 0.1;
+        let fresh = self.input_tokens.saturating_sub(self.cached_input_tokens);
+        let charged = fresh as f64 + self.cached_input_tokens as f64 * CACHED_SHARE;
+        let estimate = price
+            .map(|[read, written]| (charged * read + self.output_tokens as f64 * written) / 1e6);
         Self { cost_usd: self.cost_usd.or(estimate), ..self }
     }
+
     /// Adds `more` to `total`. Either may be unknown.
     pub(crate) fn tally(total: &mut Option<Self>, more: Option<Self>) {
         let Some(more) = more else { return };
         let total = total.get_or_insert_default();
         total.input_tokens = total.input_tokens.saturating_add(more.input_tokens);
+        total.cached_input_tokens =
+            total.cached_input_tokens.saturating_add(more.cached_input_tokens);
         total.output_tokens = total.output_tokens.saturating_add(more.output_tokens);
         total.cost_usd = total.cost_usd.into_iter().chain(more.cost_usd).reduce(|a, b| a + b);
     }
@@ -100,6 +109,11 @@ pub struct StepResult {
     /// What a person should know of it. Each reads as the end of "step 3 …".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+impl StepResult {
+    /// The warning of a replay that neither a check nor a gate looks at.
+    pub(crate) const UNTESTED_REPLAY: &str = "was replayed on changed files, and not tested there";
 }
 
 /// A point in a target's history: with git, a commit.

@@ -2,9 +2,11 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    path::{Component, Path, PathBuf},
     time::Duration,
 };
 
+use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
@@ -64,6 +66,15 @@ pub struct Settings {
     /// Globs of ignored caches that stay in a workspace between uses, as cargo's `target` does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keep: Vec<String>,
+    /// The folder that commands run in, by its path from the top of the files. Unset, it is the top.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// Globs of the files that may land though they hold a known secret, or are over 50 MB.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow_files: Vec<String>,
+    /// Whether the repository's pre-commit hook is skipped.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_verify: bool,
     /// A command that must succeed after every step.
     pub step_check: Option<String>,
     /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
@@ -101,6 +112,9 @@ impl Default for Settings {
             allow_commands: Vec::new(),
             setup: None,
             keep: Vec::new(),
+            folder: None,
+            allow_files: Vec::new(),
+            no_verify: false,
             step_check: None,
             invariants: Vec::new(),
             repairs: 0,
@@ -135,10 +149,35 @@ impl Settings {
                     .all(|url| url.starts_with("http://") || url.starts_with("https://")),
                 "the base URL must start with http:// or https://",
             ),
+            (
+                (self.folder.iter().flat_map(|folder| Path::new(folder).components()))
+                    .all(|part| matches!(part, Component::Normal(_))),
+                "the folder must be a relative path with no `..`",
+            ),
         ])?;
+        validate_globs("a file to allow", &self.allow_files)?;
         validate_globs("a cache to keep", &self.keep)?;
         self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
         self.test.iter().try_for_each(TestSettings::validate)
+    }
+
+    /// The folder that commands run in, in a workspace at `root`.
+    pub(crate) fn folder_in(&self, root: &Path) -> PathBuf {
+        self.folder.as_ref().map_or_else(|| root.to_owned(), |folder| root.join(folder))
+    }
+
+    /// `path` as it is named from the folder that commands run in, if it is below that.
+    pub(crate) fn within_folder<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(self.folder.as_deref()?)?.strip_prefix('/')
+    }
+
+    /// Whether a glob allows the file at `path`, by its own name or a folder's.
+    pub(crate) fn allows_file(&self, path: &str) -> bool {
+        let names = [path].into_iter().chain(self.within_folder(path));
+        let names: Vec<_> = names.flat_map(|name| Path::new(name).ancestors()).collect();
+        let globs = self.allow_files.iter().map(|it| it.trim_start_matches("./").trim_matches('/'));
+        let mut globs = globs.filter_map(|glob| Some(Glob::new(glob).ok()?.compile_matcher()));
+        globs.any(|glob| names.iter().any(|name| glob.is_match(name)))
     }
 
     /// The commands that these settings would run.

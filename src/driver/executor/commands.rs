@@ -1,16 +1,42 @@
-//! What surrounds an actor: the setup before it, and the checks after.
+//! What surrounds an actor: the setup before it, and the hook and checks after.
+
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::{PhaseResult, guard::guarded, turns::Turns};
 use crate::{
     domain::{
-        error::ErrorKind,
-        record::{ActorError, Changeset},
+        error::{Error, ErrorKind, Result},
+        record::{ActorError, Changeset, Settings},
+        retry::Retry,
     },
     parts::{actor::Attempt, changeset::ChangesetStore, tool::SHELL},
-    rules::view::listed,
+    rules::{missing::hook_lacked_program, view::listed},
 };
+
+/// The folder that commands run in, in the workspace at `root`. It may have no committed file yet.
+pub(super) fn working_folder(settings: &Settings, root: &Path) -> Result<PathBuf> {
+    let folder = settings.folder_in(root);
+    std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+    Ok(folder)
+}
+
+/// Runs the repository's hook. One that cannot run is the environment's fault, and spends no retry.
+pub(super) async fn hook(attempt: &Attempt, command: &str, root: &Path) -> PhaseResult {
+    let Err(mut error) = run(attempt, "", command).await else { return Ok(()) };
+    let failure = &mut error.failure;
+    if failure.kind == ErrorKind::Environment || hook_lacked_program(&failure.output, root) {
+        failure.kind = ErrorKind::Environment;
+        failure.retry = Retry::Never;
+        failure.message = "the repository's pre-commit hook cannot run".to_owned();
+        failure.hint = "install what it needs, or add --no-verify to skip it".to_owned();
+    } else if failure.kind == ErrorKind::Actor {
+        failure.message = "the repository's pre-commit hook refused the change".to_owned();
+        failure.hint = "mend what it found, or add --no-verify to skip it".to_owned();
+    }
+    Err(error)
+}
 
 /// A setup that fails is retried, since it often needs the network, but it is never the step's fault.
 pub(super) async fn set_up(attempt: &Attempt, command: &str) -> PhaseResult {
@@ -43,7 +69,10 @@ pub(super) async fn protect(
     if attempt.invariants().iter().all(|rule| rule.protect.is_empty()) {
         return Ok(());
     }
-    let paths = changesets.paths(changeset).await?;
+    let mut paths = changesets.paths(changeset).await?;
+    // A glob may be written from the top of the tree, or from the folder that commands run in.
+    let within = paths.iter().filter_map(|path| attempt.spec.settings.within_folder(path));
+    paths.extend(Vec::from_iter(within.map(str::to_owned)));
     for rule in attempt.invariants() {
         let touched = rule.protected(&paths)?;
         if !touched.is_empty() {

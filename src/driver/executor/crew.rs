@@ -8,6 +8,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::{StepKey, TreeId},
         record::Changeset,
+        secrets::Secrets,
     },
     parts::{
         actor::ExecuteActor,
@@ -16,6 +17,7 @@ use crate::{
         tool::ToolRunner,
     },
     rules::lifecycle::Plan,
+    system::secrets,
 };
 
 pub(super) struct Crew {
@@ -24,6 +26,7 @@ pub(super) struct Crew {
     /// Set exactly when the plan has files.
     pub(super) context: Option<Arc<ExecutionContext>>,
     pub(super) check_turns: Turns,
+    pub(super) secrets: Secrets,
 }
 
 /// A step whose changeset does not fit on those before it.
@@ -33,13 +36,30 @@ pub(super) struct Clash {
     pub(super) paths: Vec<String>,
 }
 
+impl Parts {
+    /// The secrets to keep out of all that is recorded of `plan`.
+    pub(super) async fn secrets(&self, plan: &Plan) -> Result<Secrets> {
+        match self.context.as_ref().zip(plan.first_base()) {
+            Some((context, base)) => context.secrets(&base.tree).await,
+            None if self.tools.is_some() => Ok(Secrets::among(secrets::inherited())),
+            // Only the host's own code runs, and what that returns is the host's affair.
+            None => Ok(Secrets::default()),
+        }
+    }
+}
+
 impl Crew {
-    pub(super) fn new(actor: Arc<dyn ExecuteActor>, parts: &Parts, plan: &Plan) -> Result<Self> {
+    pub(super) async fn new(
+        actor: Arc<dyn ExecuteActor>,
+        parts: &Parts,
+        plan: &Plan,
+    ) -> Result<Self> {
         let crew = Self {
             actor,
             tools: parts.tools.clone().unwrap_or_default(),
             context: parts.context.clone().filter(|_| plan.first_base().is_some()),
             check_turns: Turns::default(),
+            secrets: parts.secrets(plan).await?,
         };
         if plan.first_base().is_some() {
             crew.context()?.files(plan.id()).lay_out(plan.spec())?;

@@ -58,7 +58,7 @@ impl PlanExecutor {
         if strategy != *run.plan().tree().strategy() {
             self.adopt(run, strategy)?;
         }
-        let crew = Arc::new(Crew::new(self.actor()?, &self.parts, run.plan())?);
+        let crew = Arc::new(Crew::new(self.actor()?, &self.parts, run.plan()).await?);
         self.preflight(run).await?;
         let (starting, running, sources) = (Vec::new(), JoinSet::new(), HashMap::new());
         let dismiss = run.stop_token().child_token();

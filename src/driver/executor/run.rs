@@ -88,7 +88,11 @@ impl Run {
         };
         let stop = Stop { token: parts.stop.child_token(), reason: Arc::default() };
         if lease.cancel_requested {
-            stop.fire(ErrorKind::Cancelled);
+            if decide(&plan, Command::Cancel).is_ok() {
+                stop.fire(ErrorKind::Cancelled);
+            } else if let Err(error) = service.withdraw_cancel(id).await {
+                return service.release(&lease).await.and(Err(error));
+            }
         }
         let heartbeat = tokio::spawn(keep_lease(
             Arc::clone(&service),
@@ -126,6 +130,11 @@ impl Run {
     /// The plan, with the staged commands in it.
     pub(crate) fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// The events that are yet to be committed.
+    pub(crate) fn staged(&self) -> &[Event] {
+        &self.staged
     }
 
     pub(crate) fn stage(&mut self, command: Command) -> Result<()> {

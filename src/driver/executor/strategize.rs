@@ -82,6 +82,7 @@ impl PlanExecutor {
             environment: Vec::new(),
             tools: self.parts.tools.clone().unwrap_or_default(),
             files: None,
+            secrets: self.parts.secrets(plan).await?,
             usage: Arc::default(),
         };
         let mut workspace = None;
@@ -91,7 +92,8 @@ impl PlanExecutor {
             request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
             let keep = &plan.settings().keep;
             let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
-            request.sandbox = Some(opened.root().to_owned());
+            request.sandbox =
+                Some(super::commands::working_folder(plan.settings(), opened.root())?);
             request.environment = opened.environment();
             workspace = Some(opened);
         }

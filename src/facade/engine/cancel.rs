@@ -27,8 +27,19 @@ impl Engine {
     }
 
     async fn call_off(&self, id: PlanId) -> Result<Plan> {
-        decide(&self.plan(id).await?, Command::Cancel)?;
+        let plan = self.plan(id).await?;
+        self.check_reach(&plan).await?;
+        decide(&plan, Command::Cancel)?;
         patiently(|| self.store().request_cancel(id)).await?;
+        let cancelled = self.await_cancel(id).await;
+        if cancelled.is_err() {
+            // Left standing, the request would cancel the plan whenever that next became possible.
+            self.0.service.withdraw_cancel(id).await?;
+        }
+        cancelled
+    }
+
+    async fn await_cancel(&self, id: PlanId) -> Result<Plan> {
         let asked = Instant::now();
         loop {
             match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {

@@ -14,7 +14,9 @@ use crate::{
         id::{PlanId, StepKey, TreeId},
         record::{Changeset, Correction, Edit, Settlement},
     },
-    parts::{changeset::Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT},
+    parts::{
+        changeset::Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::Screen,
+    },
     rules::{
         lifecycle::{Inputs, Plan, Refusal, State, StepState},
         view::listed,
@@ -120,6 +122,10 @@ impl Engine {
             let message = "nothing has been edited in the checkout".to_owned();
             return unfit(message, "edit the files there, then amend it");
         }
+        let secrets = context.secrets(&plan.first_base().ok_or_else(no_files)?.tree).await?;
+        let screen =
+            Screen { changesets: &**changesets, secrets: &secrets, settings: plan.settings() };
+        screen.refuse(&Changeset::new(source.shown, edited.clone())).await?;
         changesets.pin(plan.id(), &edited).await?;
         let changeset = Changeset::new(source.input, edited);
         Ok(match source.work {
@@ -134,6 +140,7 @@ impl Engine {
     /// For a step, all that the checkout changes becomes its work, which completes one that failed.
     pub async fn amend(&self, id: PlanId, step: Option<&str>) -> Result<Plan> {
         let plan = self.plan(id).await?;
+        self.check_reach(&plan).await?;
         let correction = self.amendment(&plan, step).await?;
         let folder = folder(self.context()?, &plan, correction.edit.step());
         let edit = correction.edit.clone();
@@ -155,17 +162,31 @@ impl Engine {
 
     /// Removes the plan's checkouts that hold no unrecorded edits, and names them.
     pub(super) async fn remove_checkouts(&self, id: PlanId) -> Result<Vec<PathBuf>> {
-        let (context, mut removed) = (self.context()?, Vec::new());
-        for folder in fs::read_dir(checkouts(context, id)).into_iter().flatten().flatten() {
-            let folder = folder.path();
-            if let Some(source) = Source::read(&folder)
-                && files_in(context, &folder, &source).await.is_ok_and(|it| it == source.shown)
-            {
-                removed.extend(remove(&folder)?);
-            }
-        }
-        Ok(removed)
+        let context = self.context()?;
+        let edited = unamended(context, id).await;
+        let finished = made_checkouts(context, id).into_iter().map(|(folder, _)| folder);
+        let removed = finished.filter(|folder| !edited.contains(folder)).map(|it| remove(&it));
+        removed.filter_map(Result::transpose).collect()
     }
+}
+
+/// The folders of the plan's checkouts that hold edits which are not recorded.
+pub(super) async fn unamended(context: &ExecutionContext, id: PlanId) -> Vec<PathBuf> {
+    let mut edited = Vec::new();
+    for (folder, source) in made_checkouts(context, id) {
+        // A checkout whose files were deleted holds nothing, and one that cannot be read may.
+        let is_there = folder.join("work").exists();
+        if is_there && !files_in(context, &folder, &source).await.is_ok_and(|it| it == source.shown)
+        {
+            edited.push(folder);
+        }
+    }
+    edited
+}
+
+fn made_checkouts(context: &ExecutionContext, id: PlanId) -> Vec<(PathBuf, Source)> {
+    let entries = fs::read_dir(checkouts(context, id)).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.path(), Source::read(&entry.path())?))).collect()
 }
 
 impl Source {

@@ -63,6 +63,8 @@ impl Engine {
             spec.settings.create_target &= spec.settings.target.is_some();
             (spec.settings.target, base) = (Some(target), Some(tip));
         }
+        let tree = base.as_ref().map(|base| &base.tree);
+        self.refuse_secrets(tree, "the plan's text, a document or a setting", &spec).await?;
         let applies = parts.applier.is_some() && !spec.settings.read_only;
         let origin =
             NewPlan { spec: Arc::new(spec), base, gated, applies, home: self.home().await? };

@@ -50,10 +50,10 @@ impl Engine {
         self.check_reach(plan).await?;
         let Some(changeset) = changeset else { return Ok(Vec::new()) };
         let changesets = self.context()?.changeset_store().as_ref();
-        let command = plan.settings().test.as_ref().map_or("", |test| &test.command);
         let known = plan.verdict().map_or(&[][..], |verdict| &verdict.touched_tests);
         let tests =
-            crate::parts::gate::only_tests(changesets, changeset.clone(), command, known).await?;
+            crate::parts::gate::only_tests(changesets, changeset.clone(), plan.settings(), known)
+                .await?;
         self.patch(plan, Some(&tests)).await
     }
 
@@ -100,7 +100,7 @@ impl Engine {
         (read(&log.with_extension("prompt.md")), read(&log))
     }
 
-    pub(super) fn context(&self) -> Result<&ExecutionContext> {
+    pub(in crate::facade) fn context(&self) -> Result<&ExecutionContext> {
         self.0.parts.context.as_deref().ok_or_else(|| {
             Error::new(ErrorKind::Plan, "the plan's files are not here")
                 .with_hint("ask where the plan's repository is")

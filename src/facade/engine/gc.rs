@@ -10,25 +10,29 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
+        record::Revision,
     },
     driver::service::{LifecycleService, patiently},
-    parts::store::{Filter, Lease},
-    rules::lifecycle::State,
+    parts::{
+        changeset::ChangesetStore,
+        store::{Filter, Lease},
+    },
+    rules::lifecycle::{Plan, State},
 };
 
 /// What [`Engine::gc`] removed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Collected {
-    /// How many pins of applied plans.
+    /// How many pins.
     pub pins: usize,
     /// Which files and folders.
     pub paths: Vec<PathBuf>,
 }
 
 impl Engine {
-    /// Removes the prompts and logs of finished plans, the steps' pins of applied ones, and whatever
-    /// lies idle in the sandbox. The record stays, and so does all work that was never applied.
+    /// Removes the prompts and logs of ended plans, the pins that they no longer need, and whatever
+    /// lies idle in the sandbox. The record stays, and so does everything of an unfinished plan.
     pub async fn gc(&self) -> Result<Collected> {
         let mut collected = Collected::default();
         let Some(context) = &self.0.parts.context else { return Ok(collected) };
@@ -38,12 +42,9 @@ impl Engine {
                 continue;
             }
             collected.paths.extend(self.remove_checkouts(row.id).await?);
-            if row.standing.state == State::Applied {
-                let plan = self.plan(row.id).await?;
-                let head = plan.head().and_then(|head| head.revision.as_ref());
-                let kept: Vec<_> = head.into_iter().chain(plan.first_base()).collect();
-                collected.pins += changesets.release(row.id, &kept).await?;
-            }
+            let plan = self.plan(row.id).await?;
+            let kept = worth_keeping(&plan, &**changesets).await?;
+            collected.pins += changesets.release(row.id, &kept).await?;
             collected.paths.extend(remove(&sandbox.files(row.id))?);
         }
         collected.paths.extend(sandbox.sweep().await?);
@@ -54,6 +55,10 @@ impl Engine {
     pub async fn purge(&self, id: PlanId) -> Result<()> {
         let engine = self.clone();
         self.to_the_end(async move {
+            // A plan whose log is damaged belongs to nobody, and can only be purged.
+            if let Ok(plan) = engine.plan(id).await {
+                engine.check_reach(&plan).await?;
+            }
             let lease = engine.0.service.claim(id).await?;
             let purged = engine.purge_under(&lease).await;
             if purged.is_err() {
@@ -80,6 +85,30 @@ impl Engine {
         }
         patiently(|| self.store().purge(lease)).await
     }
+}
+
+/// The commits and trees of an ended plan that stay pinned. None keeps alive what the user has dropped.
+async fn worth_keeping<'a>(
+    plan: &'a Plan,
+    changesets: &dyn ChangesetStore,
+) -> Result<Vec<&'a str>> {
+    let head = plan.head().and_then(|head| head.revision.as_ref());
+    let mut kept = Vec::new();
+    for revision in [plan.first_base(), plan.base(), head].into_iter().flatten() {
+        if changesets.is_in_history(revision).await? {
+            kept.push(revision.commit.as_str());
+        }
+    }
+    let is_kept =
+        |base: Option<&Revision>| base.is_some_and(|it| kept.contains(&it.commit.as_str()));
+    // Work that never landed exists nowhere else. It holds its base's files, so it goes with its base.
+    if plan.state() != State::Applied && is_kept(plan.first_base()) && is_kept(plan.base()) {
+        let finished =
+            plan.steps().filter_map(|(_, step)| step.result.as_ref()?.changeset.as_ref());
+        kept.extend(finished.flat_map(|change| [change.input.as_str(), change.output.as_str()]));
+        kept.extend(head.map(|head| head.commit.as_str()));
+    }
+    Ok(kept)
 }
 
 /// `folder`, if it was there to remove.

@@ -8,7 +8,7 @@ mod create;
 mod events;
 mod evidence;
 mod gc;
-
+mod guards;
 mod rollback;
 mod steer;
 mod tasks;
@@ -24,7 +24,7 @@ pub use self::{
 };
 use crate::{
     domain::{
-        error::Result,
+        error::{ErrorKind, Result},
         id::PlanId,
         record::{Goal, Settings},
     },
@@ -147,7 +147,8 @@ impl Engine {
         self.drive(id, |_| Ok(Some((Phase::Execute, Phase::Execute)))).await
     }
 
-    /// Lands a plan that has reached Apply. Applying an applied plan changes nothing.
+    /// Lands a plan that has reached Apply. Applying an applied plan changes nothing, and is
+    /// refused if its target has since lost the work.
     pub async fn apply(&self, id: PlanId) -> Result<Plan> {
         let engine = self.clone();
         self.drive(id, move |run| {
@@ -197,6 +198,18 @@ impl Engine {
         patiently(|| self.store().load(id, 0)).await
     }
 
+    /// Reads the whole store, and fails at the first damage.
+    pub async fn check_store(&self) -> Result<()> {
+        patiently(|| self.store().check()).await?;
+        for row in self.list(&Filter::default()).await? {
+            match self.plan(row.id).await {
+                Err(purged) if purged.kind() == ErrorKind::NotFound => {}
+                read => drop(read?),
+            }
+        }
+        Ok(())
+    }
+
     /// Drives the plan under its lease, which is claimed here unless it is given.
     async fn hold(&self, id: PlanId, lease: Option<Lease>, opening: impl Opening) -> Result<Plan> {
         let service = Arc::clone(&self.0.service);
@@ -206,8 +219,12 @@ impl Engine {
         };
         let mut run = Run::under(lease, service, &self.0.parts).await?;
         let outcome = async {
-            let Some((first, last)) = opening(&mut run)? else { return Ok(()) };
             self.check_reach(run.plan()).await?;
+            let phases = opening(&mut run)?;
+            self.refuse_staged_secrets(run.plan(), run.staged()).await?;
+            let Some((first, last)) = phases else {
+                return Ok(self.refuse_if_dropped(run.plan()).await?);
+            };
             self.leave_to_session(run.plan())?;
             self.executor(run.plan())?.drive(&mut run, first, last).await
         };
@@ -243,6 +260,9 @@ impl Engine {
                 Arc::clone(shared.changeset_store()),
             ))
         });
+        if let Some((applier, context)) = parts.applier.clone().zip(parts.context.clone()) {
+            parts.applier = Some(Arc::new(guards::AmendedFirst { applier, context }));
+        }
         Ok(PlanExecutor { service: self.0.service.clone(), parts })
     }
 }

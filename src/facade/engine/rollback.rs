@@ -27,7 +27,7 @@ impl Engine {
         }
     }
 
-    fn landed(&self, plan: &Plan) -> Option<(&dyn Applier, Candidate)> {
+    pub(super) fn landed(&self, plan: &Plan) -> Option<(&dyn Applier, Candidate)> {
         let head = plan.head().filter(|_| plan.state() == State::Applied)?.clone();
         let candidate = Candidate::of(plan, head, self.0.parts.stop.child_token());
         Some((self.0.parts.applier.as_deref()?, candidate))

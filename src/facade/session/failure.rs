@@ -8,8 +8,11 @@ use tokio::time::{Instant, sleep};
 
 use super::{Session, Sessions};
 use crate::{
-    domain::error::{Error, ErrorKind, Result},
-    system::process::Secrets,
+    domain::{
+        error::{Error, ErrorKind, Result},
+        secrets::Secrets,
+    },
+    system::secrets,
 };
 
 /// How long a new agent is watched for a failure.
@@ -32,7 +35,8 @@ impl Sessions {
 
     /// It reads as the end of "the agent …".
     pub(super) fn failure(&self, session: &Session) -> Option<String> {
-        let kept = Secrets::inherited().hide(&fs::read(self.failure_file(session)).ok()?);
+        let kept =
+            Secrets::among(secrets::inherited()).hide(&fs::read(self.failure_file(session)).ok()?);
         let (code, screen) = kept.split_once('\n')?;
         Some(match screen.trim() {
             "" => format!("exited with code {code}"),

@@ -19,7 +19,10 @@ use crate::{
         sandbox::ENVIRONMENT_SCRIPT,
     },
     rules::guide,
-    system::process::{Tmux, tag_variable},
+    system::{
+        private,
+        process::{Tmux, tag_variable},
+    },
 };
 
 /// Holds a session's name, in all of its processes.
@@ -60,13 +63,12 @@ impl Sessions {
         let start =
             format!("{environment}export {}\nset -- {arguments}\n{pane}", quoted(variables)?);
         self.forget_failure(session);
-        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         for (path, content) in [
             (&prompt, format!("{}\n\n{}\n", opening(session), session.instructions)),
             (&servers, config),
             (&script, start),
         ] {
-            fs::write(path, content).map_err(Error::io("write", path))?;
+            private::write(path, content).map_err(Error::io("write", path))?;
         }
         let store = self.store.as_ref().map(|(name, value)| (*name, value.as_os_str()));
         self.tmux.start(&session.pane(), &script, store).await
@@ -98,6 +100,14 @@ impl Sessions {
         let program = Vec::from_iter(call.preset.interactive.iter().map(fill));
         call.command(&program, &opening(session), &folder.join("prompt.md"), None)
     }
+}
+
+/// Whether planloom itself writes the file at `path` in a session's worktree.
+pub(super) fn is_planlooms(path: &str, settings: &Settings) -> bool {
+    let is_for_mcp = |file: &String| {
+        path == file || Path::new(path) == Path::new(file).with_file_name(".gitignore")
+    };
+    guide::OWN_FILES.contains(&path) || mcp_file(settings).is_some_and(is_for_mcp)
 }
 
 fn mcp_file(settings: &Settings) -> Option<&String> {

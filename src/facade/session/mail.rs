@@ -35,6 +35,7 @@ impl Sessions {
                 "the sender's name must be one line",
             ),
         ])?;
+        self.refuse_secrets("the message", text).await?;
         let parts = [name, sender, text].map(str::to_owned);
         let number =
             self.notebook.write(move |db| record::post(db, parts, Timestamp::now())).await?;

@@ -9,11 +9,13 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
         record::{ApprovalPoint, Changeset, Edit, Goal, Judgement, PlanSpec, Revision, Settings},
+        secrets::Secrets,
     },
     facade::engine::Engine,
     parts::{
         apply::FilesApplier,
         changeset::{ChangesetStore, GitChangesetStore},
+        screen::Screen,
     },
     rules::{
         guide::OWN_FILES,
@@ -60,14 +62,15 @@ impl Sessions {
     pub(crate) async fn merge(
         &self,
         name: &str,
-        change: impl FnOnce(&mut Settings) + Send + 'static,
+        change: impl Fn(&mut Settings) + Send + Sync + 'static,
     ) -> Result<Plan> {
         let session = self.settled(name).await?;
         let parent = self.parent_of(&session).await?.files().await?;
         // An earlier merge may have written files that the parent ignores, and has not deleted.
         let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
         let parent = parent.tracking(&session.base, &scratch.path().join("index")).await?;
-        let engine = self.engine_on(&parent)?;
+        let secrets = self.secrets().await?;
+        let engine = self.engine_on(&parent, secrets.clone())?;
         let (plan, work) = (engine.plan(session.plan).await?, self.all_unmerged(&session).await?);
         // A merge that has begun to write is finished first, and one that was approved is not asked for again.
         let has_passed = plan.verdict().is_some_and(|it| it.judgement() == Judgement::Passed);
@@ -75,12 +78,17 @@ impl Sessions {
             && (plan.phase() == Phase::Apply || has_passed)
             && result(&plan) == Some(&work);
         if !(plan.is_applying() || is_approved || plan.state() == State::Applied) {
+            let mut settings = plan.settings().clone();
+            change(&mut settings);
+            Screen { changesets: &self.pins(), secrets: &secrets, settings: &settings }
+                .refuse(&work)
+                .await?;
             self.pins().pin(plan.id(), &work.output).await?;
             engine
                 .record_correction(plan.id(), Edit::Amend(Some(STEP.into()), work).into())
                 .await?;
         }
-        let merged = engine.run_with(plan.id(), |_, settings| change(settings)).await?;
+        let merged = engine.run_with(plan.id(), move |_, settings| change(settings)).await?;
         self.settled(name).await.map(|_| merged)
     }
 
@@ -112,7 +120,7 @@ impl Sessions {
             ..PlanSpec::from_steps(PlanSpec::SESSION_ACTOR, [step])
         };
         spec.settings.approve.retain(|point| *point == ApprovalPoint::Apply);
-        let engine = self.engine_on(&self.repository)?;
+        let engine = self.engine_on(&self.repository, self.secrets().await?)?;
         let id = engine.create_plan(spec, Some(base), false).await?.id();
         match engine.run(id).await {
             Err(error) if error.kind() != ErrorKind::Blocked => Err(error),
@@ -175,8 +183,8 @@ impl Sessions {
     }
 
     /// The engine whose target is the files of `worktree`.
-    fn engine_on(&self, worktree: &Repository) -> Result<Engine> {
-        let changesets = GitChangesetStore::following_files(worktree.clone());
+    fn engine_on(&self, worktree: &Repository, secrets: Secrets) -> Result<Engine> {
+        let changesets = GitChangesetStore::following_files(worktree.clone(), secrets);
         self.engine.for_sessions(Arc::new(changesets), Arc::new(FilesApplier(worktree.clone())))
     }
 }

@@ -18,9 +18,12 @@ pub(crate) use self::{
 };
 use super::engine::Engine;
 use crate::{
-    domain::error::{Error, ErrorKind, Result},
+    domain::{
+        error::{Error, ErrorKind, Result},
+        secrets::Secrets,
+    },
     parts::store::Notebook,
-    system::{git::Repository, process::Tmux},
+    system::{git::Repository, private, process::Tmux},
 };
 
 /// The sessions of one repository.
@@ -42,7 +45,7 @@ impl Sessions {
         home: PathBuf,
         store: Option<(&'static str, OsString)>,
     ) -> Result<Self> {
-        std::fs::create_dir_all(&home).map_err(Error::io("create", &home))?;
+        private::create_folder(&home.join("sessions")).map_err(Error::io("create", &home))?;
         Ok(Self {
             engine,
             notebook: Notebook::of(&repository)?,
@@ -82,6 +85,17 @@ impl Sessions {
 
     pub(crate) async fn is_running(&self, session: &Session) -> Result<bool> {
         Ok(self.tmux.running().await?.contains(&session.pane()))
+    }
+
+    /// The secrets that no session's branch, pin or record may hold.
+    async fn secrets(&self) -> Result<Secrets> {
+        self.engine.context()?.secrets(&self.repository.resolve("HEAD").await?.tree).await
+    }
+
+    /// Refuses `text` if it holds one of those. `what` names it.
+    async fn refuse_secrets(&self, what: &str, text: &str) -> Result<()> {
+        let head = self.repository.resolve("HEAD").await?;
+        self.engine.refuse_secrets(Some(&head.tree), what, &text).await
     }
 
     /// Where its prompt, its script and a child's worktree are.

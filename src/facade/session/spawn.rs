@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{Session, Sessions, ignored::write_guides, mail::STARTED, record};
+use super::{
+    Session, Sessions, ignored::write_guides, launch::is_planlooms, mail::STARTED, record,
+};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -50,6 +52,7 @@ impl Sessions {
             (instructions.len() <= MAX_PLAN_BYTES, "the instructions are longer than 32 MiB"),
         ])?;
         settings.validate()?;
+        self.refuse_secrets("the session's task", &format!("{name}\n{instructions}")).await?;
         // This also keeps `git worktree add` from racing with itself.
         let alone = self.repository.lock("sessions").await?;
         if self.find(&name).await.is_ok() {
@@ -74,7 +77,8 @@ impl Sessions {
             Some(parent) => parent.files().await?,
             None => self.repository.clone(),
         };
-        let start = source.on_head(source.working_tree(&guide::OWN_FILES).await?).await?;
+        let files = GitChangesetStore::following_files(source.clone(), self.secrets().await?);
+        let (_, start) = files.tip(None).await?;
         let id = PlanId::from(Uuid::now_v7());
         let mut session = Session {
             id,
@@ -120,7 +124,7 @@ impl Sessions {
         .with_hint("stop one, or raise max-running under [sessions] in planloom.toml"))
     }
 
-    /// Stops a session and forgets it, unless that would lose work. Its branch stays.
+    /// Stops a session and forgets it, unless that would lose work.
     pub(crate) async fn remove(&self, name: &str) -> Result<()> {
         let _alone = self.repository.lock("sessions").await?;
         let (session, all) = (self.settled(name).await?, self.list().await?);
@@ -131,14 +135,7 @@ impl Sessions {
             return Err(Error::new(ErrorKind::Plan, message).with_hint("remove those first"));
         }
         let has_worktree = session.parent.is_some() && session.worktree.exists();
-        let check = async || match has_worktree && !self.all_unmerged(&session).await?.is_empty() {
-            true => Err(Error::new(
-                ErrorKind::Plan,
-                format!("session '{name}' has work that is not merged"),
-            )
-            .with_hint(format!("merge it, or undo it in {}", session.worktree.display()))),
-            false => Ok(()),
-        };
+        let check = async || if has_worktree { self.refuse_loss(&session).await } else { Ok(()) };
         check().await?;
         self.stop(name).await?;
         // Its agent may have written more as it ended.
@@ -149,9 +146,32 @@ impl Sessions {
         if has_worktree {
             self.repository.remove_worktree(&session.worktree).await?;
         }
+        if let Some(branch) = &session.branch {
+            self.repository.delete_if_it_holds_uncommitted_work(branch).await?;
+        }
         self.forget_failure(&session);
         self.pins().release(session.id, &[]).await?;
         self.notebook.write(move |db| record::remove(db, &session.name)).await
+    }
+
+    /// Refuses to remove a child's worktree while it holds work that is nowhere else.
+    async fn refuse_loss(&self, session: &Session) -> Result<()> {
+        let name = &session.name;
+        let worktree = session.worktree.display();
+        if !self.all_unmerged(session).await?.is_empty() {
+            let message = format!("session '{name}' has work that is not merged");
+            return Err(Error::new(ErrorKind::Plan, message)
+                .with_hint(format!("merge it, or undo it in {worktree}")));
+        }
+        let mut ignored = GitSandbox::ignored_work(&session.files().await?).await?;
+        ignored.retain(|path| !is_planlooms(path, &session.settings));
+        if ignored.is_empty() {
+            return Ok(());
+        }
+        let message =
+            format!("session '{name}' has made files that git ignores: {}", listed(&ignored));
+        Err(Error::new(ErrorKind::Plan, message)
+            .with_hint(format!("move them out of {worktree}, or delete them")))
     }
 
     pub(super) fn pins(&self) -> GitChangesetStore {

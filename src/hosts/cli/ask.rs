@@ -8,11 +8,13 @@ use tokio_util::sync::CancellationToken;
 use super::place::Place;
 use crate::{
     domain::{
-        error::{Error, ErrorKind, Result},
+        error::{ErrorKind, Result},
         record::{Approval, ApprovalPoint},
     },
-    facade::session::SESSION_VARIABLE,
-    hosts::{console::note, site::Account},
+    hosts::{
+        console::note,
+        site::{Account, require_a_person},
+    },
     rules::{
         lifecycle::Plan,
         view::{decision_tree, last_summary},
@@ -74,14 +76,6 @@ impl Place<'_> {
         }
         self.engine.diff(plan, approval.step.as_ref().map(|key| key.as_str())).await
     }
-}
-
-/// Refuses to answer for a person from where an agent lives.
-pub(super) fn require_a_person() -> Result<()> {
-    std::env::var_os(SESSION_VARIABLE).map_or(Ok(()), |_| {
-        Err(Error::new(ErrorKind::Plan, "an approval cannot be given from within a session")
-            .with_hint("ask a person to give it, in a terminal of their own"))
-    })
 }
 
 /// What is typed at `prompt`, unless the input ends or `stop` fires first.

@@ -9,12 +9,11 @@ use crate::{
         record::{PlanSpec, Settings},
     },
     hosts::{
-        config::{Layers, Options},
+        config::{Layers, Options, ProjectFile},
         console::Console,
         site::{Location, agents},
         wire,
     },
-    parts::store::Filter,
     rules::view::last_lines,
     system::git::Repository,
 };
@@ -58,12 +57,16 @@ async fn examine(
     ));
     let store = async {
         let place = place?;
-        place.engine.list(&Filter { limit: Some(1), ..Filter::default() }).await?;
-        Ok(format!("{} opens", place.store_name))
+        place.engine.check_store().await?;
+        Ok(format!("{} opens, and every plan in it reads", place.store_name))
     };
     findings.push(("store", store.await));
     let mut spec = PlanSpec::default();
-    let layers = Layers::load(repository.root(), options);
+    let layers = Layers::load(
+        repository.root(),
+        &ProjectFile::nearest(repository.root(), ".".as_ref()),
+        options,
+    );
     let loaded = layers
         .map(|layers| layers.apply(&mut spec.goal, &mut spec.settings))
         .and_then(|()| spec.settings.validate());

@@ -20,14 +20,12 @@ use crate::{
 
 impl Place<'_> {
     pub(super) async fn new_plan(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let plan = self
-            .create_from(file, Layers::load(self.repository()?.root(), options)?, false)
-            .await?;
+        let plan = self.create_from(file, self.layers(options)?, false).await?;
         self.report(plan.id(), Ok(plan)).await
     }
 
     pub(super) async fn run(&self, file: &PlanFile, options: Options) -> Result<()> {
-        let layers = Layers::load(self.repository()?.root(), options)?;
+        let layers = self.layers(options)?;
         let detach = layers.detach();
         let id = self.create_from(file, layers, !detach).await?.id();
         if detach {
@@ -81,6 +79,15 @@ impl Place<'_> {
         self.drive(name, apply).await
     }
 
+    /// It needs no repository, so that a plan can be ended once its own is gone.
+    pub(super) async fn cancel(&self, name: &str) -> Result<()> {
+        let id = self.find(name).await?;
+        self.progress.follow(self.engine.plan(id).await?);
+        let cancelled = self.engine.cancel(id).await;
+        self.progress.clear();
+        self.report(id, cancelled).await
+    }
+
     /// Moves the plan by `call`, showing its progress, and reports where that leaves it.
     pub(super) async fn drive(
         &self,
@@ -88,7 +95,7 @@ impl Place<'_> {
         call: impl AsyncFnOnce(&Engine, PlanId) -> Result<Plan>,
     ) -> Result<()> {
         let again = async |engine: &Engine, id| engine.run(id).await;
-        self.tell(self.carry(self.find_to_change(name).await?, call, again).await?, None)
+        self.tell(self.carry(self.find(name).await?, call, again).await?, None)
     }
 
     /// As [`Self::drive`], for a call that runs one phase, and so goes on from an approval by itself.

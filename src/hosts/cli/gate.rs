@@ -11,7 +11,7 @@ use crate::{
         record::{PlanSpec, Revision, Verdict},
     },
     hosts::{
-        config::{self, GateOptions, Layers, PROJECT_FILE},
+        config::{self, GateOptions, Layers, ProjectFile},
         console::{Console, note},
         wire,
     },
@@ -31,15 +31,17 @@ use crate::{
 pub(super) async fn run(console: &Console, base: &str, options: GateOptions) -> Result<()> {
     let repository = Repository::discover(Path::new(".")).await?;
     let (base, head) = tokio::try_join!(repository.resolve(base), working_tree(&repository))?;
-    let settings_at_base = edited_settings(&repository, &base, &head).await?;
+    let file = ProjectFile::nearest(repository.root(), Path::new("."));
+    let path = file.path();
+    let settings_at_base = edited_settings(&repository, &path, &base, &head).await?;
     let layers = match &settings_at_base {
         Some(content) => {
             note(format!(
-                "note: the change edits {PROJECT_FILE}, so the settings are read from the base's"
+                "note: the change edits {path}, so the settings are read from the base's"
             ));
-            Layers::load_from(&format!("the base's {PROJECT_FILE}"), content, options.into())?
+            Layers::load_from(&format!("the base's {path}"), &file, content, options.into())?
         }
-        None => Layers::load(repository.root(), options.into())?,
+        None => Layers::load(repository.root(), &file, options.into())?,
     };
     let mut spec = PlanSpec::default();
     layers.apply(&mut spec.goal, &mut spec.settings);
@@ -81,14 +83,12 @@ pub(super) async fn working_tree(repository: &Repository) -> Result<Revision> {
 /// The base's settings, if the change has edited them. A change does not choose how it is judged.
 async fn edited_settings(
     repository: &Repository,
+    path: &str,
     base: &Revision,
     head: &Revision,
 ) -> Result<Option<Vec<u8>>> {
     let trees = GitChangesetStore::new(repository.clone());
-    let (old, new) = tokio::try_join!(
-        trees.read(&base.tree, PROJECT_FILE),
-        trees.read(&head.tree, PROJECT_FILE)
-    )?;
+    let (old, new) = tokio::try_join!(trees.read(&base.tree, path), trees.read(&head.tree, path))?;
     Ok(if old == new { None } else { old })
 }
 

@@ -7,7 +7,7 @@ use crate::{domain::error::Result, rules::view::counted};
 
 impl Place<'_> {
     pub(super) async fn purge(&self, name: &str) -> Result<()> {
-        let id = self.find_to_change(name).await?;
+        let id = self.find(name).await?;
         self.engine.purge(id).await?;
         self.console
             .answer(|| json!({ "purged": id }), || vec![format!("Purged plan {}", id.short())]);

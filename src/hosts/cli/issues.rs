@@ -129,7 +129,7 @@ impl Place<'_> {
 
     async fn sync(&self, issues: &Issues, args: SyncArgs) -> Result<Answer> {
         let SyncArgs { repos, label, refresh, options } = args;
-        let layers = Layers::load(self.repository()?.root(), options)?;
+        let layers = self.layers(options)?;
         let cache = self.refreshed(issues, Some(&repos), refresh).await?;
         let planned: HashMap<_, _> =
             issues.sessions().await?.into_iter().map(|it| (it.issue, it.plan)).collect();

@@ -42,9 +42,12 @@ use crate::{
         record::{Correction, Edit},
     },
     facade::engine::Engine,
-    hosts::{console::Console, site::Location},
+    hosts::{
+        console::Console,
+        site::{Location, require_a_person},
+    },
     parts::store::Filter,
-    system::process::Secrets,
+    system::secrets,
 };
 
 /// Runs the `planloom` command with this process's arguments.
@@ -80,7 +83,7 @@ pub fn command_line() -> ExitCode {
 fn misuse(usage: &clap::Error) -> ExitCode {
     let is_json = std::env::args_os().any(|arg| arg == "--json");
     let text = usage.to_string();
-    if usage.use_stderr() && (is_json || Secrets::in_arguments().hide(text.as_bytes()) != text) {
+    if usage.use_stderr() && (is_json || secrets::in_arguments().hide(text.as_bytes()) != text) {
         Console::new(is_json)
             .fail(&Error::validation(cause_of(usage)).with_hint("planloom --help"));
     } else {
@@ -116,9 +119,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
             here().await?.drive_phase(&plan, async |engine, id| engine.execute(id).await).await
         }
         Command::Apply { plan, into } => here().await?.apply(&plan, into).await,
-        Command::Cancel { plan } => {
-            here().await?.drive(&plan, async |engine, id| engine.cancel(id).await).await
-        }
+        Command::Cancel { plan } => here().await?.cancel(&plan).await,
         Command::Resume { plan, tag, options } => here().await?.resume(&plan, tag, options).await,
         Command::Gate { base, options } => gate::run(console, &base, options).await,
         Command::Rollback { plan } => here().await?.rollback(&plan).await,
@@ -134,7 +135,7 @@ async fn dispatch(cli: Cli, console: &Console) -> Result<()> {
             .map_err(|cause| Error::caused(ErrorKind::Environment, "cannot make the page", cause)),
         Command::Init => init::run(console).await,
         Command::Approve { plan, subject } => {
-            ask::require_a_person()?;
+            require_a_person()?;
             let approve =
                 async |engine: &Engine, id| engine.approve(id, subject.map(Into::into)).await;
             here().await?.drive(&plan, approve).await

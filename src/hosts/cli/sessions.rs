@@ -176,7 +176,9 @@ impl Place<'_> {
         on_stop(move || engine.interrupt())?;
         self.progress.follow(self.engine.plan(id).await?);
         let flags = Layers::from(Options::from(gate));
-        let merged = sessions.merge(name, |settings| flags.apply(&mut Goal::Apply, settings)).await;
+        let merged = sessions
+            .merge(name, move |settings| flags.clone().apply(&mut Goal::Apply, settings))
+            .await;
         self.progress.clear();
         self.report(id, merged).await
     }

@@ -3,7 +3,10 @@
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::domain::error::{Error, ErrorKind, Result};
+use crate::{
+    domain::error::{Error, ErrorKind, Result},
+    system::process::ignores_hangup,
+};
 
 /// Calls `stop` on Ctrl-C, SIGTERM or a closed terminal, in place of dying at once.
 pub(super) fn on_stop(stop: impl FnOnce() + Send + 'static) -> Result<()> {
@@ -35,12 +38,4 @@ pub(super) fn stop_token() -> Result<CancellationToken> {
     let stop = CancellationToken::new();
     let stopper = stop.clone();
     on_stop(move || stopper.cancel()).map(|()| stop)
-}
-
-/// Whether this process was started with SIGHUP ignored. Only Linux says so without `unsafe`.
-fn ignores_hangup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
-        .is_some_and(|mask| mask & 1 == 1)
 }

@@ -45,7 +45,7 @@ impl Place<'_> {
         how: Foresight,
     ) -> Result<()> {
         correction.rerun_all = how.rerun_all;
-        let id = self.find_to_change(name).await?;
+        let id = self.find(name).await?;
         let (account, history) = self.history(id).await?;
         let (corrected, impact) = match account.plan.foresee(correction.clone()) {
             Ok(foreseen) => foreseen,
@@ -96,7 +96,7 @@ impl Place<'_> {
     /// Once the edits are on record it succeeds, whatever the gate then says of them.
     pub(super) async fn amend(&self, name: &str, step: Option<&str>) -> Result<()> {
         self.repository()?;
-        let id = self.find_to_change(name).await?;
+        let id = self.find(name).await?;
         if let Err(refusal) = self.engine.amend(id, step).await {
             return self.report(id, Err(refusal)).await;
         }
@@ -122,6 +122,15 @@ fn caution(plan: &Plan, corrected: &Plan, edit: &Edit) {
         );
     }
     if let Edit::Revise(_) = edit {
+        let remaining = corrected.tree().nodes_by_lineage();
+        for step in plan.tree().decisions().iter().filter(|step| step.version > 0) {
+            if !remaining.contains_key(step.lineage()) {
+                note(format!(
+                    "warning: no step now has the title {:?}, so its corrections drop out with it",
+                    step.title
+                ));
+            }
+        }
         let old = plan.tree().nodes_by_lineage();
         for step in corrected.tree().decisions().iter().filter(|step| step.version > 0) {
             let was = old.get(step.lineage()).and_then(|node| plan.tree().step(*node));

@@ -27,8 +27,31 @@ use crate::{
     rules::import::decode,
 };
 
-/// The project's settings, at the top of its checkout.
+/// The project's settings, at the top of its checkout or in a folder of their own.
 pub(super) const PROJECT_FILE: &str = "planloom.toml";
+
+/// Which `planloom.toml` counts. By default it is the one at the top, which need not exist.
+#[derive(Default)]
+pub(super) struct ProjectFile {
+    /// Its folder, by its path from the top. Commands run there.
+    folder: Option<String>,
+}
+
+impl ProjectFile {
+    /// The first on the way from `dir` up to `root`, the top of the checkout.
+    pub(super) fn nearest(root: &Path, dir: &Path) -> Self {
+        let dir = dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
+        let folders = dir.strip_prefix(root).into_iter().flat_map(Path::ancestors);
+        let mut below_top = folders.filter(|folder| !folder.as_os_str().is_empty());
+        let found = below_top.find(|folder| root.join(folder).join(PROJECT_FILE).is_file());
+        Self { folder: found.map(|folder| folder.to_string_lossy().into_owned()) }
+    }
+
+    /// Its path from the top.
+    pub(super) fn path(&self) -> String {
+        self.folder.as_ref().map_or(PROJECT_FILE.to_owned(), |it| format!("{it}/{PROJECT_FILE}"))
+    }
+}
 
 /// Layers of settings. Each overrides those before it.
 #[derive(Clone)]
@@ -42,19 +65,24 @@ impl From<Options> for Layers {
 
 impl Layers {
     /// The command's own defaults, the user's config, the project's `planloom.toml`, and then the flags.
-    pub(super) fn load(project: &Path, flags: Options) -> Result<Self> {
-        let path = project.join(PROJECT_FILE);
-        Self::around(read(&path)?, flags)
+    pub(super) fn load(root: &Path, file: &ProjectFile, flags: Options) -> Result<Self> {
+        Self::around(file, read(&root.join(file.path()))?, flags)
     }
 
     /// As [`Self::load`], with `content` as the project's file. An error calls that `name`.
-    pub(super) fn load_from(name: &str, content: &[u8], flags: Options) -> Result<Self> {
-        Self::around(parse(name, content)?, flags)
+    pub(super) fn load_from(
+        name: &str,
+        file: &ProjectFile,
+        content: &[u8],
+        flags: Options,
+    ) -> Result<Self> {
+        Self::around(file, parse(name, content)?, flags)
     }
 
-    fn around(project: Vec<Options>, flags: Options) -> Result<Self> {
+    fn around(file: &ProjectFile, project: Vec<Options>, flags: Options) -> Result<Self> {
+        let folder = file.folder.clone();
         let mut layers =
-            vec![Options { repairs: Some(3), apply: Some(false), ..Options::default() }];
+            vec![Options { repairs: Some(3), apply: Some(false), folder, ..Options::default() }];
         let user = etcetera::choose_base_strategy()
             .ok()
             .map(|base| base.config_dir().join("planloom/config.toml"));

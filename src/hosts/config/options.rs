@@ -71,6 +71,15 @@ pub(in crate::hosts) struct Options {
     /// A command that must succeed after every step
     #[arg(long, value_name = "CMD")]
     pub step_check: Option<String>,
+    /// Do not run the repository's pre-commit hook on each step
+    #[arg(long, switch())]
+    pub no_verify: Option<bool>,
+    /// Let files that match GLOB land, though they hold a known secret or are over 50 MB (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    pub allow_file: Vec<String>,
+    /// The folder of the project's file, by its path from the top of the checkout.
+    #[arg(skip)]
+    pub folder: Option<String>,
     /// Wait for a person at some of: strategy, steps, apply
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<ApprovalPoint>)]
     pub approve: Vec<ApprovalPoint>,
@@ -171,6 +180,9 @@ impl Options {
         set(&mut settings.silence, self.silence);
         set(&mut settings.max_wait, self.max_wait);
         set(&mut settings.step_check, self.step_check.map(Some));
+        set(&mut settings.no_verify, self.no_verify);
+        add_new(&mut settings.allow_files, &self.allow_file);
+        set(&mut settings.folder, self.folder.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
         add_new(&mut settings.keep, &self.gate.keep);
         settings.approve.extend(self.approve);
@@ -185,24 +197,29 @@ impl Options {
         set(&mut settings.allow_empty, self.allow_empty);
         set(&mut settings.read_only, self.read_only);
         add_new(&mut settings.invariants, &self.invariant);
-        self.gate.apply(test);
+        self.gate.apply(test, settings.folder.as_deref());
     }
 }
 
 impl GateOptions {
-    fn apply(self, test: &mut TestSettings) {
+    /// Its paths are given from the `folder` that commands run in, and are kept from the top.
+    fn apply(self, test: &mut TestSettings, folder: Option<&str>) {
+        let from_top = |path: String| match folder {
+            Some(folder) => format!("{folder}/{}", path.trim_start_matches("./")),
+            None => path,
+        };
         set(&mut test.command, self.test);
         set(&mut test.timeout, self.test_timeout);
         set(&mut test.checks, given(self.checks.concat()));
-        set(&mut test.junit, self.junit.map(Some));
+        set(&mut test.junit, self.junit.map(from_top).map(Some));
         set(&mut test.trust_exit_code, self.trust_exit_code);
         set(&mut test.allow_known_failures, self.allow_known_failures);
         set(&mut test.allow_removed_tests, self.allow_removed_tests);
         add_new(&mut test.allow_changed_tests, &self.allow_changed_tests);
         set(&mut test.repeat, self.repeat);
-        set(&mut test.sources, given(self.source));
+        set(&mut test.sources, given(self.source.into_iter().map(from_top).collect()));
         set(&mut test.min_coverage_delta, self.min_coverage_delta);
-        set(&mut test.coverage_report, self.coverage_report.map(Some));
+        set(&mut test.coverage_report, self.coverage_report.map(from_top).map(Some));
     }
 }
 

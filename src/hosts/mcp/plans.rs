@@ -12,7 +12,7 @@ use crate::{
         record::{Correction, Edit, PlanSpec},
     },
     hosts::{
-        config::{GateOptions, Layers, Options},
+        config::{GateOptions, Options},
         site::{Draft, Site, agents},
         wire,
     },
@@ -88,7 +88,7 @@ impl Call for CreatePlan {
         let read = import(&self.plan, None)?;
         let (warnings, spec) = (json!(read.warnings), PlanSpec::from_text("", self.plan));
         let draft = Draft { spec, read, file: None, reserved: false };
-        let plan = site.create(draft, Layers::load(site.repository()?.root(), flags)?).await?;
+        let plan = site.create(draft, site.layers(flags)?).await?;
         let mut document = site.account_of(plan).await?.document();
         document["warnings"] = warnings;
         Ok(document)
@@ -107,7 +107,10 @@ impl Call for StartPlan {
 
     async fn call(self, site: Site) -> Result<Value> {
         let id = site.find(&self.plan_id).await?;
-        decide(&site.engine.plan(id).await?, Command::Resume)?;
+        let plan = site.engine.plan(id).await?;
+        // The job would be refused too, but the caller should hear of that now.
+        site.engine.check_reach(&plan).await?;
+        decide(&plan, Command::Resume)?;
         Ok(json!({ "job_id": jobs::start(&site, &["resume", &id.to_string()])?, "plan_id": id }))
     }
 }

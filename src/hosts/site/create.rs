@@ -49,10 +49,10 @@ impl Site {
 
     async fn point_out(&self, plan: &Plan, read: &Imported) -> Result<()> {
         let (repository, file) = (self.repository()?, plan.spec().plan_file.as_ref());
-        if plan.settings().step_check.is_none() && repository.has_pre_commit_hook().await? {
-            note(
-                "note: the repository's pre-commit hook is skipped; to run a command after every step, use --step-check CMD",
-            );
+        if let Some(folder) = &plan.settings().folder {
+            note(format!(
+                "note: the settings are from {folder}/{PROJECT_FILE}, and commands run there"
+            ));
         }
         let mut unseen = repository.uncommitted().await?;
         match file.filter(|_| plan.spec().strategist.is_none()) {
@@ -68,7 +68,9 @@ impl Site {
         }
         // planloom has read these itself, so nothing is missed there.
         unseen.retain(|path| {
-            Some(path) != file && path != PROJECT_FILE && path != ".worktreeinclude"
+            Some(path) != file
+                && !Path::new(path).ends_with(PROJECT_FILE)
+                && path != ".worktreeinclude"
         });
         if !unseen.is_empty() {
             note(format!(

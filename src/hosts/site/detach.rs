@@ -1,7 +1,7 @@
 //! Work that goes on in a process of its own, after this one has ended.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -14,7 +14,10 @@ use crate::{
     },
     hosts::config,
     parts::sandbox::{GitSandbox, Sandbox},
-    system::process::{Detached, detach},
+    system::{
+        private,
+        process::{Detached, detach},
+    },
 };
 
 impl Site {
@@ -59,9 +62,5 @@ impl Site {
 }
 
 pub(in crate::hosts) fn appended(path: &Path) -> Result<File> {
-    let open = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        File::options().create(true).append(true).open(path)
-    };
-    open().map_err(Error::io("write", path))
+    private::append(path).map_err(Error::io("write", path))
 }

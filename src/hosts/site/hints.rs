@@ -36,6 +36,10 @@ impl Site {
         let hint = match error.kind() {
             ErrorKind::Validation => return error,
             _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => on_plan("status"),
+            ErrorKind::Plan if plan.state() == State::Applied && refusal(&error).is_none() => {
+                return error;
+            }
+            ErrorKind::NotFound if refusal(&error).is_none() => return error,
             ErrorKind::Plan if account.rolled_back.is_some() => {
                 format!("it has been rolled back; to start again: {}", self.command("run FILE"))
             }
@@ -49,7 +53,10 @@ impl Site {
                 }
                 None => next.clone(),
             },
-            ErrorKind::Held => format!("wait for it, or stop it: {}", on_plan("cancel")),
+            ErrorKind::Held => format!(
+                "wait for it, or stop that process with Ctrl-C or kill, which keeps its finished steps; to watch it: {}",
+                on_plan("status")
+            ),
             ErrorKind::Blocked
                 if plan.spec().session.is_none()
                     && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>

@@ -45,7 +45,7 @@ impl Location {
             }
             None => Ok((Arc::new(SqliteStore::open(self.dir.join(&path))?), text.into_owned())),
             Some(("postgres" | "postgresql", _)) => {
-                let store = PostgresStore::connect(&with_password(&text)).await?;
+                let store = PostgresStore::connect(&text).await?;
                 let name = store.to_string();
                 Ok((Arc::new(store), name))
             }
@@ -64,18 +64,5 @@ impl Location {
         let flags =
             flags.iter().flatten().map(|(flag, value)| format!(" {flag} {}", quoted(value)));
         format!("planloom{}", flags.collect::<String>())
-    }
-}
-
-/// `url`, with the password that `psql` would take from the environment if it has none of its own.
-fn with_password(url: &str) -> String {
-    let login = url.split_once("://").and_then(|(_, rest)| rest.split_once('@'));
-    let has_own = url.contains("password=") || login.is_some_and(|(login, _)| login.contains(':'));
-    match std::env::var("PGPASSWORD") {
-        Ok(password) if !has_own => {
-            let encoded: String = password.bytes().map(|byte| format!("%{byte:02x}")).collect();
-            format!("{url}{}password={encoded}", if url.contains('?') { '&' } else { '?' })
-        }
-        _ => url.to_owned(),
     }
 }

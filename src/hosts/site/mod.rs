@@ -9,6 +9,7 @@ mod diffstats;
 mod hints;
 mod location;
 mod notify;
+mod person;
 mod sessions;
 
 use self::notify::Notifier;
@@ -17,9 +18,10 @@ pub(super) use self::{
     create::Draft,
     detach::appended,
     location::{Location, STORE_VARIABLE},
+    person::require_a_person,
     sessions::Spawn,
 };
-use super::config;
+use super::config::{self, Layers, Options, ProjectFile};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
@@ -76,18 +78,15 @@ impl Site {
         })
     }
 
+    /// The settings in force here, with `flags` on top.
+    pub(super) fn layers(&self, flags: Options) -> Result<Layers> {
+        let root = self.repository()?.root();
+        Layers::load(root, &ProjectFile::nearest(root, &self.location.dir), flags)
+    }
+
     /// The command `planloom WORDS`, as the user would type it.
     pub(super) fn command(&self, words: impl std::fmt::Display) -> String {
         format!("{} {words}", self.invocation)
-    }
-
-    /// As [`Self::find`], for a command that changes the plan. On a shared store, `last` may be somebody else's.
-    pub(super) async fn find_to_change(&self, name: &str) -> Result<PlanId> {
-        let id = self.find(name).await?;
-        if name == "last" && self.location.store.is_some() {
-            self.engine.check_reach(&self.engine.plan(id).await?).await?;
-        }
-        Ok(id)
     }
 
     /// The plan that `name` stands for: `last`, an id, or a unique start or end of one.

@@ -15,6 +15,7 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
+        secrets::Secrets,
     },
     driver::service::Listener,
     hosts::console::note,
@@ -23,9 +24,14 @@ use crate::{
         text::excerpt,
         view::{headline, printable},
     },
-    system::process::{End, Shell},
+    system::{
+        process::{End, Shell},
+        secrets,
+    },
 };
 
+/// How the tag of the command's processes starts.
+pub(super) const TAG: &str = "notify/";
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The plans that this very process has brought to a stop, so that each stop is told once.
@@ -66,17 +72,23 @@ async fn tell(command: &str, dir: &Path, account: &Account) -> Result<()> {
     let (document, id) = (scratch.path().join("plan.json"), account.plan.id());
     fs::write(&document, format!("{}\n", account.document()))
         .map_err(Error::io("write", &document))?;
+    let mut env = vec![
+        ("PLANLOOM_PLAN".to_owned(), id.to_string().into()),
+        ("PLANLOOM_MESSAGE".to_owned(), printable(&headline(&account.plan)).into()),
+    ];
+    // Unlike a step, it may want to read the plan.
+    for name in secrets::withheld_variables() {
+        env.extend(std::env::var_os(&name).map(|value| (name, value)));
+    }
     let shell = Shell {
         command,
         dir,
-        env: vec![
-            ("PLANLOOM_PLAN".to_owned(), id.to_string().into()),
-            ("PLANLOOM_MESSAGE".to_owned(), printable(&headline(&account.plan)).into()),
-        ],
+        env,
+        secrets: &Secrets::among(secrets::inherited()),
         stdin: Some(&document),
         log: &scratch.path().join("log"),
         // Not under the plan's own tag, or whoever resumes the plan would stop it.
-        tag: &format!("notify/{id}/{}/", account.plan.version()),
+        tag: &format!("{TAG}{id}/{}/", account.plan.version()),
         timeout: Some(TIMEOUT),
         cancel: &CancellationToken::new(),
     };

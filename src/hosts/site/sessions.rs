@@ -7,7 +7,7 @@ use crate::{
         record::{Goal, Settings},
     },
     facade::session::{NewSession, Session, SessionLimits, Sessions},
-    hosts::config::{self, Layers, Options},
+    hosts::config::{self, Layers, Options, ProjectFile},
 };
 
 /// A session that is asked for.
@@ -80,6 +80,7 @@ impl Site {
         }
         Layers::load(
             top.as_ref().map_or(self.repository()?.root(), |root| &root.worktree),
+            &ProjectFile::default(),
             Options::default(),
         )
     }

@@ -9,6 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
+use super::view::PREFIX;
 use crate::domain::error::{Error, Result};
 
 /// Should any text ever get past the escaping, it can neither run nor fetch anything.
@@ -26,6 +27,10 @@ const PRECAUTIONS: [(HeaderName, &str); 4] = [
 pub(super) struct Guard {
     port: u16,
     token: String,
+    /// A path that cannot be guessed, below which the page lives.
+    ///
+    /// A browser sends a host's cookies to all its ports, but only below the cookie's own path.
+    pub prefix: String,
 }
 
 /// Where a request held the token.
@@ -39,11 +44,13 @@ pub(super) async fn protect(
     request: Request,
     next: Next,
 ) -> Response {
-    let response = match guard.admit(&request) {
+    let proof = guard.admit(&request);
+    let answer = PREFIX.scope(guard.prefix.clone(), next.run(request));
+    let response = match proof {
         Ok(Proof::Address) => {
-            ([(header::SET_COOKIE, guard.cookie())], next.run(request).await).into_response()
+            ([(header::SET_COOKIE, guard.cookie())], answer.await).into_response()
         }
-        Ok(Proof::Cookie) => next.run(request).await,
+        Ok(Proof::Cookie) => answer.await,
         Err(refusal) => refusal.into_response(),
     };
     (PRECAUTIONS, response).into_response()
@@ -51,10 +58,7 @@ pub(super) async fn protect(
 
 impl Guard {
     pub(super) fn new(port: u16) -> Result<Self> {
-        let (source, mut secret) = (Path::new("/dev/urandom"), [0; 32]);
-        let read = File::open(source).and_then(|mut file| file.read_exact(&mut secret));
-        read.map_err(Error::io("read", source))?;
-        Ok(Self { port, token: secret.map(|byte| format!("{byte:02x}")).concat() })
+        Ok(Self { port, token: random_hex::<32>()?, prefix: format!("/{}", random_hex::<16>()?) })
     }
 
     pub(super) fn url(&self) -> String {
@@ -104,8 +108,17 @@ impl Guard {
     }
 
     fn cookie(&self) -> String {
-        format!("{}={}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name(), self.token)
+        let Self { token, prefix, .. } = self;
+        format!("{}={token}; Path={prefix}; HttpOnly; SameSite=Strict", self.cookie_name())
     }
+}
+
+fn random_hex<const BYTES: usize>() -> Result<String> {
+    let source = Path::new("/dev/urandom");
+    let mut bytes = [0; BYTES];
+    let read = File::open(source).and_then(|mut file| file.read_exact(&mut bytes));
+    read.map_err(Error::io("read", source))?;
+    Ok(bytes.map(|byte| format!("{byte:02x}")).concat())
 }
 
 fn equal_in_constant_time(given: &str, secret: &str) -> bool {

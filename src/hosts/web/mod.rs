@@ -47,8 +47,10 @@ impl Server {
 
     /// Returns once the plans that it was driving are ready to resume.
     pub(super) async fn run_until(self, stop: &CancellationToken) -> Result<()> {
+        // A program that gives the token with each request needs no prefix.
+        let routes = routes().nest(&self.guard.prefix, routes()).fallback(pages::missing);
         let guard = middleware::from_fn_with_state(self.guard, guard::protect);
-        let routes = routes().layer(guard).with_state(self.pilot.clone());
+        let routes = routes.layer(guard).with_state(self.pilot.clone());
         let served = stop.run_until_cancelled(axum::serve(self.listener, routes).into_future());
         let served = served.await.unwrap_or(Ok(()));
         self.pilot.stop().await;
@@ -68,7 +70,6 @@ fn routes() -> Router<Pilot> {
         .route("/page.css", asset("text/css; charset=utf-8", include_str!("assets/page.css")))
         .route("/page.js", asset("text/javascript; charset=utf-8", include_str!("assets/page.js")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
-        .fallback(pages::missing)
 }
 
 fn asset(kind: &'static str, text: &'static str) -> MethodRouter<Pilot> {

@@ -10,7 +10,10 @@ use crate::{
         id::{Digest, PlanId},
         record::Correction,
     },
-    hosts::{console::note, site::Site},
+    hosts::{
+        console::note,
+        site::{Site, require_a_person},
+    },
     rules::{
         lifecycle::{Plan, State},
         view::headline,
@@ -65,7 +68,10 @@ impl Pilot {
     async fn record(&self, id: PlanId, order: Order) -> Result<Plan> {
         let engine = &self.site.engine;
         match order {
-            Order::Approve(subject) => engine.approve(id, Some(subject)).await,
+            Order::Approve(subject) => {
+                require_a_person()?;
+                engine.approve(id, Some(subject)).await
+            }
             Order::Reject(subject, why) => engine.reject(id, Some(subject), why).await,
             Order::Cancel => engine.cancel(id).await,
             Order::Correct(correction) => engine.record_correction(id, correction).await,

@@ -11,12 +11,14 @@ use crate::{
         error::Result,
         id::{PlanId, StepKey},
         record::{ActorError, Failure, PlanSpec},
+        secrets::Secrets,
     },
     parts::{
         context::PlanFiles,
         tool::{ToolContext, ToolRunner},
     },
     rules::prompt::Briefing,
+    system::secrets,
 };
 
 /// One attempt of one step.
@@ -52,6 +54,7 @@ pub struct Attempt {
     /// The same for each retry, and after a crash, for as long as the step and its inputs are.
     pub idempotency_key: String,
     pub(crate) files: Option<PlanFiles>,
+    pub(crate) secrets: Secrets,
     /// Whether the step has had a result before.
     pub(crate) is_rerun: bool,
 }
@@ -77,6 +80,7 @@ impl Attempt {
             cancellation: CancellationToken::new(),
             idempotency_key: format!("{plan_id}/{}", step.key),
             files: None,
+            secrets: Secrets::among(secrets::inherited()),
             is_rerun: false,
             step,
         })
@@ -146,6 +150,8 @@ impl Attempt {
             log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
+            #[cfg(feature = "git")]
+            secrets: self.secrets.clone(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A model at work on a prompt: ask, call the tools that it names, and ask again.
 
-use std::{fs, io::Write, path::PathBuf, time::Duration};
+use std::{io::Write, path::PathBuf, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -16,9 +16,10 @@ use crate::{
         tool::{Allowed, DENIED, RESULT_BYTES, ToolRunner, command},
     },
     rules::{
-        prompt::blocked_reason,
+        marker::blocked_reason,
         text::{excerpt, tail},
     },
+    system::private,
 };
 
 const MAX_TURNS: usize = 100;
@@ -54,7 +55,7 @@ pub(super) async fn converse(
             .with_hint("add one with `ToolRunner::with_model`, then resume the plan")
     })?;
     if attempt.files.is_some() {
-        command::keep_prompt(&prompt, &attempt.tool_context()).await?;
+        command::keep_prompt(&prompt, &attempt.tool_context())?;
     }
     let mut conversation = Conversation::new(attempt, name, prompt);
     let ended = conversation.run(model).await;
@@ -117,10 +118,11 @@ impl<'a> Conversation<'a> {
             let asked = attempt.cancellation.run_until_cancelled(self.ask(model)).await;
             match asked.ok_or_else(stopped)?? {
                 Ok(reply) if reply.calls.is_empty() => {
-                    self.note(&reply.text)?;
-                    return match blocked_reason(&reply.text) {
+                    let said = self.hide(&reply.text);
+                    self.note(&said)?;
+                    return match blocked_reason(&said, &self.chat.prompt) {
                         Some(reason) => Err(ActorError::blocked(reason)),
-                        None => Ok(reply.text),
+                        None => Ok(said),
                     };
                 }
                 Ok(reply) => {
@@ -163,7 +165,10 @@ impl<'a> Conversation<'a> {
                     return Ok(Err(Unusable(format!("could not be read ({cause}); {rule}"))));
                 }
                 Err(ModelError::ContextFull) => self.forget()?,
-                Err(ModelError::Failed(error)) => return Err(error),
+                Err(ModelError::Failed(error)) => {
+                    Usage::tally(&mut self.usage, error.failure.usage);
+                    return Err(error);
+                }
                 Err(ModelError::Busy(error)) => {
                     refusals += 1;
                     let asked = match error.failure.retry {
@@ -205,7 +210,7 @@ impl<'a> Conversation<'a> {
             return Err(stopped());
         }
         self.tool_calls += 1;
-        let shown = excerpt(&format!("{} {}", call.name, call.input));
+        let shown = excerpt(&self.hide(&format!("{} {}", call.name, call.input)));
         self.note(&format!("[tool {}] {shown}", self.tool_calls))?;
         let context = self.attempt.tool_context();
         let result = match self.tools.call(&call.name, call.input.clone(), &context).await {
@@ -221,18 +226,20 @@ impl<'a> Conversation<'a> {
                 format!("error: {error}\n{}", error.failure.output)
             }
         };
-        Ok(bounded(result))
+        Ok(bounded(self.hide(&result)))
+    }
+
+    fn hide(&self, text: &str) -> String {
+        self.attempt.secrets.hide(text.as_bytes())
     }
 
     /// Shows `line` as the step's activity, and logs it.
     fn note(&self, line: &str) -> Result<(), Error> {
-        self.attempt.report_activity(line);
+        let line = self.hide(line);
+        self.attempt.report_activity(&line);
         let Some(log) = &self.log else { return Ok(()) };
-        let append = || {
-            log.parent().map_or(Ok(()), fs::create_dir_all)?;
-            writeln!(fs::File::options().create(true).append(true).open(log)?, "{line}")
-        };
-        append().map_err(Error::io("write", log))
+        let written = private::append(log).and_then(|mut file| writeln!(file, "{line}"));
+        written.map_err(Error::io("write", log))
     }
 }
 

@@ -51,6 +51,7 @@ pub struct StrategyRequest {
     /// The host's tools.
     pub tools: ToolRunner,
     pub(crate) files: Option<PlanFiles>,
+    pub(crate) secrets: crate::domain::secrets::Secrets,
     pub(crate) usage: Arc<Mutex<Option<Usage>>>,
 }
 
@@ -65,6 +66,7 @@ impl StrategyRequest {
             environment: Vec::new(),
             tools: ToolRunner::default(),
             files: None,
+            secrets: crate::domain::secrets::Secrets::among(crate::system::secrets::inherited()),
             usage: Arc::default(),
         })
     }

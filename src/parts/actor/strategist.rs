@@ -29,6 +29,7 @@ impl StrategizeActor for RuntimeActor {
             read_only: true,
             cancellation: request.cancellation.clone(),
             files: request.files.clone(),
+            secrets: request.secrets.clone(),
             ..Attempt::new(
                 &request.plan_id.to_string(),
                 StrategyDecision::new(STRATEGIST_STEP, &spec.title),

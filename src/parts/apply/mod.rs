@@ -43,6 +43,12 @@ pub trait Applier: Send + Sync {
     /// An error of the kind [`Conflict`](ErrorKind::Conflict) leaves the plan waiting for a person.
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing>;
 
+    /// Whether the target still holds `candidate`, which has landed.
+    async fn is_in_place(&self, candidate: &Candidate) -> Result<bool> {
+        let _ = candidate;
+        Ok(true)
+    }
+
     /// Undoes `candidate`, which has landed. A repeat must be harmless. By default it refuses.
     async fn rollback(&self, candidate: &Candidate) -> Result<()> {
         let _ = candidate;

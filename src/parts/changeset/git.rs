@@ -1,27 +1,27 @@
 //! Changesets as pairs of git trees, in the user's own repository.
 
-use std::{fs, io::Write};
+use std::{collections::HashSet, fs, io::Write};
 
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use super::{ChangesetStore, Replay};
+use super::{ChangesetStore, FileVisitor, Replay};
 use crate::{
     domain::{
         error::{Error, Result},
         id::{Digest, PlanId, TreeId},
         record::{Changeset, Revision},
     },
-    system::git::{Repository, fields, text},
+    system::git::{Repository, fields, lfs, listing, text},
 };
 
 /// A [`ChangesetStore`] in a git repository. It writes only objects, and refs under `refs/planloom/`.
 #[derive(Debug, Clone)]
 pub struct GitChangesetStore {
     repository: Repository,
-    /// Whether the target is the checkout's files as they are, and no branch.
+    /// Set if the target is the checkout's files as they are, and no branch: what to leave out of them.
     #[cfg(feature = "cli")]
-    follows_files: bool,
+    follows_files: Option<crate::domain::secrets::Secrets>,
 }
 
 impl GitChangesetStore {
@@ -30,13 +30,59 @@ impl GitChangesetStore {
         Self {
             repository,
             #[cfg(feature = "cli")]
-            follows_files: false,
+            follows_files: None,
         }
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn following_files(repository: Repository) -> Self {
-        Self { repository, follows_files: true }
+    pub(crate) fn following_files(
+        repository: Repository,
+        secrets: crate::domain::secrets::Secrets,
+    ) -> Self {
+        Self { repository, follows_files: Some(secrets) }
+    }
+
+    /// The checkout's files as a commit on `HEAD`, less uncommitted changes that hold `secrets`.
+    #[cfg(feature = "cli")]
+    async fn files_as_commit(&self, secrets: &crate::domain::secrets::Secrets) -> Result<Revision> {
+        let head = self.repository.resolve("HEAD").await?;
+        let mut files = self.repository.working_tree(&crate::rules::guide::OWN_FILES).await?;
+        let mut holders = Vec::new();
+        let mut look = |path: &str, content: Option<&[u8]>| {
+            if !secrets.found_in(content.unwrap_or_default()).is_empty() {
+                holders.push(path.to_owned());
+            }
+        };
+        let uncommitted = Changeset::new(head.tree.clone(), files.clone());
+        self.visit_written(&uncommitted, crate::system::git::BATCH_BYTES, &mut look).await?;
+        for path in holders {
+            let committed = self.read(&head.tree, &path).await?;
+            files = self.write(&files, &path, committed.as_deref()).await?;
+        }
+        self.repository.on_head(files).await
+    }
+
+    /// Git LFS would prune the large files of `tree`, since no branch holds it.
+    async fn keep_large_files(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
+        if !lfs::is_used(&self.repository) {
+            return Ok(());
+        }
+        let new = Changeset::new(self.repository.resolve("HEAD").await?.tree, tree.clone());
+        let mut ids = Vec::new();
+        let mut look =
+            |_: &str, content: Option<&[u8]>| ids.extend(content.and_then(lfs::object_id));
+        self.visit_written(&new, lfs::LARGEST_POINTER, &mut look).await?;
+        lfs::keep(&self.repository, plan, &ids)
+    }
+
+    /// Whether some branch or tag leads to the commit `name`.
+    async fn is_reachable(&self, name: &str) -> Result<bool> {
+        let git = || self.repository.git();
+        let commit =
+            git().verb("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
+        let Some(commit) = commit.answer().await? else { return Ok(false) };
+        let holders = git().verb("for-each-ref --count=1").arg(format!("--contains={commit}"));
+        Ok(!holders.arg("refs/heads").arg("refs/tags").arg("refs/remotes").run().await?.is_empty())
     }
 
     async fn pins(&self, plan: PlanId) -> Result<Vec<String>> {
@@ -77,12 +123,9 @@ impl GitChangesetStore {
 impl ChangesetStore for GitChangesetStore {
     async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)> {
         #[cfg(feature = "cli")]
-        if self.follows_files {
-            let files = self.repository.working_tree(&crate::rules::guide::OWN_FILES).await?;
-            return Ok((
-                target.unwrap_or_default().to_owned(),
-                self.repository.on_head(files).await?,
-            ));
+        if let Some(secrets) = &self.follows_files {
+            let files = self.files_as_commit(secrets).await?;
+            return Ok((target.unwrap_or_default().to_owned(), files));
         }
         let branch = match target {
             Some(name) => self.repository.branch(name).await?,
@@ -117,7 +160,53 @@ impl ChangesetStore for GitChangesetStore {
     async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
         let name = format!("{tree}:{path}");
         let found = self.repository.git().verb("cat-file blob").names([&name]).output().await?;
-        Ok(found.status.success().then_some(found.stdout))
+        if found.status.success() {
+            return Ok(Some(found.stdout));
+        }
+        // Git fails in the same way for a missing file as for any fault, so the tree must tell.
+        let list = self.repository.git().env("GIT_LITERAL_PATHSPECS", "1").verb("ls-tree -z");
+        let list = list.names([tree.as_str(), path]).run().await?;
+        let is_there = listing(&list).any(|(row, _)| row.contains(" blob "));
+        if is_there { found.success().map(Some) } else { Ok(None) }
+    }
+
+    async fn visit_written(
+        &self,
+        changeset: &Changeset,
+        limit: u64,
+        visit: FileVisitor<'_>,
+    ) -> Result<()> {
+        let changes = self.repository.changes(&changeset.input, &changeset.output).await?;
+        let removed = changes.iter().filter(|change| change.new.is_none());
+        let moved: HashSet<_> = removed.filter_map(|it| Some(&it.old.as_ref()?.id)).collect();
+        let mut paths = Vec::new();
+        let mut ids = Vec::new();
+        for change in &changes {
+            if let Some(new) =
+                change.new.as_ref().filter(|it| it.is_file() && !moved.contains(&it.id))
+            {
+                paths.push(change.path.to_string_lossy());
+                ids.push(new.id.as_str());
+            }
+        }
+        let show = |index: usize, content: Option<&[u8]>| visit(&paths[index], content);
+        self.repository.visit_blobs(&ids, limit, show).await
+    }
+
+    async fn texts_held(&self, tree: &TreeId, texts: &[String]) -> Result<Vec<String>> {
+        // Git searches by line. Each line of a longer text is among `texts` too.
+        let lines =
+            Vec::from_iter(texts.iter().filter(|it| !it.contains('\n')).map(String::as_str));
+        let patterns = lines.join("\n");
+        if patterns.is_empty() {
+            return Ok(Vec::new());
+        }
+        // What git cannot read, as in a partial clone, is taken not to hold them, which is the safe side.
+        let grep = self.repository.git().env("GIT_NO_LAZY_FETCH", "1");
+        let grep = grep.verb("grep --text --only-matching --no-color -h --fixed-strings -f -");
+        let found = grep.arg(tree.as_str()).arg("--").input(patterns.as_bytes()).output().await?;
+        let found = text(&found.stdout);
+        Ok(lines.into_iter().filter(|line| found.contains(line)).map(str::to_owned).collect())
     }
 
     async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId> {
@@ -178,6 +267,7 @@ impl ChangesetStore for GitChangesetStore {
     }
 
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
+        self.keep_large_files(plan, tree).await?;
         // A ref straight to the tree keeps it from `git gc`, and out of `git log --all`.
         self.keep(plan, tree.as_str()).await
     }
@@ -187,7 +277,7 @@ impl ChangesetStore for GitChangesetStore {
         let folder = self.repository.common_dir().join("planloom");
         let path = folder.join("id");
         let make = |_| {
-            fs::create_dir_all(&folder)?;
+            crate::system::private::create_folder(&folder)?;
             let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
             write!(draft, "{}", Uuid::now_v7())?;
             draft.as_file().sync_all()?;
@@ -203,14 +293,29 @@ impl ChangesetStore for GitChangesetStore {
         Ok(!self.pins(plan).await?.is_empty())
     }
 
-    async fn release(&self, plan: PlanId, kept: &[&Revision]) -> Result<usize> {
-        let mut pins = self.pins(plan).await?;
-        // A pin that is not named after an object, such as a rollback's intent, may still be needed.
-        pins.retain(|pin| {
-            let object = pin.rsplit('/').next().unwrap_or(pin);
-            object.bytes().all(|byte| byte.is_ascii_hexdigit())
-                && kept.iter().all(|it| it.commit != object)
-        });
+    async fn is_in_history(&self, revision: &Revision) -> Result<bool> {
+        self.is_reachable(&revision.commit).await
+    }
+
+    async fn release(&self, plan: PlanId, kept: &[&str]) -> Result<usize> {
+        let mut pins = Vec::new();
+        let mut keeps_trees = false;
+        for pin in self.pins(plan).await? {
+            let is_kept = match pin.rsplit('/').next().unwrap_or(&pin) {
+                // This intent is needed for as long as the commit that it builds on is the user's.
+                "rollback" => self.is_reachable(&format!("{pin}^")).await?,
+                object => kept.contains(&object),
+            };
+            if !is_kept {
+                pins.push(pin);
+            } else if lfs::is_used(&self.repository) && !keeps_trees {
+                keeps_trees =
+                    self.repository.git().verb("cat-file -t").arg(&pin).line().await? == "tree";
+            }
+        }
+        if !keeps_trees {
+            lfs::release(&self.repository, plan)?;
+        }
         if !pins.is_empty() {
             let orders: String = pins.iter().map(|pin| format!("delete {pin}\n")).collect();
             self.repository.git().verb("update-ref --stdin").input(orders.as_bytes()).run().await?;

@@ -24,6 +24,9 @@ pub enum Replay {
     Conflict(Vec<String>),
 }
 
+/// Is shown a file's path, and its contents unless they are too large.
+pub type FileVisitor<'a> = &'a mut (dyn FnMut(&str, Option<&[u8]>) + Send);
+
 /// Keeps trees of files, and combines the changes between them.
 #[async_trait]
 pub trait ChangesetStore: Send + Sync {
@@ -51,8 +54,35 @@ pub trait ChangesetStore: Send + Sync {
     /// The paths of the files in `tree`.
     async fn list(&self, tree: &TreeId) -> Result<Vec<String>>;
 
-    /// The contents of the file at `path` in `tree`, if there is one.
+    /// The contents of the file at `path` in `tree`, if there is one. Failing to look is an error.
     async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Shows `visit` each file that `changeset` adds or alters. One of over `limit` bytes is not read.
+    async fn visit_written(
+        &self,
+        changeset: &Changeset,
+        limit: u64,
+        visit: FileVisitor<'_>,
+    ) -> Result<()> {
+        for path in self.paths(changeset).await? {
+            if let Some(content) = self.read(&changeset.output, &path).await? {
+                visit(&path, (content.len() as u64 <= limit).then_some(&content));
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of `texts` that some file in `tree` holds.
+    async fn texts_held(&self, tree: &TreeId, texts: &[String]) -> Result<Vec<String>> {
+        let mut held = Vec::new();
+        for path in self.list(tree).await? {
+            let content = self.read(tree, &path).await?.unwrap_or_default();
+            let is_held =
+                |text: &&String| memchr::memmem::find(&content, text.as_bytes()).is_some();
+            held.extend(texts.iter().filter(is_held).cloned());
+        }
+        Ok(held)
+    }
 
     /// `tree`, with `content` in the file at `path`, or with no such file.
     async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId>;
@@ -84,8 +114,14 @@ pub trait ChangesetStore: Send + Sync {
         Ok(true)
     }
 
-    /// Drops every pin of `plan` but those of `kept`, and says how many.
-    async fn release(&self, plan: PlanId, kept: &[&Revision]) -> Result<usize> {
+    /// Whether the user's own history still holds `revision`.
+    async fn is_in_history(&self, revision: &Revision) -> Result<bool> {
+        let _ = revision;
+        Ok(true)
+    }
+
+    /// Drops every pin of `plan` but those of the commits and trees in `kept`, and says how many.
+    async fn release(&self, plan: PlanId, kept: &[&str]) -> Result<usize> {
         let _ = (plan, kept);
         Ok(0)
     }

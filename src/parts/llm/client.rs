@@ -6,18 +6,23 @@ use async_trait::async_trait;
 use genai::{
     Client, ModelIden, WebConfig,
     adapter::AdapterKind,
-    chat::{ChatMessage, ChatOptions, ChatRequest, ChatResponse, StopReason, Tool, ToolResponse},
+    chat::{
+        ChatMessage, ChatOptions, ChatRequest, ChatResponse, ReasoningEffort, StopReason, Tool,
+        ToolResponse,
+    },
     resolver::{AuthData, Endpoint},
 };
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tracing::{instrument::WithSubscriber, subscriber::NoSubscriber};
 
-use super::{
-    Chat, Model, ModelError, Reply, ToolCall, Turn, fault::classify, route::Route, salvage,
-};
-use crate::domain::{
-    error::{Error, ErrorKind},
-    record::{ActorError, Usage},
+use super::{Chat, Model, ModelError, Reply, ToolCall, Turn, fault, route::Route, salvage};
+use crate::{
+    domain::{
+        error::{Error, ErrorKind},
+        record::{ActorError, Usage},
+    },
+    rules::text::excerpt,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -64,15 +69,16 @@ impl ModelClient {
         let web = WebConfig::default().with_connect_timeout(CONNECT_TIMEOUT);
         let build = async || Client::builder().with_web_config(web).build();
         let client = self.client.get_or_try_init(build).await?;
-        let mut target =
-            client.resolve_service_target(ModelIden::new(route.format, route.name)).await?;
+        let (name, overrides) = exact_name(route);
+        let mut target = client.resolve_service_target(ModelIden::new(route.format, name)).await?;
         // Left alone, genai would look for the key in the environment.
         target.auth = AuthData::from_single(key.unwrap_or("none"));
         if let Some(url) = &chat.base_url {
             target.endpoint = Endpoint::from_owned(format!("{}/", url.trim_end_matches('/')));
         }
         // A reply that cannot be read has been paid for too, and only its body says how much.
-        let options = ChatOptions::default().with_capture_raw_body(true);
+        let mut options = ChatOptions::default().with_capture_raw_body(true);
+        options.extra_body = overrides;
         client.exec_chat(target, request(chat, route.format)?, Some(&options)).await
     }
 }
@@ -84,15 +90,42 @@ impl Model for ModelClient {
         let route = Route::of(&chat.model, chat.base_url.is_some()).map_err(failed)?;
         let key = self.key(&route).map_err(failed)?;
         // genai traces the body of an error, in which a server may quote the key.
-        match self.send(&route, key.as_deref(), chat).with_subscriber(NoSubscriber::new()).await {
+        let sent =
+            self.send(&route, key.as_deref(), chat).with_subscriber(NoSubscriber::new()).await;
+        let body = match &sent {
+            Ok(response) => response.captured_raw_body.as_ref(),
+            Err(genai::Error::ChatResponseGeneration { response_body, .. }) => {
+                Some(&**response_body)
+            }
+            Err(_) => None,
+        };
+        if let Some(error) = body.and_then(|body| fault::in_body(body, &route, key.as_deref())) {
+            return Err(error);
+        }
+        match sent {
             Ok(response) => read(response).map_err(ModelError::Failed),
             Err(genai::Error::ChatResponseGeneration { response_body, .. })
                 if let Some(reply) = salvage::reply(&response_body) =>
             {
                 Ok(reply)
             }
-            Err(error) => Err(classify(&error, &route, key.as_deref())),
+            Err(error) => Err(fault::classify(&error, &route, key.as_deref())),
         }
+    }
+}
+
+/// The name to give genai, and the fields to override, so that the server gets the name as it is.
+///
+/// genai takes an ending such as `-max` for a level of reasoning, and cuts it off.
+fn exact_name(route: &Route) -> (String, Option<Value>) {
+    let name = route.name;
+    let (level, _) = ReasoningEffort::from_model_name(name);
+    match route.format {
+        _ if level.is_none() => (name.to_owned(), None),
+        AdapterKind::Ollama => (name.to_owned(), None),
+        // Here the name is in the URL, so genai gets one more ending to cut, whose level is dropped.
+        AdapterKind::Gemini => (format!("{name}-low"), Some(json!({ "generationConfig": {} }))),
+        _ => (format!("{name}-model"), Some(json!({ "model": name }))),
     }
 }
 
@@ -123,23 +156,41 @@ fn request(chat: &Chat, format: AdapterKind) -> serde_json::Result<ChatRequest> 
 }
 
 fn read(response: ChatResponse) -> Result<Reply, ActorError> {
-    if let Some(StopReason::ContentFilter(reason)) = &response.stop_reason {
-        return Err(ActorError::failed(format!("the provider withheld the reply: {reason}"))
-            .permanent()
-            .with_hint("reword the step, or choose another model"));
-    }
     let count = |tokens: Option<i32>| tokens.and_then(|it| it.try_into().ok()).unwrap_or(0);
-    let calls = response.tool_calls().into_iter();
+    let usage =
+        Usage::new(count(response.usage.prompt_tokens), count(response.usage.completion_tokens));
+    let calls: Vec<_> = (response.tool_calls().into_iter())
+        .map(|call| ToolCall::new(&call.call_id, &call.fn_name, call.fn_arguments.clone()))
+        .collect();
+    if let Some(mut error) = bad_ending(response.stop_reason.as_ref(), !calls.is_empty()) {
+        error.failure.usage = Some(usage);
+        return Err(error);
+    }
     Ok(Reply {
-        calls: calls
-            .map(|call| ToolCall::new(&call.call_id, &call.fn_name, call.fn_arguments.clone()))
-            .collect(),
+        calls,
         text: response.texts().join("\n"),
-        usage: Usage::new(
-            count(response.usage.prompt_tokens),
-            count(response.usage.completion_tokens),
-        ),
+        usage,
         is_cut_off: response.stop_reason.as_ref().is_some_and(StopReason::is_max_tokens),
         native: serde_json::to_value(response.into_assistant_message_for_tool_use())?,
     })
+}
+
+/// The failure of a reply that did not end in a way that is known to be sound.
+fn bad_ending(reason: Option<&StopReason>, has_calls: bool) -> Option<ActorError> {
+    /// How some servers of open models spell `stop`.
+    const ALSO_COMPLETE: [&str; 3] = ["eos", "eos_token", "end"];
+    let how = match reason {
+        Some(StopReason::Completed(_) | StopReason::StopSequence(_) | StopReason::MaxTokens(_)) => {
+            return None;
+        }
+        Some(StopReason::ToolCall(_)) | None if has_calls => return None,
+        Some(StopReason::Other(reason)) if ALSO_COMPLETE.contains(&reason.as_str()) => return None,
+        Some(StopReason::ContentFilter(reason)) => {
+            let error = ActorError::failed(format!("the provider withheld the reply: {reason}"));
+            return Some(error.permanent().with_hint("reword the step, or choose another model"));
+        }
+        Some(reason) => format!("the finish reason {:?}", excerpt(reason.raw())),
+        None => "no finish reason".to_owned(),
+    };
+    Some(ActorError::failed(format!("the model's reply broke off, with {how}")))
 }

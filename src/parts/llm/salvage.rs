@@ -23,7 +23,8 @@ pub(super) fn reply(body: &Value) -> Option<Reply> {
     });
     let reasoning = message["reasoning_content"].as_str().map(str::to_owned);
     let native = json!(ChatMessage::from(Vec::from_iter(echoed)).with_reasoning_content(reasoning));
-    let is_cut_off = choice["finish_reason"] == "length" || body["status"] == "incomplete";
+    let ending = choice["finish_reason"].as_str().or(body["status"].as_str());
+    let is_cut_off = !matches!(ending, None | Some("tool_calls" | "stop" | "completed"));
     Some(Reply { text: String::new(), calls, usage: usage(body), is_cut_off, native })
 }
 

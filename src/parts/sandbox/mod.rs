@@ -18,6 +18,7 @@ pub use self::git::GitSandbox;
 use crate::domain::{
     error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
+    record::Changeset,
 };
 
 /// The name and value of each variable that a command gets on top of the inherited ones.
@@ -79,6 +80,11 @@ pub trait Sandbox: Send + Sync {
         Vec::new()
     }
 
+    /// The names and values in the `.env` files that each workspace is given. Some may be secrets.
+    async fn copied_variables(&self) -> Result<Vec<(String, String)>> {
+        Ok(Vec::new())
+    }
+
     /// Ends whatever a former owner of `plan` left running.
     async fn recover(&self, plan: PlanId) -> Result<()> {
         let _ = plan;
@@ -122,6 +128,18 @@ pub trait Workspace: Send + Sync {
     /// Files that cannot be kept give an error of the kind [`Actor`](crate::ErrorKind::Actor),
     /// which fails the attempt that wrote them.
     async fn snapshot(&mut self) -> Result<TreeId>;
+
+    /// What the snapshots since the last call have left out. Each reads as the end of "step 3 …".
+    fn take_warnings(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Readies it as if a person were about to commit `changeset`, and gives the command of the hook
+    /// that would then run, if there is one. The next snapshot takes in the hook's edits.
+    async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
+        let _ = changeset;
+        Ok(None)
+    }
 
     /// Hands it back for reuse. One that is only dropped may be half written, and is never reused.
     async fn close(self: Box<Self>) {}

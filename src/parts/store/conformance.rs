@@ -216,6 +216,8 @@ async fn a_cancel_request_reaches_the_next_owner(store: &dyn Store) -> Result<()
     store.append(&lease, &append(1, [Event::Resumed])).await?;
     assert!(store.row(lease.plan_id).await?.cancel_requested);
     assert!(store.claim(lease.plan_id, &Owner::this_process(), LONG).await?.cancel_requested);
+    store.withdraw_cancel(lease.plan_id).await?;
+    assert!(!store.row(lease.plan_id).await?.cancel_requested, "a refused request is withdrawn");
     Ok(())
 }
 

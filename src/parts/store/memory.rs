@@ -124,4 +124,8 @@ impl Store for MemoryStore {
     async fn request_cancel(&self, id: PlanId) -> Result<()> {
         self.with(id, |entry| entry.row.cancel_requested = true)
     }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.with(id, |entry| entry.row.cancel_requested = false)
+    }
 }

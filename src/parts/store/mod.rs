@@ -130,6 +130,17 @@ pub trait Store: Send + Sync {
     /// Sets the flag that asks the plan's owner, present or next, to cancel it.
     async fn request_cancel(&self, id: PlanId) -> Result<()>;
 
+    /// Clears that flag, since the request was refused.
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        let _ = id;
+        Ok(())
+    }
+
+    /// Fails if the store is damaged in a way that reading each plan would not show.
+    async fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Deletes a plan and its log, and frees its key. If it is gone already, nothing changes.
     async fn purge(&self, lease: &Lease) -> Result<()>;
 

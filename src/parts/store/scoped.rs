@@ -84,6 +84,15 @@ impl Store for Scoped {
         self.store.request_cancel(id).await
     }
 
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.row(id).await?;
+        self.store.withdraw_cancel(id).await
+    }
+
+    async fn check(&self) -> Result<()> {
+        self.store.check().await
+    }
+
     async fn purge(&self, lease: &Lease) -> Result<()> {
         self.store.purge(lease).await
     }

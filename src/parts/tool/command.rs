@@ -13,10 +13,14 @@ use crate::{
         record::ActorError,
     },
     rules::{
-        prompt::blocked_reason,
+        marker::blocked_reason,
+        missing::lacked_own_script,
         text::{excerpt, tail},
     },
-    system::process::{End, Finished, Shell, Watch},
+    system::{
+        private,
+        process::{End, Finished, Shell, Watch},
+    },
 };
 
 /// How much of a command's stdout becomes the step's output. The log has the rest.
@@ -37,9 +41,10 @@ impl Tool for ShellTool {
         }
         let Input { command } = serde_json::from_value(input)?;
         let finished = run(&command, None, context, &mut |_, _| {}).await?;
-        // A script that is not in the tree is the work's fault. A program that is not on PATH is not.
-        let is_own_script = command.trim_start().starts_with("./");
-        conclude(&format!("`{}`", excerpt(&command)), &finished, !is_own_script)
+        let (folder, _) = place(context)?;
+        let is_own_script = lacked_own_script(&command, &finished.output, folder);
+        let shown = excerpt(&context.secrets.hide(command.as_bytes()));
+        conclude(&format!("`{shown}`"), &finished, !is_own_script)
     }
 }
 
@@ -61,10 +66,12 @@ impl Tool for AgentTool {
         let command = command
             .ok_or_else(|| Error::validation("no agent is set for a step with no `shell:` line"))?;
         let finished = run(&command, Some(&prompt), context, &mut |_, _| {}).await?;
-        match blocked_reason(&finished.stdout).filter(|_| matches!(finished.end, End::Exited(_))) {
-            Some(reason) => Err(ActorError::blocked(reason).with_output(finished.output)),
-            None => conclude("the agent", &finished, true),
+        if let End::Exited(_) = finished.end
+            && let Some(reason) = blocked_reason(&finished.stdout, &prompt)
+        {
+            return Err(ActorError::blocked(reason).with_output(finished.output));
         }
+        conclude("the agent", &finished, true)
     }
 }
 
@@ -96,24 +103,29 @@ pub(crate) async fn run(
         ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
     ]);
     if let Some(prompt) = prompt {
-        keep_prompt(prompt, context).await?;
+        keep_prompt(prompt, context)?;
         env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));
     }
     let tag = format!("{}/{}/{}/", context.plan_id, context.step.file_name(), context.attempt);
     let stdin = prompt.map(|_| prompt_file.as_path());
-    Shell { command, dir, env, stdin, log, tag: &tag, timeout: None, cancel: &context.cancellation }
-        .run_watched(watch)
-        .await
+    let shell = Shell {
+        command,
+        dir,
+        env,
+        stdin,
+        log,
+        secrets: &context.secrets,
+        tag: &tag,
+        timeout: None,
+        cancel: &context.cancellation,
+    };
+    shell.run_watched(watch).await
 }
 
 /// Writes `prompt` beside the attempt's log.
-pub(crate) async fn keep_prompt(prompt: &str, context: &ToolContext) -> Result<(), Error> {
+pub(crate) fn keep_prompt(prompt: &str, context: &ToolContext) -> Result<(), Error> {
     let path = prompt_file(context)?;
-    let write = async {
-        tokio::fs::create_dir_all(path.parent().unwrap_or(&path)).await?;
-        tokio::fs::write(&path, prompt).await
-    };
-    write.await.map_err(Error::io("write", &path))
+    private::write(&path, prompt).map_err(Error::io("write", &path))
 }
 
 fn conclude(what: &str, finished: &Finished, must_exist: bool) -> Result<Value, ActorError> {

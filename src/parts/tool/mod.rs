@@ -49,6 +49,8 @@ pub struct ToolContext {
     pub read_only: bool,
     /// Fires when the attempt must stop.
     pub cancellation: CancellationToken,
+    #[cfg(feature = "git")]
+    pub(crate) secrets: crate::domain::secrets::Secrets,
 }
 
 /// Something that an actor can do.

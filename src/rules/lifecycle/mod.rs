@@ -12,6 +12,7 @@ mod next;
 mod plan;
 mod refusal;
 mod repair;
+mod revision;
 mod state;
 #[cfg(test)]
 mod tests;

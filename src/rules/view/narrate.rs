@@ -82,8 +82,7 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
             format!("is blocked: {}", failure.message)
         }
-        StepMove::Failed { failure, retry_at: Some(due) }
-            if matches!(failure.retry, Retry::Postponed(_)) =>
+        StepMove::Failed { failure, retry_at: Some(due) } if matches!(failure.retry, Retry::Postponed(wait) if !wait.is_zero()) =>
         {
             format!("waits until {due:.0}: {}", failure.message)
         }

@@ -49,6 +49,10 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         let changeset = step.result.as_ref().and_then(|result| result.changeset.as_ref());
         step.state == StepState::Done && changeset.is_some_and(Changeset::is_empty)
     };
+    let is_untested_replay = |step: &StepProgress| {
+        let mut warnings = step.result.iter().flat_map(|result| &result.warnings);
+        !plan.is_gated() && warnings.any(|warning| warning == StepResult::UNTESTED_REPLAY)
+    };
     let facts = [
         ("steps", tally.join(", ")),
         ("ran more than once", named(&|step| step.attempts > 1)),
@@ -64,10 +68,18 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
             .map(|(name, fact)| format!("  {name}: {fact}")),
     );
     lines.extend(plan.verdict().into_iter().flat_map(touched_tests));
-    let misplaced = plan.steps().filter_map(|(decision, step)| {
-        Some(format!("  warning: step {} {}", decision.key, warning(step.result.as_ref()?)?))
+    let untested = named(&is_untested_replay);
+    if !untested.is_empty() {
+        lines.push(format!(
+            "  warning: replayed on changed files, and not tested there: {untested}"
+        ));
+    }
+    let warnings = plan.steps().flat_map(|(decision, step)| {
+        let all = step.result.iter().flat_map(|result| &result.warnings);
+        let own = all.filter(|warning| *warning != StepResult::UNTESTED_REPLAY);
+        own.map(|warning| format!("  warning: step {} {warning}", decision.key))
     });
-    lines.extend(misplaced.take(20));
+    lines.extend(warnings.take(20));
     lines.extend(waits(plan));
     let stuck = plan
         .steps()

@@ -29,6 +29,7 @@ const SETTINGS: &[&str] = &[
     "core.fsyncMethod=fsync",
     // Two steps with the same output pin it at the same time.
     "core.filesRefLockTimeout=10000",
+    "reftable.lockTimeout=10000",
     "i18n.commitEncoding=UTF-8",
     "submodule.recurse=false",
 ];
@@ -116,10 +117,12 @@ impl<'a> Git<'a> {
 
     /// Its one line of output, or nothing if it exits with 1, which is how git says no.
     pub(crate) async fn answer(self) -> Result<Option<String>> {
-        match self.output().await? {
-            output if output.status.code() == Some(1) => Ok(None),
-            output => Ok(Some(text(output.success()?.trim_ascii_end()))),
+        let output = self.output().await?;
+        let is_fault = |line: &str| line.starts_with("fatal:") || line.starts_with("error:");
+        if output.status.code() == Some(1) && !output.stderr.lines().any(is_fault) {
+            return Ok(None);
         }
+        Ok(Some(text(output.success()?.trim_ascii_end())))
     }
 
     /// How it ended. This is an error only if git could not be run.

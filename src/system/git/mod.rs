@@ -1,7 +1,9 @@
 //! Git, through its command line, which honours the user's filters and attributes.
 
+mod blobs;
 mod branch;
 mod command;
+pub(crate) mod lfs;
 mod merge;
 mod objects;
 #[cfg(feature = "cli")]
@@ -11,17 +13,20 @@ use std::{
     ffi::OsStr,
     fs::{File, TryLockError},
     io,
-    os::unix::ffi::OsStrExt,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
+#[cfg(feature = "cli")]
+pub(crate) use self::blobs::BATCH_BYTES;
 pub(crate) use self::{
     branch::Branch,
     command::{Git, fields, text},
     objects::{Change, Entry, listing},
 };
+use super::private;
 use crate::domain::error::{Error, ErrorKind, Result};
 
 const LOCK_POLL: Duration = Duration::from_millis(20);
@@ -68,7 +73,10 @@ impl Repository {
             locate(dir, "--git-common-dir"),
         );
         let version = check_version(&version?)?;
-        Ok(Self { root: root?, git_dir: git_dir?, common_dir: common_dir?, index: None, version })
+        let found =
+            Self { root: root?, git_dir: git_dir?, common_dir: common_dir?, index: None, version };
+        private::restrict(&found.common_dir.join("planloom"));
+        Ok(found)
     }
 
     /// Makes `dir` a new repository, with its files as the one commit on `main`.
@@ -106,9 +114,8 @@ impl Repository {
         Ok(paths)
     }
 
-    /// Whether `git commit` would run a hook here.
-    #[cfg(feature = "cli")]
-    pub(crate) async fn has_pre_commit_hook(&self) -> Result<bool> {
+    /// The hook that `git commit` would run here, if there is one.
+    pub(crate) async fn pre_commit_hook(&self) -> Result<Option<PathBuf>> {
         // The pattern passes over planloom's own setting, which switches hooks off.
         let own = self
             .git()
@@ -117,13 +124,37 @@ impl Repository {
             .await?;
         let hooks =
             own.map_or_else(|| self.common_dir.join("hooks"), |folder| self.root.join(folder));
-        Ok(hooks.join("pre-commit").is_file())
+        let hook = hooks.join("pre-commit");
+        let is_executable =
+            hook.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+        Ok(is_executable.then_some(hook))
+    }
+
+    /// Whether the user's setting `name` is true.
+    pub(crate) async fn is_set(&self, name: &str) -> Result<bool> {
+        let value = self.git_on(&self.root).verb("config --type=bool").arg(name).answer().await?;
+        Ok(value.as_deref() == Some("true"))
+    }
+
+    /// The user's settings whose names match the regular expression `names`, the weightiest last.
+    pub(crate) async fn settings_like(&self, names: &str) -> Result<Vec<(String, String)>> {
+        let list = self.git_on(&self.root).verb("config -z --get-regexp").arg(names);
+        let list = list.answer().await?.unwrap_or_default();
+        // A name with no value is a switch that is on.
+        let entries =
+            list.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
+        Ok(entries.map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    }
+
+    /// Whether this is the checkout's own index, as against one that stands in for it.
+    pub(crate) fn has_own_index(&self) -> bool {
+        self.index.is_none()
     }
 
     /// Waits for the lock of this name, which all the repository's checkouts share, and holds it until the result is dropped.
     pub(crate) async fn lock(&self, name: &str) -> Result<File> {
         let folder = self.common_dir.join("planloom");
-        std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        private::create_folder(&folder).map_err(Error::io("create", &folder))?;
         let path = folder.join(name).with_extension("lock");
         let lock = File::options().read(true).write(true).create(true).truncate(true).open(&path);
         let lock = lock.map_err(Error::io("open", &path))?;

@@ -13,6 +13,8 @@ use crate::domain::{
     record::Revision,
 };
 
+const UNCOMMITTED_WORK: &str = "Keep the work that was not committed";
+
 impl Repository {
     /// The checkout's files as a tree, less those that are ignored or `left_out`. The user's index is only read.
     pub(crate) async fn working_tree(&self, left_out: &[&str]) -> Result<TreeId> {
@@ -71,8 +73,22 @@ impl Repository {
         }
         let commit =
             self.git().by_planloom().verb("commit-tree --no-gpg-sign -p").arg(&head.commit);
-        let commit = commit.input(b"Keep the work that was not committed\n").names([tree.as_str()]);
+        let message = format!("{UNCOMMITTED_WORK}\n");
+        let commit = commit.input(message.as_bytes()).names([tree.as_str()]);
         Ok(Revision::new(commit.line().await?, tree))
+    }
+
+    /// Deletes `branch` if its history has a commit that [`Self::on_head`] made.
+    ///
+    /// That holds files which the user never committed, and a branch may be pushed.
+    pub(crate) async fn delete_if_it_holds_uncommitted_work(&self, branch: &str) -> Result<()> {
+        let name = format!("refs/heads/{branch}");
+        let search = self.git().verb("rev-list -1 --ignore-missing --fixed-strings");
+        let search = search.arg("--committer=planloom").arg(format!("--grep={UNCOMMITTED_WORK}"));
+        if !search.names([&name, "^HEAD", "--"]).run().await?.is_empty() {
+            self.git().verb("update-ref -d").names([&name]).run().await?;
+        }
+        Ok(())
     }
 
     /// Makes a linked worktree at `path`, on the new `branch` at `start`.

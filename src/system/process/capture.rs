@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    fs::{self, File},
+    fs::File,
     io::{self, Write},
     os::unix::fs::FileExt,
     path::Path,
@@ -10,7 +10,8 @@ use std::{
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::{End, Finished, Secrets, Stream, Watch};
+use super::{End, Finished, Stream, Watch};
+use crate::{domain::secrets::Secrets, system::private};
 
 const KIB: usize = 1024;
 
@@ -31,13 +32,11 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let log = File::options().create(true).read(true).append(true).open(path)?;
+    pub(super) fn open(path: &Path, secrets: Secrets) -> io::Result<Self> {
         Ok(Self {
-            log,
+            log: private::append(path)?,
             fault: None,
-            secrets: Secrets::inherited(),
+            secrets,
             pending: Default::default(),
             stdout: Tail::default(),
             both: Tail::default(),

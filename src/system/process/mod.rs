@@ -4,9 +4,10 @@ mod capture;
 #[cfg(feature = "cli")]
 mod detach;
 pub(crate) mod gh;
+#[cfg(feature = "cli")]
+mod hangup;
 mod program;
 mod search;
-mod secrets;
 mod tag;
 #[cfg(test)]
 mod tests;
@@ -36,16 +37,19 @@ use self::{capture::Capture, tag::Mark};
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     detach::{Detached, detach},
-    tag::tag_variable,
+    hangup::ignores_hangup,
+    tag::{own_tags, tag_variable},
     tmux::Tmux,
 };
 pub(crate) use self::{
     program::{find_program, output_of},
-    secrets::Secrets,
     tag::stop_tagged,
 };
-use super::awake::sleep_awake;
-use crate::domain::error::{Error, ErrorKind, Result};
+use super::{awake::sleep_awake, secrets::withheld_variables};
+use crate::domain::{
+    error::{Error, ErrorKind, Result},
+    secrets::Secrets,
+};
 
 /// Becomes the command `$1`, reading the file `$2`, with the variable `$3`.
 ///
@@ -93,8 +97,10 @@ pub(crate) struct Shell<'a> {
     pub env: Vec<(String, OsString)>,
     /// The file that it reads, if any.
     pub stdin: Option<&'a Path>,
-    /// Where both its streams are appended, less inherited secrets. A long log keeps its start and its end.
+    /// Where both its streams are appended. A long log keeps its start and its end.
     pub log: &'a Path,
+    /// What is masked in all that is kept of its output.
+    pub secrets: &'a Secrets,
     /// What [`stop_tagged`] finds its processes by. It starts with the plan's id.
     pub tag: &'a str,
     /// How long it may run, not counting time asleep.
@@ -150,7 +156,8 @@ impl Shell<'_> {
 
     /// Like [`run`](Self::run), and shows `watch` all the output as it came, secrets included.
     pub(crate) async fn run_watched(self, watch: Watch<'_>) -> Result<Finished> {
-        let mut capture = Capture::open(self.log).map_err(Error::io("write", self.log))?;
+        let mut capture =
+            Capture::open(self.log, self.secrets.clone()).map_err(Error::io("write", self.log))?;
         if self.cancel.is_cancelled() {
             return Ok(capture.finish(End::Cancelled));
         }
@@ -186,6 +193,9 @@ impl Shell<'_> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", WRAPPER, "sh", self.command]).arg(stdin).arg(mark.variable());
         for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
+        }
+        for name in withheld_variables() {
             command.env_remove(name);
         }
         command.current_dir(&dir).env("PWD", &dir).envs(self.env.iter().cloned());

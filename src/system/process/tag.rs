@@ -55,6 +55,13 @@ pub(crate) fn tag_variable(tag: &str) -> String {
     format!("{NAME}{}={tag}", Uuid::now_v7().simple())
 }
 
+/// The tags of the runs that this process is part of.
+#[cfg(feature = "cli")]
+pub(crate) fn own_tags() -> impl Iterator<Item = String> {
+    let marks = std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(NAME));
+    marks.map(|(_, tag)| tag.to_string_lossy().into_owned())
+}
+
 /// Ends every process whose tag starts with `prefix`, except those of a run that this one is part of.
 pub(crate) async fn stop_tagged(prefix: &str) {
     stop(|mark| mark.split_once('=').is_some_and(|(_, tag)| tag.starts_with(prefix))).await;

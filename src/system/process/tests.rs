@@ -24,6 +24,7 @@ struct Bench {
     log: PathBuf,
     tag: String,
     cancel: CancellationToken,
+    secrets: Secrets,
 }
 
 impl Bench {
@@ -35,6 +36,7 @@ impl Bench {
             log,
             tag: format!("{}/step", Uuid::now_v7()),
             cancel: CancellationToken::new(),
+            secrets: Secrets::default(),
         }
     }
 
@@ -45,6 +47,7 @@ impl Bench {
             env: Vec::new(),
             stdin: None,
             log: &self.log,
+            secrets: &self.secrets,
             tag: &self.tag,
             timeout: Some(Duration::from_secs(120)),
             cancel: &self.cancel,

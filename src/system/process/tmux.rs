@@ -41,11 +41,13 @@ impl Tmux {
         let stale = stale.lines().filter_map(|line| Some(line.split_once('=')?.0));
         let names = Self::variable_names(stale.chain(env.map(|(name, _)| name)));
         let mut tmux = self.command();
-        tmux.envs(env).args(["start-server", ";", "set-option", "-g", "update-environment"]);
-        tmux.arg(Vec::from_iter(names).join(" "));
+        // Arguments are limited to about 16 KiB in all, so the names go in on stdin.
+        let option =
+            format!("set-option -g update-environment '{}'\n", Vec::from_iter(names).join(" "));
+        tmux.envs(env).args(["start-server", ";", "source-file", "-"]);
         tmux.args([";", "new-session", "-d", "-x", "200", "-y", "50", "-s", pane, "/bin/sh"])
             .arg(script);
-        succeeded(run(tmux, "").await?)
+        succeeded(run(tmux, &option).await?)
     }
 
     /// The names of this process's variables, and `more`, as far as a pane can be given them.

@@ -3,6 +3,7 @@
 mod github;
 mod page;
 mod projects;
+mod safety;
 mod steps;
 
 use std::{fs, path::PathBuf, process::Stdio};
@@ -21,6 +22,10 @@ pub struct Developer {
     github: github::StandIn,
     /// The virtual environment that the developer has activated.
     active_venv: Option<PathBuf>,
+    /// What else they have exported.
+    variables: Vec<(String, String)>,
+    /// Where in the project their shell is.
+    folder: PathBuf,
 }
 
 #[derive(Debug, Default)]
@@ -43,6 +48,8 @@ impl Developer {
             database: None,
             github: Default::default(),
             active_venv: None,
+            variables: Vec::new(),
+            folder: PathBuf::new(),
         }
     }
 
@@ -63,7 +70,7 @@ impl Developer {
         let mut shell = Command::new("sh");
         shell
             .args(["-c", script])
-            .current_dir(self.project())
+            .current_dir(self.project().join(&self.folder))
             .stdin(Stdio::null())
             .kill_on_drop(true);
         shell.env("PATH", path).env("NOTES", at("notes")).env("PLANLOOM_HOME", at("home"));
@@ -83,6 +90,11 @@ impl Developer {
             .env_remove("VIRTUAL_ENV")
             .env_remove("CARGO_TARGET_DIR");
         shell.envs(self.active_venv.iter().map(|venv| ("VIRTUAL_ENV", venv)));
+        // If planloom runs these tests, its mark would keep the developer from approving anything.
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PLANLOOM_TAG_")) {
+            shell.env_remove(name);
+        }
+        shell.envs(self.variables.iter().cloned());
         shell
     }
 

@@ -180,3 +180,33 @@ async fn a_stop_ends_a_wait() {
     let (ended, ()) = tokio::join!(scene.run(), stop);
     assert_eq!(ended.unwrap_err().to_string(), "the model was stopped");
 }
+
+#[tokio::test]
+async fn a_reply_that_broke_off_fails_the_attempt_and_its_tokens_count() {
+    let mut without_reason = says("Now I will");
+    without_reason.1["choices"][0]["finish_reason"] = Value::Null;
+    for answer in [chat(json!({ "content": "Now I will" }), "out_of_memory"), without_reason] {
+        let failure = Scene::new([list(), answer]).await.run().await.unwrap_err().failure().clone();
+        assert!(failure.message.contains("broke off"), "{failure:?}");
+        assert_eq!((failure.retry, failure.usage.unwrap().input_tokens), (Retry::Allowed, 20));
+    }
+}
+
+#[tokio::test]
+async fn an_error_inside_an_http_200_is_an_error() {
+    let mut in_choice = says("Now I will");
+    in_choice.1["choices"][0]["error"] = json!({ "code": 502, "message": "disconnected" });
+    let limited = (200, json!({ "error": { "code": 429, "message": "slow down" } }));
+    for (answer, is_rate_limit) in [(in_choice, false), (limited, true)] {
+        let failure = Scene::new(vec![answer; 5]).await.run().await.unwrap_err().failure().clone();
+        assert!(failure.message.contains("answered with an error"), "{failure:?}");
+        assert_eq!(matches!(failure.retry, Retry::Postponed(_)), is_rate_limit);
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_is_too_large_is_no_rate_limit() {
+    let scene = Scene::new([refusal(429, "Request too large for tokens per min")]).await;
+    assert_eq!(scene.run().await.unwrap_err().failure().retry, Retry::Never);
+    assert_eq!(scene.requests().len(), 1);
+}

@@ -80,3 +80,18 @@ async fn ollama() {
     let sent = exchange("ollama::qwen3:8b", "/v1/api/chat", None, script).await;
     assert_eq!([&sent["model"], &sent["messages"][4]["role"]], ["qwen3:8b", "tool"]);
 }
+
+#[tokio::test]
+async fn a_name_is_sent_exactly_as_it_was_given() {
+    for provider in ["", "openai_resp::", "anthropic::", "gemini::", "ollama::"] {
+        let mut scene = Scene::new([]).await;
+        scene.attempt.step.model = Some(format!("{provider}qwen3-max"));
+        scene.run().await.unwrap_err();
+        let Request { path, mut body, .. } = scene.requests().remove(0);
+        assert!(body["model"] == "qwen3-max" || path.contains("/qwen3-max:"), "{path} {body}");
+        // Nor is its ending taken for a level of reasoning.
+        body["tools"].take();
+        let body = body.to_string();
+        assert!(!["reasoning", "thinking", "effort"].iter().any(|it| body.contains(it)), "{body}");
+    }
+}

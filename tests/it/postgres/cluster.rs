@@ -1,6 +1,6 @@
 //! A Postgres server of a test's own, which it may restart.
 
-use std::{net::TcpListener, path::PathBuf, process::Command};
+use std::{net::TcpListener, process::Command};
 
 use tempfile::TempDir;
 
@@ -15,7 +15,12 @@ const CREATE: &str = "
     $new -subj /CN=root -keyout root.key -out root.crt
     $new -subj /CN=localhost -keyout data/server.key -out data/server.crt -CA root.crt -CAkey root.key \
         -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE
-    chmod 600 data/server.key";
+    openssl req -new -nodes -subj /CN=localhost -keyout plain.key -out plain.csr
+    openssl x509 -req -in plain.csr -CA root.crt -CAkey root.key -out plain.crt
+    $new -subj /CN=localhost -keyout own.key -out own.crt
+    $new -subj /CN=planloom -keyout client.key -out client.crt -CA root.crt -CAkey root.key \
+        -addext basicConstraints=CA:FALSE
+    chmod 600 data/server.key *.key";
 
 pub struct Cluster {
     folder: TempDir,
@@ -40,8 +45,37 @@ impl Cluster {
         self.run("pg_ctl -D data -l log -m immediate restart");
     }
 
-    pub fn root_certificate(&self) -> PathBuf {
-        self.folder.path().join("root.crt")
+    /// One of the certificates or keys that it was made with.
+    pub fn file(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
+    /// Has the server show the certificate `NAME.crt` from now on.
+    pub fn show_certificate(&self, name: &str) {
+        self.run(&format!("cp {name}.crt data/server.crt; cp {name}.key data/server.key"));
+        self.crash_and_restart();
+    }
+
+    pub fn demand_client_certificates(&self) {
+        self.run(
+            r#"echo "ssl_ca_file = '../root.crt'" >> data/postgresql.conf
+            echo 'hostssl all all 127.0.0.1/32 cert' > data/pg_hba.conf"#,
+        );
+        self.crash_and_restart();
+    }
+
+    /// Starts PgBouncer in front of it, and gives that URL. It ends with the server.
+    pub fn pooled(&self, mode: &str) -> String {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let server = self.url.split([':', '/']).nth(4).unwrap();
+        self.run(&format!(
+            r#"echo '"planloom" ""' > users
+            printf '%s\n' [databases] '* = host=127.0.0.1 port={server}' [pgbouncer] listen_addr=127.0.0.1 \
+                listen_port={port} unix_socket_dir= auth_type=trust auth_file=users pool_mode={mode} \
+                pidfile={mode}.pid logfile={mode}.log > {mode}.ini
+            pgbouncer -q -d {mode}.ini; until pg_isready -qh 127.0.0.1 -p {port}; do sleep 0.1; done"#
+        ));
+        format!("postgres://planloom@127.0.0.1:{port}/postgres")
     }
 
     fn run(&self, script: &str) {
@@ -60,6 +94,6 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.run("pg_ctl -D data -m immediate stop");
+        self.run("for it in *.pid; do [ ! -e $it ] || kill $(cat $it); done; pg_ctl -D data -m immediate stop");
     }
 }

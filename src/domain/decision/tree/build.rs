@@ -157,7 +157,7 @@ impl DecisionTree {
             keys.join(" after ")
         ))
         .with_hint(
-            "remove one of these dependencies; a step with no `after:` waits for the one above it",
+            "remove one of these dependencies; a step with no `after:` waits for all above it",
         )
     }
 }

@@ -1,9 +1,10 @@
 //! One attempt of one step, or one review of its earlier result.
 
+mod idle;
 mod replay;
 mod workspace;
 
-use std::{pin::pin, sync::Arc, time::SystemTime};
+use std::{pin::pin, sync::Arc};
 
 use serde_json::json;
 use tokio::sync::OnceCell;
@@ -51,6 +52,7 @@ pub(super) struct Job {
     earlier: Option<Arc<StepResult>>,
     is_review: bool,
     may_replay: bool,
+    is_gated: bool,
     warnings: Vec<String>,
     /// Set for the step that ticks the plan file.
     ticks: Option<Ticks>,
@@ -87,6 +89,7 @@ impl Job {
             read_only: plan.settings().read_only,
             cancellation,
             idempotency_key: String::new(),
+            secrets: crew.secrets.clone(),
             files: crew.context.as_ref().map(|context| context.files(plan.id())),
         };
         Some(Self {
@@ -98,6 +101,7 @@ impl Job {
             earlier: progress.result.clone(),
             is_review: progress.may_stand,
             may_replay: plan.may_replay(),
+            is_gated: plan.is_gated(),
             warnings: Vec::new(),
         })
     }
@@ -172,7 +176,6 @@ impl Job {
                 warnings: Vec::new(),
             });
         }
-        let began = SystemTime::now();
         let (outcome, changeset) = match (input, self.attempt.step.by_hand.clone()) {
             (Some(input), Some(edits)) => {
                 let outcome = Outcome::new(json!({ "summary": "Done by hand." }));
@@ -191,11 +194,6 @@ impl Job {
             Some(changeset) => self.identity_of(changeset).await?,
             None => Digest::of(&outcome.output),
         };
-
-        if changeset.as_ref().is_some_and(Changeset::is_empty) {
-            let paths = self.crew.context()?.sandbox().changed_in_origin(began).await;
-            self.warn("may have worked in your own checkout, which changed meanwhile", &paths);
-        }
         Ok(StepResult {
             outcome,
             changeset,

@@ -25,10 +25,14 @@ impl Job {
         input: &TreeId,
     ) -> PhaseResult<StepMove> {
         match self.refit(old, input).await {
-            Ok(fitted) => Ok(StepMove::Replayed(Arc::new(StepResult {
-                changeset: Some(fitted),
-                ..earlier.clone()
-            }))),
+            Ok(fitted) => {
+                let mut result = StepResult { changeset: Some(fitted), ..earlier.clone() };
+                result.warnings.retain(|warning| warning != StepResult::UNTESTED_REPLAY);
+                if !self.is_gated && self.attempt.checks().next().is_none() && !old.is_empty() {
+                    result.warnings.push(StepResult::UNTESTED_REPLAY.to_owned());
+                }
+                Ok(StepMove::Replayed(Arc::new(result)))
+            }
             Err(error) if self.attempt.cancellation.is_cancelled() => Err(error),
             Err(error) => Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
         }

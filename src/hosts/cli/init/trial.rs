@@ -123,7 +123,8 @@ impl Trial {
             ..GateOptions::default()
         };
         let mut spec = PlanSpec::default();
-        Layers::load(repository.root(), options.into())?.apply(&mut spec.goal, &mut spec.settings);
+        Layers::load(repository.root(), &Default::default(), options.into())?
+            .apply(&mut spec.goal, &mut spec.settings);
         let files = gate::working_tree(repository).await?;
         let verdict = gate::judge(repository.clone(), spec, files.clone(), files).await?;
         let mut unseen = Vec::new();

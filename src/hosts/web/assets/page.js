@@ -139,10 +139,12 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
-// The cookie holds the token from here on.
+// The cookie holds the token from here on, and is sent only to addresses below the home page's.
 const tidy = new URL(location.href);
+const home = document.querySelector("#home")?.getAttribute("href") ?? "";
 if (tidy.searchParams.has("token")) {
   tidy.searchParams.delete("token");
+  if (!tidy.pathname.startsWith(home)) tidy.pathname = home + tidy.pathname.replace(/\/$/, "");
   history.replaceState(null, "", tidy);
 }
 

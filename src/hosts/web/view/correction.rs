@@ -46,7 +46,7 @@ impl Draft {
 pub(super) fn form(plan: &Plan, draft: &Draft) -> Markup {
     let commands = plan.tree().get(&draft.step).map_or(&[][..], |step| &step.shell);
     html! {
-        form.correction method="post" action={ "/plans/" (plan.id()) "/preview" } {
+        form.correction method="post" action={ (address(plan.id(), None)) "/preview" } {
             input type="hidden" name="step" value=(draft.step);
             @if commands.is_empty() {
                 label { "What should be done differently?" textarea name="with" rows="3" required { (draft.with) } }
@@ -105,7 +105,7 @@ pub(in crate::hosts::web) fn preview(
             (fate("replayed", "Replayed", "Their changes are carried over, with no agent.", &impact.replayed))
             (fate("kept", "Kept", "Their results stand as they are.", &impact.kept))
         }
-        form.row method="post" action={ "/plans/" (plan.id()) "/correct" } {
+        form.row method="post" action={ (address(plan.id(), None)) "/correct" } {
             input type="hidden" name="step" value=(draft.step);
             input type="hidden" name="with" value=(draft.with);
             input type="hidden" name="shell" value=(draft.shell);

@@ -14,6 +14,11 @@ use crate::domain::{
     id::PlanId,
 };
 
+tokio::task_local! {
+    /// What every address starts with, while a request is answered.
+    pub(in crate::hosts::web) static PREFIX: String;
+}
+
 pub(in crate::hosts::web) struct Page {
     status: StatusCode,
     title: String,
@@ -68,13 +73,13 @@ impl IntoResponse for Page {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { (self.title) " · planloom" }
-                    link rel="icon" href="/icon.svg";
-                    link rel="stylesheet" href="/page.css";
-                    script type="module" src="/page.js" {}
+                    link rel="icon" href=(link("/icon.svg"));
+                    link rel="stylesheet" href=(link("/page.css"));
+                    script type="module" src=(link("/page.js")) {}
                 }
                 body {
                     header {
-                        a href="/" { img src="/icon.svg" alt=""; "planloom" }
+                        a #home href=(link("")) { img src=(link("/icon.svg")) alt=""; "planloom" }
                         span #connection role="status" {}
                     }
                     main data-live[self.is_live] data-stamp=[self.stamp] { (self.body) }
@@ -85,12 +90,17 @@ impl IntoResponse for Page {
     }
 }
 
+/// The address of the page's route `path`.
+pub(super) fn link(path: &str) -> String {
+    PREFIX.try_with(|prefix| format!("{prefix}{path}")).unwrap_or_else(|_| path.to_owned())
+}
+
 /// The address of a plan's page, with `step` open.
 pub(in crate::hosts::web) fn address(id: PlanId, step: Option<&str>) -> String {
-    match step {
+    link(&match step {
         Some(key) => format!("/plans/{id}?step={}", url_encoded(key)),
         None => format!("/plans/{id}"),
-    }
+    })
 }
 
 pub(in crate::hosts::web) fn notice(error: &Error) -> Markup {

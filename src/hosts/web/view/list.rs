@@ -40,7 +40,7 @@ pub(in crate::hosts::web) fn plans(
             }
         }
         @if let Some(last) = rows.last().filter(|_| has_older) {
-            p { a href={ "/?before=" (last.id) } { "Older plans" } }
+            p { a href={ (super::frame::link("")) "?before=" (last.id) } { "Older plans" } }
         }
     };
     Page::live("Plans", body)

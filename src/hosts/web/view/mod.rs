@@ -13,7 +13,7 @@ mod timeline;
 
 pub(super) use self::{
     correction::{Draft, preview},
-    frame::{Page, address, notice},
+    frame::{PREFIX, Page, address, notice},
     graph::graph,
     list::plans,
     plan::plan,

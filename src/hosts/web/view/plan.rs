@@ -55,7 +55,7 @@ fn cancel(plan: &Plan) -> Markup {
     html! {
         details #cancel {
             summary { "Cancel…" }
-            form method="post" action={ "/plans/" (plan.id()) "/cancel" } {
+            form method="post" action={ (address(plan.id(), None)) "/cancel" } {
                 button.danger { "Cancel the plan for good" }
             }
         }
@@ -78,10 +78,10 @@ fn request(plan: &Plan, approval: &Approval) -> Markup {
                 details { summary { "The decisions" } (block(&decision_tree(plan, false).join("\n"))) }
             }
             div.row {
-                form method="post" action={ "/plans/" (id) "/approve" } {
+                form method="post" action={ (address(id, None)) "/approve" } {
                     (subject) button.primary { "Approve" }
                 }
-                form.row method="post" action={ "/plans/" (id) "/reject" } {
+                form.row method="post" action={ (address(id, None)) "/reject" } {
                     (subject)
                     input name="why" required aria-label="Why it is rejected" placeholder="Or say why not";
                     button { "Reject" }

@@ -76,7 +76,7 @@ pub(in crate::hosts::web) fn typed(text: &str) -> String {
 }
 
 pub(super) fn url_encoded(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect()
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
 }
 
 fn shown(text: &str) -> String {

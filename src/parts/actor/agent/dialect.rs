@@ -25,6 +25,7 @@ pub(super) fn claude(it: &mut Transcript, event: &Value) {
             it.has_ended = false;
             it.error = event["error"].as_str().map(|code| (cause(code), it.message.clone()));
         }
+        "system" => claude_task(it, event),
         "rate_limit_event" => {
             let limit = &event["rate_limit_info"];
             let reset = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
@@ -43,17 +44,50 @@ pub(super) fn claude(it: &mut Transcript, event: &Value) {
                     subject(&denial["tool_input"])
                 ));
             }
-            let has_failed =
-                event["is_error"] == true || text(&event["subtype"]).starts_with("error");
-            if has_failed {
+            if event["is_error"] == true || text(&event["subtype"]).starts_with("error") {
                 let status = cause(&event["api_error_status"].to_string());
                 let causes = it.error.iter().map(|(cause, _)| *cause).chain([status]);
                 let cause = (causes.chain(it.resets_at.map(|_| Cause::RateLimit)))
                     .find(|cause| *cause != Cause::Other);
                 let said = first_text([&event["result"], &event["errors"][0], &event["subtype"]]);
                 it.error = Some((cause.unwrap_or(Cause::Other), said.to_owned()));
+            } else if let Some(ending) = claude_odd_ending(event) {
+                it.error = Some((Cause::Other, format!("it ended with {ending}")));
             }
-            it.has_ended = true;
+            // While a task runs, a result only ends a turn, and another follows.
+            it.has_ended = it.background_tasks.is_empty();
+        }
+        _ => {}
+    }
+}
+
+/// A field of a result that has none of the values known to be good.
+fn claude_odd_ending(result: &Value) -> Option<String> {
+    const GOOD: [(&str, &[&str]); 3] = [
+        ("subtype", &["", "success"]),
+        ("stop_reason", &["", "end_turn", "stop_sequence"]),
+        ("terminal_reason", &["", "completed"]),
+    ];
+    let (field, _) = GOOD.iter().find(|(field, good)| !good.contains(&text(&result[field])))?;
+    Some(format!("the {field} {}", result[field]))
+}
+
+/// Follows the subagents and commands that claude runs in the background.
+fn claude_task(it: &mut Transcript, event: &Value) {
+    let id = text(&event["task_id"]);
+    let status = first_text([&event["status"], &event["patch"]["status"]]);
+    match (text(&event["subtype"]), status) {
+        ("task_started", _) => {
+            it.background_tasks.insert(id.to_owned());
+        }
+        ("task_notification" | "task_updated", "completed") => {
+            it.background_tasks.remove(id);
+        }
+        ("task_notification", _) | ("task_updated", "failed" | "killed" | "stopped") => {
+            // If claude stopped the task itself, or mends its failure, it speaks again and clears this.
+            if it.background_tasks.remove(id) {
+                it.error = Some((Cause::Other, format!("a background task ended as {status:?}")));
+            }
         }
         _ => {}
     }
@@ -103,12 +137,11 @@ pub(super) fn gemini(it: &mut Transcript, event: &Value) {
         {
             it.deny(&it.last_call.clone());
         }
-        "error" if event["severity"] != "warning" => {
-            it.error = Some(error(text(&event["message"])));
-        }
+        // Its abort of a loop is only a warning. One that it gets past is cleared by its next words.
+        "error" => it.error = Some(error(text(&event["message"]))),
         "result" => {
             (it.usage, it.has_ended) = (usage(&event["stats"]), true);
-            if fault.is_object() || (event["status"] == "error" && it.error.is_none()) {
+            if fault.is_object() || (event["status"] != "success" && it.error.is_none()) {
                 let said = first_text([&fault["message"], &fault["type"], &event["status"]]);
                 it.error = Some((cause(&fault.to_string()), said.to_owned()));
             }
@@ -174,10 +207,14 @@ fn error(field: &str) -> (Cause, String) {
 }
 
 fn usage(tokens: &Value) -> Option<Usage> {
-    // claude counts what its cache took and gave apart from the rest.
-    let read = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-    let read = read.map(|name| count(&tokens[name])).into_iter().fold(0, u64::saturating_add);
-    tokens.is_object().then(|| Usage::new(read, count(&tokens["output_tokens"])))
+    let sum =
+        |names: &[&str]| names.iter().map(|name| count(&tokens[name])).fold(0, u64::saturating_add);
+    // claude counts its cache's tokens apart from the rest. The others include them.
+    let read = sum(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]);
+    let cached = sum(&["cache_read_input_tokens", "cached_input_tokens", "cached"]).min(read);
+    // gemini's thinking is paid for as output, and shows only in its total.
+    let written = sum(&["output_tokens"]).max(sum(&["total_tokens"]).saturating_sub(read));
+    tokens.is_object().then(|| Usage { cached_input_tokens: cached, ..Usage::new(read, written) })
 }
 
 /// What a tool was called on.

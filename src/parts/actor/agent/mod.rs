@@ -21,7 +21,7 @@ use crate::{
         record::{ActorError, AgentStream, Outcome},
     },
     parts::tool::{AGENT, command},
-    rules::{prompt::blocked_reason, text::excerpt, view::listed},
+    rules::{marker::blocked_reason, text::excerpt, view::listed},
     system::{
         awake::sleep_awake,
         process::{End, Finished},
@@ -42,7 +42,7 @@ pub(super) async fn ask(
     context.cancellation = attempt.cancellation.child_token();
     let (file, folder) = (command::prompt_file(&context)?, attempt.files.as_ref().map(|it| &*it.0));
     let line = call.command(&call.preset.headless, prompt, &file, folder)?;
-    let mut transcript = Transcript::new(call.preset.stream);
+    let mut transcript = Transcript::new(call.preset.stream, attempt.secrets.clone());
     let (pulse, heard) = watch::channel(false);
     let mut read = |stream, bytes: &[u8]| {
         transcript.feed(stream, bytes);
@@ -69,7 +69,7 @@ pub(super) async fn ask(
 
     let price = call.preset.price.or(attempt.spec.settings.price);
     let usage = transcript.usage.map(|usage| usage.priced(price));
-    if let Some(error) = failure(call, attempt, &transcript, &finished) {
+    if let Some(error) = failure(call, attempt, prompt, &transcript, &finished) {
         let mut error = error.with_output(transcript.last_words());
         error.failure.usage = usage;
         error.failure.summary = Some(transcript.message).filter(|said| !said.is_empty());
@@ -98,6 +98,7 @@ async fn until_idle(mut has_ended: watch::Receiver<bool>, silence: Duration) {
 fn failure(
     call: &Call<'_>,
     attempt: &Attempt,
+    prompt: &str,
     transcript: &Transcript,
     finished: &Finished,
 ) -> Option<ActorError> {
@@ -114,11 +115,14 @@ fn failure(
             let error = ActorError::failed(format!("{name} was silent for {silence:?}"));
             Some(error.with_hint("if it needs longer, resume the plan with --silence DUR"))
         }
+        End::Exited(0) if !transcript.background_tasks.is_empty() => Some(ActorError::failed(
+            format!("{name} ended while a background task still ran; wait for each, or stop it"),
+        )),
         End::Exited(0) if !transcript.has_ended && call.preset.stream != AgentStream::Text => {
             Some(ActorError::failed(format!("{name} exited without giving a result")))
         }
         End::Exited(0) | End::Cancelled => {
-            let blocked = ActorError::blocked(blocked_reason(&transcript.message)?);
+            let blocked = ActorError::blocked(blocked_reason(&transcript.message, prompt)?);
             if transcript.denied.is_empty() {
                 return Some(blocked);
             }

@@ -1,12 +1,17 @@
 //! What an agent has printed so far, read as it comes and kept in bounded memory.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::dialect;
 use crate::{
-    domain::record::{AgentStream, Usage},
+    domain::{
+        record::{AgentStream, Usage},
+        secrets::Secrets,
+    },
     rules::text::{excerpt, tail},
-    system::process::{End, Secrets, Stream},
+    system::process::{End, Stream},
 };
 
 /// A longer line is passed over. Only a tool's result ever comes near it.
@@ -48,13 +53,15 @@ pub(super) struct Transcript {
     /// The error that it has not got past.
     pub(super) error: Option<(Cause, String)>,
     pub(super) resets_at: Option<Timestamp>,
-    /// Whether it has given its result.
+    /// The ids of the tasks that it has started, and that have yet to end.
+    pub(super) background_tasks: HashSet<String>,
+    /// Whether it has given its result, with no task left running.
     pub(super) has_ended: bool,
 }
 
 impl Transcript {
-    pub(super) fn new(format: AgentStream) -> Self {
-        Self { format, secrets: Secrets::inherited(), ..Self::default() }
+    pub(super) fn new(format: AgentStream, secrets: Secrets) -> Self {
+        Self { format, secrets, ..Self::default() }
     }
 
     pub(super) fn feed(&mut self, stream: Stream, bytes: &[u8]) {
@@ -125,6 +132,13 @@ impl Transcript {
 
     /// The error that it reported, in an event or by an exit code of its own.
     pub(super) fn fault(&self, end: End) -> Option<(Cause, String)> {
+        let (cause, said) = self.reported_fault(end)?;
+        // This comes with the status of a rate limit, but no wait would mend it.
+        let is_too_large = said.to_lowercase().contains("request too large");
+        Some((if is_too_large { Cause::Other } else { cause }, said))
+    }
+
+    fn reported_fault(&self, end: End) -> Option<(Cause, String)> {
         let cause = match (self.format, end) {
             (AgentStream::Gemini, End::Exited(41)) => Cause::Login,
             (AgentStream::Gemini, End::Exited(55)) => Cause::Untrusted,
@@ -157,7 +171,7 @@ mod tests {
 
     #[test]
     fn an_event_survives_any_split_and_whatever_comes_between() {
-        let mut transcript = Transcript::new(AgentStream::Claude);
+        let mut transcript = Transcript::new(AgentStream::Claude, Secrets::default());
         for byte in r#"{"type":"result","result":"完成"}"#.bytes() {
             transcript.feed(Stream::Out, &[byte]);
             transcript.feed(Stream::Err, b"warning\n");
@@ -168,7 +182,8 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_dropped_and_the_next_is_read() {
-        let (mut transcript, block) = (Transcript::new(AgentStream::Codex), vec![b'x'; 1 << 20]);
+        let mut transcript = Transcript::new(AgentStream::Codex, Secrets::default());
+        let block = vec![b'x'; 1 << 20];
         (0..20).for_each(|_| transcript.feed(Stream::Out, &block));
         assert!(transcript.lines[0].len() <= MAX_LINE + block.len());
         transcript.feed(Stream::Out, b"\n{\"type\":\"turn.completed\"}\n");

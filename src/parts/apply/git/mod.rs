@@ -3,6 +3,7 @@
 mod checkout;
 #[cfg(feature = "cli")]
 mod files;
+mod replace;
 mod rollback;
 mod survey;
 
@@ -21,9 +22,12 @@ use super::{Applier, Intent, Landing};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
-        record::Revision,
+        record::{Changeset, Revision},
     },
-    parts::candidate::Candidate,
+    parts::{
+        candidate::Candidate,
+        changeset::{ChangesetStore, GitChangesetStore, Replay},
+    },
     system::git::{Branch, Repository},
 };
 
@@ -56,15 +60,16 @@ impl GitApplier {
         for place in repository.checkouts(&branch).await? {
             checkouts.push(Checkout::check(place, &changes, intent.is_recorded()).await?);
         }
-        if !intent.is_recorded() {
-            intent.record().await?;
-        }
-
         // From the checkout, so that its `HEAD` gets a line in the reflog too.
         let mover = checkouts.first().map_or(repository, Checkout::repository).clone();
         // To git, an empty old value means that the branch must not exist.
         let expected = if exists { old.commit.clone() } else { String::new() };
         let new = new.commit.clone();
+        refuse_locked(&mover, &branch, &new, &expected).await?;
+        if !intent.is_recorded() {
+            intent.record().await?;
+        }
+
         // A task of its own, so that dropping this call cannot abandon the intent half way.
         let writing = tokio::spawn(async move {
             for checkout in &checkouts {
@@ -123,6 +128,34 @@ impl Applier for GitApplier {
         Ok(Landing::Landed)
     }
 
+    async fn is_in_place(&self, candidate: &Candidate) -> Result<bool> {
+        let repository = &self.repository;
+        let (target, base, head) = landed(candidate)?;
+        if base == head {
+            return Ok(true);
+        }
+        let Some(tip) = repository.tip(&repository.branch(target).await?).await? else {
+            return Ok(false);
+        };
+        if repository.git().verb("cat-file -e").arg(&head.commit).answer().await?.is_none() {
+            return Ok(false);
+        }
+        if repository.holds(&tip, head).await? {
+            return Ok(true);
+        }
+        // After a rebase or a squash, other commits may hold the same changes.
+        let work = Changeset::new(base.tree.clone(), head.tree.clone());
+        match GitChangesetStore::new(repository.clone()).replay(&work, &tip.tree).await? {
+            Replay::Clean(tree) => Ok(tree == tip.tree),
+            // Later commits have changed those lines, so only the history can tell.
+            Replay::Conflict(_) => {
+                let search = repository.git().verb("rev-list -1 --fixed-strings");
+                let search = search.arg(format!("--grep=Planloom-Plan: {}", candidate.plan_id));
+                Ok(!search.names([&tip.commit, "--"]).run().await?.is_empty())
+            }
+        }
+    }
+
     async fn rollback(&self, candidate: &Candidate) -> Result<()> {
         self.revert(candidate).await
     }
@@ -130,6 +163,22 @@ impl Applier for GitApplier {
     async fn rolled_back(&self, candidate: &Candidate) -> Result<Option<String>> {
         self.find_revert(candidate).await
     }
+}
+
+/// Takes the locks that moving `branch` would need, and lets them go again.
+async fn refuse_locked(mover: &Repository, branch: &Branch, new: &str, old: &str) -> Result<()> {
+    let orders = format!("start\nupdate {} {new} {old}\nprepare\nabort\n", branch.reference());
+    let patience = ["core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000"];
+    let trial = mover.git().settings(&patience).verb("update-ref --stdin").lasting();
+    let trial = trial.input(orders.as_bytes()).output().await?;
+    if trial.status.success() || !trial.stderr.contains("lock") {
+        return trial.success().map(drop);
+    }
+    let cause = trial.stderr.lines().next().unwrap_or_default().trim_start_matches("fatal: ");
+    Err(Error::new(ErrorKind::Conflict, format!("the branch {branch} cannot be moved: {cause}"))
+        .with_hint(
+            "wait for the other git, or if there is none remove its lock file; then try again",
+        ))
 }
 
 /// One move of a branch.

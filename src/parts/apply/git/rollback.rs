@@ -53,7 +53,8 @@ impl GitApplier {
         let mut intent = Pinned { repository, name, commit: &new.commit, recorded };
         let reason = format!("planloom: rollback {plan}");
         self.swap(Swap { branch, old: &tip, exists: true, new: &new, reason }, &mut intent, lock)
-            .await
+            .await?;
+        repository.git().verb("update-ref -d").names([&intent.name]).run().await.map(drop)
     }
 
     pub(super) async fn find_revert(&self, candidate: &Candidate) -> Result<Option<String>> {

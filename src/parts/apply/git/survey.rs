@@ -50,6 +50,18 @@ impl<'a> Survey<'a> {
         let index = index.collect();
         let mut replaceable = matching(repository, changes, |change| &change.old).await?;
         replaceable.extend(matching(repository, changes, |change| &change.new).await?);
+        if repository.is_set("core.ignoreCase").await? {
+            // A file that is renamed only by case is found under its new name too.
+            let folded = |change: &Change| change.path.to_string_lossy().to_lowercase();
+            let removed =
+                changes.iter().filter(|it| it.new.is_none() && replaceable.contains(&it.path));
+            let removed: BTreeSet<_> = removed.map(folded).collect();
+            let renamed =
+                changes.iter().filter(|it| it.old.is_none() && removed.contains(&folded(it)));
+            let is_alias =
+                |it: &&Change| !is_listed(&repository.root().join(&it.path), repository.root());
+            replaceable.extend(renamed.filter(is_alias).map(|change| change.path.clone()));
+        }
         let changes = changes.iter().map(|change| (change.path.as_path(), change)).collect();
         Ok(Self { root: repository.root(), changes, index, replaceable, begun })
     }
@@ -140,6 +152,14 @@ pub(super) fn index_info<'a>(changes: impl Iterator<Item = &'a Change>, side: Si
         Some([row.as_bytes(), change.path.as_os_str().as_bytes(), b"\0"].concat())
     });
     rows.flatten().collect()
+}
+
+/// Whether each part of `path` below `root` is in its folder under exactly that name.
+fn is_listed(path: &Path, root: &Path) -> bool {
+    path.ancestors().take_while(|part| *part != root).all(|part| {
+        let mut entries = part.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
+        entries.any(|entry| entry.path() == part)
+    })
 }
 
 /// What is at a path.

@@ -21,9 +21,10 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         record::{Changeset, Check, Settings, TestCheck, Verdict},
+        secrets::Secrets,
     },
-    parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox},
-    system::process::Secrets,
+    parts::{candidate::Candidate, changeset::ChangesetStore, sandbox::Sandbox, screen},
+    system::private,
 };
 
 /// A [`Gate`] that runs a plan's test command on its finished tree, and makes the checks that its
@@ -42,7 +43,7 @@ impl TestGate {
         Self { sandbox, changesets }
     }
 
-    fn tester<'a>(&'a self, candidate: &'a Candidate) -> Result<Tester<'a>> {
+    async fn tester<'a>(&'a self, candidate: &'a Candidate) -> Result<Tester<'a>> {
         let settings = &candidate.spec.settings;
         let (Some(test), Some(base), Some(head)) =
             (&settings.test, &candidate.base, &candidate.head.revision)
@@ -55,6 +56,8 @@ impl TestGate {
             ));
         };
         test.validate()?;
+        let files = self.sandbox.files(candidate.plan_id).join("gate");
+        private::create_folder(&files).map_err(Error::io("create", &files))?;
         Ok(Tester {
             sandbox: &*self.sandbox,
             changesets: &*self.changesets,
@@ -62,7 +65,9 @@ impl TestGate {
             settings: test,
             setup: settings.setup.as_deref(),
             keep: &settings.keep,
-            files: self.sandbox.files(candidate.plan_id).join("gate"),
+            folder: settings.folder.as_deref().unwrap_or_default(),
+            secrets: screen::known_secrets(&*self.sandbox, &*self.changesets, &base.tree).await?,
+            files,
             tag: format!("{}/gate", candidate.plan_id),
             cancel: &candidate.cancellation,
         })
@@ -76,27 +81,26 @@ impl Gate for TestGate {
     }
 
     async fn preflight(&self, candidate: &Candidate) -> Result<Option<Verdict>> {
-        let tester = self.tester(candidate)?;
+        let tester = self.tester(candidate).await?;
         let tried = async {
             tester.refuse_origin().await?;
             Ok(Verdict::new([checks::preflight(&tester.base().await?, tester.settings)]))
         };
-        tried.await.or_else(blind).map(without_secrets).map(Some)
+        Ok(Some(without_secrets(tried.await.or_else(blind)?, &tester.secrets)))
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
-        let tester = self.tester(candidate)?;
+        let tester = self.tester(candidate).await?;
         let judged = async {
             tester.refuse_origin().await?;
             checks::verdict(&Comparison::start(&tester).await?).await
         };
-        judged.await.or_else(blind).map(without_secrets)
+        Ok(without_secrets(judged.await.or_else(blind)?, &tester.secrets))
     }
 }
 
 /// The probes read the output as it came, since a mask could alter the name of a test.
-fn without_secrets(mut verdict: Verdict) -> Verdict {
-    let secrets = Secrets::inherited();
+fn without_secrets(mut verdict: Verdict, secrets: &Secrets) -> Verdict {
     let details = verdict.checks.iter_mut().map(|check| &mut check.detail);
     for text in details.chain(&mut verdict.changed_tests).chain([&mut verdict.output]) {
         *text = secrets.hide(text.as_bytes());

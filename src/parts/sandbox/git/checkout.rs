@@ -17,6 +17,7 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
+        record::Changeset,
     },
     system::git::{Entry, Git, Repository, copy_index, fields, listing, path},
 };
@@ -47,7 +48,20 @@ impl Checkout {
     /// Git on these files, with the index that planloom keeps for them.
     pub(super) fn git<'a>(&self, slot: &'a Slot) -> Git<'a> {
         let (root, index) = (slot.files().join(&self.place), slot.index(&self.place));
-        self.repository.git_with_index(&root, &index).holding(&slot.lock)
+        let git = self.repository.git_with_index(&root, &index);
+        git.settings(&slot.disk.settings()).holding(&slot.lock)
+    }
+
+    /// Gives the throwaway repository the input of `changeset` as its commit, and the output as its index.
+    pub(super) async fn stage(&self, slot: &Slot, changeset: &Changeset) -> Result<()> {
+        let git_dir = slot.files().join(".git");
+        let input = Head::Tree(changeset.input.clone());
+        throwaway::create(&self.repository, &git_dir, &input, slot.disk).await?;
+        let index = git_dir.join("index");
+        // Starting from planloom's own index spares reading each file again.
+        copy_index(&slot.index(&self.place), &index).map_err(Error::io("write", &index))?;
+        let git = self.repository.git_with_index(&slot.files(), &index);
+        git.verb("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
     }
 
     /// Puts its tracked files back.
@@ -58,7 +72,7 @@ impl Checkout {
         let (untracked, folders, throwaway) = tokio::join!(
             self.reset_files(slot),
             self.folders(self.head.id()),
-            throwaway::create(&self.repository, &git_dir, &self.head),
+            throwaway::create(&self.repository, &git_dir, &self.head, slot.disk),
         );
         let untracked =
             untracked?.iter().map(|name| self.place.join(name).iter().collect()).collect();

@@ -1,16 +1,19 @@
 //! Pooled worktrees, reset and snapshotted through the user's repository.
 
 mod checkout;
+mod disk;
 mod environment;
 mod files;
+mod leftovers;
 mod number;
 mod origin;
 mod pool;
+mod snapshot;
 mod sweep;
 mod throwaway;
+mod worktree;
 
 use std::{
-    collections::HashMap,
     fs,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -20,32 +23,27 @@ use std::{
 use async_trait::async_trait;
 
 use self::{
-    checkout::Checkout,
-    environment::{Caches, Destination, Environment, Source},
-    files::{blocking, is_folder, remove},
+    environment::{Caches, Source},
+    files::{blocking, file_name, inside},
     number::SlotNumber,
     pool::Slot,
+    worktree::Worktree,
 };
-use super::{Purpose, Sandbox, Variables, Workspace};
+use super::{Purpose, Sandbox, Workspace};
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         id::{Digest, PlanId, TreeId},
     },
     system::{
-        git::{Repository, fields, text},
+        git::{Repository, lfs},
+        private,
         process::stop_tagged,
     },
 };
 
-/// What `git add` says when the fault lies in the files, and not in the machine.
-const UNFIT_FILES: [&str; 5] = [
-    "does not have a commit checked out",
-    "could not open directory",
-    "error: open(",
-    "invalid path",
-    "can only add regular files",
-];
+/// What planloom keeps in its home. The first two hold only text that it wrote.
+const FOLDERS: [&str; 6] = ["jobs", "plans", "checkouts", "sessions", "slots", "worktrees"];
 
 /// The file beside a lent worktree that names the checkout which it came from.
 const LENDER: &str = "planloom-lender";
@@ -66,6 +64,7 @@ impl GitSandbox {
     /// Keeps worktrees of `repository` under `home`, which should lie outside its checkout.
     pub fn new(repository: Repository, home: impl Into<PathBuf>) -> Self {
         let home = home.into();
+        restrict(&home);
         let source = Source::new(repository.clone());
         Self { repository, source, home: std::path::absolute(&home).unwrap_or(home) }
     }
@@ -83,7 +82,7 @@ impl GitSandbox {
     #[cfg(feature = "cli")]
     pub(crate) async fn prepare_linked(checkout: &Repository, worktree: &Repository) -> Result<()> {
         let folders = worktree.git().verb("ls-tree -r -d -z --name-only HEAD");
-        let destination = Destination {
+        let destination = environment::Destination {
             root: worktree.root().to_owned(),
             state: worktree.root().parent().unwrap_or(worktree.root()).to_owned(),
             folders: environment::paths(folders).await?,
@@ -91,6 +90,15 @@ impl GitSandbox {
             caches: Caches::default(),
         };
         Source::new(checkout.clone()).prepare(destination, worktree.git()).await.map(drop)
+    }
+
+    /// The ignored files in the linked `worktree`, other than caches and what it was given.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn ignored_work(worktree: &Repository) -> Result<Vec<String>> {
+        let root = worktree.root();
+        let environment = environment::Environment::recall(root.parent().unwrap_or(root));
+        let found = leftovers::Leftovers::find(|| worktree.git(), root, &environment).await?;
+        Ok(found.ignored.iter().map(|name| name.display().to_string()).collect())
     }
 
     fn pool(&self, purpose: Purpose) -> PathBuf {
@@ -119,6 +127,7 @@ impl Sandbox for GitSandbox {
         keep: &[String],
     ) -> Result<Box<dyn Workspace>> {
         let caches = Caches::new(keep)?;
+        lfs::restore(&self.repository)?;
         let (pool, wanted) = (self.pool(purpose), tree.clone());
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
@@ -136,6 +145,7 @@ impl Sandbox for GitSandbox {
     }
 
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
+        lfs::restore(&self.repository)?;
         let place = folder.to_owned();
         let slot = blocking(folder, move || Slot::lasting(&place)).await?;
         let note = folder.join(LENDER);
@@ -170,162 +180,31 @@ impl Sandbox for GitSandbox {
             .unwrap_or_default()
     }
 
+    async fn copied_variables(&self) -> Result<Vec<(String, String)>> {
+        environment::env_file_variables(&self.repository).await
+    }
+
     async fn recover(&self, plan: PlanId) -> Result<()> {
         stop_tagged(&plan.to_string()).await;
         Ok(())
     }
 }
 
-struct Worktree {
-    repository: Repository,
-    slot: Slot,
-    root: PathBuf,
-    /// The tree that it last held.
-    tree: TreeId,
-    /// The submodules that have files here, nested ones too.
-    submodules: Vec<Checkout>,
-    environment: Environment,
-    /// A worktree that is lent to a person has none.
-    number: Option<SlotNumber>,
-}
-
-impl Worktree {
-    fn new(repository: Repository, slot: Slot, tree: TreeId) -> Self {
-        Self {
-            repository,
-            root: slot.files(),
-            slot,
-            tree,
-            submodules: Vec::new(),
-            environment: Environment::default(),
-            number: None,
-        }
+/// Makes what is in `home` its owner's alone. A home that is shared with other files keeps its own rights.
+fn restrict(home: &Path) {
+    let is_ours =
+        |path: &PathBuf| FOLDERS.contains(&file_name(path)) || path.ends_with("tmux.sock");
+    if inside(home).iter().all(is_ours) {
+        private::restrict(home);
     }
-
-    fn project(&self) -> Checkout {
-        Checkout::of_project(self.repository.clone(), self.tree.clone())
+    let [jobs, plans, with_projects @ ..] = FOLDERS.map(|name| home.join(name));
+    for folder in with_projects {
+        private::restrict(&folder);
     }
-
-    async fn reset(&mut self, source: &Source, caches: &Caches) -> Result<()> {
-        let project = self.project();
-        let mut found = project.reset(&self.slot).await?;
-        self.submodules.clear();
-        while let Some(submodule) = found.submodules.pop() {
-            let inner = submodule.reset(&self.slot).await?;
-            found.submodules.extend(inner.submodules);
-            found.untracked.extend(inner.untracked);
-            self.submodules.push(submodule);
-        }
-        let may_hold_caches = !found.untracked.is_empty();
-        let destination = Destination {
-            root: self.root.clone(),
-            state: self.slot.folder().to_owned(),
-            folders: found.folders,
-            untracked: found.untracked,
-            caches: caches.clone(),
-        };
-        self.environment = source.prepare(destination, project.git(&self.slot)).await?;
-        if may_hold_caches {
-            self.remove_unignored().await?;
-        }
-        Ok(())
-    }
-
-    /// A cache that git does not ignore would pass for the next step's work.
-    async fn remove_unignored(&self) -> Result<()> {
-        let list = self.project().git(&self.slot).verb("ls-files -z --others --exclude-standard");
-        let mut names = environment::paths(list).await?;
-        names.retain(|name| !self.environment.has_brought(name));
-        let root = self.root.clone();
-        blocking(&self.root, move || names.iter().try_for_each(|name| remove(&root.join(name))))
-            .await
-    }
-
-    /// Finds again what a reset left here, and touches nothing.
-    async fn reopen(&mut self) -> Result<()> {
-        let mut waiting = self.project().submodules().await?;
-        while let Some(submodule) = waiting.pop() {
-            waiting.extend(submodule.submodules().await?);
-            self.submodules.push(submodule);
-        }
-        self.environment = Environment::recall(self.slot.folder());
-        Ok(())
-    }
-
-    /// Adds every file to the index, except those that are ignored or were brought.
-    async fn add_files(&self) -> Result<()> {
-        let project = self.project();
-        let git = || project.git(&self.slot);
-        let uncovered = self.environment.uncovered(git()).await?;
-        let mark = async |verb| match uncovered.is_empty() {
-            true => Ok(()),
-            false => git().verb(verb).input(&uncovered).run().await.map(drop),
-        };
-        // Git passes over what it takes to be added already, so no secret becomes an object.
-        mark("update-index --add --replace --info-only -z --stdin").await?;
-        mark("update-index --assume-unchanged -z --stdin").await?;
-        let added = git().verb("add --all").output().await?;
-        mark("update-index --force-remove -z --stdin").await?;
-        // A folder that git cannot read is only a warning to it.
-        if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
-            return Err(unfit(&added.stderr));
-        }
-        added.success().map(drop)
-    }
-}
-
-#[async_trait]
-impl Workspace for Worktree {
-    fn root(&self) -> &Path {
-        &self.root
-    }
-
-    fn environment(&self) -> Variables {
-        let mut variables = self.environment.variables.clone();
-        if let Some(number) = &self.number {
-            variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
-        }
-        variables
-    }
-
-    async fn rewritten(&self) -> Result<Vec<String>> {
-        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
-        let is_submodule = |name: &String| self.submodules.iter().any(|it| it.place == *name);
-        Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
-    }
-
-    async fn snapshot(&mut self) -> Result<TreeId> {
-        if !is_folder(&self.root) {
-            return Err(unfit("the worktree itself was removed"));
-        }
-        let (project, mut folders) = (self.project(), Vec::new());
-        // Innermost first, so that a failure names the submodule that holds the change.
-        for submodule in self.submodules.iter().rev() {
-            submodule.check_unchanged(&self.slot).await?;
-            folders.extend(submodule.folders(submodule.head.id()).await?);
-        }
-        self.add_files().await?;
-        self.tree = project.git(&self.slot).verb("write-tree").line().await?.into();
-        folders.extend(project.folders(self.tree.as_str()).await?);
-
-        let placed: HashMap<_, _> =
-            self.submodules.iter().map(|it| (&it.place, it.head.id())).collect();
-        for folder in folders {
-            match placed.get(&folder.path).zip(folder.commit.as_ref()) {
-                Some((old, new)) if old != new => {
-                    let name = folder.path.display();
-                    return Err(unfit(&format!("the submodule {name} is at another commit")));
-                }
-                Some(_) => {}
-                None => folder.check_no_strays(&self.root)?,
-            }
-        }
-        Ok(self.tree.clone())
-    }
-
-    async fn close(self: Box<Self>) {
-        if let Err(error) = self.slot.hand_back(&self.tree) {
-            tracing::warn!(%error, "cannot keep a worktree for reuse");
+    let mut open = vec![jobs, plans];
+    while let Some(path) = open.pop() {
+        if !path.is_symlink() && private::restrict(&path) {
+            open.extend(inside(&path));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The number that tells a worktree's commands from all others that run at the same time.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{File, TryLockError},
     io,
     path::Path,
 };
@@ -15,7 +15,7 @@ pub(super) struct SlotNumber {
 impl SlotNumber {
     /// The lowest number whose lock in `folder` is free.
     pub(super) fn take(folder: &Path) -> io::Result<Self> {
-        fs::create_dir_all(folder)?;
+        crate::system::private::create_folder(folder)?;
         let mut value = 0;
         loop {
             let lock = File::create(folder.join(format!("{value}.lock")))?;

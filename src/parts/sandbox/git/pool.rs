@@ -7,10 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::files::{is_folder, remove};
+use super::{
+    disk::Disk,
+    files::{is_folder, remove},
+};
 use crate::{
     domain::id::{Digest, TreeId},
-    system::git::text,
+    system::{git::text, private},
 };
 
 /// One place in a pool, held until it is dropped.
@@ -20,6 +23,7 @@ use crate::{
 pub(super) struct Slot {
     folder: PathBuf,
     pub(super) lock: File,
+    pub(super) disk: Disk,
     /// What its lock file said when it was taken, unless those files have been discarded since.
     left: String,
 }
@@ -27,7 +31,7 @@ pub(super) struct Slot {
 impl Slot {
     /// A free slot of `pool`: one that holds `tree` if there is one, or else the first.
     pub(super) fn take(pool: &Path, tree: &TreeId) -> io::Result<Self> {
-        fs::create_dir_all(pool)?;
+        private::create_folder(pool)?;
         // Tools in the worktree see its real path, and must agree with us about it.
         let pool = pool.canonicalize()?;
         let folders = || (0u32..).map(|number| pool.join(number.to_string()));
@@ -56,6 +60,7 @@ impl Slot {
 
     /// A slot outside any pool, whose files are never discarded. It counts as used once it has been handed back.
     pub(super) fn lasting(folder: &Path) -> io::Result<Self> {
+        private::create_folder(folder)?;
         fs::create_dir_all(folder.join("work"))?;
         let lock =
             File::options().read(true).append(true).create(true).open(folder.join("lock"))?;
@@ -66,7 +71,8 @@ impl Slot {
     fn locked(folder: PathBuf, mut lock: File) -> io::Result<Self> {
         let mut left = Vec::new();
         lock.read_to_end(&mut left)?;
-        Ok(Self { folder, lock, left: text(&left) })
+        let disk = Disk::of(folder.parent().unwrap_or(&folder))?;
+        Ok(Self { folder, lock, disk, left: text(&left) })
     }
 
     /// Whether it holds an earlier holder's files.

@@ -1,7 +1,7 @@
 //! Removing what is kept for one repository and that nobody is using.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{File, TryLockError},
     io,
     path::{Path, PathBuf},
 };
@@ -15,7 +15,7 @@ impl GitSandbox {
     /// Marks the files of `id` as belonging to no plan. They are kept while the result is held.
     #[cfg(feature = "cli")]
     pub(crate) fn one_off(&self, id: crate::domain::id::PlanId) -> io::Result<File> {
-        fs::create_dir_all(self.one_offs())?;
+        crate::system::private::create_folder(&self.one_offs())?;
         let mark = File::create(self.one_offs().join(id.to_string()))?;
         mark.lock()?;
         Ok(mark)

@@ -1,5 +1,6 @@
 //! The store for several machines. Each write is one statement, and leases run on the server's clock.
 
+mod address;
 mod server;
 mod tls;
 mod values;
@@ -55,9 +56,11 @@ pub struct PostgresStore {
 impl PostgresStore {
     /// Connects to a `postgres://` URL, and makes the tables if they are not there.
     ///
-    /// The URL takes `sslmode` and `sslrootcert` as `psql` does, and `pool_size`, which is 8 by default.
+    /// The URL and the variables such as `PGSSLMODE` are read as `psql` reads them. The URL may also
+    /// give `pool_size`, which is 8 by default.
     pub async fn connect(url: &str) -> Result<Self> {
         let server = Server::at(url)?;
+        server.refuse_transaction_pooler().await?;
         let is_there =
             "SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename = 'format'";
         if server.query(is_there, &[]).await?.is_empty() {
@@ -123,6 +126,13 @@ impl PostgresStore {
             condition += &format!(" AND {}", clause.replace('?', &format!("${}", params.len())));
         }
         self.rows(&around(&condition), &params).await
+    }
+
+    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
+        let statement =
+            "UPDATE planloom.plans SET cancel_requested = $2 WHERE id = $1 RETURNING id";
+        let rows = self.server.query(statement, &[&Uuid::from(id), &is_requested]).await?;
+        if rows.is_empty() { Err(PlanRow::missing(id)) } else { Ok(()) }
     }
 
     /// Why a write that found no row to change was refused, by the rule that every store shares.
@@ -307,14 +317,11 @@ impl Store for PostgresStore {
     }
 
     async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        let statement =
-            "UPDATE planloom.plans SET cancel_requested = true WHERE id = $1 RETURNING id";
-        self.server
-            .query(statement, &[&Uuid::from(id)])
-            .await?
-            .pop()
-            .map(drop)
-            .ok_or_else(|| PlanRow::missing(id))
+        self.set_cancel_requested(id, true).await
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, false).await
     }
 
     async fn purge(&self, lease: &Lease) -> Result<()> {

@@ -1,20 +1,23 @@
-//! Reaching the server: its URL, the pool, and what its errors mean.
+//! Reaching the server: the pool, and what its errors mean.
 
 use std::{iter::successors, sync::Arc, time::Duration};
 
 use deadpool_postgres::{Hook, HookError, Manager, Pool, PoolError, Runtime};
 use futures_util::{StreamExt, stream};
 use tokio::sync::Notify;
-use tokio_postgres::{AsyncMessage, Config, Row, types::ToSql};
+use tokio_postgres::{AsyncMessage, Client, Config, Row, SimpleQueryMessage, types::ToSql};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::tls::{self, Trust};
-use crate::domain::error::{Error, ErrorKind, Result, Source};
+use super::address::Address;
+use crate::{
+    domain::error::{Error, ErrorKind, Result, Source},
+    system::secrets,
+};
 
-const POOL_SIZE: usize = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that has not answered by then is taken to be gone.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
+const SECOND_CONNECTION: Duration = Duration::from_secs(2);
 const RECONNECT: Duration = Duration::from_secs(1);
 
 /// Whatever the server's defaults are, a commit is durable, and a statement sees all that came before it.
@@ -44,35 +47,18 @@ impl Server {
     }
 
     fn read(url: &str) -> Result<Self, Source> {
-        let (address, query) = url.split_once('?').unwrap_or((url, ""));
-        // Past such a mark, part of a password would be taken for a name, and so be shown.
-        let after_host = address.splitn(4, '/').nth(3).unwrap_or_default();
-        if after_host.contains('@') || query.contains('@') || address.matches('@').count() > 1 {
-            return Err("it has an @ that is not percent-encoded".into());
+        let Address { mut config, pool_size, tls, name } =
+            Address::read(url, |name| std::env::var(name).ok())?;
+        if let Some(password) = config.get_password() {
+            let user = config.get_user().unwrap_or_default();
+            secrets::withhold(user, &String::from_utf8_lossy(password));
         }
-        let (mut pool_size, mut trust, mut kept) = (POOL_SIZE, Trust::Anyone, Vec::new());
-        for (pair, (name, value)) in query.split('&').zip(form_urlencoded::parse(query.as_bytes()))
-        {
-            match (&*name, &*value) {
-                ("pool_size", size) => pool_size = size.parse::<std::num::NonZeroUsize>()?.get(),
-                ("sslrootcert", "system") => trust = Trust::System,
-                ("sslrootcert", path) => trust = Trust::File(path.to_owned()),
-                ("sslmode", "verify-ca" | "verify-full") => {
-                    kept.push("sslmode=require");
-                    if let Trust::Anyone = trust {
-                        trust = Trust::System;
-                    }
-                }
-                _ => kept.push(pair),
-            }
-        }
-        let mut config: Config = format!("{address}?{}", kept.join("&")).parse()?;
         let connect_timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
         config.keepalives_idle(ANSWER_TIMEOUT);
         if config.get_application_name().is_none() {
             config.application_name("planloom");
         }
-        let tls = tls::connector(&trust)?;
+        let tls = tls.connector()?;
         let begin_session = Hook::async_fn(|client: &mut deadpool_postgres::ClientWrapper, _| {
             Box::pin(async { client.batch_execute(SESSION).await.map_err(HookError::Backend) })
         });
@@ -81,7 +67,29 @@ impl Server {
             .runtime(Runtime::Tokio1)
             .create_timeout(Some(connect_timeout))
             .post_create(begin_session);
-        Ok(Self { pool: pool.build()?, config, tls, name: without_password(url) })
+        Ok(Self { pool: pool.build()?, config, tls, name })
+    }
+
+    /// Refuses a pooler that lends a connection for one transaction at a time.
+    ///
+    /// There, one client could run another's prepared statement of the same name.
+    pub(super) async fn refuse_transaction_pooler(&self) -> Result<()> {
+        let second = tokio::time::timeout(SECOND_CONNECTION, self.config.connect(self.tls.clone()));
+        let (first, second) = tokio::join!(self.with_client(async |it| backend(it).await), second);
+        let first = first?;
+        // If the server allows no more connections, it is not sharing them.
+        let Ok(Ok((second, connection))) = second else { return Ok(()) };
+        let talking = tokio::spawn(connection);
+        let other = tokio::time::timeout(SECOND_CONNECTION, backend(&second)).await;
+        let again = self.with_client(async |client| backend(client).await).await?;
+        drop(second);
+        _ = tokio::time::timeout(SECOND_CONNECTION, talking).await;
+        if again == first && !matches!(other, Ok(Ok(other)) if other == first) {
+            return Ok(());
+        }
+        Err(self.error("it is behind a pooler in transaction mode").with_hint(
+            "connect to the server directly, or through the pooler's port for session mode",
+        ))
     }
 
     /// Runs one statement, which is a transaction of its own. So a client that freezes holds no lock.
@@ -163,45 +171,17 @@ impl Server {
     }
 }
 
+/// The id of the server's process that answers `client` just now. It prepares no statement.
+async fn backend(client: &Client) -> Result<Option<String>, tokio_postgres::Error> {
+    let messages = client.simple_query("SELECT pg_backend_pid()").await?;
+    Ok(messages.iter().find_map(|message| match message {
+        SimpleQueryMessage::Row(row) => row.get(0).map(str::to_owned),
+        _ => None,
+    }))
+}
+
 /// An error with its causes, which this client leaves out of its own message.
 fn chain(error: &(dyn std::error::Error + 'static)) -> String {
     let causes = successors(Some(error), |&error| error.source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-/// `url`, as it may be shown.
-fn without_password(url: &str) -> String {
-    let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let address =
-        match address.split_once("://").map(|(scheme, rest)| (scheme, rest.rsplit_once('@'))) {
-            Some((scheme, Some((login, place)))) => {
-                format!("{scheme}://{}@{place}", login.split(':').next().unwrap_or_default())
-            }
-            _ => address.to_owned(),
-        };
-    let shown = query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with("password="));
-    [address, shown.collect::<Vec<_>>().join("&")].join("?").trim_end_matches('?').to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_password_is_never_shown_however_it_is_written() {
-        let name =
-            |url| Server::at(url).map_or_else(|error| error.to_string(), |server| server.name);
-        assert_eq!(
-            name("postgres://me:swordfish@db:5/x?password=swordfish&pool_size=2"),
-            "postgres://me@db:5/x?pool_size=2"
-        );
-        for url in [
-            "postgres://me:sword/fish@db/x",
-            "postgres://me:sword?fish@db/x",
-            "postgres://me:sword@fish@db/x",
-            "postgres://me:sword%zzfish@db/x?sslmode=odd",
-        ] {
-            assert!(!name(url).contains("sword") && !name(url).contains("fish"), "{}", name(url));
-        }
-    }
 }

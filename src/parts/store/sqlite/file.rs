@@ -11,6 +11,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 use crate::{
     domain::error::{Error, ErrorKind, Result, Source},
     parts::store::batch::{FORMAT, too_new},
+    system::private,
 };
 
 /// One of the two files that planloom keeps.
@@ -42,7 +43,7 @@ pub(super) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
         return refuse("is empty, so it is not a planloom store or has been truncated", elsewhere);
     }
     // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
-    if !length.is_multiple_of(PAGE_SIZE) && !journal(path).exists() {
+    if !length.is_multiple_of(PAGE_SIZE) && !beside(path, "-wal").exists() {
         return refuse("is damaged, or is not a planloom store: it ends in mid-page", elsewhere);
     }
     let failed = |cause| failure(path, &cause);
@@ -50,15 +51,22 @@ pub(super) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     let header =
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
     match (header("application_id")? == kind.application_id, header("user_version")?) {
-        (true, FORMAT) => prepare(&db).map_err(failed).map(|()| db),
+        (true, FORMAT) => {
+            prepare(&db).map_err(failed)?;
+            for file in [path.to_owned(), beside(path, "-wal"), beside(path, "-shm")] {
+                private::restrict(&file);
+            }
+            Ok(db)
+        }
         (true, format) => Err(too_new(path.display(), format)),
         _ => refuse("is another program's database, not a planloom store", elsewhere),
     }
 }
 
-fn journal(path: &Path) -> PathBuf {
+/// One of the files that SQLite keeps beside the store.
+fn beside(path: &Path, ending: &str) -> PathBuf {
     let mut name = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
-    name.push("-wal");
+    name.push(ending);
     name.into()
 }
 
@@ -66,7 +74,7 @@ fn journal(path: &Path) -> PathBuf {
 fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Source> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
+    private::create_folder(folder)?;
     let aside = tempfile::tempdir_in(folder)?;
     let draft = aside.path().join("store");
     let db = Connection::open(&draft)?;
@@ -76,6 +84,7 @@ fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Sou
          PRAGMA journal_mode = WAL;"
     ))?;
     db.close().map_err(|(_, cause)| cause)?;
+    private::restrict(&draft);
     match tempfile::TempPath::try_from_path(draft)?.persist_noclobber(&path) {
         Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error.into()),
         _ => Ok(fs::File::open(folder)?.sync_all()?),
@@ -105,6 +114,18 @@ pub(super) fn durability(db: &Connection) -> rusqlite::Result<String> {
     let level: u8 = db.pragma_query_value(None, "synchronous", |row| row.get(0))?;
     let level = ["OFF", "NORMAL", "FULL", "EXTRA"].get(usize::from(level)).unwrap_or(&"unknown");
     Ok(format!("journal_mode={journal} synchronous={level}"))
+}
+
+/// Has SQLite read every page and index.
+pub(super) fn check(path: &Path, db: &Connection) -> rusqlite::Result<Result<()>> {
+    let finding: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    if finding == "ok" {
+        return Ok(Ok(()));
+    }
+    let finding = finding.lines().last().unwrap_or_default();
+    let message = format!("the store {} is damaged: {finding}", path.display());
+    Ok(Err(Error::new(ErrorKind::Store, message)
+        .with_hint("restore it from a backup, or move it aside")))
 }
 
 /// Says what SQLite's error means for this store.

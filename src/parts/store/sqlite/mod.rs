@@ -52,6 +52,14 @@ impl SqliteStore {
         self.writer.read(|db| file::durability(db).map(Ok)).await
     }
 
+    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
+        self.update(id, move |row| {
+            row.cancel_requested = is_requested;
+            Ok(())
+        })
+        .await
+    }
+
     /// Reads the row, lets `change` alter or refuse it, and writes it back.
     async fn update<T: Send + 'static>(
         &self,
@@ -126,10 +134,15 @@ impl Store for SqliteStore {
     }
 
     async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.update(id, |row| {
-            row.cancel_requested = true;
-            Ok(())
-        })
-        .await
+        self.set_cancel_requested(id, true).await
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, false).await
+    }
+
+    async fn check(&self) -> Result<()> {
+        let path = self.writer.path().to_owned();
+        self.writer.read(move |db| file::check(&path, db)).await
     }
 }

@@ -47,6 +47,7 @@ pub(super) fn read<'a>(
     let mut outline = Outline::new(tasks, warnings)?;
     order::link(&mut outline, &marks, warnings);
     let after_lines = notation::apply(&mut outline, notations, warnings)?;
+    order::follow(&mut outline, &marks, |step| after_lines.contains_key(&step));
     let mut strategy = outline.strategy;
     strategy.invariants = invariants::read(&blocks, &layout.rules, warnings);
     DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;

@@ -150,7 +150,6 @@ pub(super) fn apply(
     }
     let lines = declared.into_iter().map(|(position, (line, needs))| {
         let step = &mut outline.strategy.decisions[position];
-        step.follows.clear();
         step.after = needs.into_iter().map(|task| outline.tasks[task].key.clone()).collect();
         (position, line)
     });

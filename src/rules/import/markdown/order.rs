@@ -1,6 +1,9 @@
 //! The dependencies that Markdown implies: file order, and Spec Kit's `[P]` and "depends on".
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use super::{
     blocks::{Block, Kind},
@@ -69,9 +72,8 @@ fn joiner(list: &str) -> Option<&str> {
     [",", "and ", "+", "&"].iter().find_map(|word| list.trim_start().strip_prefix(word))
 }
 
-/// Makes each step follow the run of steps before it, and wait for what its tasks depend on.
+/// Makes each step wait for what its tasks depend on.
 pub(super) fn link(outline: &mut Outline, marks: &[Marks], warnings: &mut Warnings) {
-    let (mut run, mut run_mark, mut previous) = (Vec::new(), None, None);
     let (mut spans, mut inherited) = (Spans::default(), HashMap::new());
     for (index, marks) in marks.iter().enumerate() {
         let wanted =
@@ -84,13 +86,32 @@ pub(super) fn link(outline: &mut Outline, marks: &[Marks], warnings: &mut Warnin
             inherited.extend(outline.join(needs.clone()).map(|key| (index, key)));
         }
         if is_step {
-            if marks.parallel.is_none() || marks.parallel != run_mark {
-                previous = outline.join(std::mem::take(&mut run));
+            outline.strategy.decisions[position].after = needs;
+        }
+    }
+}
+
+/// Makes each step follow every step above it, unless it `has_after`. `[P]` neighbours follow the same.
+pub(super) fn follow(outline: &mut Outline, marks: &[Marks], has_after: impl Fn(usize) -> bool) {
+    let steps = outline.tasks.iter().zip(marks).filter(|(task, _)| task.is_step);
+    let steps: Vec<_> = steps.map(|(task, marks)| (task.first, marks.parallel)).collect();
+    // Whatever waits for these waits for every step so far. Each is joined once, so edges stay few.
+    let mut loose_ends: Vec<StepKey> = Vec::new();
+    let mut awaited = HashSet::new();
+    for run in steps.chunk_by(|(_, one), (_, next)| one.is_some() && one == next) {
+        let mut above = None;
+        if run.iter().any(|(position, _)| !has_after(*position)) {
+            loose_ends.retain(|key| !awaited.contains(key));
+            above = outline.join(std::mem::take(&mut loose_ends));
+        }
+        for (position, _) in run {
+            let step = &mut outline.strategy.decisions[*position];
+            if has_after(*position) {
+                awaited.extend(step.after.iter().cloned());
+            } else {
+                step.follows = Vec::from_iter(above.clone());
             }
-            let step = &mut outline.strategy.decisions[position];
-            (step.after, step.follows) = (needs, Vec::from_iter(previous.clone()));
-            run.push(step.key.clone());
-            run_mark = marks.parallel;
+            loose_ends.push(step.key.clone());
         }
     }
 }

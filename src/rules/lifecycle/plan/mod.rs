@@ -23,6 +23,8 @@ pub struct Plan {
     id: PlanId,
     version: u64,
     origin: NewPlan,
+    /// Whether it was created from steps. A revision replaces those in its spec with a text.
+    had_steps: bool,
     phase: Phase,
     state: State,
     pub(super) board: Board,
@@ -50,6 +52,7 @@ impl Plan {
         Self {
             id,
             version: 1,
+            had_steps: origin.spec.steps.is_some(),
             origin,
             phase: Phase::Strategize,
             state: State::Queued,
@@ -218,6 +221,11 @@ impl Plan {
     /// How a person has fitted the work to its moved target, if one has.
     pub(crate) fn settlement(&self) -> Option<&Settlement> {
         self.settlement.as_ref()
+    }
+
+    /// Whether its steps hold more than a text could say.
+    pub(super) fn is_typed(&self) -> bool {
+        self.had_steps || self.tree().decisions().iter().any(|step| !step.input.is_null())
     }
 
     pub(crate) fn may_replay(&self) -> bool {

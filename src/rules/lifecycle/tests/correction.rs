@@ -60,13 +60,25 @@ fn a_settlement_and_a_revised_text_are_kept_with_the_plan() {
 }
 
 #[test]
-fn a_revised_step_is_known_by_its_wording_then_its_title_then_its_key() {
+fn a_revised_step_is_known_by_its_wording_then_its_title_and_never_by_its_key_alone() {
     let plan = executing(CHAIN);
     for (text, expected) in [
         ("- [ ] z\n- [ ] a\n- [ ] b\n- [ ] c", "new 1 2 3"),
-        ("- [ ] b\n  more\n- [ ] b", "1 2"),
-        ("- [ ] c\n  more\n- [ ] z", "3 2"),
+        ("- [ ] b\n  more\n- [ ] b", "new 2"),
+        ("- [ ] c\n  more\n- [ ] z", "3 new"),
         ("- [ ] a\n- [ ] b\n- [ ] c\n- [ ] a", "1 2 3 new"),
+    ] {
+        assert_eq!(forebears(&plan, text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_typo_can_be_mended_and_a_like_title_is_another_step() {
+    let plan = executing("- [ ] Add the lgoin page for a.txt");
+    for (text, expected) in [
+        ("- [ ] Add the login page for a.txt.", "1"),
+        ("- [ ] Add the logout page for a.txt", "new"),
+        ("- [ ] Add the login page for b.txt", "new"),
     ] {
         assert_eq!(forebears(&plan, text), expected, "{text}");
     }
@@ -85,7 +97,7 @@ fn steps_that_did_not_come_from_the_text_are_not_known_by_it() {
 fn a_corrected_command_stands_until_the_text_changes_that_command() {
     let plan = executing("- [ ] a\n  shell: `old`").corrected(Correction::of("1").shell("mine"));
     for (written, expected) in [("old", "mine"), ("new", "new")] {
-        let revision = Correction::revise(format!("- [ ] reworded\n  shell: `{written}`"));
+        let revision = Correction::revise(format!("- [ ] a\n  shell: `{written}`"));
         assert_eq!(plan.clone().corrected(revision).tree().decisions()[0].shell, [expected]);
     }
 }

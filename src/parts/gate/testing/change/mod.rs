@@ -11,7 +11,10 @@ use std::collections::BTreeSet;
 use self::test_file::Layout;
 pub(super) use self::{kind::Kind, rust::test_lines as rust_test_lines, test_file::TestFile};
 use crate::{
-    domain::{error::Result, record::Changeset},
+    domain::{
+        error::Result,
+        record::{Changeset, Settings},
+    },
     parts::changeset::ChangesetStore,
 };
 
@@ -27,16 +30,28 @@ pub(super) struct Change<'a> {
     pub trees: Changeset,
     /// The paths that differ between them.
     pub paths: Vec<String>,
+    /// The folder that the test command runs in, with a slash at its end. The top is empty.
+    folder: String,
 }
 
 impl<'a> Change<'a> {
-    pub(super) async fn new(changesets: &'a dyn ChangesetStore, trees: Changeset) -> Result<Self> {
-        Ok(Self { changesets, paths: changesets.paths(&trees).await?, trees })
+    pub(super) async fn new(
+        changesets: &'a dyn ChangesetStore,
+        trees: Changeset,
+        folder: &str,
+    ) -> Result<Self> {
+        let folder = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        Ok(Self { changesets, paths: changesets.paths(&trees).await?, trees, folder })
     }
 
     /// The changed paths that could matter to a test.
     pub(super) fn project_paths(&self) -> impl Iterator<Item = &String> {
-        self.paths.iter().filter(|path| !OWN_FILES.contains(&path.as_str()))
+        self.paths.iter().filter(|path| !OWN_FILES.contains(&self.as_named(path)))
+    }
+
+    /// `path` as the test command would name it.
+    fn as_named<'p>(&self, path: &'p str) -> &'p str {
+        path.strip_prefix(&self.folder).unwrap_or(path)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -71,7 +86,10 @@ impl<'a> Change<'a> {
                 if launchers.is_none() {
                     launchers = Some(self.launchers(command).await?);
                 }
-                if launchers.as_ref().is_some_and(|text| kind::names_file(text, path)) {
+                if launchers
+                    .as_ref()
+                    .is_some_and(|text| kind::names_file(text, self.as_named(path)))
+                {
                     kind = Kind::TestSettings;
                 }
             }
@@ -92,8 +110,9 @@ impl<'a> Change<'a> {
     /// The test command, and the base's files that it may go through.
     async fn launchers(&self, command: &str) -> Result<String> {
         let mut text = command.to_owned();
-        for path in LAUNCHERS {
-            let content = self.changesets.read(&self.trees.input, path).await?.unwrap_or_default();
+        for name in LAUNCHERS {
+            let path = format!("{}{name}", self.folder);
+            let content = self.changesets.read(&self.trees.input, &path).await?.unwrap_or_default();
             text += &format!("\n{}", String::from_utf8_lossy(&content));
         }
         Ok(text)
@@ -104,10 +123,12 @@ impl<'a> Change<'a> {
 pub(crate) async fn only_tests(
     changesets: &dyn ChangesetStore,
     changeset: Changeset,
-    command: &str,
+    settings: &Settings,
     known: &[String],
 ) -> Result<Changeset> {
-    let change = Change::new(changesets, changeset).await?;
+    let command = settings.test.as_ref().map_or("", |test| &test.command);
+    let folder = settings.folder.as_deref().unwrap_or_default();
+    let change = Change::new(changesets, changeset, folder).await?;
     let holders = known.iter().map(String::as_str).collect();
     let mut tree = change.trees.input.clone();
     for file in change.test_files(command, &holders).await? {

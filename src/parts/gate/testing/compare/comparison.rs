@@ -26,7 +26,7 @@ impl<'a> Comparison<'a> {
     /// Runs the tests with the change, and sees whether that run judged the right code.
     pub(crate) async fn start(tester: &'a Tester<'a>) -> Result<Self> {
         let (change, after) = tokio::join!(
-            Change::new(tester.changesets, tester.trees.clone()),
+            Change::new(tester.changesets, tester.trees.clone(), tester.folder),
             tester.run(&tester.trees.output, &[], "tests"),
         );
         let mut comparison = Self {

@@ -3,6 +3,7 @@
 use std::{fs, io::Write, path::Path};
 
 use super::{evidence::Status, results::Results};
+use crate::{domain::secrets::Secrets, system::private};
 
 /// An entry that cannot be read is simply measured again.
 pub(super) fn find(entry: &Path) -> Option<Results> {
@@ -11,16 +12,19 @@ pub(super) fn find(entry: &Path) -> Option<Results> {
 }
 
 /// A run that was cut short, or in which nothing passed, may say more of the machine than of the tree.
-pub(super) fn keep(entry: &Path, results: &Results) {
-    if !results.is_complete || results.tally.of(Status::Passed) == 0 {
+pub(super) fn keep(entry: &Path, results: &Results, secrets: &Secrets) {
+    let json = serde_json::to_vec(results).unwrap_or_default();
+    // A test's name may hold one, as a parameter.
+    let has_secret = !secrets.found_in(&json).is_empty();
+    if has_secret || !results.is_complete || results.tally.of(Status::Passed) == 0 {
         // What is there already is out of date.
         _ = fs::remove_file(entry);
         return;
     }
     let folder = entry.parent().unwrap_or(entry);
-    let written = fs::create_dir_all(folder).and_then(|()| {
+    let written = private::create_folder(folder).and_then(|()| {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&serde_json::to_vec(results)?)?;
+        draft.write_all(&json)?;
         Ok(draft.persist(entry).map(drop)?)
     });
     if let Err(error) = written {

@@ -19,9 +19,13 @@ use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
         record::TestSettings,
+        secrets::Secrets,
     },
     rules::text::tail,
-    system::process::{End, Shell},
+    system::{
+        private,
+        process::{End, Shell},
+    },
 };
 
 /// Follows the probes' set-up. One stream keeps a runner's headings in order with its results.
@@ -36,6 +40,9 @@ const OUTPUT_BYTES: usize = 12 * 1024;
 
 pub(crate) struct TestCommand<'a> {
     pub settings: &'a TestSettings,
+    /// The folder of the tree that it runs in.
+    pub folder: &'a str,
+    pub secrets: &'a Secrets,
     /// The user's own copy of the files, whose code the run must not load.
     pub checkout: Option<&'a Path>,
     pub tag: &'a str,
@@ -56,7 +63,7 @@ pub(crate) struct Run {
 }
 
 impl TestCommand<'_> {
-    /// Runs in `tree`. It replaces the folder `reports`, and the log of that name beside it.
+    /// Runs in `tree`. It uses the folder `reports`, and replaces the log of that name beside it.
     pub(crate) async fn run(&self, tree: &Path, reports: &Path) -> Result<Run> {
         let tree = &fs::canonicalize(tree).map_err(Error::io("find", tree))?;
         let reports = &path::absolute(reports).map_err(Error::io("find", reports))?;
@@ -66,7 +73,7 @@ impl TestCommand<'_> {
         let script: String = probes.iter().map(|probe| probe.setup()).chain([LAUNCH]).collect();
         let shell = Shell {
             command: &script,
-            dir: tree,
+            dir: &tree.join(self.folder).components().collect::<PathBuf>(),
             env: [
                 vec![
                     ("PLANLOOM_TEST".into(), self.settings.command.as_str().into()),
@@ -79,6 +86,7 @@ impl TestCommand<'_> {
             .concat(),
             stdin: None,
             log: &log,
+            secrets: self.secrets,
             tag: self.tag,
             timeout: Some(self.settings.timeout),
             cancel: self.cancel,
@@ -107,13 +115,16 @@ impl TestCommand<'_> {
         evidence.forget_place(tree);
         let output = Vec::from(up_to_failures.unwrap_or(recent)).join("\n");
         let output = tail(output.trim_end(), OUTPUT_BYTES).to_owned();
+        let loaded = Loaded::read(&reports.join("loaded"), tree, self.checkout);
+        // The runners wrote these themselves, so no secret in them is masked.
+        fs::remove_dir_all(reports).map_err(Error::io("remove", reports))?;
         Ok(Run {
             end: finished.end,
             finding: evidence.conclude(finished.end),
             evidence,
             output,
             log,
-            loaded: Loaded::read(&reports.join("loaded"), tree, self.checkout),
+            loaded,
         })
     }
 }
@@ -131,7 +142,7 @@ fn prepare(reports: &Path, log: &Path, probes: &[Box<dyn Probe>]) -> io::Result<
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;
         }
     }
-    fs::write(log, "")
+    private::write(log, "")
 }
 
 /// Cuts a stream into lines of plain text.

@@ -21,6 +21,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::{Digest, TreeId},
         record::{Changeset, TestSettings},
+        secrets::Secrets,
     },
     parts::{
         changeset::ChangesetStore,
@@ -43,6 +44,9 @@ pub(crate) struct Tester<'a> {
     pub setup: Option<&'a str>,
     /// The caches that a workspace keeps.
     pub keep: &'a [String],
+    /// The folder of the tree that commands run in. The top is empty.
+    pub folder: &'a str,
+    pub secrets: Secrets,
     /// Where logs and reports go.
     pub files: PathBuf,
     /// What the runs' processes can be found by.
@@ -94,12 +98,13 @@ impl Tester<'_> {
     }
 
     pub(crate) fn remember(&self, tree: &TreeId, results: &Results) {
-        cache::keep(&self.cache_entry(tree), results);
+        cache::keep(&self.cache_entry(tree), results, &self.secrets);
     }
 
     fn cache_entry(&self, tree: &TreeId) -> PathBuf {
         let TestSettings { command, junit, .. } = self.settings;
-        let key = Digest::of(&(env!("CARGO_PKG_VERSION"), tree, command, junit, self.setup));
+        let key =
+            Digest::of(&(env!("CARGO_PKG_VERSION"), tree, command, junit, self.setup, self.folder));
         self.sandbox.cache().join(format!("{key}.json"))
     }
 
@@ -127,6 +132,8 @@ impl Tester<'_> {
             replace(workspace.root(), Path::new(path), content.as_deref())
                 .map_err(Error::io("write in", workspace.root()))?;
         }
+        let folder = workspace.root().join(self.folder);
+        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         match self.set_up(workspace.as_ref()).await {
             Ok(()) => Ok(workspace),
             Err(error) => {
@@ -142,10 +149,11 @@ impl Tester<'_> {
         let log = &self.files.join("setup.log");
         let shell = Shell {
             command,
-            dir: workspace.root(),
+            dir: &workspace.root().join(self.folder).components().collect::<PathBuf>(),
             env: workspace.environment(),
             stdin: None,
             log,
+            secrets: &self.secrets,
             tag: &self.tag,
             timeout: Some(self.settings.timeout),
             cancel: self.cancel,
@@ -174,6 +182,8 @@ impl Tester<'_> {
     ) -> Result<Results> {
         let command = TestCommand {
             settings: self.settings,
+            folder: self.folder,
+            secrets: &self.secrets,
             checkout: self.sandbox.origin(),
             tag: &self.tag,
             cancel: self.cancel,

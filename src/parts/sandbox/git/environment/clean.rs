@@ -32,7 +32,7 @@ impl Caches {
         Ok(Self(set.build().map_err(invalid)?))
     }
 
-    fn holds(&self, root: &Path, name: &Path) -> bool {
+    pub(in super::super) fn holds(&self, root: &Path, name: &Path) -> bool {
         let path = root.join(name);
         let is_cargos = file_name(name) == "target" && path.with_file_name("Cargo.toml").is_file();
         (is_cargos && is_folder(&path)) || self.0.is_match(name)

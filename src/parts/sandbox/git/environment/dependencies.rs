@@ -48,6 +48,6 @@ impl Dependencies {
     }
 }
 
-pub(super) fn is_venv(folder: &Path) -> bool {
+pub(in super::super) fn is_venv(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").is_file()
 }

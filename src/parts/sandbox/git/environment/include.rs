@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use crate::{
     domain::error::Result,
+    rules::{dotenv, import::decode},
     system::git::{Git, Repository, fields, path},
 };
 
@@ -20,6 +21,20 @@ pub(super) async fn listed(user: &Repository) -> Result<BTreeSet<PathBuf>> {
         paths(user.git().verb("ls-files -z --others --ignored --exclude-standard")),
     )?;
     Ok(&matching & &ignored)
+}
+
+/// The names and values in the `.env` files among those.
+pub(in super::super) async fn env_file_variables(
+    user: &Repository,
+) -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for name in listed(user).await?.iter().filter(|name| dotenv::is_env_file(name)) {
+        // One that cannot be read cannot be copied either, and that is reported then.
+        let bytes = std::fs::read(user.root().join(name)).unwrap_or_default();
+        let text = decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+        variables.extend(dotenv::variables(&text));
+    }
+    Ok(variables)
 }
 
 /// The paths that a git command prints with `-z`.

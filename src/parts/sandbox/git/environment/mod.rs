@@ -22,7 +22,11 @@ use std::{
 
 use tokio::sync::OnceCell;
 
-pub(super) use self::{clean::Caches, include::paths};
+pub(super) use self::{
+    clean::Caches,
+    dependencies::is_venv,
+    include::{env_file_variables, paths},
+};
 use self::{
     dependencies::Dependencies,
     mirror::{Mirror, change_time},
@@ -63,11 +67,12 @@ pub(super) struct Destination {
     pub caches: Caches,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Environment {
     pub variables: Variables,
     /// The files and folders that came from the checkout. They never enter a changeset.
     pub brought: BTreeSet<PathBuf>,
+    pub caches: Caches,
 }
 
 impl Source {
@@ -117,16 +122,7 @@ impl Environment {
     /// What was brought when the worktree with this `state` folder was prepared.
     pub(super) fn recall(state: &Path) -> Self {
         let record = fs::read(state.join(BROUGHT)).unwrap_or_default();
-        Self { variables: Variables::new(), brought: fields(&record).map(path).collect() }
-    }
-
-    /// The brought files that no rule ignores any more, as git's `-z` input.
-    pub(super) async fn uncovered(&self, git: Git<'_>) -> Result<Vec<u8>> {
-        if self.brought.is_empty() {
-            return Ok(Vec::new());
-        }
-        let new = paths(git.verb("ls-files -z --others --exclude-standard")).await?;
-        Ok(nul_separated(new.iter().filter(|name| self.has_brought(name))))
+        Self { brought: fields(&record).map(path).collect(), ..Self::default() }
     }
 
     /// Whether the file at `name` came from the checkout, alone or with a folder.
@@ -171,7 +167,7 @@ impl Preparation {
         let variables = variables::variables(&self.relocation, overlay.as_deref(), state);
         fs::write(state.join(ENVIRONMENT_SCRIPT), variables::as_script(&variables))?;
         fs::write(state.join(BROUGHT), nul_separated(brought.iter()))?;
-        Ok(Environment { variables, brought })
+        Ok(Environment { variables, brought, caches: caches.clone() })
     }
 
     fn copy_dependencies(&self) -> io::Result<()> {
@@ -213,6 +209,6 @@ fn overlaps(tracked: &BTreeSet<PathBuf>, name: &Path) -> bool {
         || next.is_some_and(|next| next.starts_with(name))
 }
 
-fn nul_separated<'a>(names: impl Iterator<Item = &'a PathBuf>) -> Vec<u8> {
+pub(super) fn nul_separated<'a>(names: impl Iterator<Item = &'a PathBuf>) -> Vec<u8> {
     names.flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]).flatten().copied().collect()
 }
