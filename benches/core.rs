@@ -119,6 +119,29 @@ fn import(criterion: &mut Criterion) {
         ("kiro", each(|n| format!("- [ ] {n}. Do it\n")).concat()),
         ("openspec", each(|n| format!("- [ ] {}.{} Do it\n", n / 10, n % 10)).concat()),
         ("headings", each(|n| format!("## Task {n}: Do it\n- [ ] with care\n")).concat()),
+        ("phases", each(|n| format!("## ⬜ Étape {n}: Do it\nwith care\n")).concat()),
+        (
+            "table",
+            format!(
+                "| Task | Status |\n|-|-|\n{}",
+                each(|n| format!("| Do {n} | open |\n")).concat()
+            ),
+        ),
+        ("gsd", each(|n| format!("<task type=\"auto\">\n<name>Do {n}</name>\n</task>\n")).concat()),
+        (
+            "yaml",
+            format!(
+                "tasks:\n{}",
+                each(|n| format!("- title: Do {n}\n  completed: false\n")).concat()
+            ),
+        ),
+        (
+            "beads",
+            each(|n| {
+                format!("{{\"id\": \"t-{n}\", \"title\": \"Do it\", \"status\": \"open\"}}\n")
+            })
+            .concat(),
+        ),
         ("taskmaster", format!(r#"{{"tasks": [{{"id": 0}}, {}]}}"#, tasks.join(","))),
     ] {
         group.bench_function(format, |bencher| {

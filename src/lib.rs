@@ -32,11 +32,13 @@ pub use domain::{
         DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
         StrategyDecision,
     },
+    format::Format,
     id::{Digest, PlanId, StepKey, TreeId},
     record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
 };
 pub use rules::import::{
-    Format, Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
+    Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
+    import_as as import_plan_as,
 };
 
 // Doing the work.

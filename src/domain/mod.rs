@@ -3,6 +3,7 @@
 mod changeset;
 pub(crate) mod decision;
 pub(crate) mod error;
+pub(crate) mod format;
 pub(crate) mod id;
 pub(crate) mod json;
 pub(crate) mod record;

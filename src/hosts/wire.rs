@@ -225,6 +225,8 @@ pub(super) fn parsed(read: &Imported, tree: &DecisionTree) -> Value {
             "depends_on": depends_on(tree, step),
             "shell": step.shell,
             "check": step.checks,
+            "timeout_seconds": step.timeout.map(|timeout| timeout.as_secs_f64()),
+            "retries": step.retries,
         })
     });
     json!({
@@ -232,7 +234,9 @@ pub(super) fn parsed(read: &Imported, tree: &DecisionTree) -> Value {
         "title": read.title,
         "invariants": tree.strategy().invariants.iter().map(|rule| &rule.text).collect::<Vec<_>>(),
         "steps": steps.collect::<Vec<_>>(),
+        "context": tree.strategy().context,
         "warnings": read.warnings,
+        "doubtful": !read.doubts.is_empty(),
     })
 }
 

@@ -8,7 +8,7 @@ use crate::domain::{
     id::{Digest, PlanId, StepKey},
     record::{Head, PlanSpec, Revision, StepResult, TestCheck},
 };
-use crate::rules::lifecycle::Plan;
+use crate::rules::{import::Ticks, lifecycle::Plan};
 
 /// A plan's finished work: what a [`Gate`](crate::Gate) judges and an [`Applier`](crate::Applier) lands.
 #[derive(Debug, Clone)]
@@ -26,6 +26,9 @@ pub struct Candidate {
     pub results: Vec<(StepKey, Arc<StepResult>)>,
     /// Fires when the run is stopped.
     pub cancellation: CancellationToken,
+    /// What was ticked in the plan's file.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub(crate) ticks: Option<Ticks>,
 }
 
 impl Candidate {
@@ -42,6 +45,7 @@ impl Candidate {
             head: Head { digest, revision },
             results: Vec::new(),
             cancellation: CancellationToken::new(),
+            ticks: None,
         }
     }
 
@@ -54,6 +58,7 @@ impl Candidate {
             head,
             results: results.collect(),
             cancellation,
+            ticks: plan.ticks(),
         }
     }
 }

@@ -20,6 +20,7 @@ use crate::domain::{
 
 /// How many steps are outlined on each side of the one at hand.
 const OUTLINE_REACH: usize = 15;
+const CONTEXT_BYTES: usize = 16 * 1024;
 const DIFF_BYTES: usize = 32 * 1024;
 /// How many of the steps that it waits for are quoted, and how much of each.
 const REPORTS: usize = 10;
@@ -73,6 +74,8 @@ impl Display for Briefing<'_> {
                 globs => format!("- {} (change nothing in {})", rule.text, globs.join(", ")),
             }),
         )?;
+        let context = head(&self.tree.strategy().context, CONTEXT_BYTES);
+        section(f, "What the plan says besides its steps", [fenced("markdown", &context)])?;
         section(
             f,
             "Documents that go with the plan",

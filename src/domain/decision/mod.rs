@@ -5,6 +5,8 @@ mod protect;
 mod tests;
 mod tree;
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::tree::DecisionTree;
@@ -67,6 +69,12 @@ pub struct StrategyDecision {
     /// The model for this step alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// How long one attempt may take, in place of the plan's limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Duration>,
+    /// How many attempts may follow its first, in place of the plan's number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retries: Option<u32>,
     /// Whether it is left out, as a step already ticked is. It keeps its edges.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
@@ -135,6 +143,8 @@ impl StrategyDecision {
             checks: Vec::new(),
             agent: None,
             model: None,
+            timeout: None,
+            retries: None,
             skipped: false,
             role: Role::Planned,
             alternatives: Vec::new(),
@@ -265,6 +275,9 @@ pub struct Strategy {
     /// The rules that bind every step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub invariants: Vec<Invariant>,
+    /// The plan's text that belongs to no step, such as an overview. Editing it runs no step again.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub context: String,
 }
 
 impl Strategy {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Changeset;
+use crate::domain::format::Format;
 use crate::domain::id::{StepKey, TreeId};
 
 /// A change to a plan's decisions. Whatever it does not reach is kept.
@@ -21,6 +22,9 @@ pub struct Correction {
     /// Whether a step whose input changes runs again, where its changeset would have been replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rerun_all: bool,
+    /// How to read a revised text. Unset, it is read as the plan's text was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
     #[serde(skip)]
     pub(crate) foreseen_at: Option<u64>,
 }
@@ -124,7 +128,7 @@ impl Correction {
 
 impl From<Edit> for Correction {
     fn from(edit: Edit) -> Self {
-        Self { edit, rerun_all: false, foreseen_at: None }
+        Self { edit, rerun_all: false, format: None, foreseen_at: None }
     }
 }
 

@@ -12,6 +12,7 @@ use super::Settings;
 use crate::domain::{
     decision::{Strategy, StrategyDecision},
     error::{Error, Result},
+    format::Format,
 };
 
 /// How far a plan is asked to go.
@@ -51,6 +52,9 @@ pub struct PlanSpec {
     pub untrusted: bool,
     /// Which list to read, where the text holds several.
     pub tag: Option<String>,
+    /// How to read the text. Unset, its format is detected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
     /// Where that text is among the plan's files. Agents' edits to it are dropped, and a last step ticks it.
     pub plan_file: Option<String>,
     /// Texts that are kept with the plan and named in every prompt, by relative file names.

@@ -236,7 +236,7 @@ impl Execution<'_> {
         let delay = parts
             .recovery
             .as_ref()
-            .and_then(|recovery| recovery.retry_delay(&plan.settings().retry, &record));
+            .and_then(|recovery| recovery.retry_delay(&plan.retry_policy(key), &record));
         match source {
             Some(source) => self.sources.insert(key.clone(), source),
             None => self.sources.remove(key),

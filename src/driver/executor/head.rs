@@ -47,7 +47,7 @@ impl Crew {
                 run.stage(Command::Retarget(tip.clone()))?;
             }
             let work = trees.pop().unwrap_or(base.tree);
-            let stacked = self.stack(&tip.tree, &changes).await?;
+            let stacked = self.stack_on_tip(run.plan(), &tip.tree, &changes).await?;
             settled = self.settled(run.plan(), work, &tip.tree).await?;
             trees = match stacked {
                 Ok(trees) => trees,

@@ -1,18 +1,16 @@
 //! The plan's own file, where it is among the plan's files. Only the built-in last step may tick it.
 
-use std::collections::HashSet;
-
-use super::crew::Crew;
+use super::crew::{Clash, Crew};
 use crate::{
     domain::{
         decision::{DecisionTree, Role, Strategy, StrategyDecision},
         error::Result,
         id::{StepKey, TreeId},
-        record::PlanSpec,
+        record::Changeset,
     },
     parts::changeset::ChangesetStore,
     rules::{
-        import::{decode, import, tick},
+        import::{Ticks, decode, import_spec},
         lifecycle::Plan,
     },
 };
@@ -30,7 +28,7 @@ pub(super) async fn with_tick(
     };
     let tracked = changesets.read(&base.tree, path).await?.and_then(|file| decode(&file).ok());
     if !tracked.is_some_and(|text| text.lines().eq(spec.definition.lines()))
-        || !import(&spec.definition, spec.tag.as_deref())?.can_be_ticked()
+        || !import_spec(spec)?.can_be_ticked()
     {
         return Ok(strategy);
     }
@@ -43,51 +41,42 @@ pub(super) async fn with_tick(
     Ok(DecisionTree::new(strategy)?.with_last(keys, step))
 }
 
-/// What the last step is to tick.
-pub(super) struct Ticks {
-    /// Keys and titles.
-    earned: HashSet<(StepKey, String)>,
-    base: Option<TreeId>,
-}
-
-impl Ticks {
-    /// An agent that changed nothing may not have done the work, so its step earns none.
-    pub(super) fn earned_in(plan: &Plan) -> Self {
-        let earned = plan.results().filter(|(step, result)| {
-            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
-        });
-        Self {
-            earned: earned.map(|(step, _)| (step.key.clone(), step.title.clone())).collect(),
-            base: plan.first_base().map(|base| base.tree.clone()),
-        }
-    }
-}
-
 impl Crew {
-    /// `tree`, with `ticks` made in the plan's file, unless a step has removed or spoilt that.
-    pub(super) async fn tick(
-        &self,
-        spec: &PlanSpec,
-        tree: &TreeId,
-        ticks: &Ticks,
-    ) -> Result<TreeId> {
+    /// `tree`, with `ticks` made in the plan's file, unless that has been removed or spoilt.
+    pub(super) async fn tick(&self, tree: &TreeId, ticks: &Ticks, base: &TreeId) -> Result<TreeId> {
         // Ticks alone never count as a change.
-        if ticks.base.as_ref() == Some(tree) {
+        if tree == base {
             return Ok(tree.clone());
         }
-        let (changesets, path) =
-            (self.changesets()?, spec.plan_file.as_deref().unwrap_or_default());
-        let is_finished = |step: &StrategyDecision| {
-            ticks.earned.contains(&(step.key.clone(), step.title.clone()))
-        };
-        match changesets
-            .read(tree, path)
-            .await?
-            .map(|file| tick(&file, spec.tag.as_deref(), is_finished))
-        {
-            Some(Ok(ticked)) => changesets.write(tree, path, Some(&ticked)).await,
+        let changesets = self.changesets()?;
+        match changesets.read(tree, ticks.path()).await?.map(|file| ticks.apply(&file)) {
+            Some(Ok(ticked)) => changesets.write(tree, ticks.path(), Some(&ticked)).await,
             _ => Ok(tree.clone()),
         }
+    }
+
+    /// Replays `changes` on the `tip` of a target that has moved. The ticks are made afresh there,
+    /// since the plan's file may have changed.
+    pub(super) async fn stack_on_tip(
+        &self,
+        plan: &Plan,
+        tip: &TreeId,
+        changes: &[(StepKey, Changeset)],
+    ) -> Result<Result<Vec<TreeId>, Clash>> {
+        let is_tick =
+            |key: &StepKey| plan.tree().get(key.as_str()).is_some_and(|it| it.role == Role::Tick);
+        let position = changes.iter().position(|(key, _)| is_tick(key));
+        let Some((ticks, position)) = plan.ticks().zip(position) else {
+            return self.stack(tip, changes).await;
+        };
+        let mut trees = match self.stack(tip, &changes[..position]).await? {
+            Ok(trees) => trees,
+            clash => return Ok(clash),
+        };
+        let ticked = self.tick(trees.last().unwrap_or(tip), &ticks, tip).await?;
+        let later = self.stack(&ticked, &changes[position + 1..]).await?;
+        trees.push(ticked);
+        Ok(later.map(|later| [trees, later].concat()))
     }
 
     /// `output`, with the plan's file as it is in `input`.

@@ -17,7 +17,7 @@ use crate::{
         tool::{SHELL, ToolRunner},
     },
     rules::{
-        import::import,
+        import::import_spec,
         lifecycle::{Command, Plan, Refusal},
         text::excerpt,
     },
@@ -146,7 +146,7 @@ impl PlanExecutor {
         }
         tracing::warn!(plan_id = %plan.id(), "reading the plan's definition again, since {fault}");
         let spec = plan.spec();
-        let written = import(&spec.definition, spec.tag.as_deref())?.strategy;
+        let written = import_spec(spec)?.strategy;
         Ok(Some(rooted_at(&root, written)))
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     },
     driver::executor::{Parts, check_commands},
     rules::{
-        import::import,
+        import::import_spec,
         lifecycle::{NewPlan, Plan},
         text::excerpt,
     },
@@ -114,8 +114,7 @@ impl Engine {
                 )
             }
             (None, Some(_)) => (excerpt(&spec.definition), Default::default()),
-            (None, None) => import(&spec.definition, spec.tag.as_deref())
-                .map(|read| (read.title, read.strategy))?,
+            (None, None) => import_spec(spec).map(|read| (read.title, read.strategy))?,
         };
         check_commands(
             strategy.with_invariants(spec.settings.invariants.clone()).commands(),

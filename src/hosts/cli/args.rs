@@ -283,4 +283,7 @@ pub(super) struct PlanFile {
     /// Which list of a Task Master file to read
     #[arg(long, value_name = "NAME")]
     pub tag: Option<String>,
+    /// Read it in this format, even if that is doubtful: checklist, headings, lines, task and others
+    #[arg(long, value_name = "NAME")]
+    pub format: Option<crate::domain::format::Format>,
 }

@@ -2,7 +2,7 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::{args::PlanFile, place::Place, plan_file, signals::on_stop};
+use super::{args::PlanFile, place::Place, signals::on_stop};
 use crate::{
     domain::{
         error::{Error, Result},
@@ -141,8 +141,17 @@ impl Place<'_> {
     }
 
     async fn create_from(&self, file: &PlanFile, layers: Layers, reserved: bool) -> Result<Plan> {
-        let (text, read) = plan_file::read(file)?;
-        let spec = PlanSpec { tag: file.tag.clone(), ..PlanSpec::from_text("", text) };
+        let text = file.text()?;
+        let read = if layers.strategist() {
+            file.goal(&text)?
+        } else {
+            file.steps(&text, "--strategist")?
+        };
+        let spec = PlanSpec {
+            tag: file.tag.clone(),
+            format: file.format,
+            ..PlanSpec::from_text("", text)
+        };
         self.create(Draft { spec, read, file: Some(&file.file), reserved }, layers).await
     }
 

@@ -10,6 +10,7 @@ use super::place::Place;
 use crate::{
     domain::{
         error::{Error, ErrorKind, Result},
+        format::Format,
         id::PlanId,
     },
     facade::issues::Issues,
@@ -48,6 +49,9 @@ pub(super) struct SyncArgs {
     /// List every open issue again, not only what has changed
     #[arg(long)]
     refresh: bool,
+    /// Read each new issue in this format, even if that is doubtful; `task` makes it one step
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
     #[command(flatten)]
     options: Options,
 }
@@ -128,7 +132,7 @@ impl Place<'_> {
     }
 
     async fn sync(&self, issues: &Issues, args: SyncArgs) -> Result<Answer> {
-        let SyncArgs { repos, label, refresh, options } = args;
+        let SyncArgs { repos, label, refresh, format, options } = args;
         let layers = self.layers(options)?;
         let cache = self.refreshed(issues, Some(&repos), refresh).await?;
         let planned: HashMap<_, _> =
@@ -145,7 +149,9 @@ impl Place<'_> {
                 let id = IssueId::new(repo.clone(), number);
                 let found = match planned.get(&id) {
                     Some(plan) => Ok((*plan, false)),
-                    None => self.plan_for(&id, issue, layers.clone()).await.map(|it| (it, true)),
+                    None => {
+                        self.plan_for(&id, issue, format, layers.clone()).await.map(|it| (it, true))
+                    }
                 };
                 match found {
                     Ok((plan, created)) => {
@@ -167,8 +173,22 @@ impl Place<'_> {
         Ok(answer)
     }
 
-    async fn plan_for(&self, id: &IssueId, issue: &Issue, layers: Layers) -> Result<PlanId> {
-        let (mut spec, read) = read_issue(id, issue);
+    async fn plan_for(
+        &self,
+        id: &IssueId,
+        issue: &Issue,
+        format: Option<Format>,
+        layers: Layers,
+    ) -> Result<PlanId> {
+        let (mut spec, read) = read_issue(id, issue, format)?;
+        if !layers.strategist() {
+            read.refuse_doubts().map_err(|error| {
+                error.with_hint(format!(
+                    "mend the issue, pass --format {} to take it as shown, or --strategist to have the agent turn it into steps",
+                    read.format
+                ))
+            })?;
+        }
         read.warnings.iter().for_each(|warning| note(format!("warning: {id}: {warning}")));
         spec.steps.take_if(|_| layers.strategist());
         Ok(self.create(Draft { spec, read, file: None, reserved: false }, layers).await?.id())

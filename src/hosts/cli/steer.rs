@@ -6,11 +6,9 @@ use super::{
     args::{Foresight, PlanFile},
     ending::is_refusal,
     place::Place,
-    plan_file,
 };
 use crate::{
     domain::{
-        decision::Role,
         error::{Error, ErrorKind, Result},
         id::PlanId,
         record::{Correction, Edit},
@@ -29,13 +27,17 @@ use crate::{
 
 impl Place<'_> {
     pub(super) async fn revise(&self, name: &str, file: PlanFile, how: Foresight) -> Result<()> {
-        let tag = self.engine.plan(self.find(name).await?).await?.spec().tag.clone();
+        let plan = self.engine.plan(self.find(name).await?).await?;
+        let tag = plan.spec().tag.clone();
         if file.tag.is_some() && file.tag != tag {
             return Err(Error::validation("a plan's tag is fixed when it is created")
                 .with_hint("leave out --tag"));
         }
-        let (text, _) = plan_file::read(&PlanFile { tag, ..file })?;
-        self.correct(name, Correction::revise(text), how).await
+        let file = PlanFile { tag, format: file.format.or(plan.spec().format), ..file };
+        let text = file.text()?;
+        file.steps(&text, "start a new plan with `run --strategist`")?;
+        self.correct(name, Correction { format: file.format, ..Correction::revise(text) }, how)
+            .await
     }
 
     pub(super) async fn correct(
@@ -115,12 +117,6 @@ impl Place<'_> {
 
 /// Points out what a person may not expect of a correction.
 fn caution(plan: &Plan, corrected: &Plan, edit: &Edit) {
-    let ticks = |plan: &Plan| plan.tree().decisions().iter().any(|step| step.role == Role::Tick);
-    if ticks(plan) && !ticks(corrected) {
-        note(
-            "note: the plan's file is no longer as it was committed, so its steps will not be ticked",
-        );
-    }
     if let Edit::Revise(_) = edit {
         let remaining = corrected.tree().nodes_by_lineage();
         for step in plan.tree().decisions().iter().filter(|step| step.version > 0) {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    domain::{decision::Invariant, record::TestCheck},
-    rules::{import::import, view::listed},
+    domain::{decision::Invariant, format::Format, record::TestCheck},
+    rules::{import::import_as, view::listed},
 };
 
 pub(in crate::hosts) fn duration(text: &str) -> Result<Duration, &'static str> {
@@ -25,8 +25,8 @@ pub(super) fn price(text: &str) -> Result<[f64; 2], &'static str> {
 
 /// Reads it as the one item under a plan's own heading of invariants.
 pub(super) fn invariant(text: &str) -> Result<Invariant, String> {
-    let read = import(&format!("# Invariants\n- {}", text.trim().replace('\n', "\n  ")), None)
-        .map_err(|error| error.to_string())?;
+    let plan = format!("# Invariants\n- {}", text.trim().replace('\n', "\n  "));
+    let read = import_as(&plan, None, Some(Format::Task)).map_err(|error| error.to_string())?;
     if !read.warnings.is_empty() {
         return Err("put the command or glob after `check:` or `protect:` in backticks".to_owned());
     }

@@ -17,7 +17,7 @@ use crate::{
         wire,
     },
     rules::{
-        import::import,
+        import::{Imported, import_as, refuse_empty},
         lifecycle::{Command, decide},
     },
 };
@@ -67,28 +67,45 @@ struct CreatePlan {
     /// Whether the work lands on the branch once it has passed.
     #[serde(default)]
     apply: bool,
+    /// Reads the plan in this format, even if that is doubtful. A refusal names the one to give.
+    #[serde(default)]
+    format: String,
+    /// Whether the agent turns the text into steps, which is the way to run a document that has none.
+    #[serde(default)]
+    strategist: bool,
 }
 
 impl Call for CreatePlan {
     const NAME: &str = "create_plan";
 
     async fn call(self, site: Site) -> Result<Value> {
-        if self.plan.trim().is_empty() {
-            return Err(Error::validation("the plan is empty")
-                .with_hint("give its text in `plan`, with a line `- [ ] …` for each step"));
-        }
+        refuse_empty(&self.plan)?;
         let flags = Options {
             agent: given(self.agent),
             model: given(self.model),
             jobs: Some(self.jobs).filter(|jobs| *jobs > 0),
             apply: self.apply.then_some(true),
+            strategist: self.strategist.then_some(true),
             gate: GateOptions { test: given(self.test), ..GateOptions::default() },
             ..Options::default()
         };
-        let read = import(&self.plan, None)?;
-        let (warnings, spec) = (json!(read.warnings), PlanSpec::from_text("", self.plan));
+        let layers = site.layers(flags)?;
+        let format = given(self.format).map(|name| name.parse()).transpose()?;
+        let read = if layers.strategist() {
+            Imported::of_steps(Default::default())
+        } else {
+            import_as(&self.plan, None, format)?
+        };
+        read.refuse_doubts().map_err(|error| {
+            error.with_hint(format!(
+                "set `format` to \"{}\" to run it as shown, or `strategist` to have the agent turn the document into steps",
+                read.format
+            ))
+        })?;
+        let warnings = json!(read.warnings);
+        let spec = PlanSpec { format, ..PlanSpec::from_text("", self.plan) };
         let draft = Draft { spec, read, file: None, reserved: false };
-        let plan = site.create(draft, site.layers(flags)?).await?;
+        let plan = site.create(draft, layers).await?;
         let mut document = site.account_of(plan).await?.document();
         document["warnings"] = warnings;
         Ok(document)

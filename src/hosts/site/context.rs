@@ -8,9 +8,12 @@ use std::{
 };
 
 use crate::{
-    domain::error::{Error, Result},
+    domain::{
+        error::{Error, Result},
+        format::Format,
+    },
     hosts::console::note,
-    rules::import::{Format, decode},
+    rules::import::decode,
 };
 
 const MAX_DOCUMENTS: usize = 500;

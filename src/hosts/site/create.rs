@@ -58,7 +58,7 @@ impl Site {
         match file.filter(|_| plan.spec().strategist.is_none()) {
             Some(_) if !read.can_be_ticked() => {
                 note(
-                    "note: the plan has no boxes to tick, so a second run would do its steps again",
+                    "note: the plan has no boxes or statuses to tick, so a second run would do its steps again",
                 );
             }
             Some(path) if unseen.contains(path) => note(format!(

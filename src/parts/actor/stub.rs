@@ -9,7 +9,7 @@ use crate::{
         decision::Strategy,
         record::{ActorError, Outcome},
     },
-    rules::import::import,
+    rules::import::import_spec,
 };
 
 /// Takes the steps that are written in the definition, and decides nothing of its own.
@@ -20,9 +20,7 @@ pub struct StrategizeStubActor;
 impl StrategizeActor for StrategizeStubActor {
     async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError> {
         let spec = &request.spec;
-        Ok(import(&spec.definition, spec.tag.as_deref())?
-            .strategy
-            .with_invariants(spec.settings.invariants.clone()))
+        Ok(import_spec(spec)?.strategy.with_invariants(spec.settings.invariants.clone()))
     }
 }
 

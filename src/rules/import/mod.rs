@@ -1,103 +1,79 @@
 //! Reads a plan file into a strategy. The result depends on the file's contents alone.
 //!
 //! Each reader finds the file's tasks, [`outline`] makes steps and groups of them, and the reader
-//! then adds the dependencies that its format implies.
+//! then adds the dependencies that its format implies. A reader that has to guess says so, as a doubt.
 
 mod markdown;
 mod outline;
+#[cfg(feature = "cli")]
+mod refusal;
 mod report;
-mod taskmaster;
+mod source;
+mod status;
+mod structured;
 mod tick;
 
-use std::{borrow::Cow, fmt};
-
-use serde::Serialize;
-
-use self::report::{Place, Warnings};
-pub(crate) use self::tick::tick;
+#[cfg(feature = "cli")]
+pub(crate) use self::refusal::refuse_empty;
+pub use self::source::{MAX_PLAN_BYTES, decode};
+pub(crate) use self::tick::Ticks;
+use self::{report::Warnings, source::Edit};
 use crate::domain::{
     decision::Strategy,
     error::{Error, Result},
+    format::Format,
+    record::PlanSpec,
 };
-
-/// The size of the largest plan file that is read.
-pub const MAX_PLAN_BYTES: usize = 32 << 20;
-
-const MAX_LINES: usize = 4_000_000;
-const SAVE_AS_TEXT: &str = "save it as UTF-8 text";
-
-/// The way in which a plan file lists its tasks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Format {
-    /// Task Master's `tasks.json`.
-    TaskMaster,
-    /// Checkboxes with ids like `T012`.
-    SpecKit,
-    /// Sections with headings like `Task 4`.
-    Headings,
-    /// Checkboxes with ids like `3.` and `3.1`.
-    Kiro,
-    /// Checkboxes with ids like `3.1` only.
-    OpenSpec,
-    /// Any other checkboxes.
-    Checklist,
-    /// One task on each line.
-    Lines,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 /// A plan file, as it was understood.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Imported {
-    /// The format that was detected.
+    /// The format that it was read as.
     pub format: Format,
-    /// The first heading, or else the first step's title.
+    /// The file's own title, or else the first step's.
     pub title: String,
-    /// The steps and invariants, which [`DecisionTree::new`](crate::DecisionTree::new) accepts.
+    /// The steps, invariants and context, which [`DecisionTree::new`](crate::DecisionTree::new) accepts.
     pub strategy: Strategy,
-    /// What was skipped or mended. Each names its line, or its task in a JSON file.
+    /// What was guessed, left out or mended. Each names its line, or its task in a structured file.
     pub warnings: Vec<String>,
-    boxes: Boxes,
+    /// Those of the warnings that mean the steps may be wrong. Ask a person before you run them.
+    ///
+    /// It is empty if the format was given.
+    pub doubts: Vec<String>,
+    /// For each step, the edits that would mark it as done.
+    ticks: Vec<Vec<Edit>>,
 }
-
-/// For each step, which of the file's boxes would mark it as done: lines from 0, or in JSON, numbered fields.
-type Boxes = Vec<Vec<usize>>;
 
 impl Imported {
     pub(crate) fn can_be_ticked(&self) -> bool {
-        self.format == Format::TaskMaster || self.boxes.iter().any(|boxes| !boxes.is_empty())
+        self.ticks.iter().any(|edits| !edits.is_empty())
     }
 
     /// Steps that were not read from a file, and so have no boxes to tick.
     #[cfg(feature = "cli")]
     pub(crate) fn of_steps(strategy: Strategy) -> Self {
-        let title = strategy.decisions.first().map(|step| step.title.clone()).unwrap_or_default();
-        Self { format: Format::Lines, title, strategy, warnings: Vec::new(), boxes: Vec::new() }
+        let reading = Reading { format: Format::Task, title: None, strategy, ticks: Vec::new() };
+        reading.with(Warnings::default())
     }
 }
 
-/// The text of a plan file: UTF-8, or UTF-16 with a byte order mark.
-///
-/// Refuses anything else, and more than [`MAX_PLAN_BYTES`].
-pub fn decode(bytes: &[u8]) -> Result<String> {
-    check_size(bytes.len())?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    check_not_binary(&text)?;
-    if malformed {
-        let place = Place::of(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
-        return Err(
-            place.error(format!("the plan is not valid text; {SAVE_AS_TEXT}"), SAVE_AS_TEXT)
-        );
+/// What a reader makes of a text.
+struct Reading {
+    format: Format,
+    title: Option<String>,
+    strategy: Strategy,
+    ticks: Vec<Vec<Edit>>,
+}
+
+impl Reading {
+    fn with(self, warnings: Warnings) -> Imported {
+        let Self { format, title, strategy, ticks } = self;
+        let first_step = || Some(strategy.decisions.first()?.title.clone());
+        let title = title.or_else(first_step).unwrap_or_default();
+        let (warnings, doubts) = warnings.into_messages();
+        Imported { format, title, strategy, warnings, doubts, ticks }
     }
-    Ok(text.into_owned())
 }
 
 /// Detects the format of `text` and reads its steps. `tag` picks a list from a Task Master file.
@@ -111,70 +87,47 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
 /// assert_eq!(plan.format, Format::Checklist);
 /// assert!(plan.strategy.decisions[0].skipped);
 /// assert_eq!(plan.strategy.decisions[1].checks, ["test -s plate"]);
+///
+/// let notes = import_plan("# Notes\n## Errors\n- 402 means unpaid", None)?;
+/// assert!(!notes.doubts.is_empty());
 /// # Ok::<(), planloom::Error>(())
 /// ```
 pub fn import(text: &str, tag: Option<&str>) -> Result<Imported> {
-    check_size(text.len())?;
-    check_not_binary(text)?;
-    let text = with_line_feeds(text.trim_start_matches('\u{feff}'));
-    if text.lines().nth(MAX_LINES).is_some() {
-        let cause = format!("a plan has at most {MAX_LINES} lines");
-        return Err(Place::Line(MAX_LINES + 1).error(cause, "split it into several plans"));
-    }
+    import_as(text, tag, None)
+}
+
+/// Reads `text` as [`import_plan`](crate::import_plan) does, but in `format` if one is given.
+pub fn import_as(text: &str, tag: Option<&str>, format: Option<Format>) -> Result<Imported> {
+    let text = source::normalised(text)?;
     let mut warnings = Warnings::default();
-    let (format, heading, (strategy, boxes)) = if text.trim_start().starts_with('{') {
-        (Format::TaskMaster, None, taskmaster::read(&text, tag, &mut warnings)?)
-    } else if let Some(tag) = tag {
+    let reading = match structured::read(&text, tag, format, &mut warnings)? {
+        Some(reading) => reading,
+        None => markdown::read(&text, format, &mut warnings)?,
+    };
+    if let Some(tag) = tag
+        && reading.format != Format::TaskMaster
+    {
         return Err(Error::validation(format!("there is no tag {tag:?}: the plan has no tags"))
             .with_hint("leave the tag out; only Task Master files have tags"));
-    } else {
-        markdown::read(&text, false, &mut warnings)?
-    };
-    let title = heading.or_else(|| Some(&strategy.decisions.first()?.title)).unwrap_or_default();
-    Ok(Imported {
-        format,
-        title: title.to_owned(),
-        strategy,
-        boxes,
-        warnings: warnings.into_messages(),
-    })
+    }
+    let mut imported = reading.with(warnings);
+    if format.is_some() {
+        imported.doubts.clear();
+    }
+    Ok(imported)
+}
+
+/// Reads the text of `spec`, with its tag and its format.
+pub(crate) fn import_spec(spec: &PlanSpec) -> Result<Imported> {
+    import_as(&spec.definition, spec.tag.as_deref(), spec.format)
 }
 
 /// Reads only the checkboxes of `text` as tasks, whatever else it looks like, if it has any.
 #[cfg(feature = "cli")]
 pub(crate) fn import_checklist(text: &str) -> Result<Option<Imported>> {
-    check_size(text.len())?;
-    let (text, mut warnings) = (with_line_feeds(text), Warnings::default());
-    let (format, _, (strategy, boxes)) = markdown::read(&text, true, &mut warnings)?;
-    strategy.check_inputs()?;
-    let read = Imported {
-        format,
-        boxes,
-        warnings: warnings.into_messages(),
-        ..Imported::of_steps(strategy)
-    };
-    Ok((format != Format::Lines).then_some(read))
-}
-
-fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_PLAN_BYTES {
-        let cause = format!("the plan is larger than the limit of {} MiB", MAX_PLAN_BYTES >> 20);
-        return Err(Error::validation(cause).with_hint("split it into several plans"));
-    }
-    Ok(())
-}
-
-fn check_not_binary(text: &str) -> Result<()> {
-    text.find('\0').map_or(Ok(()), |at| {
-        let cause = format!("the plan is binary (it holds a NUL byte); {SAVE_AS_TEXT}");
-        Err(Place::of(text, at).error(cause, SAVE_AS_TEXT))
-    })
-}
-
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n").into()
-    } else {
-        text.into()
-    }
+    let text = source::normalised(text)?;
+    let mut warnings = Warnings::default();
+    let Some(reading) = markdown::read_drawn_boxes(&text, &mut warnings)? else { return Ok(None) };
+    reading.strategy.check_inputs()?;
+    Ok(Some(reading.with(warnings)))
 }

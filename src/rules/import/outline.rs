@@ -1,15 +1,22 @@
 //! Turns nested tasks into steps and groups, in the same way for every format.
 
-use std::{collections::HashMap, iter::successors, mem::take};
+use std::{
+    collections::{HashMap, HashSet},
+    iter::successors,
+    mem::take,
+};
 
-use super::report::{Place, Warnings};
+use super::{
+    report::{Place, Warnings},
+    source::Edit,
+};
 use crate::domain::{
     decision::{Group, MAX_STEPS, Strategy, StrategyDecision},
     error::Result,
     id::StepKey,
 };
 
-const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
 
 /// A task as it is written. Its parent is an earlier task.
 pub(super) struct Task {
@@ -19,8 +26,8 @@ pub(super) struct Task {
     pub title: String,
     pub body: String,
     pub done: bool,
-    /// The open boxes that keep it from being done.
-    pub boxes: Vec<usize>,
+    /// The edits that would mark it as done.
+    pub ticks: Vec<Edit>,
     pub optional: bool,
     pub parent: Option<usize>,
 }
@@ -28,14 +35,13 @@ pub(super) struct Task {
 impl Task {
     /// An open task with nothing but a title.
     pub fn titled(place: Place, title: impl Into<String>) -> Self {
-        let (title, body) = (title.into(), String::new());
         Self {
             place,
             id: None,
-            title,
-            body,
+            title: title.into(),
+            body: String::new(),
             done: false,
-            boxes: Vec::new(),
+            ticks: Vec::new(),
             optional: false,
             parent: None,
         }
@@ -57,7 +63,8 @@ pub(super) struct Placed {
 #[derive(Default)]
 pub(super) struct Outline {
     pub strategy: Strategy,
-    pub boxes: super::Boxes,
+    /// For each step, the edits that would mark it as done.
+    pub ticks: Vec<Vec<Edit>>,
     /// One for each task, in file order.
     pub tasks: Vec<Placed>,
     /// The task behind each key that a user may write.
@@ -86,6 +93,33 @@ impl Outline {
         let key = self.group_key();
         self.strategy.groups.push(Group::new(key.clone(), members));
         Some(key)
+    }
+
+    /// Makes each step follow every step above it, unless it `has_after`.
+    ///
+    /// Neighbours whose tasks have the same number in `parallel` do not wait for each other.
+    pub fn follow(&mut self, parallel: &[Option<usize>], has_after: impl Fn(usize) -> bool) {
+        let steps = self.tasks.iter().zip(parallel).filter(|(task, _)| task.is_step);
+        let steps: Vec<_> = steps.map(|(task, parallel)| (task.first, *parallel)).collect();
+        // Whatever waits for these waits for every step so far. Each is joined once, so edges stay few.
+        let mut loose_ends: Vec<StepKey> = Vec::new();
+        let mut awaited = HashSet::new();
+        for run in steps.chunk_by(|(_, one), (_, next)| one.is_some() && one == next) {
+            let mut above = None;
+            if run.iter().any(|(position, _)| !has_after(*position)) {
+                loose_ends.retain(|key| !awaited.contains(key));
+                above = self.join(take(&mut loose_ends));
+            }
+            for (position, _) in run {
+                let step = &mut self.strategy.decisions[*position];
+                if has_after(*position) {
+                    awaited.extend(step.after.iter().cloned());
+                } else {
+                    step.follows = Vec::from_iter(above.clone());
+                }
+                loose_ends.push(step.key.clone());
+            }
+        }
     }
 
     /// Decides which tasks are steps, and gives each task its key.
@@ -150,7 +184,7 @@ impl Outline {
             if is_step {
                 let parent = successors(task.parent, |outer| self.tasks[*outer].parent)
                     .find_map(|outer| steps.get(self.tasks[outer].first));
-                self.boxes.push(take(&mut task.boxes));
+                self.ticks.push(take(&mut task.ticks));
                 steps.push(StrategyDecision {
                     body: take(&mut task.body),
                     skipped: task.done,

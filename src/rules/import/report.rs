@@ -2,21 +2,21 @@
 
 use std::fmt::{self, Display};
 
-use super::with_line_feeds;
-use crate::domain::error::Error;
+use crate::domain::{error::Error, format::Format};
 
 /// A place in a plan file.
 #[derive(Debug, Clone)]
 pub(super) enum Place {
     Line(usize),
-    /// A JSON file's tasks are found by id.
+    /// A structured file's tasks are found by id.
     Task(String),
 }
 
 impl Place {
     /// The line that holds the byte at `offset`.
     pub fn of(text: &str, offset: usize) -> Self {
-        Self::Line(with_line_feeds(&text[..offset]).matches('\n').count() + 1)
+        let before = &text[..offset];
+        Self::Line(before.matches(['\r', '\n']).count() - before.matches("\r\n").count() + 1)
     }
 
     pub fn error(&self, cause: impl Display, hint: &str) -> Error {
@@ -33,20 +33,40 @@ impl Display for Place {
     }
 }
 
+/// The error for a format that was asked for, and in which the text has no task.
+pub(super) fn nothing_in(format: Format) -> Error {
+    Error::validation(format!("read as `{format}`, the plan has no tasks"))
+        .with_hint("choose another format")
+}
+
 #[derive(Default)]
-pub(super) struct Warnings(Vec<(Place, String)>);
+pub(super) struct Warnings(Vec<Warning>);
+
+struct Warning {
+    place: Place,
+    message: String,
+    is_doubt: bool,
+}
 
 impl Warnings {
+    /// Something was skipped or mended, and the steps are right all the same.
     pub fn add(&mut self, place: &Place, message: impl Into<String>) {
-        self.0.push((place.clone(), message.into()));
+        self.0.push(Warning { place: place.clone(), message: message.into(), is_doubt: false });
     }
 
-    /// The messages, in the order of their lines.
-    pub fn into_messages(mut self) -> Vec<String> {
-        self.0.sort_by_key(|(place, _)| match place {
-            Place::Line(number) => Some(*number),
+    /// The steps may not be what the author meant.
+    pub fn doubt(&mut self, place: &Place, message: impl Into<String>) {
+        self.0.push(Warning { place: place.clone(), message: message.into(), is_doubt: true });
+    }
+
+    /// All the messages in the order of their lines, and then the doubts alone.
+    pub fn into_messages(mut self) -> (Vec<String>, Vec<String>) {
+        self.0.sort_by_key(|warning| match warning.place {
+            Place::Line(number) => Some(number),
             Place::Task(_) => None,
         });
-        self.0.into_iter().map(|(place, message)| format!("{place}: {message}")).collect()
+        let message = |warning: &Warning| format!("{}: {}", warning.place, warning.message);
+        let doubts = self.0.iter().filter(|warning| warning.is_doubt);
+        (self.0.iter().map(message).collect(), doubts.map(message).collect())
     }
 }

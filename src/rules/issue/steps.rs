@@ -6,32 +6,52 @@ use super::{Issue, IssueId};
 use crate::{
     domain::{
         decision::{Group, Strategy, StrategyDecision},
+        error::Result,
+        format::Format,
         id::StepKey,
         record::PlanSpec,
     },
     rules::{
-        import::{Imported, import_checklist},
+        import::{Imported, import_as, import_checklist},
         text::fenced,
     },
 };
 
 /// The issue's plan, with no actor or settings yet, and how its text was read.
-pub(crate) fn read_issue(id: &IssueId, issue: &Issue) -> (PlanSpec, Imported) {
+pub(crate) fn read_issue(
+    id: &IssueId,
+    issue: &Issue,
+    format: Option<Format>,
+) -> Result<(PlanSpec, Imported)> {
     let title = issue.title.replace(char::is_control, " ");
     let title = if title.trim().is_empty() { id.to_string() } else { title.trim().to_owned() };
     let body = issue.body.replace('\0', "\u{fffd}");
     let one_step = || Imported::of_steps(Strategy::new([StrategyDecision::new("1", &title)]));
-    let mut read = match import_checklist(&body) {
+    let steps = match format {
+        None | Some(Format::Checklist) => import_checklist(&body),
+        Some(Format::Task) => Ok(None),
+        Some(_) => Ok(Some(import_as(&body, None, format)?)),
+    };
+    let mut read = match steps {
         // Issue forms ask for ticks, as in "I have searched for duplicates", and those are no work.
         Ok(Some(read)) if read.strategy.decisions.iter().any(|step| !step.skipped) => read,
         Ok(_) => one_step(),
         Err(fault) => {
             let mut read = one_step();
             read.warnings.push(format!("its checklist cannot be read, so it is one step: {fault}"));
+            read.doubts.clone_from(&read.warnings);
             read
         }
     };
+    if format.is_some() {
+        read.doubts.clear();
+    }
+    // Each prompt holds the whole issue.
+    read.strategy.context.clear();
     for step in &mut read.strategy.decisions {
+        if step.timeout.take().is_some() | step.retries.take().is_some() {
+            read.warnings.push(format!("step {} may not choose its timeout or retries", step.key));
+        }
         if step.agent.take().or(step.model.take()).is_some() {
             read.warnings.push(format!("step {} may not choose its agent or model", step.key));
         }
@@ -47,7 +67,7 @@ pub(crate) fn read_issue(id: &IssueId, issue: &Issue) -> (PlanSpec, Imported) {
         idempotency_key: Some(id.key()),
         ..PlanSpec::default()
     };
-    (spec, read)
+    Ok((spec, read))
 }
 
 /// Puts every step in one outermost group, so that each prompt holds `text`.

@@ -49,7 +49,7 @@ impl Plan {
                 let keys = (1..).map(|number| format!("amend-{number}"));
                 DecisionTree::new(self.tree().with_last(keys, step))?
             }
-            Edit::Revise(definition) => self.revised(definition)?,
+            Edit::Revise(definition) => self.revised(definition, correction.format)?,
             Edit::Settle(_) => DecisionTree::new(self.tree().strategy().clone())?,
         };
         Ok(Command::Correct(Arc::new(correction), Arc::new(tree)))

@@ -162,7 +162,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
                 Arc::make_mut(failure).block_for_waiting_too_long();
             }
             // The plan's own policy is the ceiling, whatever a host's recovery asks for.
-            let within_policy = plan.settings().retry.allows(step.failures + 1, failure.retry);
+            let within_policy = plan.retry_policy(&key).allows(step.failures + 1, failure.retry);
             *retry_at = retry_at.filter(|_| within_policy && failure.kind != ErrorKind::Blocked);
             running
         }

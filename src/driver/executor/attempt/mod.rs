@@ -15,7 +15,6 @@ use super::{
     commands::check,
     crew::{Clash, Crew},
     guard::guarded,
-    plan_file::Ticks,
 };
 use crate::{
     domain::{
@@ -27,6 +26,7 @@ use crate::{
     },
     parts::{actor::Attempt, changeset::Replay},
     rules::{
+        import::Ticks,
         lifecycle::{Inputs, Plan, Review, StepMove},
         view::listed,
     },
@@ -54,8 +54,8 @@ pub(super) struct Job {
     may_replay: bool,
     is_gated: bool,
     warnings: Vec<String>,
-    /// Set for the step that ticks the plan file.
-    ticks: Option<Ticks>,
+    /// For the step that ticks the plan file: what to tick, and the plan's first base.
+    ticks: Option<(Ticks, TreeId)>,
 }
 
 pub(super) enum Report {
@@ -92,9 +92,9 @@ impl Job {
             secrets: crew.secrets.clone(),
             files: crew.context.as_ref().map(|context| context.files(plan.id())),
         };
+        let ticks = if attempt.step.role == Role::Tick { plan.ticks() } else { None };
         Some(Self {
-            ticks: (attempt.step.role == Role::Tick && attempt.step.by_hand.is_none())
-                .then(|| Ticks::earned_in(plan)),
+            ticks: ticks.zip(plan.first_base().map(|base| base.tree.clone())),
             crew: Arc::clone(crew),
             attempt,
             shared,
@@ -107,7 +107,8 @@ impl Job {
     }
 
     pub(super) async fn run(mut self) -> (StepKey, PhaseResult<Report>) {
-        let (key, limit) = (self.attempt.step.key.clone(), self.attempt.spec.settings.timeout);
+        let key = self.attempt.step.key.clone();
+        let limit = self.attempt.step.timeout.unwrap_or(self.attempt.spec.settings.timeout);
         let cancellation = self.attempt.cancellation.clone();
         let mut work = pin!(self.work());
         tokio::select! {
@@ -165,8 +166,8 @@ impl Job {
         input: Option<TreeId>,
         fingerprint: Digest,
     ) -> PhaseResult<StepResult> {
-        if let Some((ticks, input)) = self.ticks.take().zip(input.clone()) {
-            let output = self.crew.tick(&self.attempt.spec, &input, &ticks).await?;
+        if let Some(((ticks, base), input)) = self.ticks.take().zip(input.clone()) {
+            let output = self.crew.tick(&input, &ticks, &base).await?;
             let changeset = Some(self.pinned(input, output).await?);
             return Ok(StepResult {
                 outcome: Outcome::default(),

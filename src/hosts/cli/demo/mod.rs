@@ -66,7 +66,7 @@ pub(super) async fn run(console: &Console, dir: Option<PathBuf>, location: Locat
         Location { dir: repository.root().to_owned(), is_elsewhere: true, ..location },
     )
     .await?
-    .run(&PlanFile { file: "plan.md".into(), tag: None }, options)
+    .run(&PlanFile { file: "plan.md".into(), tag: None, format: None }, options)
     .await
 }
 

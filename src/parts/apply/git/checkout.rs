@@ -9,12 +9,14 @@ use std::{
 };
 
 use super::{
+    plan_file::EditedPlanFile,
     replace::{Replacements, content},
     survey::{OnDisk, Survey, index_info, on_disk},
     under_way,
 };
 use crate::{
     domain::error::{Error, ErrorKind, Result},
+    rules::import::Ticks,
     system::{
         git::{Change, Repository, lfs},
         private,
@@ -38,6 +40,7 @@ pub(super) struct Checkout {
     sparse: BTreeSet<PathBuf>,
     /// The content of each changed path, from just before it was found to be no work of the user's.
     expected: HashMap<PathBuf, String>,
+    plan_file: Option<EditedPlanFile>,
 }
 
 impl Checkout {
@@ -45,6 +48,7 @@ impl Checkout {
     pub(super) async fn check(
         repository: Repository,
         changes: &[Change],
+        ticks: Option<&Ticks>,
         begun: bool,
     ) -> Result<Self> {
         refuse_operations(&repository).await?;
@@ -59,10 +63,20 @@ impl Checkout {
             expected.insert(name.to_owned(), found);
         }
         let survey = Survey::take(&repository, changes, begun).await?;
-        let obstacles = survey.obstacles()?;
+        let mut obstacles = survey.obstacles()?;
+        let mut plan_file = None;
+        if let Some(ticks) = ticks
+            && let Some(change) = changes.iter().find(|it| it.path == Path::new(ticks.path()))
+            && obstacles.contains(&change.path)
+        {
+            plan_file = EditedPlanFile::find(&repository, change, ticks).await?;
+        }
+        if let Some(file) = &plan_file {
+            obstacles.remove(&file.in_index.path);
+        }
         if obstacles.is_empty() {
             let sparse = survey.sparse();
-            return Ok(Self { repository, sparse, expected });
+            return Ok(Self { repository, sparse, expected, plan_file });
         }
         let paths = shown(&Vec::from_iter(obstacles));
         Err(in_the_way(format!("uncommitted work in {} is in the way: {paths}", root.display())))
@@ -79,8 +93,13 @@ impl Checkout {
     pub(super) async fn write(&self, changes: &[Change], lock: &File) -> Result<()> {
         let root = self.repository.root();
         let mut files = Replacements::new(root);
+        let mut changes = changes.to_vec();
         let written = async {
-            self.write_files(&mut files, changes, lock).await?;
+            let in_index = self.plan_file.as_ref().map(|file| &file.in_index);
+            changes.retain(|change| in_index.is_none_or(|own| own.path != change.path));
+            self.write_files(&mut files, &changes, lock).await?;
+            self.write_plan_file(&mut files)?;
+            changes.extend(in_index.cloned());
             let saved = files.saved_meanwhile().map_err(Error::io("read", root))?;
             if !saved.is_empty() {
                 let paths = shown(&saved);
@@ -88,7 +107,7 @@ impl Checkout {
                     format!("you saved {paths} as Apply wrote there, so it put your files back");
                 return Err(in_the_way(message));
             }
-            self.write_index(changes, lock).await
+            self.write_index(&changes, lock).await
         };
         let written = written.await;
         _ = fs::remove_dir_all(self.staging());
@@ -144,6 +163,24 @@ impl Checkout {
             fs::create_dir_all(root.join(path)).map_err(cannot_write(path))?;
         }
         Ok(())
+    }
+
+    fn write_plan_file(&self, files: &mut Replacements<'_>) -> Result<()> {
+        let Some(EditedPlanFile { in_index: Change { path, .. }, on_disk }) = &self.plan_file
+        else {
+            return Ok(());
+        };
+        let staged = self.staging().join("plan");
+        let mut write = || {
+            private::create_folder(&self.staging())?;
+            fs::write(&staged, on_disk)?;
+            fs::set_permissions(
+                &staged,
+                self.repository.root().join(path).metadata()?.permissions(),
+            )?;
+            files.put(path, &staged, &self.expected[path])
+        };
+        write().map_err(cannot_write(path))
     }
 
     fn staging(&self) -> PathBuf {

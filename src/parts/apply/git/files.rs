@@ -21,7 +21,7 @@ impl Applier for FilesApplier {
         let files = self.0.with_index(&scratch.path().join("index"));
         files.git().verb("read-tree").names([old.tree.as_str()]).run().await?;
         let changes = files.changes(&old.tree, &new.tree).await?;
-        let checkout = Checkout::check(files, &changes, intent.is_recorded()).await?;
+        let checkout = Checkout::check(files, &changes, None, intent.is_recorded()).await?;
         if !intent.is_recorded() {
             intent.record().await?;
         }

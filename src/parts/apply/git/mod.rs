@@ -3,6 +3,7 @@
 mod checkout;
 #[cfg(feature = "cli")]
 mod files;
+mod plan_file;
 mod replace;
 mod rollback;
 mod survey;
@@ -28,6 +29,7 @@ use crate::{
         candidate::Candidate,
         changeset::{ChangesetStore, GitChangesetStore, Replay},
     },
+    rules::import::Ticks,
     system::git::{Branch, Repository},
 };
 
@@ -54,11 +56,12 @@ impl GitApplier {
 
     /// Moves a branch and its checkouts, unless the user's work is in the way.
     async fn swap(&self, swap: Swap<'_>, intent: &mut dyn Intent, lock: File) -> Result<()> {
-        let (Swap { branch, old, exists, new, reason }, repository) = (swap, &self.repository);
+        let Swap { branch, old, exists, new, reason, ticks } = swap;
+        let repository = &self.repository;
         let changes = repository.changes(&old.tree, &new.tree).await?;
         let mut checkouts = Vec::new();
         for place in repository.checkouts(&branch).await? {
-            checkouts.push(Checkout::check(place, &changes, intent.is_recorded()).await?);
+            checkouts.push(Checkout::check(place, &changes, ticks, intent.is_recorded()).await?);
         }
         // From the checkout, so that its `HEAD` gets a line in the reflog too.
         let mover = checkouts.first().map_or(repository, Checkout::repository).clone();
@@ -124,7 +127,9 @@ impl Applier for GitApplier {
             return Ok(Landing::Moved(tip.clone()));
         }
         let reason = format!("planloom: apply {}", candidate.plan_id);
-        self.swap(Swap { branch, old, exists: tip.is_some(), new, reason }, intent, lock).await?;
+        let ticks = candidate.ticks.as_ref();
+        self.swap(Swap { branch, old, exists: tip.is_some(), new, reason, ticks }, intent, lock)
+            .await?;
         Ok(Landing::Landed)
     }
 
@@ -190,6 +195,8 @@ struct Swap<'a> {
     new: &'a Revision,
     /// For the reflog.
     reason: String,
+    /// What the move ticks in the plan's file.
+    ticks: Option<&'a Ticks>,
 }
 
 /// The target, base and head of `candidate`.

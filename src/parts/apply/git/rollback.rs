@@ -52,8 +52,12 @@ impl GitApplier {
         let recorded = earlier.answer().await?.is_some();
         let mut intent = Pinned { repository, name, commit: &new.commit, recorded };
         let reason = format!("planloom: rollback {plan}");
-        self.swap(Swap { branch, old: &tip, exists: true, new: &new, reason }, &mut intent, lock)
-            .await?;
+        self.swap(
+            Swap { branch, old: &tip, exists: true, new: &new, reason, ticks: None },
+            &mut intent,
+            lock,
+        )
+        .await?;
         repository.git().verb("update-ref -d").names([&intent.name]).run().await.map(drop)
     }
 

@@ -57,6 +57,7 @@ impl Project {
             base: Some(self.revision("base")),
             head: Head { digest: "head".into(), revision: Some(self.revision("plan")) },
             results: Vec::new(),
+            ticks: None,
             cancellation: CancellationToken::new(),
         };
         GitApplier::new(Repository::discover(self.0.path()).await?).apply(&candidate, intent).await

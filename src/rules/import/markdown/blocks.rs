@@ -1,7 +1,11 @@
 //! Splits text into headings, list items, lines and fenced code. Front matter and comments go.
 
 use super::syntax::{self, Checkbox};
-use crate::rules::import::report::{Place, Warnings};
+use crate::rules::import::{
+    report::{Place, Warnings},
+    source::{Edit, front_matter, offset_in},
+    status::Mark,
+};
 
 const FENCE_MARKS: [char; 2] = ['`', '~'];
 
@@ -24,8 +28,11 @@ pub(super) struct Block<'a> {
     pub text: &'a str,
     /// The innermost list item that it is indented under.
     pub owner: Option<usize>,
+    pub after_blank: bool,
+    /// Where `raw` starts in the plan's text.
+    pub start: usize,
     text_column: usize,
-    after_blank: bool,
+    is_checkbox: bool,
 }
 
 impl<'a> Block<'a> {
@@ -42,7 +49,13 @@ impl<'a> Block<'a> {
     }
 
     pub fn checkbox(&self) -> Option<Checkbox<'a>> {
-        syntax::checkbox(self.text).filter(|_| self.is_item())
+        if self.is_checkbox { syntax::checkbox(self.text) } else { None }
+    }
+
+    /// The edit that turns `mark`, which is written in this block, into a mark of done.
+    pub fn tick(&self, mark: &Mark) -> Edit {
+        let start = self.start + offset_in(self.raw, mark.written);
+        Edit { range: start..start + mark.written.len(), text: mark.when_done() }
     }
 }
 
@@ -53,8 +66,11 @@ pub(super) fn scan<'a>(
     warnings: &mut Warnings,
 ) -> Vec<Block<'a>> {
     let lines = Lines::new(text);
+    let body = front_matter(text).map_or(0, |(_, end)| end);
+    let mut has_underlined_title = false;
     let (mut blocks, mut open_items) = (Vec::<Block>::new(), Vec::<usize>::new());
-    let (mut next, mut after_blank) = (lines.front_matter(), false);
+    let mut next = lines.starts.partition_point(|start| *start < body);
+    let mut after_blank = false;
     while let Some(line) = lines.all.get(next) {
         let (at, content) = (next, line.trim_start());
         next += 1;
@@ -74,6 +90,17 @@ pub(super) fn scan<'a>(
                 continue;
             }
             unclosed("comment");
+        }
+        // Dashes alone may only part plain lines, so they underline only below a title of this style.
+        let underline = syntax::underline(line).filter(|level| *level == 1 || has_underlined_title);
+        if let Some((level, above)) = underline.zip(blocks.last_mut())
+            && above.kind == Kind::Text
+            && above.indent == 0
+            && !after_blank
+        {
+            above.kind = Kind::Heading(level);
+            has_underlined_title = true;
+            continue;
         }
         let indent = width(&line[..line.len() - content.len()]);
         let raw = without_last_comments(line);
@@ -104,10 +131,15 @@ pub(super) fn scan<'a>(
             raw,
             text,
             owner,
-            text_column,
             after_blank,
+            start: lines.starts[at],
+            text_column,
+            is_checkbox: matches!(kind, Kind::Item { .. }) && syntax::checkbox(text).is_some(),
         });
         after_blank = false;
+    }
+    if blocks.iter().filter_map(Block::checkbox).all(|checkbox| checkbox.may_be_tag()) {
+        blocks.iter_mut().for_each(|block| block.is_checkbox = false);
     }
     blocks
 }
@@ -216,17 +248,6 @@ impl<'a> Lines<'a> {
     /// The lines from `start` up to `end`.
     fn span(&self, start: usize, end: usize) -> &'a str {
         &self.text[self.starts[start]..self.starts[end]]
-    }
-
-    /// How many lines the front matter takes.
-    fn front_matter(&self) -> usize {
-        let is_rule = |line: &&str| line.trim_end() == "---";
-        let Some((_, rest)) = self.all.split_first().filter(|(first, _)| is_rule(first)) else {
-            return 0;
-        };
-        let first = rest.iter().map(|line| line.trim()).find(|line| !line.is_empty());
-        let end = rest.iter().position(is_rule).filter(|_| first.is_some_and(syntax::is_field));
-        end.map_or(0, |end| end + 2)
     }
 
     fn comment_end(&self, start: usize) -> Option<usize> {

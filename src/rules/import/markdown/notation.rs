@@ -1,6 +1,9 @@
 //! planloom's own lines, such as `after:` and `check:`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use super::{
     blocks::{self, Block, Kind},
@@ -21,11 +24,13 @@ pub(super) enum Word {
     Check,
     Agent,
     Model,
+    Timeout,
+    Retries,
     Protect,
 }
 
-pub(super) const OF_STEPS: [Word; 5] =
-    [Word::After, Word::Shell, Word::Check, Word::Agent, Word::Model];
+pub(super) const OF_STEPS: [Word; 7] =
+    [Word::After, Word::Shell, Word::Check, Word::Agent, Word::Model, Word::Timeout, Word::Retries];
 pub(super) const OF_INVARIANTS: [Word; 2] = [Word::Check, Word::Protect];
 
 impl Word {
@@ -36,15 +41,27 @@ impl Word {
             Self::Check => "check:",
             Self::Agent => "agent:",
             Self::Model => "model:",
+            Self::Timeout => "timeout:",
+            Self::Retries => "retries:",
             Self::Protect => "protect:",
         }
+    }
+
+    /// Whether its value is a number or a duration, which needs no backticks.
+    fn is_limit(self) -> bool {
+        matches!(self, Self::Timeout | Self::Retries)
     }
 }
 
 /// The one of `words` that `block` starts with, and the rest of its line.
 pub(super) fn split<'a>(block: &Block<'a>, words: &[Word]) -> Option<(Word, &'a str)> {
     let text = Some(block.text).filter(|_| block.is_item() || block.kind == Kind::Text)?;
-    words.iter().find_map(|word| Some((*word, text.strip_prefix(word.label())?.trim_start())))
+    let after = |word: &Word| Some((*word, text.strip_prefix(word.label())?.trim_start()));
+    let (word, rest) = words.iter().find_map(after)?;
+    // "timeout: handle it" is a sentence.
+    let is_sentence =
+        word.is_limit() && rest.trim_start_matches('`').starts_with(char::is_alphabetic);
+    (!is_sentence).then_some((word, rest))
 }
 
 /// The one of `words` that `block` would be, but for capitals. "Check: it works" is a sentence.
@@ -54,6 +71,8 @@ fn miscased(block: &Block, words: &[Word]) -> Option<Word> {
     let rest = rest.trim_start();
     let has_value = match word {
         Word::After => rest == "none" || rest.starts_with(|it: char| it.is_ascii_digit()),
+        Word::Timeout => duration(rest.trim_matches('`')).is_some(),
+        Word::Retries => rest.trim_matches('`').parse::<u32>().is_ok(),
         _ => syntax::code_span(rest).is_some(),
     };
     (has_value && block.kind != Kind::Code).then_some(word)
@@ -90,6 +109,7 @@ impl Notation {
             let code = blocks.get(index + 1).filter(|next| next.kind == Kind::Code);
             let value = match (word, code) {
                 (Word::After, _) => Some(rest.to_owned()),
+                (Word::Timeout | Word::Retries, _) => Some(rest.trim_matches('`').to_owned()),
                 (Word::Shell | Word::Check, Some(code)) if rest.is_empty() => {
                     taken = Some(index + 1);
                     Some(blocks::dedent(code.text, code.indent))
@@ -124,10 +144,15 @@ pub(super) fn apply(
     let mut checks = Vec::new();
     for (task, Notation(entries)) in outline.tasks.iter().zip(notations) {
         let mut own_checks = Vec::new();
+        let mut limits = Limits::default();
         for Entry { word, value, line } in entries {
             if word == Word::After {
                 let needs = resolve(outline, &value, line)?;
                 declared.entry(task.first).or_insert((line, BTreeSet::new())).1.extend(needs);
+                continue;
+            }
+            if word.is_limit() {
+                limits.read(word, &value, line, warnings);
                 continue;
             }
             let step = &mut outline.strategy.decisions[task.first];
@@ -143,6 +168,11 @@ pub(super) fn apply(
             }
         }
         checks.push((task.last, own_checks));
+        // A parent comes before its subtasks, so their own limits override its.
+        for step in &mut outline.strategy.decisions[task.first..=task.last] {
+            step.timeout = limits.timeout.or(step.timeout);
+            step.retries = limits.retries.or(step.retries);
+        }
     }
     // Backwards, so that a step's own checks come before those of the tasks around it.
     for (step, checks) in checks.into_iter().rev() {
@@ -154,6 +184,34 @@ pub(super) fn apply(
         (position, line)
     });
     Ok(lines.collect())
+}
+
+#[derive(Default)]
+struct Limits {
+    timeout: Option<Duration>,
+    retries: Option<u32>,
+}
+
+impl Limits {
+    fn read(&mut self, word: Word, value: &str, line: usize, warnings: &mut Warnings) {
+        let fault = if word == Word::Timeout {
+            self.timeout = duration(value);
+            self.timeout.is_none().then_some("is not a duration like 30s, 10m or 2h")
+        } else {
+            self.retries = value.parse().ok();
+            self.retries.is_none().then_some("is not a whole number from 0 up")
+        };
+        if let Some(fault) = fault {
+            warnings.doubt(
+                &Place::Line(line),
+                format!("`{} {value:.40}` {fault}, so it is ignored", word.label()),
+            );
+        }
+    }
+}
+
+fn duration(text: &str) -> Option<Duration> {
+    humantime::parse_duration(text).ok().filter(|duration| !duration.is_zero())
 }
 
 /// The tasks that an `after:` line names.

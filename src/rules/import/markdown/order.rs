@@ -1,9 +1,6 @@
-//! The dependencies that Markdown implies: file order, and Spec Kit's `[P]` and "depends on".
+//! The dependencies that Spec Kit writes as "depends on".
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-};
+use std::{collections::HashMap, ops::Range};
 
 use super::{
     blocks::{Block, Kind},
@@ -11,9 +8,8 @@ use super::{
     tasks::Found,
 };
 use crate::{
-    domain::id::StepKey,
+    domain::{format::Format, id::StepKey},
     rules::import::{
-        Format,
         outline::Outline,
         report::{Place, Warnings},
     },
@@ -21,9 +17,7 @@ use crate::{
 
 /// What a task says about its order. Only Spec Kit's say anything.
 #[derive(Default)]
-pub(super) struct Marks {
-    /// Equal for `[P]` tasks with no heading between them.
-    parallel: Option<usize>,
+pub(super) struct Needs {
     needs: Vec<Reference>,
 }
 
@@ -33,7 +27,7 @@ struct Reference {
     ends: [String; 2],
 }
 
-impl Marks {
+impl Needs {
     pub fn new(format: Format, found: &Found, prose: &[&Block]) -> Self {
         if format != Format::SpecKit {
             return Self::default();
@@ -56,7 +50,7 @@ impl Marks {
                     .unwrap_or_default();
             }
         }
-        Self { parallel: found.parallel, needs }
+        Self { needs }
     }
 }
 
@@ -73,11 +67,11 @@ fn joiner(list: &str) -> Option<&str> {
 }
 
 /// Makes each step wait for what its tasks depend on.
-pub(super) fn link(outline: &mut Outline, marks: &[Marks], warnings: &mut Warnings) {
+pub(super) fn link(outline: &mut Outline, all: &[Needs], warnings: &mut Warnings) {
     let (mut spans, mut inherited) = (Spans::default(), HashMap::new());
-    for (index, marks) in marks.iter().enumerate() {
+    for (index, own) in all.iter().enumerate() {
         let wanted =
-            marks.needs.iter().map(|need| steps_of(outline, index, need, warnings)).collect();
+            own.needs.iter().map(|need| steps_of(outline, index, need, warnings)).collect();
         let mut needs = spans.cover(outline, wanted);
         let task = &outline.tasks[index];
         let (is_step, position) = (task.is_step, task.first);
@@ -87,31 +81,6 @@ pub(super) fn link(outline: &mut Outline, marks: &[Marks], warnings: &mut Warnin
         }
         if is_step {
             outline.strategy.decisions[position].after = needs;
-        }
-    }
-}
-
-/// Makes each step follow every step above it, unless it `has_after`. `[P]` neighbours follow the same.
-pub(super) fn follow(outline: &mut Outline, marks: &[Marks], has_after: impl Fn(usize) -> bool) {
-    let steps = outline.tasks.iter().zip(marks).filter(|(task, _)| task.is_step);
-    let steps: Vec<_> = steps.map(|(task, marks)| (task.first, marks.parallel)).collect();
-    // Whatever waits for these waits for every step so far. Each is joined once, so edges stay few.
-    let mut loose_ends: Vec<StepKey> = Vec::new();
-    let mut awaited = HashSet::new();
-    for run in steps.chunk_by(|(_, one), (_, next)| one.is_some() && one == next) {
-        let mut above = None;
-        if run.iter().any(|(position, _)| !has_after(*position)) {
-            loose_ends.retain(|key| !awaited.contains(key));
-            above = outline.join(std::mem::take(&mut loose_ends));
-        }
-        for (position, _) in run {
-            let step = &mut outline.strategy.decisions[*position];
-            if has_after(*position) {
-                awaited.extend(step.after.iter().cloned());
-            } else {
-                step.follows = Vec::from_iter(above.clone());
-            }
-            loose_ends.push(step.key.clone());
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The small pieces of a line: markers, boxes, ids and code spans.
 
+use crate::rules::import::status::{self, Mark};
+
 /// Text that is pasted from a web page has no-break spaces.
 const BLANKS: [char; 3] = [' ', '\t', '\u{a0}'];
 
@@ -8,6 +10,13 @@ pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
     let text = line.trim_start_matches('#');
     let level = line.len() - text.len();
     ((1..=6).contains(&level) && text.starts_with(BLANKS)).then_some((level, text))
+}
+
+/// The level of the heading that `line` underlines, if it is such a line.
+pub(super) fn underline(line: &str) -> Option<usize> {
+    let line = line.trim_end();
+    let level = ['=', '-'].iter().position(|mark| line.chars().all(|c| c == *mark))? + 1;
+    (line.len() >= 3).then_some(level)
 }
 
 /// Whether a list item is numbered, and its text.
@@ -19,31 +28,36 @@ pub(super) fn item(line: &str) -> Option<(bool, &str)> {
     text.starts_with(BLANKS).then_some((numbered, text))
 }
 
-/// Whether a line looks like `name: value`.
-pub(super) fn is_field(line: &str) -> bool {
-    let rest = line.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-'));
-    rest.len() < line.len() && rest.strip_prefix(':').is_some_and(ends_word)
-}
-
 pub(super) struct Checkbox<'a> {
-    pub done: bool,
+    pub mark: Mark<'a>,
     pub optional: bool,
     pub text: &'a str,
 }
 
+impl Checkbox<'_> {
+    /// Whether its mark is a letter or a digit, which may be a tag instead: `[P]`, `[1]`.
+    pub fn may_be_tag(&self) -> bool {
+        let mut chars = self.mark.written.chars();
+        !self.mark.is_done()
+            && chars.next().is_some_and(char::is_alphanumeric)
+            && chars.next().is_none()
+    }
+}
+
 /// The box at the start of a list item's text.
 pub(super) fn checkbox(text: &str) -> Option<Checkbox<'_>> {
-    let done = match text.get(..3)? {
-        "[x]" | "[X]" => true,
-        "[ ]" | "[-]" | "[~]" => false,
-        _ => return None,
-    };
-    let rest = &text[3..];
+    let (mark, rest) = status::in_box(text)?;
     // A pair of stars opens bold text.
     let optional = (rest.len() - rest.trim_start_matches('*').len()) % 2 == 1;
     let text = rest[usize::from(optional)..].trim_start();
-    let is_link = rest.starts_with('(');
-    (!text.is_empty() && !is_link).then_some(Checkbox { done, optional, text })
+    (!text.is_empty()).then_some(Checkbox { mark, optional, text })
+}
+
+/// The name and the value of a line like `**Status**: Complete`.
+pub(super) fn field(text: &str) -> Option<(&str, &str)> {
+    let (end, colon) = text.char_indices().take(30).find(|(_, c)| matches!(c, ':' | '：'))?;
+    let name = text[..end].trim_matches(|c: char| !c.is_alphanumeric());
+    Some((name, &text[end + colon.len_utf8()..]))
 }
 
 /// The id at the start of a checkbox's text, and the title that is left.
@@ -84,35 +98,6 @@ pub(super) fn tags(mut title: &str) -> (bool, &str) {
     }
 }
 
-pub(super) struct TaskHeading<'a> {
-    /// It says `Step`, not `Task` or `Iteration`.
-    pub minor: bool,
-    pub id: &'a str,
-    pub title: &'a str,
-}
-
-/// Reads a heading like `Task 4: Title`.
-pub(super) fn task_heading(text: &str) -> Option<TaskHeading<'_>> {
-    let (word, rest) = text.split_once(BLANKS)?;
-    let word =
-        ["task", "iteration", "step"].into_iter().find(|known| word.eq_ignore_ascii_case(known))?;
-    let (id, rest) = number(rest.trim_start(), char::is_ascii_alphabetic)?;
-    let bare = rest.trim_start_matches([':', '.', ')']);
-    if bare.len() == rest.len() && !ends_word(rest) {
-        return None;
-    }
-    let rest = bare.trim_start();
-    let undashed = rest.trim_start_matches([':', '-', '–', '—']);
-    // The hyphens of `--force` belong to the title.
-    let title =
-        if rest.starts_with('-') && !ends_word(undashed) { rest } else { undashed.trim_start() };
-    Some(TaskHeading {
-        minor: word == "step",
-        id,
-        title: if title.is_empty() { text } else { title },
-    })
-}
-
 /// The contents of `text`, if it is one code span and nothing else.
 pub(super) fn code_span(text: &str) -> Option<&str> {
     let opened = text.trim_start_matches('`');
@@ -123,7 +108,7 @@ pub(super) fn code_span(text: &str) -> Option<&str> {
 }
 
 /// Splits a number like `4`, `4.1` or `4.1b` from the start of `text`.
-fn number(text: &str, is_letter: fn(&char) -> bool) -> Option<(&str, &str)> {
+pub(super) fn number(text: &str, is_letter: fn(&char) -> bool) -> Option<(&str, &str)> {
     let mut rest = after_digits(text)?;
     while let Some(further) = rest.strip_prefix('.').and_then(after_digits) {
         rest = further;
@@ -137,6 +122,6 @@ fn after_digits(text: &str) -> Option<&str> {
         .filter(|rest| rest.len() < text.len())
 }
 
-fn ends_word(rest: &str) -> bool {
+pub(super) fn ends_word(rest: &str) -> bool {
     rest.chars().next().is_none_or(char::is_whitespace)
 }

@@ -4,104 +4,161 @@ use std::collections::HashMap;
 
 use super::{
     blocks::{Block, Kind},
-    detect::Layout,
+    layout::Layout,
+    lines::Counted,
     notation::{self, OF_STEPS},
-    syntax,
+    sections, syntax,
+    table::Row,
 };
-use crate::rules::import::{Format, outline::Task, report::Warnings};
+use crate::{
+    domain::format::Format,
+    rules::import::{
+        outline::Task,
+        report::Warnings,
+        status::{self, Mark},
+    },
+};
 
 /// A task whose body has not been read yet.
 pub(super) struct Found {
     pub task: Task,
+    /// The block that it is written in.
+    pub block: usize,
     /// The blocks under it, less its children's.
     pub body: Vec<usize>,
     /// For a task tagged `[P]`, how many headings lie above it.
     pub parallel: Option<usize>,
 }
 
-pub(super) fn find(blocks: &[Block], layout: &Layout, warnings: &mut Warnings) -> Vec<Found> {
-    let format = layout.format;
-    let counted = Counted::among(blocks, layout);
-    let every_line = format == Format::Lines && counted == Counted::EveryLine;
+/// The tasks, and the blocks that belong to none.
+pub(super) fn find(layout: &Layout, warnings: &mut Warnings) -> (Vec<Found>, Vec<usize>) {
+    let Layout { format, blocks, headings, .. } = layout;
+    let counted = (*format == Format::Lines).then(|| Counted::among(layout));
+    let mut section_ids = sections::ids(headings);
     let mut found: Vec<Found> = Vec::new();
+    let mut loose = Vec::new();
     // For each block, the task that it is or lies in.
     let mut holders: Vec<Option<usize>> = vec![None; blocks.len()];
-    let (mut latest, mut headings) = (HashMap::new(), 0);
+    let mut latest_with_id = HashMap::new();
     for (index, block) in blocks.iter().enumerate() {
-        headings += usize::from(block.level().is_some());
         if layout.rules[index].is_some() {
             continue;
         }
-        let outer = if format == Format::Headings { layout.sections[index] } else { block.owner };
+        let section = headings.section_of(index).map(|section| headings.all[section].block);
+        let outer = [block.owner, section].into_iter().flatten().max();
         let mut holder = outer.and_then(|outer| holders[outer]);
         let is_notation = notation::split(block, &OF_STEPS).is_some();
         let trails = block.kind == Kind::Code || (is_notation && block.indent > 0);
-        let task = match format {
-            _ if every_line && trails && !found.is_empty() => {
-                holder = Some(found.len() - 1);
-                None
-            }
-            Format::Lines => counted.line(block),
-            Format::Headings => layout.task_headings[index].then(|| heading(block)).flatten(),
-            _ => checkbox(block, format),
+        let nearest = headings.nearest(index);
+        let own_section =
+            nearest.filter(|it| headings.all[*it].block == index && headings.all[*it].is_section);
+
+        let task = if counted == Some(Counted::EveryLine) && trails && !found.is_empty() {
+            holder = Some(found.len() - 1);
+            None
+        } else if let Some(counted) = counted {
+            counted.counts(layout, index).then(|| line(layout, index))
+        } else if let Some(section) = own_section.filter(|section| takes(layout, *section)) {
+            let id = if *format == Format::Headings { section_ids.remove(&section) } else { None };
+            Some(Task { id, ..section_task(layout, section) })
+        } else if !layout.is_task(index) {
+            None
+        } else if let Some(row) = layout.rows.get(&index) {
+            Some(row_task(block, row))
+        } else {
+            checkbox(block, *format, warnings)
         };
+
         if let Some(mut task) = task {
             task.parent = holder;
-            if let Some(id) = task.id.as_ref().filter(|_| block.is_item()) {
-                if let Some((outer, _)) = id.rsplit_once('.').filter(|_| block.indent == 0) {
-                    task.parent = latest.get(outer).copied();
+            if let Some(id) = &task.id
+                && block.is_item()
+            {
+                if let Some((outer, _)) = id.rsplit_once('.')
+                    && block.indent == 0
+                {
+                    task.parent = latest_with_id.get(outer).copied();
                 }
-                latest.insert(id.clone(), found.len());
+                latest_with_id.insert(id.clone(), found.len());
             }
-            let parallel = (format == Format::SpecKit && take_tags(&mut task)).then_some(headings);
+            let is_parallel = *format == Format::SpecKit && take_tags(&mut task);
+            let parallel = is_parallel.then(|| nearest.map_or(0, |heading| heading + 1));
             if task.title.is_empty() {
                 task.title = task.id.clone().unwrap_or_default();
             }
             holder = Some(found.len());
-            found.push(Found { task, body: Vec::new(), parallel });
+            found.push(Found { task, block: index, body: Vec::new(), parallel });
         } else if let Some(holder) = holder {
             found[holder].body.push(index);
-        } else if block.checkbox().is_some() {
-            let fault =
-                if format == Format::Headings { "is in no task's section" } else { "has no id" };
-            warnings.add(&block.place(), format!("this checkbox {fault}, so it is skipped"));
-        } else if is_notation {
-            warnings.add(&block.place(), "this line is under no task, so it is ignored");
+        } else {
+            loose.push(index);
+            if is_notation && *format != Format::Task {
+                warnings.add(&block.place(), "this line is under no task, so it is ignored");
+            }
         }
         holders[index] = holder;
     }
-    if format == Format::Headings {
-        for Found { task, body, .. } in &mut found {
-            let mut boxes = body.iter().filter_map(|index| blocks[*index].checkbox()).peekable();
-            task.done = boxes.peek().is_some() && boxes.all(|checkbox| checkbox.done);
-            task.boxes = body.iter().filter_map(|index| open_box(&blocks[*index])).collect();
-        }
-    }
-    found
+    (found, loose)
 }
 
-fn checkbox(block: &Block, format: Format) -> Option<Task> {
-    let syntax::Checkbox { done, optional, text } = block.checkbox()?;
-    let (id, title) = match format {
+/// In a checklist, a bare number with no box under it may only be a chapter.
+fn takes(layout: &Layout, section: usize) -> bool {
+    let heading = &layout.headings.all[section];
+    if !layout.takes_sections || layout.format == Format::Headings || heading.word() != Some("") {
+        return layout.takes_sections;
+    }
+    let is_inside = |index: &usize| layout.headings.above(*index).any(|outer| outer == section);
+    let mut inside = (heading.block + 1..layout.blocks.len()).take_while(is_inside);
+    inside.any(|index| layout.is_task(index)) || layout.mirrored.contains_key(&section)
+}
+
+fn section_task(layout: &Layout, section: usize) -> Task {
+    let heading = &layout.headings.all[section];
+    Task::titled(layout.blocks[heading.block].place(), heading.title)
+}
+
+fn checkbox(block: &Block, format: Format, warnings: &mut Warnings) -> Option<Task> {
+    let syntax::Checkbox { mut mark, optional, text } = block.checkbox()?;
+    let (id, mut title) = match format {
         Format::Checklist => (None, text.to_owned()),
         _ => syntax::id(text).map(|(id, title)| (Some(id.to_owned()), title))?,
     };
-    Some(Task {
-        id,
-        done,
-        optional,
-        boxes: Vec::from_iter(open_box(block)),
+    // A ticked box has said it all, and its title stays as it is written.
+    if !mark.is_done()
+        && let (bare, Some(beside)) = status::in_title(&title, false)
+        && beside.is_done()
+        && !title.starts_with(beside.written)
+    {
+        warnings.add(
+            &block.place(),
+            "this box is open, but its text is marked as done, so it is skipped",
+        );
+        mark.status = beside.status;
+        title = bare.to_owned();
+    }
+    Some(Task { id, optional, ..marked(block, &title, Some(mark)) })
+}
+
+fn row_task(block: &Block, row: &Row) -> Task {
+    let id = row.id.map(str::to_owned);
+    Task { id, body: row.details.clone(), ..marked(block, row.title, Some(row.mark)) }
+}
+
+fn line(layout: &Layout, index: usize) -> Task {
+    let block = &layout.blocks[index];
+    let (title, mark) = status::in_title(block.text, false);
+    let mut task = marked(block, title, mark);
+    task.done |= mark.is_none() && layout.headings.is_finished(index);
+    task
+}
+
+fn marked(block: &Block, title: &str, mark: Option<Mark>) -> Task {
+    let open = mark.filter(|mark| !mark.is_done());
+    Task {
+        done: mark.is_some_and(|mark| mark.is_done()),
+        ticks: Vec::from_iter(open.map(|mark| block.tick(&mark))),
         ..Task::titled(block.place(), title)
-    })
-}
-
-fn open_box(block: &Block) -> Option<usize> {
-    block.checkbox().filter(|checkbox| !checkbox.done).map(|_| block.line - 1)
-}
-
-fn heading(block: &Block) -> Option<Task> {
-    let heading = syntax::task_heading(block.text)?;
-    Some(Task { id: Some(heading.id.to_owned()), ..Task::titled(block.place(), heading.title) })
+    }
 }
 
 /// Removes a Spec Kit title's tags, and says whether `[P]` was one.
@@ -109,40 +166,4 @@ fn take_tags(task: &mut Task) -> bool {
     let (parallel, title) = syntax::tags(&task.title);
     task.title = title.to_owned();
     parallel
-}
-
-/// Which lines are tasks in the `lines` format.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Counted {
-    EveryLine,
-    /// A text with headings is a document, whose prose is not work.
-    TopItems {
-        numbered: bool,
-    },
-}
-
-impl Counted {
-    fn among(blocks: &[Block], layout: &Layout) -> Self {
-        if blocks.iter().all(|block| block.level().is_none()) {
-            return Self::EveryLine;
-        }
-        let mut free = blocks.iter().zip(&layout.rules).filter(|(_, rule)| rule.is_none());
-        Self::TopItems {
-            numbered: free.any(|(block, _)| Self::TopItems { numbered: true }.counts(block)),
-        }
-    }
-
-    fn counts(self, block: &Block) -> bool {
-        let eligible = match self {
-            Self::EveryLine => block.kind != Kind::Code,
-            Self::TopItems { numbered } => {
-                block.indent == 0 && block.kind == Kind::Item { numbered }
-            }
-        };
-        eligible && !block.text.is_empty() && block.raw.contains(char::is_alphanumeric)
-    }
-
-    fn line(self, block: &Block) -> Option<Task> {
-        self.counts(block).then(|| Task::titled(block.place(), block.text))
-    }
 }

@@ -135,6 +135,7 @@ impl Plan {
             Edit::Revise(definition) => {
                 let spec = Arc::make_mut(&mut self.origin.spec);
                 (spec.definition, spec.steps, spec.strategist) = (definition.clone(), None, None);
+                spec.format = correction.format.or(spec.format);
             }
             Edit::Settle(settlement) => self.settlement = Some(settlement.clone()),
             _ => {}

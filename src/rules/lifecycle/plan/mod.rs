@@ -15,7 +15,9 @@ use crate::domain::{
         Changeset, Failure, Head, PlanSpec, Revision, Settings, Settlement, StepResult, Usage,
         Verdict,
     },
+    retry::RetryPolicy,
 };
+use crate::rules::import::Ticks;
 
 /// A plan as its log leaves it.
 #[derive(Debug, Clone, PartialEq)]
@@ -146,6 +148,29 @@ impl Plan {
         self.results()
             .filter_map(|(step, result)| Some((step.key.clone(), result.changeset.clone()?)))
             .collect()
+    }
+
+    /// The retry policy of the step `key`.
+    pub(crate) fn retry_policy(&self, key: &StepKey) -> RetryPolicy {
+        let policy = self.settings().retry;
+        let own = self.tree().get(key.as_str()).and_then(|step| step.retries);
+        RetryPolicy { retries: own.unwrap_or(policy.retries), ..policy }
+    }
+
+    /// What its step for ticking the plan's file is to tick, if it has such a step.
+    pub(crate) fn ticks(&self) -> Option<Ticks> {
+        let mut added =
+            self.tree().decisions().iter().rev().take_while(|it| it.role != Role::Planned);
+        added.find(|step| step.role == Role::Tick && step.by_hand.is_none() && !step.skipped)?;
+        // An agent that changed nothing may not have done the work.
+        let finished = self.results().filter(|(step, result)| {
+            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
+        });
+        Some(Ticks {
+            spec: Arc::clone(self.spec()),
+            tree: Arc::clone(self.tree()),
+            finished: finished.map(|(step, _)| step.key.clone()).collect(),
+        })
     }
 
     /// The steps whose dependencies are met and that have yet to start.

@@ -9,15 +9,16 @@ use crate::{
     domain::{
         decision::{DecisionTree, Role, StrategyDecision},
         error::Result,
+        format::Format,
     },
-    rules::import::import,
+    rules::import::{import_as, import_spec},
 };
 
 impl Plan {
     /// The steps of `definition`, each with what is known of the step that it carries on from.
-    pub(super) fn revised(&self, definition: &str) -> Result<DecisionTree> {
+    pub(super) fn revised(&self, definition: &str, format: Option<Format>) -> Result<DecisionTree> {
         let spec = self.spec();
-        let read = import(definition, spec.tag.as_deref())?.strategy;
+        let read = import_as(definition, spec.tag.as_deref(), format.or(spec.format))?.strategy;
         if self.is_typed() {
             return self.with_added_steps(typed::revised(self, read)?, |_| true);
         }
@@ -47,9 +48,7 @@ impl Plan {
                 step.by_hand.clone_from(&now.by_hand);
             }
         }
-        // The tick is made in the text that the plan started from.
-        let is_same_text = definition.lines().eq(spec.definition.lines());
-        self.with_added_steps(strategy, |step| step.role != Role::Tick || is_same_text)
+        self.with_added_steps(strategy, |_| true)
     }
 
     /// The planned steps, as the plan's text has them: without what corrections have changed.
@@ -57,7 +56,7 @@ impl Plan {
         let spec = self.spec();
         let planned = self.tree().decisions().iter().filter(|it| it.role == Role::Planned);
         let is_text = spec.steps.is_none() && spec.strategist.is_none();
-        match import(&spec.definition, spec.tag.as_deref()).map(|read| read.strategy.decisions) {
+        match import_spec(spec).map(|read| read.strategy.decisions) {
             Ok(written) if is_text && written.len() == planned.clone().count() => written,
             _ => planned.cloned().collect(),
         }

@@ -122,8 +122,8 @@ fn a_tick_in_a_revised_text_undoes_nothing_that_happened_in_the_plan() {
 }
 
 #[test]
-fn added_steps_outlast_a_revision_but_the_tick_needs_the_same_text() {
-    for (text, expected) in [(ONE, "1 tick amend-1"), ("- [ ] b", "1 amend-1")] {
+fn added_steps_outlast_a_revision() {
+    for (text, expected) in [(ONE, "1 tick amend-1"), ("- [ ] b", "1 tick amend-1")] {
         let plan = with_tick().corrected(amend(None)).corrected(Correction::revise(text));
         assert_eq!(listed(plan.steps().map(|(step, _)| &step.key)), expected);
     }

@@ -1,0 +1,168 @@
+//! Looks for what a reading has left out, or may have got wrong.
+
+use std::collections::HashSet;
+
+use super::{
+    blocks::Block,
+    layout::Layout,
+    lines::{self, may_be_work},
+    notation::{self, OF_STEPS},
+    syntax,
+    tasks::Found,
+    topic::Topic,
+};
+use crate::{
+    domain::format::Format,
+    rules::import::{
+        report::Warnings,
+        status::{self, Status},
+    },
+};
+
+/// `loose` has the blocks that belong to no task.
+pub(super) fn raise(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
+    match layout.format {
+        Format::Task => return,
+        Format::Lines => lines::doubt(layout, warnings),
+        Format::Checklist => plain_items(layout, found, loose, warnings),
+        _ => {}
+    }
+    let parents: HashSet<_> = found.iter().filter_map(|found| found.task.parent).collect();
+    let of_sections = found.iter().enumerate().filter(|(index, found)| {
+        parents.contains(index) && layout.format == Format::Headings && !found.task.done
+    });
+    let in_no_step = loose.iter().chain(of_sections.flat_map(|(_, found)| &found.body));
+    boxes_and_rows(layout, in_no_step.copied(), warnings);
+    if matches!(layout.format, Format::Headings | Format::Checklist | Format::Table) {
+        sections(layout, found, loose, warnings);
+    }
+    let is_guess = |found: &&Found| layout.rows.get(&found.block).is_some_and(|row| !row.is_work);
+    if let Some(found) = found.iter().find(is_guess) {
+        let message = "this table's rows were taken as steps, but no column is named as a task";
+        warnings.doubt(&found.task.place, message);
+    }
+}
+
+fn boxes_and_rows(layout: &Layout, unused: impl Iterator<Item = usize>, warnings: &mut Warnings) {
+    for index in unused {
+        let is_work_row = layout.is_work_row(index) && layout.rows[&index].is_work;
+        let message = match layout.format {
+            _ if is_work_row => "this row looks like a task, and was left out",
+            _ if !layout.is_work_box(index) => continue,
+            Format::Headings => "this checkbox is in no step's section, so it was left out",
+            Format::Table | Format::Lines => "this checkbox was left out",
+            _ => "this checkbox has no id, so it was left out",
+        };
+        let place = layout.blocks[index].place();
+        // A table's done row may be the only sign that one of the steps is done.
+        if is_work_row || layout.mark_of(index).is_some_and(|mark| !mark.is_done()) {
+            warnings.doubt(&place, message);
+        } else {
+            warnings.add(&place, message);
+        }
+    }
+}
+
+/// Doubts the list items with no box that stand among checkboxes, or under "Steps" in their place.
+fn plain_items(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
+    let blocks = layout.blocks;
+    let in_sections = found.iter().filter(|found| blocks[found.block].level().is_some());
+    let unused: HashSet<_> =
+        loose.iter().chain(in_sections.flat_map(|found| &found.body)).collect();
+    let with_boxes: HashSet<_> =
+        found.iter().map(|found| layout.headings.nearest(found.block)).collect();
+    let tops: Vec<_> = (0..blocks.len()).filter(|index| blocks[*index].owner.is_none()).collect();
+    for (position, &index) in tops.iter().enumerate() {
+        let block = &blocks[index];
+        let next = tops.get(position + 1).copied().unwrap_or(blocks.len());
+        let heads_boxes = (index..next).any(|inner| blocks[inner].checkbox().is_some());
+        if !unused.contains(&index)
+            || !may_be_work(layout, index)
+            || heads_boxes
+            || is_remark(block)
+        {
+            continue;
+        }
+        let is_box = |other: usize| layout.is_task(other) && blocks[other].kind == block.kind;
+        let follows_box = position > 0 && !block.after_blank && is_box(tops[position - 1]);
+        let leads_box = blocks.get(next).is_some_and(|it| !it.after_blank) && is_box(next);
+        let heading = layout.headings.nearest(index);
+        let is_under_steps = heading
+            .is_some_and(|it| layout.headings.all[it].topic == Topic::Steps)
+            && !with_boxes.contains(&heading)
+            && !layout.is_in_section(index);
+        if follows_box || leads_box || is_under_steps {
+            warnings.doubt(&block.place(), "this list item has no checkbox, so it was left out");
+        }
+    }
+}
+
+/// Whether an item is a field, notation, a blank box, or marked as done.
+fn is_remark(block: &Block) -> bool {
+    syntax::field(block.text).is_some()
+        || notation::split(block, &OF_STEPS).is_some()
+        || status::in_box(block.text).is_some()
+        || status::in_title(block.text, false).1.is_some_and(|mark| mark.is_done())
+}
+
+fn sections(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
+    let Layout { headings, blocks, .. } = layout;
+    let place = |heading: usize| blocks[headings.all[heading].block].place();
+    // Under "Tasks" or "Progress" the boxes are the list, and the sections explain them.
+    let is_named_list = layout.format != Format::Headings
+        && found.iter().all(|found| headings.topic(found.block) == Topic::Steps);
+    let left_out = loose.iter().filter_map(|index| {
+        let heading = headings.nearest(*index)?;
+        let own = &headings.all[heading];
+        (own.block == *index && own.is_section && !own.topic.is_aside()).then_some(heading)
+    });
+    for heading in left_out.chain(layout.sections.rivals.iter().copied()) {
+        let is_done = headings.all[heading].mark.is_some_and(|mark| mark.is_done());
+        if !is_named_list && !is_done {
+            warnings.doubt(&place(heading), "this section looks like a task, and was left out");
+        }
+    }
+
+    let mut numbers = HashSet::new();
+    let mut is_ornamented = false;
+    for Found { block, task, body, .. } in found {
+        let Some(heading) = headings.nearest(*block).map(|it| &headings.all[it]) else { continue };
+        if heading.block != *block {
+            continue;
+        }
+        let name = (task.parent, heading.word(), heading.number());
+        if !numbers.insert(name) && !heading.is_task() && layout.format == Format::Headings {
+            warnings.doubt(
+                &task.place,
+                "the numbers start again here, so these sections may not be steps",
+            );
+        }
+        let text = blocks[*block].text;
+        if heading.mark.is_none() {
+            is_ornamented |= text.starts_with(|c: char| !c.is_ascii() && !c.is_alphanumeric());
+        } else if is_ornamented
+            && heading.mark.is_some_and(|it| it.is_done() && text.starts_with(it.written))
+        {
+            warnings.doubt(
+                &task.place,
+                "this section was taken as done, but its mark may be an ornament",
+            );
+        }
+        if !task.done && has_only_done_items(layout, body) {
+            warnings.doubt(
+                &task.place,
+                "this section was taken as open, but all its items are marked as done",
+            );
+        }
+    }
+}
+
+fn has_only_done_items(layout: &Layout, body: &[usize]) -> bool {
+    let items = body.iter().filter(|index| may_be_work(layout, **index));
+    let mut items = items.map(|index| &layout.blocks[*index]).peekable();
+    let is_done = |item: &Block| {
+        let (_, mark) = status::in_title(item.text, false);
+        item.checkbox().is_none() && mark.is_some_and(|mark| mark.status == Status::Done)
+    };
+    items.peek().is_some() && items.all(is_done)
+}
