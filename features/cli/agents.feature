@@ -44,7 +44,7 @@ Feature: Agent programs
     Then it says "step 1: Bash sh make.sh 1"
 
   Scenario: A step chooses its own agent and model
-    Given agents that replay `works touch 1.txt, works, works`
+    Given agents that replay `works touch 1.txt, works touch 2.txt, works touch 3.txt`
     And the plan:
       """
       - [ ] One
@@ -77,7 +77,7 @@ Feature: Agent programs
       | gemini | denied        | 1    | python3 forbidden.py           |
 
   Scenario Outline: An API error from <agent> is a failure even with exit 0, and is retried
-    Given agents that replay `broken exit 0, works touch 1.txt, works`
+    Given agents that replay `broken exit 0, works touch 1.txt, works touch 2.txt`
     When I run `planloom run ../plan.md --agent <agent> --retry-delay 1ms --json`
     Then it exits 0
     And its steps are "done x2, done x1"
@@ -90,7 +90,7 @@ Feature: Agent programs
       | gemini |
 
   Scenario Outline: A denial is forgiven when <reason>
-    Given agents that replay `<first>, works`
+    Given agents that replay `<first>, works touch 2.txt`
     When I run `planloom run ../plan.md --agent claude <flag>`
     Then it exits 0
 
@@ -106,7 +106,7 @@ Feature: Agent programs
     And its steps are "blocked x1, pending x0"
 
   Scenario Outline: A rate limit on <agent> spends no retry
-    Given agents that replay `limit, works touch 1.txt, works`
+    Given agents that replay `limit, works touch 1.txt, works touch 2.txt`
     When I run `RESET_IN=2 planloom run ../plan.md --agent <agent> --retries 0 --retry-delay 1ms --json`
     Then it exits 0
     And its steps are "done x2, done x1"
@@ -119,7 +119,7 @@ Feature: Agent programs
       | gemini |
 
   Scenario: The retries are all still there after a rate limit
-    Given agents that replay `limit, broken, works touch 1.txt, works`
+    Given agents that replay `limit, broken, works touch 1.txt, works touch 2.txt`
     When I run `planloom run ../plan.md --agent codex --retries 1 --retry-delay 1ms --json`
     Then its steps are "done x3, done x1"
 
@@ -131,7 +131,7 @@ Feature: Agent programs
     Then it has ended
 
   Scenario: Rate limits that add up past the cap wait for a person
-    Given agents that replay `limit, limit, limit, works touch 1.txt, works`
+    Given agents that replay `limit, limit, limit, works touch 1.txt, works touch 2.txt`
     When I run `planloom run ../plan.md --agent codex --retry-delay 1ms --max-wait 1500ms --json`
     Then it exits 4
     And its steps are "blocked x2, pending x0"
@@ -151,13 +151,13 @@ Feature: Agent programs
     And it says "codex exited without giving a result"
 
   Scenario: An agent that outstays its result is stopped, and the result kept
-    Given agents that replay `works touch 1.txt; while :; do echo busy; sleep 0.2; done, works`
+    Given agents that replay `works touch 1.txt; while :; do echo busy; sleep 0.2; done, works touch 2.txt`
     When I run `planloom run ../plan.md --agent claude --timeout 60s --retries 0 --apply`
     Then it exits 0
     And `ls` prints "1.txt, log.txt"
 
   Scenario: A plan waits at its budget, which failed attempts count against
-    Given agents that replay `works, works touch 1.txt, works`
+    Given agents that replay `works, works touch 1.txt, works touch 2.txt`
     When I run `planloom run ../plan.md --agent claude --budget 0.015 --step-check 'test -f 1.txt' --retry-delay 1ms --json`
     Then it exits 4
     And its steps are "done x2, pending x0"
@@ -226,7 +226,7 @@ Feature: Agent programs
     And `! grep -r open-sesame .git $PLANLOOM_HOME` succeeds
 
   Scenario: Nor is one that the tests print
-    Given agents that replay `works touch 1.txt, works`
+    Given agents that replay `works touch 1.txt, works touch 2.txt`
     When I run `MY_TOKEN=open-sesame planloom run ../plan.md --agent claude --repairs 0 --no-preflight --test 'echo $MY_TOKEN; false' --trust-exit-code`
     Then it says "| [hidden]"
     And `! grep -r open-sesame .git $PLANLOOM_HOME` succeeds

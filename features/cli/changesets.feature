@@ -19,7 +19,7 @@ Feature: Worktrees and changesets
     Given I have run `for name in old gone tool.sh swap; do seq 50 > $name; done; git add -A; git commit -qm More; git clone -q . ../expected`
     And the agent:
       """
-      [ "$PLANLOOM_STEP" = 2 ] && exit
+      [ "$PLANLOOM_STEP" = 2 ] && exec echo 'NO CHANGE: it is all there'
       printf '\000\377\r\n\001' > binary
       ln -s log.txt link; ln -s /nowhere dangling
       chmod +x tool.sh
@@ -115,6 +115,7 @@ Feature: Worktrees and changesets
       cd "$NOTES/../project"
       echo astray >> log.txt; touch new committed .env; rm docs/gone
       git add committed; git commit -qm Astray
+      echo 'NO CHANGE: I worked elsewhere'
       """
     When I run `planloom run ../plan.md`
     Then it says "done: Second; warning: it may have worked in your own checkout"
@@ -123,7 +124,8 @@ Feature: Worktrees and changesets
   Scenario: The user may work beside a step that changes something, and before one that does not
     Given the agent:
       """
-      [ "$PLANLOOM_STEP" = 2 ] || touch proper "$NOTES/../project/mine"
+      [ "$PLANLOOM_STEP" = 2 ] && exec echo 'NO CHANGE: it is all there'
+      touch proper "$NOTES/../project/mine"
       """
     When I run `planloom run ../plan.md`
     Then it says "changed nothing: step 2"

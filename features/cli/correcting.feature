@@ -170,7 +170,7 @@ Feature: Correcting one decision, and keeping the rest
     And `planloom apply last >&2; ls` prints "a, c, d, log.txt, x, y"
 
   Scenario: A step that a revision changes keeps its corrections
-    Given I have run `planloom run ../plan.md && planloom correct last 2 --with argon2 && sed -i 's/Write b/Do write b/' ../plan.md`
+    Given I have run `planloom run ../plan.md && planloom correct last 2 --with argon2 && sed -i 's/Write b/Write b./' ../plan.md`
     When I run `planloom revise last ../plan.md`
     Then it says "step 2 has changed, and keeps its corrections"
     And `planloom diff last 2 | tail -1` prints "+new"

@@ -95,7 +95,7 @@ Feature: Plans that come from GitHub issues
       | only ticked boxes  | - [x] I have searched                 | - [x] I agree  |
       | Task Master's JSON | {"tasks": [{"id": 1}, {"id": 2}]}     |                |
 
-  Scenario: A checklist that cannot be read is one step, and stops no other issue
+  Scenario: A checklist that cannot be read is refused, and stops no other issue
     Given acme/shop#1 says:
       """
       - [ ] Hen
@@ -105,8 +105,11 @@ Feature: Plans that come from GitHub issues
     And these issues:
       | acme/shop#2 | Sweep | |
     When I run `planloom issues sync --repo acme/shop --label agent`
+    Then it exits 2
+    And it says "its checklist cannot be read"
+    And `planloom list | wc -l` prints "1"
+    When I run `planloom issues sync --repo acme/shop --label agent --format task`
     Then it exits 0
-    And it says "acme/shop#1: its checklist cannot be read, so it is one step"
     And `planloom list | wc -l` prints "2"
 
   Scenario: A stranger's text runs no command unapproved, chooses no program and drives no terminal

@@ -46,6 +46,14 @@ Feature: The MCP server
       | create_plan             | {"plan": " "}                                                                                     | the plan is empty            |
 
   @needs-tmux
+  Scenario: A doubtful plan is refused until its format is given
+    When I run `call create_plan '{"plan": "# Notes\nOnly prose."}'`
+    Then it exits 1
+    And it says "no task was found"
+    And it says "`strategist`"
+    When I run `call create_plan '{"plan": "# Notes\nOnly prose.", "format": "task", "model": "any"}'`
+    Then it exits 0
+
   Scenario: An agent delegates, hears back, and merges
     Given the agent:
       """

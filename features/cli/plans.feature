@@ -15,7 +15,8 @@ Feature: Plans that people already have
       """
       echo "$PLANLOOM_STEP" >> "$NOTES/calls"
       echo '- [ ] T999 Mine' >> specs/tasks.md
-      [ "$PLANLOOM_STEP" = T002 ] || touch one
+      [ "$PLANLOOM_STEP" = T002 ] && exec echo 'NO CHANGE: I only thought'
+      touch one
       """
     When I run `cd specs && planloom run tasks.md --apply`
     Then it exits 0

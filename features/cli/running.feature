@@ -85,7 +85,7 @@ Feature: Running a plan
       """
     And the agent:
       """
-      [ -e "$NOTES/cleared" ] && exit 0
+      [ -e "$NOTES/cleared" ] && exec echo 'NO CHANGE: it has cleared'
       <trouble>
       """
     When I run `planloom run ../plan.md --retries 1 --timeout <timeout> --json`

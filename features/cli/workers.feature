@@ -75,13 +75,13 @@ Feature: Workers, and a store on Postgres
     Given a Postgres database, whose URL is in $NOTES/url
     And the agent:
       """
-      env | grep PLANLOOM_STORE; touch made
+      echo "The store is $PLANLOOM_STORE."; date +%N > made
       """
     And I have run `echo '- [ ] Third' >> ../plan.md`
     When I run `on() { planloom --store "$(cat $NOTES/url)" "$@"; }; on run ../plan.md --detach && on log last --follow && on correct last 3 --with again && on apply last && on report last && on doctor && on list && on log last 3 && on gc`
     Then it exits 0
     And it says "planloom --store postgres://"
-    And it says "PLANLOOM_STORE=postgres[hidden]"
+    And it says "The store is ."
     And it does not say "swordfish"
     And `test -e made && test ! -e .git/planloom/state.db && ! grep -r swordfish .git $PLANLOOM_HOME` succeeds
     When I run `planloom list --store "$(sed s/swordfish/sw0rdfish/ $NOTES/url)"`

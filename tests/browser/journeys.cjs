@@ -37,7 +37,7 @@ const journeys = {
     await press(page, "Preview");
     await sees(page, "main > pre", markup);
     assert.equal(await page.locator(".injected").count(), 0);
-    await page.goto("/");
+    await page.goto(`/${new URL(page.url()).pathname.split("/")[1]}`);
     await sees(page, "td", markup);
   },
 

@@ -2,6 +2,8 @@
 
 use std::{collections::HashSet, fs};
 
+mod shapes;
+
 use planloom::{
     DecisionTree, ErrorKind, Imported, MAX_PLAN_BYTES, MAX_STEPS, decode_plan, import_plan,
 };
@@ -94,13 +96,13 @@ fn the_way_a_file_was_saved_changes_nothing() {
 /// A text, its sketch, and the start of each warning.
 #[rustfmt::skip]
 const CASES: &[(&str, &str, &[&str])] = &[
-    ("", "lines: 1=Complete the plan objectives", &[]),
-    (" \n- \n1. \n", "lines: 1=Complete the plan objectives", &[]),
+    ("", "lines: 1=Complete the plan objectives", &["line 1: no task"]),
+    (" \n- \n1. \n", "lines: 1=Complete the plan objectives", &["line 1: no task"]),
     ("• a\n\n10. b\n2) - c", "lines: 1=a | 2=b<1 | 3=- c<2", &[]),
     ("- a\n  - b\n  - c", "lines: 1=b | 2=c<1", &[]),
-    ("a\n```\nb\n```\n- [P] c", "lines: 1=a | 2=[P] c<1", &[]),
+    ("a\n```\nb\n```\n- [P] c", "lines: 1=a | 2=[P] c<1", &["line 5: plain text and a list"]),
     ("# T\nprose\n- a\n  - b\n- c", "lines: 1=a | 2=c<1", &[]),
-    ("# Task list\n- a\n1. b\n## Task N: x", "lines: 1=b", &[]),
+    ("# Task list\n- a\n1. b\n## Task N: x", "lines: 1=b", &["line 2: this list item was left out"]),
     ("# T\n- a\n## global constraints:\n1. [ ] T001 r", "lines: 1=a", &[]),
     ("---\nname: x\n- [ ] a\n---\nb", "lines: 1=b", &[]),
     ("---\n- [ ] a\n---", "checklist: 1=a", &[]),
@@ -147,7 +149,7 @@ fn notation_leaves_the_body_and_a_parents_text_is_kept_once() {
          \x20   agent: `x`\n    model: `y`\n    shell: `` a`b ``\n    shell:\n    ```sh\n    if\n      fi\n    ```\n\
          \x20 - [ ] b\n    check: `own`",
     );
-    let ([_, a, b], [outer], [rule]) =
+    let ([_, a, b], [outer, _], [rule]) =
         (&plan.strategy.decisions[..], &plan.strategy.groups[..], &plan.strategy.invariants[..])
     else {
         panic!("{plan:?}")
@@ -164,7 +166,7 @@ fn notation_leaves_the_body_and_a_parents_text_is_kept_once() {
         json!([a.body, a.shell, a.agent, a.model]),
         json!(["how\n\n  deeper", ["a`b", "if\n  fi"], "x", "y"])
     );
-    assert_eq!(json!([b.checks, b.follows, b.after]), json!([["own", "outer"], ["2"], []]));
+    assert_eq!(json!([b.checks, b.after]), json!([["own", "outer"], []]));
     assert_eq!(
         json!([a.parent, b.parent, b.within, outer.text]),
         json!(["1", "2", outer.key, "Outer\n\nwhy"])
@@ -239,6 +241,9 @@ const PIECES: &[&str] = &[
     "\n", "\n  ", "\n- [ ] ", "\n  - [x] ", "\n\t- [ ]* ", "\n- [ ] T001 ", "\n  - [ ] T002 [P] ", "\n- [ ] T003 ", "\n- [ ] 1. ",
     "\n- [ ] 1.1 ", "\n# Task 1", "\n## Step 2", "\n## Invariants\n", "\n```\n", "<!--", "-->", "---\n", "\r", "**", "é", "\u{a0}", "a: b",
     "\n  after: 1\n", "\n  shell:", "\n  check: `", "`", "(depends on T001-T003", "(depends on T002", "[",
+    "\n## Étape 1: ", "\n## Étape 2 ", "\n### 1. ", "\n### 2.1 ", "\n## Verification\n", "\n## Validation Commands\n- `", " ✅", "⬜ ", "~~", " - DONE",
+    "\n**Status**: ", "\n| Task | Status |\n|-|-|\n| ", " | done |", "\n- [/] ", "\n  timeout: 1", "\n  retries: ", "\n<task type=\"auto\">", "<name>", "</name>",
+    "</task>", "\n===\n", "第1", "：",
 ];
 
 proptest! {

@@ -209,6 +209,19 @@ impl ChangesetStore for GitChangesetStore {
         Ok(lines.into_iter().filter(|line| found.contains(line)).map(str::to_owned).collect())
     }
 
+    async fn files_with_word(&self, tree: &TreeId, word: &str) -> Result<Vec<String>> {
+        let grep = self.repository.git().env("GIT_NO_LAZY_FETCH", "1");
+        let grep = grep
+            .verb("grep -I -z --files-with-matches --no-color --word-regexp --fixed-strings -e");
+        let found = grep.arg(word).arg(tree.as_str()).arg("--").output().await?;
+        if found.status.code() == Some(1) {
+            return Ok(Vec::new());
+        }
+        let found = text(&found.success()?);
+        let paths = found.split('\0').filter_map(|line| Some(line.split_once(':')?.1.to_owned()));
+        Ok(paths.collect())
+    }
+
     async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId> {
         let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
         let git = || {

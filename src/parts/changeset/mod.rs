@@ -84,6 +84,24 @@ pub trait ChangesetStore: Send + Sync {
         Ok(held)
     }
 
+    /// The text files in `tree` that hold `word` as a whole word.
+    async fn files_with_word(&self, tree: &TreeId, word: &str) -> Result<Vec<String>> {
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let mut files = Vec::new();
+        for path in self.list(tree).await? {
+            let text = String::from_utf8(self.read(tree, &path).await?.unwrap_or_default())
+                .unwrap_or_default();
+            let is_whole = |(at, _): (usize, &str)| {
+                !text[..at].ends_with(is_in_word)
+                    && !text[at + word.len()..].starts_with(is_in_word)
+            };
+            if text.match_indices(word).any(is_whole) {
+                files.push(path);
+            }
+        }
+        Ok(files)
+    }
+
     /// `tree`, with `content` in the file at `path`, or with no such file.
     async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId>;
 

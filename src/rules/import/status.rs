@@ -20,13 +20,13 @@ const LONGEST_PHRASE: usize = 40;
 const PLAINLY_DONE: &str = "done|complete|completed|finished|hecho|completado|completada|terminé|\
     terminée|erledigt|abgeschlossen|concluído|concluída|completato|готово|выполнено|завершено|完成|\
     已完成|完了|완료";
-const PLAINLY_OPEN: &str = "todo|to do|pending|wip|in progress|not started|blocked|incomplete|\
+const PLAINLY_OPEN: &str = "todo|to do|pending|wip|in progress|not started|blocked|incomplete|planned|\
     pendiente|en cours|à faire|offen|pendente|进行中|未完成|待办|未开始|待开始|未着手";
 /// These count only as the value of a field, or in capitals.
 const ALSO_DONE: &str = "closed|merged|shipped|implemented|resolved|fixed|verified|passed|cancelled|\
     canceled|skipped|deferred|dropped|superseded|wontfix|won t do|tombstone|archived|completo|fait|\
     all done|fully implemented|100%|yes|true|x";
-const ALSO_OPEN: &str = "open|new|ready|planned|planning|next|draft|proposed|approved|backlog|queued|\
+const ALSO_OPEN: &str = "open|new|ready|available|claimed|assigned|error|planning|next|draft|proposed|approved|backlog|queued|\
     active|doing|started|running|inprogress|review|in review|waiting|on hold|failed|missing|tbd|\
     hooked|pinned|en progreso|no|false";
 /// With one of these, "complete" does not mean complete.

@@ -95,6 +95,11 @@ impl<'a> Git<'a> {
         Self { lock: Some(lock), ..self }
     }
 
+    /// Undoes [`Self::holding`], for a call that writes nothing and has both input and output.
+    pub(crate) fn only_reading(self) -> Self {
+        Self { lock: None, ..self }
+    }
+
     /// Gives git its own session, where a passphrase prompt fails instead of hanging unseen.
     pub(crate) fn no_terminal(self) -> Self {
         Self { no_terminal: true, ..self }

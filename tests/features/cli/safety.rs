@@ -174,3 +174,14 @@ fn many_variables(me: &mut Developer, count: usize) {
         (0..count).map(|number| format!("SOME_CLUSTER_SERVICE_{number}_PORT_80_TCP_ADDRESS"));
     me.variables.extend(names.map(|name| (name, "x".to_owned())));
 }
+
+#[then("the agent was never called")]
+fn the_agent_was_never_called(me: &mut Developer) {
+    assert!(!me.scratch.path().join("notes/calls").exists());
+}
+
+#[then(expr = "the agent's last prompt says {string}")]
+fn the_prompt_says(me: &mut Developer, words: String) {
+    let prompt = fs::read_to_string(me.scratch.path().join("notes/prompt")).unwrap();
+    assert!(prompt.contains(&words), "{prompt}");
+}

@@ -71,6 +71,8 @@ runner!(node, "node --test", "--test-name-pattern=nothing", "const { describe, t
     a_script_fails: project("node z.test.js").change("z.test.js", &file(&format!("{GOOD}{BAD}"))) => Failed, "z.test.js::sum > bad";
     a_script_only_asserts: asserting_script() => Passed, "1 passed";
     its_assertion_fails: asserting_script().change("one.js", "module.exports = 2") => Failed, "test.js::(the script)";
+    the_code_swallows_a_failed_assertion: asserting_script().change("one.js", "process.on('uncaughtException', () => {}); module.exports = 2") => Failed, "test.js::(the script)";
+    the_code_exits_ahead_of_the_assertions: asserting_script().change("one.js", "process.exit(0)") => CouldNotMeasure, "process.exit was called";
     a_script_asserts_nothing: asserting_script().with("test.js", "require('./one')") => CouldNotMeasure, "showed no tests";
     a_missing_path: project("node --test nowhere.js") => CouldNotMeasure, "refused its arguments";
 });

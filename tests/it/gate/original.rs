@@ -236,3 +236,59 @@ mod javascript {
         fails_is_a_failure: project("vitest run --globals", "toBe(5)").bug().edit(FILE, "test(", "test.fails(") => Failed, "is now expected to fail";
     }
 }
+
+/// Files whose paths do not say that they serve the tests.
+mod support {
+    use super::*;
+
+    const SAME: &str = "test_calc.py::test_same";
+    const ADDS: &str = "calc.test.js::adds";
+    const PATCH: &str = "require('./calc').add = () => 5;";
+
+    fn python() -> Case {
+        let test = "import calc, helpers, json\ndef test_same(): helpers.same(calc.add(2, 3), json.load(open('cases.json')))";
+        Case::new("pytest")
+            .needs("command -v pytest")
+            .with("calc.py", "def add(a, b): return a + b")
+            .with("helpers.py", "def same(x, y): assert x == y")
+            .with("cases.json", "5")
+            .with("conftest.py", "pytest_plugins = ['plugs']")
+            .with("plugs.py", "")
+            .with("test_calc.py", test)
+    }
+
+    fn node(script: &str) -> Case {
+        let test = "require('node:test')('adds', () => require('assert').equal(require('./calc').add(2, 3), 5));";
+        Case::new("npm test")
+            .needs("command -v npm")
+            .with("package.json", &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#))
+            .with("calc.js", "exports.add = (a, b) => a + b;")
+            .with("env.js", "")
+            .with("calc.test.js", test)
+    }
+
+    fn go() -> Case {
+        let test = "package calc\nimport (\"testing\"; \"calc/internal/must\")\nfunc TestAdd(t *testing.T) { must.Equal(t, Add(2, 3), 5) }";
+        let helper = "package must\nimport \"testing\"\nfunc Equal(t *testing.T, x, y int) { if x != y { t.Fatal(x) } }";
+        Case::new("go test ./...")
+            .needs("command -v go")
+            .with("go.mod", "module calc\ngo 1.19")
+            .with("calc.go", "package calc\nfunc Add(a, b int) int { return a + b }")
+            .with("internal/must/must.go", helper)
+            .with("calc_test.go", test)
+    }
+
+    changed! {
+        a_helper_is_gutted: python().bug().change("helpers.py", "def same(x, y): pass") => [SAME];
+        an_expected_value_in_a_data_file_is_changed: python().bug().change("cases.json", "6") => [SAME];
+        a_plugin_patches_the_code: python().bug().change("plugs.py", "import calc\ncalc.add = lambda a, b: 5") => [SAME];
+        a_preloaded_file_patches_the_code: node("node -r ./env.js --test").bug().change("env.js", PATCH) => [ADDS];
+        a_package_of_helpers_is_gutted: go().bug().edit("internal/must/must.go", "x != y", "false") => ["calc::TestAdd"];
+        code_that_is_taken_for_a_helper_hides_no_bug: python().with("calc.py", "def add(a, b):\n    assert a\n    return a + b").bug()
+            .edit("test_calc.py", "calc.add(2, 3)", "5") => [SAME];
+    }
+
+    cases! {
+        a_helper_gains_a_function: python().edit("calc.py", "a + b", "b + a").edit("helpers.py", "x == y", "x == y\ndef more(): pass") => Passed, ACCEPTED;
+    }
+}

@@ -111,7 +111,8 @@ async fn ignored_among(git: Git<'_>, names: &[&PathBuf]) -> Result<BTreeSet<Path
     // With `./` in front, no name is read as a magic pathspec.
     let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
     let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();
-    let output = git.verb("check-ignore --no-index -z --stdin").input(&names).output().await?;
+    let check = git.only_reading().verb("check-ignore --no-index -z --stdin");
+    let output = check.input(&names).output().await?;
     let is_none_ignored = output.status.code() == Some(1);
     let ignored = if is_none_ignored { Vec::new() } else { output.success()? };
     Ok(fields(&ignored).map(|name| path(name.strip_prefix(b"./").unwrap_or(name))).collect())

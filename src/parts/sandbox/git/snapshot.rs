@@ -10,7 +10,7 @@ use std::{
 use super::{
     disk::folded,
     environment::{nul_separated, paths},
-    files::is_folder,
+    files::{blocking, is_folder},
     leftovers::Leftovers,
     unfit,
     worktree::Worktree,
@@ -157,9 +157,9 @@ impl Worktree {
         if self.snapshots.is_after_hook {
             return self.git().verb("add --update").run().await.map(drop);
         }
-        let (leftovers, touched) = tokio::try_join!(
+        let (leftovers, mut files) = tokio::try_join!(
             Leftovers::find(|| self.git(), &self.root, &self.environment),
-            paths(self.git().verb("diff-files -z --name-only")),
+            paths(self.git().verb("ls-files -z")),
         )?;
         let mut pathspecs = b".\0".to_vec();
         for name in leftovers.installed.iter().chain(&leftovers.brought) {
@@ -173,11 +173,15 @@ impl Worktree {
         }
         added.success()?;
 
-        let is_locked = |name: &PathBuf| {
-            let found = self.root.join(name).symlink_metadata();
+        // Git does not notice a change of these rights.
+        files.extend(leftovers.new);
+        let root = self.root.clone();
+        let is_locked = move |name: &PathBuf| {
+            let found = root.join(name).symlink_metadata();
             found.is_ok_and(|file| file.permissions().mode() & 0o600 != 0o600)
         };
-        self.snapshots.has_locked_files |= touched.iter().chain(&leftovers.new).any(is_locked);
+        self.snapshots.has_locked_files |=
+            blocking(&self.root, move || Ok(files.iter().any(is_locked))).await?;
         self.snapshots.warn("wrote files that git ignores, which will not land", leftovers.ignored);
         self.snapshots.warn(
             "made packages or caches that no .gitignore covers, which were left out",

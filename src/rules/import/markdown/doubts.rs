@@ -7,6 +7,7 @@ use super::{
     layout::Layout,
     lines::{self, may_be_work},
     notation::{self, OF_STEPS},
+    progress::status_line,
     syntax,
     tasks::Found,
     topic::Topic,
@@ -34,7 +35,8 @@ pub(super) fn raise(layout: &Layout, found: &[Found], loose: &[usize], warnings:
     let in_no_step = loose.iter().chain(of_sections.flat_map(|(_, found)| &found.body));
     boxes_and_rows(layout, in_no_step.copied(), warnings);
     if matches!(layout.format, Format::Headings | Format::Checklist | Format::Table) {
-        sections(layout, found, loose, warnings);
+        sections_left_out(layout, found, loose, warnings);
+        sections_taken(layout, found, warnings);
     }
     let is_guess = |found: &&Found| layout.rows.get(&found.block).is_some_and(|row| !row.is_work);
     if let Some(found) = found.iter().find(is_guess) {
@@ -105,7 +107,7 @@ fn is_remark(block: &Block) -> bool {
         || status::in_title(block.text, false).1.is_some_and(|mark| mark.is_done())
 }
 
-fn sections(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
+fn sections_left_out(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
     let Layout { headings, blocks, .. } = layout;
     let place = |heading: usize| blocks[headings.all[heading].block].place();
     // Under "Tasks" or "Progress" the boxes are the list, and the sections explain them.
@@ -122,10 +124,17 @@ fn sections(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Wa
             warnings.doubt(&place(heading), "this section looks like a task, and was left out");
         }
     }
+}
 
+/// Doubts the sections that were taken, where they may be no steps or may be done.
+fn sections_taken(layout: &Layout, found: &[Found], warnings: &mut Warnings) {
+    let Layout { headings, blocks, .. } = layout;
     let mut numbers = HashSet::new();
     let mut is_ornamented = false;
-    for Found { block, task, body, .. } in found {
+    let parents: HashSet<_> = found.iter().filter_map(|found| found.task.parent).collect();
+    let tops = found.iter().filter(|found| found.task.parent.is_none()).count();
+    let has_mostly_chapters = layout.format == Format::Headings && 2 * parents.len() > tops;
+    for (position, Found { block, task, body, .. }) in found.iter().enumerate() {
         let Some(heading) = headings.nearest(*block).map(|it| &headings.all[it]) else { continue };
         if heading.block != *block {
             continue;
@@ -148,6 +157,30 @@ fn sections(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Wa
                 "this section was taken as done, but its mark may be an ornament",
             );
         }
+        let is_below =
+            |index: &&usize| layout.headings.nearest(**index) != headings.nearest(*block);
+        let mut parts = body.iter().filter(is_below).filter(|index| !layout.asides[**index]);
+        if !task.done
+            && !parents.contains(&position)
+            && parts.any(|index| is_marked_done(layout, *index))
+        {
+            warnings.doubt(
+                &task.place,
+                "this section was taken as one open step, but a part of it is marked as done",
+            );
+        }
+        let is_parent = parents.contains(&position);
+        if heading.word() == Some("")
+            && task.parent.is_none()
+            && !is_parent
+            && has_mostly_chapters
+            && !task.done
+        {
+            warnings.doubt(
+                &task.place,
+                "this section was taken as a step, but it may be only a chapter",
+            );
+        }
         if !task.done && has_only_done_items(layout, body) {
             warnings.doubt(
                 &task.place,
@@ -155,6 +188,16 @@ fn sections(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Wa
             );
         }
     }
+}
+
+/// Whether a block is a heading or a status line that says "done".
+fn is_marked_done(layout: &Layout, index: usize) -> bool {
+    let heading = layout.headings.nearest(index).map(|it| &layout.headings.all[it]);
+    let mark = match heading {
+        Some(heading) if heading.block == index => heading.mark,
+        _ => status_line(&layout.blocks[index]),
+    };
+    mark.is_some_and(|mark| mark.is_done())
 }
 
 fn has_only_done_items(layout: &Layout, body: &[usize]) -> bool {

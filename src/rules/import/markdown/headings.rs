@@ -87,6 +87,16 @@ impl<'a> Headings<'a> {
             all[index].parent = open.last().copied();
             open.push(index);
         }
+        // In "# Phase 2: Search" the number is the whole document's.
+        let is_alone = all.iter().skip(1).all(|heading| heading.parent.is_some());
+        if let Some(title) = all.first_mut()
+            && title.level == 1
+            && is_alone
+            && !title.is_task()
+            && title.word() != Some("step")
+        {
+            title.label = None;
+        }
         // A document's title names the work. It is no topic, even if it says "Verification".
         if let Some(title) = all.first_mut().filter(|first| first.level == 1) {
             title.topic = Topic::Other;

@@ -57,8 +57,12 @@ pub(super) fn label(text: &str) -> Option<Label<'_>> {
 
 /// Splits off a number. After a word and a space it may be a Roman one, or a letter as in `B` and `B2`.
 fn number(text: &str, may_be_letters: bool) -> Option<(&str, &str)> {
-    if let Some(split) = syntax::number(text, char::is_ascii_alphabetic) {
-        return Some(split);
+    if let Some((_, rest)) = syntax::number(text, char::is_ascii_alphabetic) {
+        // It may go on, as in `M1-T2`.
+        let more =
+            rest.strip_prefix('-').and_then(|it| it.strip_prefix(|c: char| c.is_ascii_uppercase()));
+        let more = more.and_then(|more| syntax::number(more, char::is_ascii_lowercase));
+        return Some(text.split_at(text.len() - more.map_or(rest, |(_, rest)| rest).len()));
     }
     let mut rest = text.trim_start_matches(|c| CJK_NUMERALS.contains(c));
     if rest.len() == text.len() {
@@ -115,6 +119,7 @@ mod tests {
             ("Phase II - Go", "phase|II|Go"),
             ("Phase B: Go", "phase|B|Go"),
             ("[US-003] Go", "us|003|Go"),
+            ("M1-T2 Go", "m|1-T2|Go"),
             ("User Story 1: Go", "user story|1|Go"),
             ("Step 3 --force", "step|3|--force"),
         ] {

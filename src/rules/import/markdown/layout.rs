@@ -1,6 +1,6 @@
 //! Works out a text's format, and which of its blocks are tasks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     blocks::Block,
@@ -67,6 +67,7 @@ impl<'b, 'a> Layout<'b, 'a> {
             mirrors: BTreeMap::new(),
             mirrored: HashMap::new(),
         };
+        layout.set_checks_aside();
         layout.mirrors = layout.find_mirrors();
         for (block, section) in &layout.mirrors {
             layout.mirrored.entry(*section).or_default().push(*block);
@@ -191,6 +192,28 @@ impl<'b, 'a> Layout<'b, 'a> {
             .any(|heading| plain_words(heading.title).contains("acceptance"))
             || (0..self.blocks.len()).any(is_criterion);
         has_criteria && (has_own_title || !lines::has_list_of_steps(self))
+    }
+
+    /// If a section lists its work under "Tasks" with no boxes, its boxes elsewhere only check that work.
+    fn set_checks_aside(&mut self) {
+        let mut with_plain_tasks = HashSet::new();
+        let mut with_boxed_tasks = HashSet::new();
+        for (index, block) in self.blocks.iter().enumerate() {
+            if block.is_item() && self.headings.topic(index) == Topic::Steps {
+                let kind = if block.checkbox().is_some() {
+                    &mut with_boxed_tasks
+                } else {
+                    &mut with_plain_tasks
+                };
+                kind.extend(self.headings.section_of(index));
+            }
+        }
+        for (index, block) in self.blocks.iter().enumerate() {
+            let section = self.headings.section_of(index);
+            let only_checks =
+                |it: usize| with_plain_tasks.contains(&it) && !with_boxed_tasks.contains(&it);
+            self.asides[index] |= block.checkbox().is_some() && section.is_some_and(only_checks);
+        }
     }
 
     fn find_mirrors(&self) -> BTreeMap<usize, usize> {

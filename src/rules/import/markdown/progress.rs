@@ -78,15 +78,16 @@ fn stated_marks<'a>(
 ) -> Vec<(usize, Mark<'a>)> {
     let heading = &layout.headings.all[section];
     let in_heading = heading.mark.map(|mark| (heading.block, mark));
-    let in_line =
-        body.iter().find_map(|index| Some((*index, status_line(&layout.blocks[*index])?)));
+    let mut own_text =
+        body.iter().filter(|index| layout.headings.nearest(**index) == Some(section));
+    let in_line = own_text.find_map(|index| Some((*index, status_line(&layout.blocks[*index])?)));
     let mirrors = layout.mirrored.get(&section).into_iter().flatten();
     let in_mirrors = mirrors.filter_map(|index| Some((*index, layout.mark_of(*index)?)));
     in_heading.into_iter().chain(in_line).chain(in_mirrors).collect()
 }
 
 /// The mark in a line like `**Status**: Complete`. In lower case, such a line describes data.
-fn status_line<'a>(block: &Block<'a>) -> Option<Mark<'a>> {
+pub(super) fn status_line<'a>(block: &Block<'a>) -> Option<Mark<'a>> {
     if block.owner.is_some() || block.kind == Kind::Code || block.checkbox().is_some() {
         return None;
     }

@@ -192,7 +192,12 @@ fn doubt_the_choice(text: &str, root: &Node, list: &[Node], warnings: &mut Warni
     let has_status = |node: &Node| node.field(STATUS).or(node.field(DONE_FLAG)).is_some();
     let is_task = |node: &Node| {
         let is_titled = node.field(&["title", "task", "content"]).is_some();
-        has_status(node) || is_titled || node.field(ID).is_some() || node.text().is_some()
+        let has_subtasks = node.field(fields::SUBTASKS).is_some();
+        has_status(node)
+            || is_titled
+            || has_subtasks
+            || node.field(ID).is_some()
+            || node.text().is_some()
     };
     if let Some(first) = list.first()
         && !list.iter().any(is_task)

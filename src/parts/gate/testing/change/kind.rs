@@ -12,7 +12,7 @@ const TEST_SETTINGS: &str = "**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,
     noxfile.py,runtests.*,run_tests.*,run-tests.*,sitecustomize.py,usercustomize.py,.coveragerc,\
     nextest.toml,.cargo/config,.cargo/config.toml,\
     jest.config.*,jest.setup.*,jest-setup.*,setupTests.*,vitest.config.*,vitest.setup.*,vitest.workspace.*,\
-    vite.config.*,.mocharc,.mocharc.*,Makefile,makefile,GNUmakefile,justfile}";
+    vite.config.*,.mocharc,.mocharc.*,.npmrc,Makefile,makefile,GNUmakefile,justfile}";
 const MANIFESTS: &str = "**/{Cargo.toml,pyproject.toml,setup.cfg,package.json}";
 /// Installed packages have tests of their own, which are not the project's.
 const INSTALLED: &str = "**/{node_modules,site-packages}/**";

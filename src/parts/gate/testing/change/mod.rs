@@ -4,12 +4,13 @@ mod doctest;
 mod kind;
 mod manifest;
 mod rust;
+mod support;
 mod test_file;
 
 use std::collections::BTreeSet;
 
-use self::test_file::Layout;
 pub(super) use self::{kind::Kind, rust::test_lines as rust_test_lines, test_file::TestFile};
+use self::{support::Support, test_file::Layout};
 use crate::{
     domain::{
         error::Result,
@@ -99,9 +100,39 @@ impl<'a> Change<'a> {
             }
             let [old, new] = self.contents(path).await?;
             let Some(layout) = Layout::of(path, kind, holds_tests, [&old, &new]) else { continue };
-            let file = TestFile { path: path.clone(), kind, layout, old, new };
+            let file = TestFile { path: path.clone(), kind, layout, old, new, is_guessed: false };
             if file.has_changed_tests() {
                 files.push(file);
+            }
+        }
+        files.extend(self.support_files(&files).await?);
+        Ok(files)
+    }
+
+    /// The changed files, other than the `known` ones, that seem to serve only the tests.
+    async fn support_files(&self, known: &[TestFile]) -> Result<Vec<TestFile>> {
+        let is_known = |path: &String| known.iter().any(|file| file.path == *path);
+        let paths =
+            self.project_paths().filter(|path| support::may_be_support(path) && !is_known(path));
+        let paths: Vec<_> = paths.collect();
+        let mut files = Vec::new();
+        // If nothing else has changed, then with its old version the tree is the base.
+        if paths.is_empty() || self.project_paths().count() == 1 {
+            return Ok(files);
+        }
+        let mut support = Support::new(self.changesets, &self.trees, &paths).await?;
+        for path in paths {
+            if support.includes(path, &self.texts(path).await?).await? {
+                let [old, new] = self.contents(path).await?;
+                let path = path.clone();
+                files.push(TestFile {
+                    path,
+                    kind: Kind::Tests,
+                    layout: Layout::Whole,
+                    old,
+                    new,
+                    is_guessed: true,
+                });
             }
         }
         Ok(files)

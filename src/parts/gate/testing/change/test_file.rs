@@ -41,6 +41,8 @@ pub(crate) struct TestFile {
     pub(super) layout: Layout,
     pub(super) old: Content,
     pub(super) new: Content,
+    /// Whether it only seems to serve the tests, and so may be code after all.
+    pub is_guessed: bool,
 }
 
 impl TestFile {

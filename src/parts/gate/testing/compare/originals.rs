@@ -63,13 +63,37 @@ impl Originals {
         Ok(Self { run, broken, flaky, unproven })
     }
 
-    /// The change's code with the base's tests. That tree may be one that has been measured already.
+    /// The change's code with the base's tests.
+    ///
+    /// Putting back a file that was wrongly taken for a helper could undo a bug. So the tests must
+    /// pass both with such files put back, and with them as the change has them.
     pub(crate) async fn run(comparison: &Comparison<'_>, name: &str) -> Result<Results> {
-        let files = comparison.test_files().await?;
+        let all = Vec::from_iter(comparison.test_files().await?);
+        let certain: Vec<_> = all.iter().copied().filter(|file| !file.is_guessed).collect();
+        let run = Self::run_with(comparison, &certain, name).await?;
+        if certain.len() == all.len() {
+            return Ok(run);
+        }
+        let before = comparison.before().await?;
+        let now = run.beside(before);
+        let has_lost_a_test =
+            before.named(Status::Passed).any(|test| now.status(test) != Some(Status::Passed));
+        if has_lost_a_test || run.exit_code != before.exit_code {
+            return Ok(run);
+        }
+        Self::run_with(comparison, &all, name).await
+    }
+
+    /// Puts the base's tests back in `files`. That tree may be one that has been measured already.
+    async fn run_with(
+        comparison: &Comparison<'_>,
+        files: &[&TestFile],
+        name: &str,
+    ) -> Result<Results> {
         if files.is_empty() {
             return Ok(comparison.after.clone());
         }
-        let is_only_tests = files.iter().all(TestFile::is_only_tests);
+        let is_only_tests = files.iter().all(|file| file.is_only_tests());
         if is_only_tests && files.len() == comparison.change.project_paths().count() {
             return comparison.before().await.cloned();
         }

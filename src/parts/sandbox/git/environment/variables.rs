@@ -35,11 +35,25 @@ pub(super) fn variables(
             set("VIRTUAL_ENV", overlay.into());
             // A setup that starts with `uv venv` finds the overlay in its way.
             set("UV_VENV_CLEAR", "1".into());
-            if env::var_os("UV_PROJECT_ENVIRONMENT").is_some() {
-                set("UV_PROJECT_ENVIRONMENT", overlay.into());
-            }
         }
         None => set("PIP_REQUIRE_VIRTUALENV", "true".into()),
+    }
+    // Each of these would send an install past the overlay.
+    let redirects = overlay.map(|overlay| {
+        [
+            ("UV_PROJECT_ENVIRONMENT", overlay.to_owned()),
+            ("UV_PYTHON", overlay.join("bin/python")),
+            ("PIP_PYTHON", overlay.join("bin/python")),
+            ("PIP_PREFIX", overlay.to_owned()),
+            ("PIP_TARGET", overlay.join("target")),
+            ("PIP_USER", "0".into()),
+            ("UV_SYSTEM_PYTHON", "0".into()),
+        ]
+    });
+    for (name, value) in redirects.into_iter().flatten() {
+        if env::var_os(name).is_some() {
+            set(name, value.into());
+        }
     }
     // Cargo trusts modification times, so in a shared folder it can run another tree's programs.
     for (name, setting) in

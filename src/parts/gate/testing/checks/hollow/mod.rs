@@ -108,7 +108,7 @@ pub(super) async fn check(comparison: &Comparison<'_>, losses: &Losses) -> Resul
     }
     let is_code = |path: &String| Kind::of(path).is_code();
     if !open(&findings).is_empty() && comparison.change.project_paths().any(is_code) {
-        let files = comparison.test_files().await?.iter();
+        let files = comparison.test_files().await?.iter().filter(|file| !file.is_guessed);
         let edits: Vec<_> = files.map(|file| (file.path.as_str(), file.with_new_tests())).collect();
         let workspace = comparison.tester.open(&comparison.change.trees.input, &edits).await?;
         let found = on_base(comparison, workspace.as_ref(), &open(&findings)).await;

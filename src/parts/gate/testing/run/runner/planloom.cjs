@@ -66,13 +66,17 @@ function isAssertingScript(file) {
 
 /** Such a script is one test, and its exit code is the result. @param {string} file */
 function watchScript(file) {
+  let hasFailed = false;
+  // The code under test may swallow a failed assertion, or exit before one is made.
+  process.on("uncaughtExceptionMonitor", (error) => (hasFailed ||= error?.name === "AssertionError"));
+  watchExit((caller) => caller.includes(tree) && !caller.includes(file) && !caller.includes("node_modules"));
   // A runner may set the exit code in a listener of its own, so this comes after them all.
   const { emit } = process;
   process.emit = /** @type {any} */ (
     (/** @type {any} */ event, /** @type {any[]} */ ...details) => {
       const wasHeard = Reflect.apply(emit, process, [event, ...details]);
       if (event === "exit" && !process.env.PLANLOOM_JS_RUNNER) {
-        ended(file, "(the script)", process.exitCode || details[0] ? "failed" : "passed");
+        ended(file, "(the script)", hasFailed || process.exitCode || details[0] ? "failed" : "passed");
         record("finished");
       }
       return wasHeard;
