@@ -107,7 +107,7 @@ const CASES: &[(&str, &str, &[&str])] = &[
     ("---\nname: x\n- [ ] a\n---\nb", "lines: 1=b", &[]),
     ("---\n- [ ] a\n---", "checklist: 1=a", &[]),
     ("<!-- x\n- [ ] a\n~~~\n- [X]* b", "checklist: 1=a | !2=b<1", &["line 1: this comment", "line 3: this fence"]),
-    ("```a``` b\n- [ ] a <!-- x --> <!-- y -->\n- [x](link)\n- [ ]\n```", "checklist: 1=a", &["line 5:"]),
+    ("```a``` b\n- [ ] a <!-- x --> <!-- y -->\n- [x](link)\n- [ ]\n```", "checklist: 1=a", &["line 3: this list item", "line 5:"]),
     ("- [ ] a\nshell: `x`", "checklist: 1=a", &["line 2: this line is under no task"]),
     ("- [ ] a\n  shell: run `x`\n  check: `a` or `b`", "checklist: 1=a", &["line 2: `shell:`", "line 3: `check:`"]),
     ("- [ ] a\n  After: 9\n  CHECK: `x`\n  Check: it works\n  After: tea", "checklist: 1=a", &["line 2: `after:` must", "line 3: `check:` must"]),
@@ -156,7 +156,7 @@ fn notation_leaves_the_body_and_a_parents_text_is_kept_once() {
     };
     assert_eq!(
         (plan.title.as_str(), sketch(&plan).as_str()),
-        ("Title", "checklist: 1=z | 2=a | 3=b<2")
+        ("Title", "checklist: 1=z | 2=a | 3=b<1,2")
     );
     assert_eq!(
         json!([rule.text, rule.checks, rule.protect]),

@@ -185,7 +185,8 @@ fn after_title(text: &str, is_heading: bool) -> Option<(&str, Mark<'_>)> {
 fn marked_by<'a>(text: &'a str, symbol: &'a str, is_heading: bool) -> Option<Mark<'a>> {
     let rest = text[symbol.len()..].trim_start_matches(EMPHASIS);
     let words = in_field(rest);
-    if rest.starts_with(char::is_alphabetic) && words.status != Status::Unknown {
+    let has_status_word = in_field(&plain_words(words.written)).status != Status::Unknown;
+    if rest.starts_with(char::is_alphabetic) && has_status_word {
         let mark = in_field(text);
         let is_phrase = beside_title(words.written).is_some() || is_heading;
         let written = if mark.written.len() > symbol.len() { mark.written } else { symbol };
