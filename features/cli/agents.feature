@@ -154,7 +154,7 @@ Feature: Agent programs
     Given agents that replay `works touch 1.txt; while :; do echo busy; sleep 0.2; done, works touch 2.txt`
     When I run `planloom run ../plan.md --agent claude --timeout 60s --retries 0 --apply`
     Then it exits 0
-    And `ls` prints "1.txt, log.txt"
+    And `ls` prints "1.txt, 2.txt, log.txt"
 
   Scenario: A plan waits at its budget, which failed attempts count against
     Given agents that replay `works, works touch 1.txt, works touch 2.txt`

@@ -119,3 +119,24 @@ Feature: Only what should land, lands
       Given I have replaced "good" with "bad" in "apps/shop/NOTES"
       When I run `planloom gate`
       Then it exits 1
+
+  Rule: A secret is found wherever a step puts it
+
+    Scenario: In the name of a file
+      Given a plan whose step runs `touch "data?key=$SHOP_API_KEY"`
+      When I run `planloom run ../plan.md --retries 0`
+      Then it exits 1
+      And "made-up-key-0815" is kept nowhere
+
+    Scenario: Under a name that only has the usual word in it
+      Given the variable TOKEN_PROD is "made-up-token-4711"
+      And a plan whose step runs `echo "$TOKEN_PROD" > config`
+      When I run `planloom run ../plan.md --retries 0`
+      Then it says "config holds the secret value of TOKEN_PROD"
+
+    @needs-git-lfs
+    Scenario: In a file that LFS keeps
+      Given the repository keeps "*.csv" in LFS
+      And a plan whose step runs `echo "$SHOP_API_KEY" > keys.csv`
+      When I run `planloom run ../plan.md --retries 0`
+      Then it says "keys.csv holds the secret value of SHOP_API_KEY"

@@ -240,3 +240,24 @@ Feature: The user's work survives
       When I run `planloom doctor`
       Then it exits 6
       And it says "FAULT  store"
+
+  Rule: What git would do for a person is done for a step
+
+    Scenario: A filter that cannot run stops the step
+      Given the repository has a clean filter for "*.nb" that cannot run
+      And a plan whose step runs `echo private > book.nb`
+      When I run `planloom run ../plan.md`
+      Then it exits 6
+      And it says "could not filter"
+
+    Scenario: A file is made executable in the index alone
+      Given a plan whose step runs `touch tool; git add --chmod=+x tool`
+      When I run `planloom run ../plan.md --apply`
+      Then `test -x tool` succeeds
+
+    Scenario: Work that I have reverted is not called applied
+      Given a plan whose step runs `touch work`
+      And I have run `planloom run ../plan.md --apply`
+      And I have run `git revert --no-edit HEAD`
+      When I run `planloom apply last`
+      Then it exits 5

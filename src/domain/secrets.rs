@@ -14,6 +14,25 @@ const NAME_PARTS: [&str; 7] =
 const NAME_ENDINGS: [&str; 4] = ["_KEY", "_PWD", "PASS", "TOKEN"];
 const NAME_WORDS: [&str; 2] = ["PASS", "PAT"];
 
+/// `API_KEY_PROD` holds a secret too, and `TOKEN_URL` only describes one.
+const QUALIFIED_KEYS: [&str; 3] = ["_TOKEN_", "_API_KEY_", "_PRIVATE_KEY_"];
+const DESCRIPTIONS: [&str; 12] = [
+    "_COUNT",
+    "_ENDPOINT",
+    "_EXPIRY",
+    "_FILE",
+    "_HEADER",
+    "_ID",
+    "_LIMIT",
+    "_NAME",
+    "_PATH",
+    "_TTL",
+    "_TYPE",
+    "_URL",
+];
+/// In `https://TOKEN@host`, a user's name of this length is a token.
+const SHORTEST_TOKEN: usize = 20;
+
 /// The known secrets, longest first.
 #[derive(Clone, Default)]
 pub(crate) struct Secrets(Arc<[Secret]>);
@@ -118,9 +137,11 @@ impl fmt::Debug for Secrets {
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let name = name.to_uppercase();
     let has_ending = NAME_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let has_qualified_key = QUALIFIED_KEYS.iter().any(|key| format!("_{name}").contains(key));
     NAME_PARTS.iter().any(|part| name.contains(part))
         || (has_ending && !name.ends_with("BYPASS") && !name.ends_with("ASKPASS"))
         || name.split('_').any(|word| NAME_WORDS.contains(&word))
+        || (has_qualified_key && !DESCRIPTIONS.iter().any(|ending| name.ends_with(ending)))
 }
 
 /// The value, and each of its lines, since a program may print those apart.
@@ -165,7 +186,10 @@ fn logins(text: &str) -> Vec<Login<'_>> {
         // A password that was not percent-encoded may hold a slash or an @ itself.
         let (authority, _) = url.split_at(url.find('/').unwrap_or(url.len()));
         let end = authority.rfind('@').or_else(|| url.find('@'))?;
-        let (user, password) = url[..end].split_once(':')?;
+        let is_token =
+            end >= SHORTEST_TOKEN && end < authority.len() && text[..start].ends_with("https");
+        let (user, password) =
+            url[..end].split_once(':').or(is_token.then_some(("", &url[..end])))?;
         let is_port = password.split('/').next()?.parse::<u16>().is_ok() && password.contains('/');
         let marked = &text[start..=start + scheme_end.len() + end];
         (!password.is_empty() && !is_port).then_some(Login { user, password, marked })

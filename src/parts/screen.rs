@@ -71,7 +71,13 @@ pub(crate) struct Barred {
 impl fmt::Display for Barred {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.secrets.name() {
-            Some(name) => write!(f, "{} holds the secret value of {name}", self.path),
+            Some(name) => {
+                write!(
+                    f,
+                    "{} holds the secret value of {name}",
+                    self.secrets.hide(self.path.as_bytes())
+                )
+            }
             None => write!(f, "{} is over {} MB", self.path, LARGEST_FILE / 1_000_000),
         }
     }
@@ -93,7 +99,10 @@ impl Screen<'_> {
         }
         let mut suspects = Vec::new();
         let mut look = |path: &str, content: Option<&[u8]>| {
-            let secrets = self.secrets.found_in(content.unwrap_or_default());
+            let mut secrets = self.secrets.found_in(path.as_bytes());
+            if secrets.is_empty() {
+                secrets = self.secrets.found_in(content.unwrap_or_default());
+            }
             if content.is_none() || !secrets.is_empty() {
                 suspects.push(Barred { path: path.to_owned(), secrets });
             }

@@ -21,13 +21,18 @@ const DENIALS: [&str; 5] = ["none", "nothing", "no", "n/a", "0"];
 /// Why the agent that was given `prompt` is blocked, if its closing lines say that it is.
 #[cfg(feature = "git")]
 pub(crate) fn blocked_reason(said: &str, prompt: &str) -> Option<String> {
-    reason_after("BLOCKED", said, prompt)
+    let reason = reason_after("BLOCKED", &undecorated(said), prompt)?;
+    Some(if reason.is_empty() { "no reason was given".into() } else { reason })
 }
 
 /// Why no file had to change, if the agent's closing lines say so.
 pub(crate) fn no_change_reason(said: &str, prompt: &str) -> Option<String> {
     let spellings = ["NO CHANGE", "NO CHANGES", "NO_CHANGE"];
-    spellings.iter().find_map(|marker| reason_after(marker, said, prompt))
+    let said = undecorated(said);
+    // This lets a step pass, so it must be the very marker, with a reason and with no question left open.
+    let mut in_capitals = spellings.iter().filter(|marker| said.contains(**marker));
+    let reason = in_capitals.find_map(|marker| reason_after(marker, &said, prompt))?;
+    (!reason.is_empty() && !last_words(&said, prompt).ends_with('?')).then_some(reason)
 }
 
 /// The last paragraph of the agent's own words, on one line.
@@ -45,7 +50,16 @@ fn reason_after(marker: &str, said: &str, prompt: &str) -> Option<String> {
     let paragraph = following.skip_while(|line| line.is_empty()).take_while(|it| !it.is_empty());
     let reason = Vec::from_iter(paragraph).join(" ");
     let reason = without_emphasis(&reason);
-    Some(if reason.is_empty() { "no reason was given".into() } else { head(reason, REASON_BYTES) })
+    Some(head(reason, REASON_BYTES))
+}
+
+/// `said` as a terminal or a browser would show it.
+fn undecorated(said: &str) -> String {
+    let mut text = strip_ansi_escapes::strip_str(said.replace("\r\n", "\n").replace('\r', "\n"));
+    for tag in ["<b>", "</b>", "<strong>", "</strong>", "<em>", "</em>"] {
+        text = text.replace(tag, "");
+    }
+    text
 }
 
 /// The last lines of `said`, trimmed, without any echo of the prompt.
@@ -86,7 +100,8 @@ fn after<'a>(marker: &str, line: &'a str) -> Option<&'a str> {
         };
         let reason = after_separator(rest, is_in_capitals)?;
         let plain = without_emphasis(reason).trim_end_matches('.').to_lowercase();
-        (is_placed && !DENIALS.contains(&plain.as_str())).then_some(reason)
+        let is_code = plain.ends_with([',', ';']) && !plain.contains(' ');
+        (is_placed && !is_code && !DENIALS.contains(&plain.as_str())).then_some(reason)
     })
 }
 
@@ -101,7 +116,9 @@ fn opens_sentence(before: &str) -> bool {
 /// What follows the colon. A marker in capitals may also have a dash or a bracket, or stand alone.
 fn after_separator(rest: &str, is_in_capitals: bool) -> Option<&str> {
     let bare = rest.trim_start_matches(EMPHASIS);
-    let reason = match bare.strip_prefix([':', '：']) {
+    let qualified =
+        bare.strip_prefix('(').and_then(|it| it.split_once("):")).map(|(_, reason)| reason);
+    let reason = match bare.strip_prefix([':', '：']).or(qualified) {
         Some(reason) => reason,
         None if !is_in_capitals || rest.starts_with('-') => return None,
         None if bare.is_empty() => bare,
@@ -138,6 +155,8 @@ mod tests {
             "```\nBLOCKED: no key\n```",
             "BLOCKED: no key\n\nLet me know how to go on.",
             "### BLOCKED\n\nno key",
+            "50%\r\u{1b}[31mBLOCKED:\u{1b}[0m no key",
+            "<b>BLOCKED (needs input):</b> no key",
         ] {
             assert_eq!(blocked_reason(said, "").as_deref(), Some("no key"), "{said}");
         }
@@ -154,11 +173,23 @@ mod tests {
             "BLOCKED_USERS: []",
             "+BLOCKED: a line of a diff",
             "blocked: false",
+            "```js\nBLOCKED: \"blocked\",\n```",
             "**Blocked:** none",
             "Blocked users now see a notice.",
             &format!("BLOCKED: at first\n{}", "then it worked\n".repeat(CLOSING_LINES)),
         ] {
             assert_eq!(blocked_reason(said, ""), None, "{said}");
+        }
+    }
+
+    #[test]
+    fn doing_nothing_needs_the_very_marker_and_a_reason() {
+        for said in [
+            "No changes: permission denied",
+            "NO CHANGE:",
+            "NO CHANGE: it is gone.\n\nWhere is it?",
+        ] {
+            assert_eq!(no_change_reason(said, ""), None, "{said}");
         }
     }
 

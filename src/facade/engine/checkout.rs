@@ -163,7 +163,12 @@ impl Engine {
     /// Removes the plan's checkouts that hold no unrecorded edits, and names them.
     pub(super) async fn remove_checkouts(&self, id: PlanId) -> Result<Vec<PathBuf>> {
         let context = self.context()?;
-        let edited = unamended(context, id).await;
+        let mut edited = unamended(context, id).await;
+        for (folder, source) in made_checkouts(context, id) {
+            if has_files_left_out(context, &folder, &source).await {
+                edited.push(folder);
+            }
+        }
         let finished = made_checkouts(context, id).into_iter().map(|(folder, _)| folder);
         let removed = finished.filter(|folder| !edited.contains(folder)).map(|it| remove(&it));
         removed.filter_map(Result::transpose).collect()
@@ -182,6 +187,17 @@ pub(super) async fn unamended(context: &ExecutionContext, id: PlanId) -> Vec<Pat
         }
     }
     edited
+}
+
+/// Whether a checkout holds files that no changeset would carry, such as ignored ones.
+async fn has_files_left_out(context: &ExecutionContext, folder: &Path, source: &Source) -> bool {
+    if !folder.join("work").exists() {
+        return false;
+    }
+    let Ok(mut workspace) = context.sandbox().lend(folder, &source.shown).await else {
+        return true;
+    };
+    workspace.snapshot().await.is_err() || !workspace.take_warnings().is_empty()
 }
 
 fn made_checkouts(context: &ExecutionContext, id: PlanId) -> Vec<(PathBuf, Source)> {

@@ -189,8 +189,24 @@ impl ChangesetStore for GitChangesetStore {
                 ids.push(new.id.as_str());
             }
         }
-        let show = |index: usize, content: Option<&[u8]>| visit(&paths[index], content);
-        self.repository.visit_blobs(&ids, limit, show).await
+        let mut in_lfs = Vec::new();
+        let show = |index: usize, content: Option<&[u8]>| {
+            if content.and_then(lfs::size_in_pointer).is_some_and(|size| size <= limit) {
+                in_lfs.push(index);
+            }
+            visit(&paths[index], content);
+        };
+        self.repository.visit_blobs(&ids, limit, show).await?;
+        // A large file is welcome in LFS, but what a smaller one holds is shown too.
+        for index in in_lfs {
+            let read = self
+                .repository
+                .git()
+                .verb("cat-file --filters")
+                .arg(format!("--path={}", paths[index]));
+            visit(&paths[index], Some(&read.arg(ids[index]).run().await?));
+        }
+        Ok(())
     }
 
     async fn texts_held(&self, tree: &TreeId, texts: &[String]) -> Result<Vec<String>> {

@@ -17,7 +17,7 @@ mod tick;
 pub(crate) use self::refusal::refuse_empty;
 pub use self::source::{MAX_PLAN_BYTES, decode};
 pub(crate) use self::tick::Ticks;
-use self::{report::Warnings, source::Edit};
+use self::{outline::Tick, report::Warnings};
 use crate::domain::{
     decision::Strategy,
     error::{Error, Result},
@@ -41,13 +41,13 @@ pub struct Imported {
     ///
     /// It is empty if the format was given.
     pub doubts: Vec<String>,
-    /// For each step, the edits that would mark it as done.
-    ticks: Vec<Vec<Edit>>,
+    /// One for each step.
+    ticks: Vec<Tick>,
 }
 
 impl Imported {
     pub(crate) fn can_be_ticked(&self) -> bool {
-        self.ticks.iter().any(|edits| !edits.is_empty())
+        self.ticks.iter().any(|tick| !tick.edits.is_empty())
     }
 
     /// Steps that were not read from a file, and so have no boxes to tick.
@@ -63,7 +63,7 @@ struct Reading {
     format: Format,
     title: Option<String>,
     strategy: Strategy,
-    ticks: Vec<Vec<Edit>>,
+    ticks: Vec<Tick>,
 }
 
 impl Reading {

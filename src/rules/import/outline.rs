@@ -28,6 +28,8 @@ pub(super) struct Task {
     pub done: bool,
     /// The edits that would mark it as done.
     pub ticks: Vec<Edit>,
+    /// A hash of the heading that it stands under.
+    pub heading: Option<u64>,
     pub optional: bool,
     pub parent: Option<usize>,
 }
@@ -42,10 +44,19 @@ impl Task {
             body: String::new(),
             done: false,
             ticks: Vec::new(),
+            heading: None,
             optional: false,
             parent: None,
         }
     }
+}
+
+/// How a step is marked as done in its file.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Tick {
+    pub edits: Vec<Edit>,
+    /// Tells it from a step with the same words under another heading.
+    pub heading: Option<u64>,
 }
 
 /// What a task became.
@@ -63,8 +74,8 @@ pub(super) struct Placed {
 #[derive(Default)]
 pub(super) struct Outline {
     pub strategy: Strategy,
-    /// For each step, the edits that would mark it as done.
-    pub ticks: Vec<Vec<Edit>>,
+    /// One for each step.
+    pub ticks: Vec<Tick>,
     /// One for each task, in file order.
     pub tasks: Vec<Placed>,
     /// The task behind each key that a user may write.
@@ -184,7 +195,7 @@ impl Outline {
             if is_step {
                 let parent = successors(task.parent, |outer| self.tasks[*outer].parent)
                     .find_map(|outer| steps.get(self.tasks[outer].first));
-                self.ticks.push(take(&mut task.ticks));
+                self.ticks.push(Tick { edits: take(&mut task.ticks), heading: task.heading });
                 steps.push(StrategyDecision {
                     body: take(&mut task.body),
                     skipped: task.done,

@@ -69,7 +69,9 @@ fn outer_fences(text: &str) -> Option<[Range<usize>; 2]> {
     // A text may also start with one code block and end with another.
     let first_inner = inner.lines().map(str::trim).find(|line| line.starts_with(fence));
     let closes_early = first_inner == Some(fence);
-    let wraps = is_fence && !language.contains('`') && (!closes_early || matches!(language, "markdown" | "md"));
+    let wraps = is_fence
+        && !language.contains('`')
+        && (!closes_early || matches!(language, "markdown" | "md"));
     wraps.then(|| {
         [first, last].map(|line| offset_in(text, line)..offset_in(text, line) + line.len())
     })

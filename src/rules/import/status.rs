@@ -11,6 +11,8 @@ pub(super) enum Status {
 const DONE_SYMBOLS: [char; 5] = ['✅', '✔', '✓', '☑', '☒'];
 const OPEN_SYMBOLS: [char; 14] =
     ['⬜', '☐', '🔲', '◻', '□', '⏳', '⌛', '🚧', '🔄', '❌', '⏸', '🔜', '⬛', '⚪'];
+/// GitHub draws these as ticks.
+const DONE_CODES: [&str; 2] = [":white_check_mark:", ":heavy_check_mark:"];
 /// Follows a symbol to ask for its coloured form.
 const EMOJI_STYLE: char = '\u{fe0f}';
 const EMPHASIS: [char; 4] = ['*', '_', '`', ' '];
@@ -18,19 +20,20 @@ const LONGEST_PHRASE: usize = 40;
 
 /// Each list has its phrases between bars. These two are clear even in lower case beside a title.
 const PLAINLY_DONE: &str = "done|complete|completed|finished|hecho|completado|completada|terminé|\
-    terminée|erledigt|abgeschlossen|concluído|concluída|completato|готово|выполнено|завершено|完成|\
+    terminée|fait|erledigt|abgeschlossen|concluído|concluída|completato|готово|выполнено|завершено|完成|\
     已完成|完了|완료";
 const PLAINLY_OPEN: &str = "todo|to do|pending|wip|in progress|not started|blocked|incomplete|planned|\
     pendiente|en cours|à faire|offen|pendente|进行中|未完成|待办|未开始|待开始|未着手";
 /// These count only as the value of a field, or in capitals.
 const ALSO_DONE: &str = "closed|merged|shipped|implemented|resolved|fixed|verified|passed|cancelled|\
-    canceled|skipped|deferred|dropped|superseded|wontfix|won t do|tombstone|archived|completo|fait|\
+    canceled|skipped|deferred|dropped|superseded|wontfix|won t do|tombstone|archived|completo|\
     all done|fully implemented|100%|yes|true|x";
 const ALSO_OPEN: &str = "open|new|ready|available|claimed|assigned|error|planning|next|draft|proposed|approved|backlog|queued|\
     active|doing|started|running|inprogress|review|in review|waiting|on hold|failed|missing|tbd|\
     hooked|pinned|en progreso|no|false";
 /// With one of these, "complete" does not mean complete.
-const HEDGES: &str = "not|partial|partially|partly|mostly|almost|except|pending|needs";
+const HEDGES: &str =
+    "not|partial|partially|partly|mostly|almost|except|pending|needs|yet|when|once|if";
 
 /// Where and how a status is written.
 #[derive(Debug, Clone, Copy)]
@@ -100,7 +103,8 @@ pub(super) fn in_field(value: &str) -> Mark<'_> {
         rests.into_iter().any(|rest| rest.is_empty() || rest.starts_with(' '))
     };
     let is_hedged = words.split(' ').any(|word| is_among(word, HEDGES));
-    let is_partial = words.contains('%') && !words.contains("100%");
+    let is_mixed = value.contains(DONE_SYMBOLS) && value.contains(OPEN_SYMBOLS);
+    let is_partial = is_mixed || (words.contains('%') && !words.contains("100%"));
     let status = if is_hedged || is_partial || opens_with(PLAINLY_OPEN) || opens_with(ALSO_OPEN) {
         Status::Open
     } else if opens_with(PLAINLY_DONE) || opens_with(ALSO_DONE) || written.contains(DONE_SYMBOLS) {
@@ -113,6 +117,18 @@ pub(super) fn in_field(value: &str) -> Mark<'_> {
     Mark { status, written, is_box: false }
 }
 
+/// The mark in a line that only says that the work is done: `**DONE**`, `✅ Done in PR 12`.
+pub(super) fn in_note(line: &str) -> Option<Mark<'_>> {
+    let line = line.trim_start_matches(['>', ' ']);
+    let mark = in_field(line);
+    let words = plain_words(mark.written);
+    let has_tick =
+        line.starts_with(DONE_SYMBOLS) && is_among(words.split(' ').next()?, PLAINLY_DONE);
+    let is_caption = line.trim_end_matches('*').ends_with(':');
+    (mark.is_done() && !is_caption && (has_tick || beside_title(mark.written).is_some()))
+        .then_some(mark)
+}
+
 /// A title without the mark that stands before or after it, and that mark.
 ///
 /// A heading is short, so more of what stands at its end is taken for a mark.
@@ -121,6 +137,12 @@ pub(super) fn in_title(text: &str, is_heading: bool) -> (&str, Option<Mark<'_>>)
         Some((mark, rest)) => (rest, Some(mark)),
         None => (text, None),
     };
+    if let Some(rest) = DONE_CODES.iter().find_map(|code| title.strip_suffix(code)) {
+        return (
+            rest.trim_end(),
+            Some(Mark { status: Status::Done, written: &title[rest.len()..], is_box: false }),
+        );
+    }
     let (title, trailing) = match after_title(title, is_heading) {
         Some((rest, mark)) => (rest, Some(mark)),
         None => (title, None),
@@ -167,7 +189,7 @@ fn after_title(text: &str, is_heading: bool) -> Option<(&str, Mark<'_>)> {
         } else if (follows_space && "([*_-–—|".contains(c)) || c == '（' || (is_heading && c == ':')
         {
             phrase_mark(rest)
-        } else if is_heading && follows_space && is_shouted_done(text, at) {
+        } else if follows_space && is_shouted_done(text, at) {
             phrase_mark(&text[at..])
         } else {
             None
@@ -215,7 +237,8 @@ fn is_shouted_done(text: &str, at: usize) -> bool {
         return false;
     }
     let previous = before.split_whitespace().next_back().unwrap_or_default().to_lowercase();
-    !is_among(&previous, "as|to|is|are|when|not|of|on|status|state|print|show")
+    let is_hedged = is_among(&previous, HEDGES) || (previous.ends_with('%') && previous != "100%");
+    !is_hedged && !is_among(&previous, "as|to|is|are|of|on|status|state|print|show|say|return")
 }
 
 /// The status that `phrase` gives, if it is nothing but a status and perhaps a date.
@@ -292,6 +315,8 @@ mod tests {
             "Write (completed 2026-01-05)",
             "Write [SKIPPED]",
             "Write **DONE**",
+            "Write DONE",
+            "Write :white_check_mark:",
             "Write（已完成）",
             "~~Write~~",
             "~~Write~~ ✅",
@@ -315,6 +340,9 @@ mod tests {
             "Parse (done in the worker)",
             "~~Use bcrypt~~ Use argon2",
             "[P] Write",
+            "API - PARTIALLY COMPLETE",
+            "API NOT YET DONE",
+            "API 50% COMPLETE",
         ] {
             for is_heading in [false, true] {
                 let (title, mark) = in_title(text, is_heading);
@@ -329,7 +357,7 @@ mod tests {
             (Status::Done, "complete|**Done**|✅|✅ Shipped (v2)|[x]|100%|deferred|🟢 Done"),
             (
                 Status::Open,
-                "|-|not started|in_progress|✅ Partially done|90% complete|[ ]|⬜|To Do",
+                "|-|not started|in_progress|✅ Partially done|90% complete|[ ]|⬜|To Do|✅ Design, ❌ code|Complete when CI passes",
             ),
             (Status::Unknown, "200|purple|Design complete"),
         ];

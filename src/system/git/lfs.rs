@@ -87,3 +87,10 @@ fn link(from: &Path, to: &Path) -> io::Result<()> {
     fs::copy(from, &draft)?;
     Ok(draft.persist(to).map(drop)?)
 }
+
+/// The size of the file that `blob` stands for, if it is a pointer.
+pub(crate) fn size_in_pointer(blob: &[u8]) -> Option<u64> {
+    let pointer =
+        str::from_utf8(blob.strip_prefix(b"version https://git-lfs.github.com/")?).ok()?;
+    pointer.lines().find_map(|line| line.strip_prefix("size "))?.parse().ok()
+}

@@ -185,3 +185,16 @@ fn the_prompt_says(me: &mut Developer, words: String) {
     let prompt = fs::read_to_string(me.scratch.path().join("notes/prompt")).unwrap();
     assert!(prompt.contains(&words), "{prompt}");
 }
+
+#[given(expr = "the repository keeps {string} in LFS")]
+async fn it_uses_lfs(me: &mut Developer, glob: String) {
+    me.ask(&format!(
+        "git lfs install --local && git lfs track '{glob}' && git add -A && git commit -qm LFS"
+    ))
+    .await;
+}
+
+#[given(expr = "the repository has a clean filter for {string} that cannot run")]
+async fn a_broken_filter(me: &mut Developer, glob: String) {
+    me.ask(&format!("mkdir -p .git/info; echo '{glob} filter=scrub' > .git/info/attributes; git config filter.scrub.clean .git/scrub")).await;
+}

@@ -35,6 +35,7 @@ impl Job {
         }
 
         let warnings: String = self.warnings.iter().map(|it| format!("; it {it}")).collect();
+        let warnings = attempt.secrets.hide(warnings.as_bytes());
         let was_asked_again = attempt.last_failure.as_ref().is_some_and(|last| {
             last.exception_type == Failure::NO_CHANGE && last.kind != ErrorKind::Blocked
         });

@@ -200,7 +200,12 @@ impl Job {
             changeset,
             fingerprint,
             identity,
-            warnings: std::mem::take(&mut self.warnings),
+            // A warning names files, and a name may hold a secret.
+            warnings: self
+                .warnings
+                .iter()
+                .map(|it| self.attempt.secrets.hide(it.as_bytes()))
+                .collect(),
         })
     }
 

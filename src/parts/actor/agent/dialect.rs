@@ -99,7 +99,13 @@ pub(super) fn codex(it: &mut Transcript, event: &Value) {
         ("item.started", "command_execution") => {
             it.activity = Some(format!("shell {}", text(&item["command"])));
         }
-        ("item.completed", "agent_message") => it.say(text(&item["text"])),
+        // It may close with several messages, and any of them may say that it is blocked.
+        ("item.completed", "agent_message") => {
+            if !it.message.is_empty() {
+                it.say_more("\n\n");
+            }
+            it.say_more(text(&item["text"]));
+        }
         (
             "item.completed",
             tool @ ("command_execution" | "file_change" | "mcp_tool_call" | "web_search"),

@@ -145,10 +145,11 @@ impl Applier for GitApplier {
         if repository.git().verb("cat-file -e").arg(&head.commit).answer().await?.is_none() {
             return Ok(false);
         }
-        if repository.holds(&tip, head).await? {
+        // A rollback is on the plan's record, which says so.
+        if tip == *head || self.find_revert(candidate).await?.is_some() {
             return Ok(true);
         }
-        // After a rebase or a squash, other commits may hold the same changes.
+        // The changes count, and not the commits: those may have been rebased, squashed or reverted.
         let work = Changeset::new(base.tree.clone(), head.tree.clone());
         match GitChangesetStore::new(repository.clone()).replay(&work, &tip.tree).await? {
             Replay::Clean(tree) => Ok(tree == tip.tree),

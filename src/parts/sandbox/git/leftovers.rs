@@ -18,6 +18,8 @@ use crate::{
 /// Folders that never land, as a virtual environment does not, even if no rule ignores them.
 const INSTALLED: [&str; 2] = ["node_modules", "__pycache__"];
 
+const VENV_PARTS: [&str; 5] = ["bin", "include", "lib", "lib64", "pyvenv.cfg"];
+
 /// What tools leave as they run. Nobody misses these if git ignores them.
 const CACHES: [&str; 12] = [
     ".DS_Store",
@@ -81,11 +83,19 @@ impl Leftovers {
         let mut all = Self::default();
         // Collecting the parts again drops the slash that git ends a folder with.
         let mut open: Vec<PathBuf> = untracked.iter().map(|name| name.iter().collect()).collect();
+        // `python -m venv .` makes one in a folder that has other files.
+        let is_part_of_venv = |name: &Path| {
+            VENV_PARTS.contains(&file_name(name))
+                && untracked.contains(&name.with_file_name("pyvenv.cfg"))
+        };
         while let Some(name) = open.pop() {
             let path = root.join(&name);
             if environment.has_brought(&name) {
                 all.brought.insert(name);
-            } else if INSTALLED.contains(&file_name(&name)) || is_venv(&path) {
+            } else if INSTALLED.contains(&file_name(&name))
+                || is_venv(&path)
+                || is_part_of_venv(&name)
+            {
                 all.installed.insert(name);
             } else if is_cache(&path) || environment.caches.holds(root, &name) {
                 continue;

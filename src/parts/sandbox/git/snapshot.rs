@@ -21,7 +21,7 @@ use crate::{
         id::TreeId,
     },
     rules::text::listed,
-    system::git::Git,
+    system::git::{Git, listing},
 };
 
 /// What `git add` says when the fault lies in the files, and not in the machine.
@@ -132,6 +132,7 @@ impl Worktree {
         {
             return Ok(());
         }
+        self.follow_staged_modes(&theirs).await?;
         let list = self.repository.git_with_index(&self.root, &theirs);
         let list = if self.snapshots.is_after_hook {
             list.verb("ls-files -z --cached")
@@ -152,6 +153,31 @@ impl Worktree {
         self.update_index("update-index --add --replace -z --stdin", &forced).await
     }
 
+    /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
+    async fn follow_staged_modes(&self, theirs: &Path) -> Result<()> {
+        let executables = |rows: Vec<u8>| -> BTreeSet<PathBuf> {
+            listing(&rows)
+                .filter(|(entry, _)| entry.starts_with("100755"))
+                .map(|(_, name)| name)
+                .collect()
+        };
+        let list = self.repository.git_with_index(&self.root, theirs).verb("ls-files -z --stage");
+        let staged = executables(list.run().await.unwrap_or_default());
+        if staged.is_empty() {
+            return Ok(());
+        }
+        let before = executables(self.git().verb("ls-files -z --stage").run().await?);
+        for path in staged.difference(&before).map(|name| self.root.join(name)) {
+            if let Ok(file) = path.symlink_metadata()
+                && file.is_file()
+            {
+                let mode = fs::Permissions::from_mode(file.permissions().mode() | 0o111);
+                fs::set_permissions(&path, mode).map_err(Error::io("change the mode of", &path))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Adds every file to the index, except those that are ignored, installed or brought.
     async fn add_files(&mut self) -> Result<()> {
         if self.snapshots.is_after_hook {
@@ -170,6 +196,11 @@ impl Worktree {
         // A folder that git cannot read is only a warning to it.
         if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
             return Err(unfit(&added.stderr));
+        }
+        // Git goes on with the unfiltered file, which may hold what the filter was to take out.
+        if let Some(fault) = added.stderr.lines().find(|line| line.contains("external filter")) {
+            return Err(Error::new(ErrorKind::Environment, format!("git could not filter a file: {fault}"))
+                .with_hint("name the filter's program by an absolute path or a tracked one, then resume the plan"));
         }
         added.success()?;
 

@@ -28,8 +28,8 @@ const CONFIG: &str = "\
 ";
 const SHA256: &str = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n";
 
-/// The user's settings that decide how files are read and written, and where missing objects come from.
-const INHERITED: &str = r"^(filter\.|diff\..+\.|merge\..+\.|remote\..+\.(url|promisor)$|extensions\.partialclone$|core\.(autocrlf|eol|symlinks|precomposeunicode|attributesfile|excludesfile)$)";
+/// The user's settings that decide how files are read, written and checked, and where missing objects come from.
+const INHERITED: &str = r"^(filter\.|hooks?\.|secrets\.|diff\..+\.|merge\..+\.|remote\..+\.(url|promisor)$|extensions\.partialclone$|core\.(autocrlf|eol|symlinks|precomposeunicode|attributesfile|excludesfile|whitespace)$)";
 
 /// What decides where history ends, and how files are ignored and converted.
 const COPIED: [&str; 3] = ["shallow", "info/exclude", "info/attributes"];

@@ -169,6 +169,10 @@ impl Workspace for Worktree {
     async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
         let Some(hook) = self.repository.pre_commit_hook().await? else { return Ok(None) };
         self.project().stage(&self.slot, changeset).await?;
+        // A hook may look for its helpers beside itself, by way of the git directory.
+        let hooks = self.root.join(".git/hooks");
+        std::os::unix::fs::symlink(self.repository.common_dir().join("hooks"), &hooks)
+            .map_err(Error::io("link", &hooks))?;
         self.snapshots.is_after_hook = true;
         let [root, hook] = [&self.root, &hook]
             .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());

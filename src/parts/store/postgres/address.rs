@@ -55,6 +55,7 @@ impl Address {
         url: &str,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, Source> {
+        let empty_mode = variable("PGSSLMODE").filter(String::is_empty);
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         // Past such a mark, part of a password would be taken for a name, and so be shown.
@@ -68,6 +69,17 @@ impl Address {
         }
         if variable("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
             parameters.entry("sslmode".to_owned()).or_insert("require".to_owned());
+        }
+        if let Some(mode) = empty_mode {
+            parameters.entry("sslmode".to_owned()).or_insert(mode);
+        }
+        match parameters.get("sslmode") {
+            Some(mode) if mode.is_empty() => return Err("its sslmode is empty".into()),
+            // A service file may demand encryption, and is not read.
+            None if variable("PGSERVICE").is_some() => {
+                return Err("PGSERVICE is not supported; put sslmode in the URL".into());
+            }
+            _ => {}
         }
         let usual_folder = variable("HOME").map(|home| PathBuf::from(home).join(".postgresql"));
         let (mode, tls) = take_tls(&mut parameters, usual_folder)?;
@@ -99,6 +111,7 @@ fn parameters(query: &str) -> Result<Parameters, Source> {
             (name, _) if IGNORED.contains(&name) => continue,
             ("ssl", "true" | "1") | ("requiressl", "1") => ("sslmode", "require"),
             ("ssl", "false" | "0") | ("requiressl", "0") => continue,
+            ("sslaccept", "strict") => ("sslmode", "verify-full"),
             ("keepalives_count", count) => ("keepalives_retries", count),
             ("target_session_attrs", "primary") => ("target_session_attrs", "read-write"),
             known => known,

@@ -63,7 +63,7 @@ fn commands_in(block: &Block, warnings: &mut Warnings) -> Vec<String> {
         Some(command) if block.is_item() || span == Some(text) => vec![command.to_owned()],
         _ => {
             if block.is_item() && !text.ends_with(':') {
-                warnings.add(
+                warnings.doubt(
                     &block.place(),
                     "this item does not have just one code span, so it is not run",
                 );

@@ -16,16 +16,21 @@ use crate::{
     domain::format::Format,
     rules::import::{
         report::Warnings,
-        status::{self, Status},
+        status::{self, Status, is_among, plain_words},
     },
 };
+
+const DESCRIBING_WORDS: &str = "flow|works|journey|lifecycle|usage|reproduce";
 
 /// `loose` has the blocks that belong to no task.
 pub(super) fn raise(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
     match layout.format {
         Format::Task => return,
         Format::Lines => lines::doubt(layout, warnings),
-        Format::Checklist => plain_items(layout, found, loose, warnings),
+        Format::Checklist => {
+            plain_items(layout, found, loose, warnings);
+            validation_boxes(layout, found, loose, warnings);
+        }
         _ => {}
     }
     let parents: HashSet<_> = found.iter().filter_map(|found| found.task.parent).collect();
@@ -37,6 +42,14 @@ pub(super) fn raise(layout: &Layout, found: &[Found], loose: &[usize], warnings:
     if matches!(layout.format, Format::Headings | Format::Checklist | Format::Table) {
         sections_left_out(layout, found, loose, warnings);
         sections_taken(layout, found, warnings);
+    }
+    if let Some(found) =
+        found.iter().find(|it| layout.rows.get(&it.block).is_some_and(|row| row.needs_a_later_row))
+    {
+        warnings.doubt(
+            &found.task.place,
+            "this row depends on a later one, but the rows were taken in order",
+        );
     }
     let is_guess = |found: &&Found| layout.rows.get(&found.block).is_some_and(|row| !row.is_work);
     if let Some(found) = found.iter().find(is_guess) {
@@ -99,6 +112,32 @@ fn plain_items(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut
     }
 }
 
+/// Beside headings that name features, "Validation" may be one more.
+fn validation_boxes(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut Warnings) {
+    let heading = |block: usize| {
+        layout
+            .headings
+            .nearest(block)
+            .filter(|it| *it > 0 || layout.blocks[0].level() > Some(1))
+            .map(|it| &layout.headings.all[it])
+    };
+    let names_a_feature = |found: &Found| {
+        heading(found.block).is_some_and(|it| it.topic == Topic::Other && !it.is_section)
+    };
+    let is_ambiguous = |index: &&usize| {
+        let is_open = layout.blocks[**index].checkbox().is_some_and(|it| !it.mark.is_done());
+        is_open && heading(**index).is_some_and(|it| it.title.eq_ignore_ascii_case("validation"))
+    };
+    if let Some(index) = loose.iter().find(is_ambiguous)
+        && found.iter().any(names_a_feature)
+    {
+        warnings.doubt(
+            &layout.blocks[*index].place(),
+            "this checkbox was taken as a criterion, but may be work",
+        );
+    }
+}
+
 /// Whether an item is a field, notation, a blank box, or marked as done.
 fn is_remark(block: &Block) -> bool {
     syntax::field(block.text).is_some()
@@ -113,10 +152,23 @@ fn sections_left_out(layout: &Layout, found: &[Found], loose: &[usize], warnings
     // Under "Tasks" or "Progress" the boxes are the list, and the sections explain them.
     let is_named_list = layout.format != Format::Headings
         && found.iter().all(|found| headings.topic(found.block) == Topic::Steps);
+    let sections = headings.all.iter().filter(|heading| heading.is_section);
+    let words: HashSet<_> = sections
+        .filter_map(|it| Some((it.parent, it.word().filter(|word| !word.is_empty())?)))
+        .collect();
     let left_out = loose.iter().filter_map(|index| {
         let heading = headings.nearest(*index)?;
         let own = &headings.all[heading];
-        (own.block == *index && own.is_section && !own.topic.is_aside()).then_some(heading)
+        // "Final task" has no number.
+        let has_their_word = |word: &str| words.contains(&(own.parent, word));
+        let is_like_one = own.topic == Topic::Other
+            && own.label.is_none()
+            && plain_words(own.title.split(':').next()?)
+                .rsplit(' ')
+                .next()
+                .is_some_and(has_their_word);
+        (own.block == *index && (own.is_section || is_like_one) && !own.topic.is_aside())
+            .then_some(heading)
     });
     for heading in left_out.chain(layout.sections.rivals.iter().copied()) {
         let is_done = headings.all[heading].mark.is_some_and(|mark| mark.is_done());
@@ -144,6 +196,19 @@ fn sections_taken(layout: &Layout, found: &[Found], warnings: &mut Warnings) {
             warnings.doubt(
                 &task.place,
                 "the numbers start again here, so these sections may not be steps",
+            );
+        }
+        let outer = heading
+            .parent
+            .filter(|it| *it > 0)
+            .map(|it| &headings.all[it])
+            .filter(|it| !it.is_section);
+        if outer.is_some_and(|it| {
+            plain_words(it.title).split(' ').any(|word| is_among(word, DESCRIBING_WORDS))
+        }) {
+            warnings.doubt(
+                &task.place,
+                "this section was taken as a step, but it may only describe how something works",
             );
         }
         let text = blocks[*block].text;

@@ -15,7 +15,7 @@ use crate::{
         Reading,
         outline::{Outline, Task},
         report::{Place, Warnings, nothing_in},
-        source::offset_in,
+        source::{Edit, offset_in},
         status,
     },
 };
@@ -85,7 +85,8 @@ pub(super) fn read(text: &str, blocks: &[Block], warnings: &mut Warnings) -> Res
                 let cause = "this `<task>`, or the one above it, never closes";
                 return Err(block.place().error(cause, "end each task with `</task>`"));
             };
-            tasks.push(task(block.place(), &element));
+            tasks
+                .push(Task { ticks: tick(text, start, &element), ..task(block.place(), &element) });
             context.push_str(&text[done..start]);
             done = start + element.length;
             // The next task may follow on the same line.
@@ -152,6 +153,17 @@ fn task(place: Place, element: &Element) -> Task {
     let stated = element.attribute("status").map(status::in_field).or(mark);
     let title = label.map_or(name, |label| label.title);
     Task { body, done: stated.is_some_and(|mark| mark.is_done()), ..Task::titled(place, title) }
+}
+
+/// The edit of the `status` attribute of the task that starts at `start`, if it has one that is open.
+fn tick(text: &str, start: usize, element: &Element) -> Vec<Edit> {
+    let start_tag = &text[start..offset_in(text, element.content)];
+    let open = element.attribute("status").filter(|value| !status::in_field(value).is_done());
+    let edit = open.zip(start_tag.find(" status=")).map(|(value, at)| {
+        let from = start + at + " status='".len();
+        Edit { range: from..from + value.len(), text: "done".to_owned() }
+    });
+    Vec::from_iter(edit.filter(|edit| text.get(edit.range.clone()) == open))
 }
 
 fn first_line(content: &str) -> Option<String> {

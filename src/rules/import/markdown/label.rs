@@ -34,9 +34,10 @@ pub(super) fn label(text: &str) -> Option<Label<'_>> {
             return None;
         }
         if let Some((number, rest)) = number(start, words > 0 && start.len() < after_words.len()) {
-            // Chinese and Japanese put the noun after the number: 第1步.
+            // Some languages put the noun after the number: 第1步, 1단계.
+            let has_noun = word == "第" || rest.starts_with("단계");
             let noun =
-                rest.trim_start().chars().take(2).take_while(|c| word == "第" && c.is_alphabetic());
+                rest.trim_start().chars().take(2).take_while(|c| has_noun && c.is_alphabetic());
             let noun: String = noun.collect();
             let rest = if noun.is_empty() { rest } else { &rest.trim_start()[noun.len()..] };
             // "Plan A failed" and "Using Python 3" are sentences, unless a separator follows.
@@ -116,6 +117,7 @@ mod tests {
             ("Шаг 1. Go", "шаг|1|Go"),
             ("阶段一：Go", "阶段|一|Go"),
             ("第2步：Go", "第步|2|Go"),
+            ("1단계: Go", "단계|1|Go"),
             ("Phase II - Go", "phase|II|Go"),
             ("Phase B: Go", "phase|B|Go"),
             ("[US-003] Go", "us|003|Go"),

@@ -15,8 +15,10 @@ use super::{
 };
 use crate::{
     domain::format::Format,
-    rules::import::status::{self, Mark, plain_words},
+    rules::import::status::{self, Mark, is_among, plain_words},
 };
+
+const CHECKING_WORDS: &str = "checklist|testing|tests|pruebas|metrics";
 
 /// How the format is to be found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +70,7 @@ impl<'b, 'a> Layout<'b, 'a> {
             mirrored: HashMap::new(),
         };
         layout.set_checks_aside();
+        layout.set_closing_checklists_aside();
         layout.mirrors = layout.find_mirrors();
         for (block, section) in &layout.mirrors {
             layout.mirrored.entry(*section).or_default().push(*block);
@@ -117,7 +120,8 @@ impl<'b, 'a> Layout<'b, 'a> {
     /// The mark of a checkbox or a row.
     pub fn mark_of(&self, index: usize) -> Option<Mark<'a>> {
         let in_box = self.blocks[index].checkbox().map(|checkbox| checkbox.mark);
-        in_box.or_else(|| Some(self.rows.get(&index)?.mark))
+        let beside_title = || status::in_title(self.blocks[index].text, false).1;
+        in_box.or_else(|| Some(self.rows.get(&index)?.mark)).or_else(beside_title)
     }
 
     fn is_free(&self, index: usize) -> bool {
@@ -216,6 +220,27 @@ impl<'b, 'a> Layout<'b, 'a> {
         }
     }
 
+    /// If the sections hold no boxes, an untouched list under "Launch checklist" or "Testing" only checks them.
+    fn set_closing_checklists_aside(&mut self) {
+        let boxes: Vec<_> =
+            (0..self.blocks.len()).filter(|index| self.is_work_box(*index)).collect();
+        let only_checks = |index: &usize| {
+            let mut titles = self
+                .headings
+                .above(*index)
+                .filter(|it| *it > 0)
+                .map(|it| plain_words(self.headings.all[it].title));
+            !self.is_in_section(*index)
+                && self.mark_of(*index).is_some_and(|mark| !mark.is_done())
+                && titles.any(|title| title.split(' ').any(|word| is_among(word, CHECKING_WORDS)))
+        };
+        let has_sections =
+            self.headings.all.iter().any(|it| it.is_section && it.word() != Some(""));
+        if has_sections && boxes.iter().all(only_checks) {
+            boxes.into_iter().for_each(|index| self.asides[index] = true);
+        }
+    }
+
     fn find_mirrors(&self) -> BTreeMap<usize, usize> {
         let mut by_label = HashMap::new();
         let mut by_title = HashMap::new();
@@ -250,6 +275,9 @@ impl<'b, 'a> Layout<'b, 'a> {
                     .into_iter()
                     .find_map(section_named),
                 (None, Some(checkbox)) => section_named(checkbox.text),
+                (None, None) if block.is_item() && self.mark_of(index).is_some() => {
+                    section_named(block.text)
+                }
                 (None, None) => None,
             };
             mirrors.extend(section.map(|section| (index, section)));

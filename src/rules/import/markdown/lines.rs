@@ -10,7 +10,7 @@ use super::{
 use crate::rules::import::{report::Warnings, source::is_field};
 
 /// A line this long that runs on in lower case was wrapped by an editor.
-const WRAPPED_LINE: usize = 60;
+const WRAPPED_LINE: usize = 45;
 
 /// Which lines are tasks.
 #[derive(Clone, Copy, PartialEq, Eq)]

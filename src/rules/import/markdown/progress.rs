@@ -8,6 +8,7 @@ use super::{
     syntax,
     table::STATUS_NAMES,
     tasks::Found,
+    topic::Topic,
 };
 use crate::rules::import::{
     report::{Place, Warnings},
@@ -26,8 +27,8 @@ pub(super) fn mark_sections(layout: &Layout, found: &mut [Found], warnings: &mut
         let mut is_stated = false;
         if let Some(section) = section {
             let stated = stated_marks(layout, section, body);
-            let boxes =
-                body.iter().filter_map(|it| Some((*it, layout.blocks[*it].checkbox()?.mark)));
+            let own = body.iter().filter(|it| layout.headings.topic(**it) != Topic::Excluded);
+            let boxes = own.filter_map(|it| Some((*it, layout.blocks[*it].checkbox()?.mark)));
             let boxes: Vec<_> = boxes.collect();
             is_stated = stated.iter().any(|(_, mark)| mark.is_done());
             let is_unmarked = stated.is_empty() && boxes.is_empty();
@@ -83,7 +84,10 @@ fn stated_marks<'a>(
     let in_line = own_text.find_map(|index| Some((*index, status_line(&layout.blocks[*index])?)));
     let mirrors = layout.mirrored.get(&section).into_iter().flatten();
     let in_mirrors = mirrors.filter_map(|index| Some((*index, layout.mark_of(*index)?)));
-    in_heading.into_iter().chain(in_line).chain(in_mirrors).collect()
+    let first_line = body.first().filter(|index| layout.blocks[**index].kind == Kind::Text);
+    let in_note =
+        first_line.and_then(|index| Some((*index, status::in_note(layout.blocks[*index].text)?)));
+    in_heading.into_iter().chain(in_line.or(in_note)).chain(in_mirrors).collect()
 }
 
 /// The mark in a line like `**Status**: Complete`. In lower case, such a line describes data.

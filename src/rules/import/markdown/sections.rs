@@ -90,7 +90,12 @@ impl Sections {
             .filter(|(it, _)| self.is_unit(&headings.all[*it]))
             .map(|it| &it.1)
             .collect();
-        let rank = |series: &(bool, String)| (!series.1.is_empty(), series.0);
+        let mut sizes: HashMap<_, usize> = HashMap::new();
+        for (_, series) in &members {
+            *sizes.entry(series).or_default() += 1;
+        }
+        let rank =
+            |series: &(bool, String)| (!series.1.is_empty(), series.0, sizes.get(series).copied());
         let best = roots.iter().map(|root| series_of(headings, *root)).max_by_key(rank);
 
         let mut dropped = HashSet::new();

@@ -1,6 +1,6 @@
 //! The rows of tables that have a status column.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{
     blocks::{Block, Kind},
@@ -30,6 +30,7 @@ pub(super) struct Row<'a> {
     pub caption: String,
     /// Whether a column's name says that the rows are work.
     pub is_work: bool,
+    pub needs_a_later_row: bool,
 }
 
 /// Each such row, by its block.
@@ -72,7 +73,11 @@ fn read_table<'a>(header: &[&str], body: &[Vec<&'a str>]) -> Option<Vec<(usize, 
     let is_work =
         names.iter().any(|name| TITLE_NAMES[..2].iter().any(|known| is_among(name, known)));
 
-    let read_row = |cells: &Vec<&'a str>| {
+    let dependencies =
+        names.iter().position(|name| name.starts_with("depend") || name == "blocked by");
+    let positions: HashMap<&str, usize> = id.into_iter().flat_map(column).zip(0..).collect();
+
+    let read_row = |position: usize, cells: &Vec<&'a str>| {
         let cell = |index: usize| cells.get(index).copied().filter(|cell| !cell.is_empty());
         let details = others().filter(|index| *index != title && Some(*index) != id);
         let details =
@@ -92,9 +97,16 @@ fn read_table<'a>(header: &[&str], body: &[Vec<&'a str>]) -> Option<Vec<(usize, 
             mark: struck.filter(Mark::is_done).unwrap_or(stated),
             caption: format!("{:.LONGEST_NAME$} {}", header[0], cells[0]),
             is_work,
+            needs_a_later_row: (dependencies.and_then(cell).unwrap_or_default().split([',', ' ']))
+                .any(|id| positions.get(id).is_some_and(|other| *other > position)),
         })
     };
-    Some(body.iter().enumerate().filter_map(|(index, row)| Some((index, read_row(row)?))).collect())
+    Some(
+        body.iter()
+            .enumerate()
+            .filter_map(|(index, row)| Some((index, read_row(index, row)?)))
+            .collect(),
+    )
 }
 
 fn is_id(cell: &str) -> bool {

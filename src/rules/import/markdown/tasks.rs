@@ -1,6 +1,9 @@
 //! Picks out the blocks that are tasks, and hands every other block to the task that holds it.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
 
 use super::{
     blocks::{Block, Kind},
@@ -71,6 +74,7 @@ pub(super) fn find(layout: &Layout, warnings: &mut Warnings) -> (Vec<Found>, Vec
 
         if let Some(mut task) = task {
             task.parent = holder;
+            task.heading = nearest.map(|heading| hash(headings.all[heading].title));
             if let Some(id) = &task.id
                 && block.is_item()
             {
@@ -129,10 +133,12 @@ fn checkbox(block: &Block, format: Format, warnings: &mut Warnings) -> Option<Ta
         && beside.is_done()
         && !title.starts_with(beside.written)
     {
-        warnings.add(
-            &block.place(),
-            "this box is open, but its text is marked as done, so it is skipped",
-        );
+        if !title.contains("~~") {
+            warnings.doubt(
+                &block.place(),
+                "this box is open, but its text is marked as done, so it was left out",
+            );
+        }
         mark.status = beside.status;
         title = bare.to_owned();
     }
@@ -159,6 +165,10 @@ fn marked(block: &Block, title: &str, mark: Option<Mark>) -> Task {
         ticks: Vec::from_iter(open.map(|mark| block.tick(&mark))),
         ..Task::titled(block.place(), title)
     }
+}
+
+fn hash(title: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(title.get(..200).unwrap_or(title))
 }
 
 /// Removes a Spec Kit title's tags, and says whether `[P]` was one.

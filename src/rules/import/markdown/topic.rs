@@ -28,14 +28,14 @@ const TOPICS: [(Topic, &str); 6] = [
         Topic::Criteria,
         "acceptance|acceptance tests|definition of done|done when|dod|verification|verify|validation|\
          test plan|testing checklist|manual testing|manual tests|success metrics|quality gates|\
-         prerequisites|review checklist|post completion|criterios de aceptación|verificación|\
+         deliverables|prerequisites|review checklist|post completion|criterios de aceptación|verificación|\
          critères d acceptation|vérification|akzeptanzkriterien|abnahmekriterien|verifikation|\
          critérios de aceitação|critérios de aceite|verificação|критерии приёмки|критерии приемки|\
          критерии готовности|проверка|验收标准|验收|验证|受け入れ条件|完了条件|検証",
     ),
     (
         Topic::Excluded,
-        "out of scope|not in scope|non goals|nongoals|what we re not doing|risk|risks|risk assessment|\
+        "out of scope|not in scope|non goals|nongoals|what we re not doing|won t do|nicht im umfang|risk|risks|risk assessment|\
          risk mitigation|questions|future|future work|future enhancements|future improvements|\
          future considerations|deferred|alternatives|alternatives considered|rollback|references|\
          fuera de alcance|riesgos|hors périmètre|risques|risiken|fora do escopo|riscos|риски|风险",

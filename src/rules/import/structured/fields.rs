@@ -24,7 +24,8 @@ pub(super) const TITLE: &[&str] = &["title", "content", "name", "task", "summary
 pub(super) const DETAILS: &[&str] = &["description", "details", "testStrategy"];
 pub(super) const STATUS: &[&str] = &["status", "state"];
 /// True once the task is done.
-pub(super) const DONE_FLAG: &[&str] = &["passes", "completed", "done", "complete", "passed"];
+pub(super) const DONE_FLAG: &[&str] =
+    &["passes", "completed", "done", "complete", "passed", "isDone", "is_done", "isCompleted"];
 pub(super) const SUBTASKS: &[&str] =
     &["subtasks", "tasks", "todos", "children", "stories", "userStories"];
 pub(super) const PARENT: &[&str] = &["parent", "parent_id", "parentId"];

@@ -206,10 +206,11 @@ fn doubt_the_choice(text: &str, root: &Node, list: &[Node], warnings: &mut Warni
             "this list was taken as the steps, but no entry has an id, a title or a status";
         warnings.doubt(&Place::of(text, first.start), message);
     }
+    let is_more_work = |node: &Node| has_status(node) || node.field(&["title"]).is_some();
     let mut others = root.fields().iter().filter(|(_, value)| {
         value
             .items()
-            .is_some_and(|items| !std::ptr::eq(items, list) && items.iter().any(has_status))
+            .is_some_and(|items| !std::ptr::eq(items, list) && items.iter().any(is_more_work))
     });
     if let Some((name, value)) = others.next() {
         let message = format!("`{name:.60}` looks like more tasks, and was left out");

@@ -5,9 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use super::{decode, import_as, source::edited};
+use super::{Imported, decode, import_as, import_spec, source::edited};
 use crate::domain::{
-    decision::{DecisionTree, Role, Strategy, StrategyDecision},
+    decision::{DecisionTree, StrategyDecision},
     error::Result,
     id::StepKey,
     record::PlanSpec,
@@ -29,30 +29,32 @@ impl Ticks {
 
     /// `file` with the finished steps ticked. A task that has been reworded since stays open.
     pub(crate) fn apply(&self, file: &[u8]) -> Result<Vec<u8>> {
+        let written = import_spec(&self.spec)?;
         let read = import_as(&decode(file)?, self.spec.tag.as_deref(), self.spec.format)?;
-        let steps = counterparts(self.tree.strategy(), &read.strategy);
-        let finished = read
-            .ticks
-            .iter()
-            .zip(steps)
-            .filter(|(_, step)| step.is_some_and(|step| self.finished.contains(&step.key)));
-        edited(file, finished.flat_map(|(edits, _)| edits).collect())
+        let is_finished = |step: &StrategyDecision| {
+            let own = self.tree.get(step.key.as_str());
+            self.finished.contains(&step.key) && own.is_some_and(|own| own.title == step.title)
+        };
+        let steps = read.ticks.iter().zip(counterparts(&written, &read));
+        let finished = steps.filter(|(_, step)| step.is_some_and(is_finished));
+        edited(file, finished.flat_map(|(tick, _)| &tick.edits).collect())
     }
 }
 
 /// For each step in the `file`, the step of the `plan` that says the same. Keys may have shifted.
-fn counterparts<'a>(plan: &'a Strategy, file: &Strategy) -> Vec<Option<&'a StrategyDecision>> {
-    let mut found = vec![None; file.decisions.len()];
+fn counterparts<'a>(plan: &'a Imported, file: &Imported) -> Vec<Option<&'a StrategyDecision>> {
+    let mut found = vec![None; file.ticks.len()];
     let mut taken = HashSet::new();
-    // "Add tests" may stand in every phase, so the parent's title counts where it can.
-    for with_parent in [true, false] {
+    // "Add tests" may stand in every phase, so the surroundings count where they can.
+    for with_surroundings in [true, false] {
         let mut free: HashMap<_, VecDeque<_>> = HashMap::new();
-        for (step, wording) in plan.decisions.iter().zip(wordings(plan, with_parent)) {
-            if step.role == Role::Planned && !taken.contains(&step.key) {
+        for (step, wording) in plan.strategy.decisions.iter().zip(wordings(plan, with_surroundings))
+        {
+            if !taken.contains(&step.key) {
                 free.entry(wording).or_default().push_back(step);
             }
         }
-        for (wording, found) in wordings(file, with_parent).zip(&mut found) {
+        for (wording, found) in wordings(file, with_surroundings).zip(&mut found) {
             if found.is_none() {
                 *found = free.get_mut(&wording).and_then(VecDeque::pop_front);
                 taken.extend(found.map(|step| &step.key));
@@ -62,17 +64,22 @@ fn counterparts<'a>(plan: &'a Strategy, file: &Strategy) -> Vec<Option<&'a Strat
     found
 }
 
-/// Each step's title and body, after its parent's title if that is asked for.
-fn wordings(strategy: &Strategy, with_parent: bool) -> impl Iterator<Item = [&str; 3]> {
-    let groups = strategy.groups.iter();
+#[derive(PartialEq, Eq, Hash)]
+struct Wording<'a> {
+    title: &'a str,
+    body: &'a str,
+    /// Its heading, and its parent's title.
+    surroundings: Option<(Option<u64>, Option<&'a str>)>,
+}
+
+fn wordings(plan: &Imported, with_surroundings: bool) -> impl Iterator<Item = Wording<'_>> {
+    let groups = plan.strategy.groups.iter();
     let titles: HashMap<_, _> =
         groups.map(|group| (&group.key, group.text.lines().next())).collect();
-    strategy.decisions.iter().map(move |step| {
-        let parent = match &step.within {
-            Some(group) if with_parent => titles.get(group).copied().flatten(),
-            _ => None,
-        };
-        [parent.unwrap_or_default(), step.title.as_str(), step.body.as_str()]
+    plan.strategy.decisions.iter().zip(&plan.ticks).map(move |(step, tick)| {
+        let parent = step.within.as_ref().and_then(|group| *titles.get(group)?);
+        let surroundings = with_surroundings.then_some((tick.heading, parent));
+        Wording { title: &step.title, body: &step.body, surroundings }
     })
 }
 

@@ -5,7 +5,9 @@ use crate::rules::import::import;
 fn ticked_in(file: &[u8], plan: &str, keys: &[&str]) -> Vec<u8> {
     let tree = DecisionTree::new(import(plan, None).unwrap().strategy).unwrap();
     let finished = keys.iter().map(|key| StepKey::from(*key)).collect();
-    Ticks { spec: Arc::default(), tree: Arc::new(tree), finished }.apply(file).unwrap()
+    Ticks { spec: Arc::new(PlanSpec::from_text("", plan)), tree: Arc::new(tree), finished }
+        .apply(file)
+        .unwrap()
 }
 
 /// Each plan has `«old→new»` where ticking these keys changes it.
@@ -20,6 +22,8 @@ const PLANS: &[(&str, &[&str])] = &[
     ("| Task | Status |\n|-|-|\n| a | «not started→complete» |\n| b | «⏳ Pending→✅ Complete» |\n| c | todo |", &["1", "2"]),
     ("# T\n1. a - «⏳ PENDING→✅ DONE»\n2. b", &["1", "2"]),
     ("---\ntitle: A\nstatus: «To Do→Done»\n---\n## Acceptance Criteria\n- [ ] b", &["1"]),
+    ("## Task 1: A\n- [« →x»] a\n### Out of scope\n- [ ] never", &["1"]),
+    ("<task type=\"auto\" status=\"«pending→done»\"><name>a</name></task>", &["1"]),
     ("```markdown\n- [« →x»] a\n- [ ] b\n```", &["1"]),
     ("---\nname: é\ntodos:\n  - id: a # é\n    content: é\n    status: '«pending→completed»'\n---\n# T", &["a"]),
     ("tasks:\n  - title: é\n    completed: «false→true» # so far\n  - «→completed: true\n    »title: b\n  - {title: c, completed: «no→true»}", &["1", "2", "3"]),
@@ -62,9 +66,9 @@ fn only_the_marks_change_however_the_file_is_saved() {
 
 #[test]
 fn a_step_is_found_by_its_wording_in_a_file_that_has_changed() {
-    let plan = "## Phase 1\n- [ ] test\n## Phase 2\n- [ ] test\n- [ ] ship\n- [ ] tell";
+    let plan = "## API\n- [ ] test\n## UI\n- [ ] test\n- [ ] ship\n- [ ] tell";
     let [file, expected] = versions(
-        "## Phase 0\n- [ ] test\n## Phase 1\n- [ ] test\n## Phase 2\n- [« →x»] test\n- [ ] new\n\
+        "## CLI\n- [ ] test\n## API\n- [ ] test\n## UI\n- [« →x»] test\n- [ ] new\n\
          - [« →x»] ship\n- [ ] tell\n  everyone",
     );
     assert_eq!(ticked_in(file.as_bytes(), plan, &["2", "3", "4"]), expected.as_bytes());
@@ -99,7 +103,7 @@ fn a_mangled_plan_is_refused_or_else_read_and_ticked_in_place() {
         if before.doubts.is_empty() {
             assert_eq!(after.strategy.decisions.len(), keys.len(), "{case}");
             let mut steps = before.ticks.iter().zip(&after.strategy.decisions);
-            assert!(steps.all(|(edits, step)| edits.is_empty() || step.skipped), "{case}");
+            assert!(steps.all(|(tick, step)| tick.edits.is_empty() || step.skipped), "{case}");
         }
     }
 }

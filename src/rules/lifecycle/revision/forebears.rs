@@ -60,4 +60,6 @@ fn is_typo(old: &str, new: &str) -> bool {
         && is_word(new)
         && old.chars().count().max(new.chars().count()) >= SHORTEST_MISSPELT_WORD
         && strsim::osa_distance(old, new) == 1
+        // With one letter swapped for another, "reader" becomes "header".
+        && strsim::hamming(old, new) != Ok(1)
 }
