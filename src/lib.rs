@@ -11,23 +11,56 @@
 //! | `models` | steps carried out by a model |
 //! | `cli` (the default) | all of those, and the `planloom` command |
 
-mod domain;
-mod driver;
-mod facade;
+// The core. A module imports only from those above it.
+mod plan;
+
+mod lifecycle;
+
+mod import;
+
+mod store;
+
+mod changeset;
+
+mod actor;
+
+mod engine;
+
+// Coding.
+#[cfg(feature = "git")]
+mod process;
+
+#[cfg(feature = "git")]
+mod git;
+
+#[cfg(feature = "git")]
+mod agent;
+
+#[cfg(feature = "git")]
+mod gate;
+
+// The application.
+#[cfg(feature = "git")]
+mod app;
+
 #[cfg(feature = "cli")]
-mod hosts;
-mod parts;
-mod rules;
-mod system;
+mod cli;
+#[cfg(feature = "cli")]
+mod mcp;
+#[cfg(feature = "cli")]
+mod web;
 
 // Running plans.
-pub use facade::{
-    engine::{Checkout, Collected, Engine, EngineBuilder, PlanHandle, Subscription, typed},
-    worker::Worker,
+pub use engine::{
+    Checkout, Collected, Engine, EngineBuilder, PlanHandle, Subscription, typed, worker::Worker,
 };
 
 // Describing a plan.
-pub use domain::{
+pub use import::{
+    Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
+    import_as as import_plan_as,
+};
+pub use plan::{
     decision::{
         DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
         StrategyDecision,
@@ -36,90 +69,86 @@ pub use domain::{
     id::{Digest, PlanId, StepKey, TreeId},
     record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
 };
-pub use rules::import::{
-    Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
-    import_as as import_plan_as,
-};
 
 // Doing the work.
-pub use domain::record::{ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage};
-pub use parts::{
-    actor::{
-        Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor,
-        StrategizeStubActor, StrategyRequest,
-    },
+pub use actor::{
+    Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor, StrategizeStubActor,
+    StrategyRequest,
     tool::{Tool, ToolContext, ToolRunner},
 };
+pub use plan::record::{ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage};
 
 // Steering a plan.
-pub use domain::record::{Approval, ApprovalPoint, Correction, Edit, Settlement};
-pub use rules::lifecycle::Impact;
+pub use lifecycle::Impact;
+pub use plan::record::{Approval, ApprovalPoint, Correction, Edit, Settlement};
 
 // Models.
 #[cfg(feature = "models")]
-pub use parts::llm::{Chat, Model, ModelClient, ModelError, Reply, ToolCall, ToolOffer, Turn};
+pub use agent::model::{Chat, Model, ModelClient, ModelError, Reply, ToolCall, ToolOffer, Turn};
 
 // Failing, and trying again.
-pub use domain::{
+pub use engine::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
+pub use plan::{
     error::{Error, ErrorKind, Result},
-    record::Failure,
+    record::{ExceptionType, Failure},
+    remedy::Remedy,
     retry::{Retry, RetryPolicy},
 };
-pub use driver::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
 
 // Files.
-pub use domain::record::{Changeset, Head, Revision};
-pub use parts::{
-    changeset::{ChangesetStore, FileVisitor, MemoryChangesetStore, Replay},
+pub use changeset::{
+    ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
     context::ExecutionContext,
-    sandbox::{DirectorySandbox, Purpose, Sandbox, Workspace},
+    sandbox::{Purpose, Sandbox, Workspace},
 };
+pub use plan::record::{Changeset, Head, Revision};
 
 // Judging and landing.
-pub use domain::record::{Check, Judgement, Verdict};
-pub use parts::{
-    apply::{Applier, Intent, Landing},
+pub use engine::{
+    applier::{Applier, Intent, Landing},
     candidate::Candidate,
     gate::Gate,
 };
+pub use plan::record::{Check, Judgement, Verdict};
 
 // Git.
 #[cfg(feature = "git")]
-pub use {
-    parts::{apply::GitApplier, changeset::GitChangesetStore, gate::TestGate, sandbox::GitSandbox},
-    system::git::Repository,
+pub use gate::TestGate;
+#[cfg(feature = "git")]
+pub use git::{
+    apply::GitApplier, changesets::GitChangesetStore, repository::Repository, sandbox::GitSandbox,
 };
 
 // Plans that come from issues.
 #[cfg(feature = "git")]
-pub use {
-    facade::issues::Issues,
-    parts::tracker::{GitHub, Tracker},
-    rules::issue::{
+pub use app::issues::{
+    Issues,
+    rules::{
         Issue, IssueCache, IssueId, IssueState, RepoName, RestartAction, RestartChoice,
         RestartRules,
     },
+    tracker::{GitHub, Tracker},
 };
 
 // The record.
 #[cfg(feature = "postgres")]
-pub use parts::store::PostgresStore;
+pub use store::PostgresStore;
 #[cfg(feature = "sqlite")]
-pub use parts::store::SqliteStore;
-pub use parts::store::{
+pub use store::SqliteStore;
+pub use store::{
     Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work, conformance,
 };
-pub use system::{clock::Clock, owner::Owner};
+pub use store::{clock::Clock, owner::Owner};
 
 // The lifecycle, and the executor that drives it.
-pub use driver::{
+pub use engine::{
     executor::{
         ExecuteResult, Executed, PlanExecutor, PlanExecutorBuilder, RuntimeExecuteResult,
         StrategizeResult,
     },
     service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
 };
-pub use rules::lifecycle::{
+pub use lifecycle::{
     Command, Event, NewPlan, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
     StepState, decide,
 };
@@ -130,7 +159,7 @@ pub use {
 };
 
 #[cfg(feature = "cli")]
-pub use hosts::cli::command_line;
+pub use cli::command_line;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

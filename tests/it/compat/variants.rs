@@ -6,12 +6,12 @@ use planloom::{Event, Filter, Plan, Store};
 
 /// These enums are not exhaustive, so no `match` here could notice a new variant. Their source does.
 const SOURCES: [(&str, &str); 6] = [
-    ("Phase", include_str!("../../../src/rules/lifecycle/state.rs")),
-    ("State", include_str!("../../../src/rules/lifecycle/state.rs")),
-    ("StepState", include_str!("../../../src/rules/lifecycle/state.rs")),
-    ("Event", include_str!("../../../src/rules/lifecycle/event.rs")),
-    ("StepMove", include_str!("../../../src/rules/lifecycle/command.rs")),
-    ("Edit", include_str!("../../../src/domain/record/correction.rs")),
+    ("Phase", include_str!("../../../src/lifecycle/state.rs")),
+    ("State", include_str!("../../../src/lifecycle/state.rs")),
+    ("StepState", include_str!("../../../src/lifecycle/state.rs")),
+    ("Event", include_str!("../../../src/lifecycle/event.rs")),
+    ("StepMove", include_str!("../../../src/lifecycle/command.rs")),
+    ("Edit", include_str!("../../../src/plan/record/correction.rs")),
 ];
 
 pub fn all() -> BTreeSet<String> {

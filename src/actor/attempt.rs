@@ -1,0 +1,175 @@
+//! All that an actor is given for one attempt of one step.
+
+use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, sync::Arc};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    prompt::Briefing,
+    tool::{ToolContext, ToolRunner},
+};
+use crate::{
+    changeset::context::PlanFiles,
+    plan::{
+        decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
+        error::Result,
+        id::{PlanId, StepKey},
+        record::{ActorError, Failure, PlanSpec},
+        secrets::Secrets,
+    },
+    store::secrets,
+};
+
+/// One attempt of one step.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// What was asked for, with the settings in force.
+    pub spec: Arc<PlanSpec>,
+    /// All of the plan's decisions.
+    pub tree: Arc<DecisionTree>,
+    /// The step.
+    pub step: StrategyDecision,
+    /// Which attempt of it this is, from 1.
+    pub number: u32,
+    /// The outputs of the steps that it waits for directly.
+    pub dependencies: Arc<BTreeMap<StepKey, Value>>,
+    /// Why the last attempt did not stand.
+    pub last_failure: Option<Arc<Failure>>,
+    /// What the last attempt had changed. Those changes are not in the sandbox.
+    pub earlier_diff: Option<String>,
+    /// The folder to work in, if the plan has files.
+    pub sandbox: Option<PathBuf>,
+    /// The variables that a command in that folder must get, on top of the inherited ones.
+    pub environment: Vec<(String, OsString)>,
+    /// The host's tools. [`Self::call_tool`] calls one.
+    pub tools: ToolRunner,
+    /// Whether changes to the sandbox will be discarded.
+    pub read_only: bool,
+    /// Fires when the attempt times out, or the run is stopped.
+    pub cancellation: CancellationToken,
+    /// The same for each retry, and after a crash, for as long as the step and its inputs are.
+    pub idempotency_key: String,
+    pub(crate) files: Option<PlanFiles>,
+    pub(crate) secrets: Secrets,
+    /// Whether the step has had a result before.
+    pub(crate) is_rerun: bool,
+}
+
+impl Attempt {
+    /// The first attempt of a plan's only step, for trying an actor on its own.
+    pub fn new(plan_id: &str, step: StrategyDecision) -> Result<Self> {
+        Ok(Self {
+            plan_id: plan_id.parse()?,
+            spec: Arc::default(),
+            tree: Arc::new(DecisionTree::new(Strategy::new([StrategyDecision::new(
+                step.key.clone(),
+                &step.title,
+            )]))?),
+            number: 1,
+            dependencies: Arc::default(),
+            last_failure: None,
+            earlier_diff: None,
+            sandbox: None,
+            environment: Vec::new(),
+            tools: ToolRunner::default(),
+            read_only: false,
+            cancellation: CancellationToken::new(),
+            idempotency_key: format!("{plan_id}/{}", step.key),
+            files: None,
+            secrets: Secrets::among(secrets::inherited()),
+            is_rerun: false,
+            step,
+        })
+    }
+
+    /// The rules that bind every step.
+    pub fn invariants(&self) -> &[Invariant] {
+        &self.tree.strategy().invariants
+    }
+
+    /// The commands that must succeed once the step is carried out.
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &String> {
+        let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
+        self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
+    }
+
+    /// If the step is running again, those before it that a person has corrected, amended or rejected.
+    fn corrected_upstream(&self) -> Vec<&StrategyDecision> {
+        let mut steps =
+            if self.is_rerun { self.tree.ancestors(self.step.key.as_str()) } else { Vec::new() };
+        steps.retain(|step| step.version > 0);
+        steps
+    }
+
+    /// The paths of the documents that are kept with the plan.
+    pub fn documents(&self) -> Vec<String> {
+        let names = self.spec.documents.keys();
+        names
+            .filter_map(|name| Some(self.files.as_ref()?.document(name).display().to_string()))
+            .collect()
+    }
+
+    /// The tenant that the plan belongs to.
+    pub fn scope(&self) -> &str {
+        &self.spec.scope
+    }
+
+    /// The host's own notes on the plan.
+    pub fn metadata(&self) -> &Value {
+        &self.spec.metadata
+    }
+
+    /// The plan's `project_links`.
+    pub fn resources(&self) -> &Value {
+        &self.spec.project_links
+    }
+
+    /// Calls one of the host's tools, in this attempt's sandbox.
+    pub async fn call_tool(&self, name: &str, input: Value) -> Result<Value, ActorError> {
+        self.tools.call(name, input, &self.tool_context()).await
+    }
+
+    /// Says what the step is doing now, to whoever watches its tools. It is not recorded.
+    pub fn report_activity(&self, activity: &str) {
+        if let Some(watcher) = &self.tools.watcher {
+            watcher(self.plan_id, &self.step.key, activity);
+        }
+    }
+
+    pub(crate) fn tool_context(&self) -> ToolContext {
+        ToolContext {
+            plan_id: self.plan_id,
+            step: self.step.key.clone(),
+            attempt: self.number,
+            sandbox: self.sandbox.clone(),
+            environment: self.environment.clone(),
+            log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
+            read_only: self.read_only,
+            cancellation: self.cancellation.clone(),
+            #[cfg(feature = "git")]
+            secrets: self.secrets.clone(),
+        }
+    }
+
+    /// All of this, written out for a coding agent.
+    pub fn prompt(&self) -> String {
+        let briefing = Briefing {
+            title: &self.spec.title,
+            tree: &self.tree,
+            step: &self.step,
+            corrected_upstream: self.corrected_upstream(),
+            checks: self.checks().collect(),
+            documents: self.documents(),
+            dependencies: &self.dependencies,
+            whole_plan: self.files.as_ref().map(PlanFiles::definition),
+            last_failure: self.last_failure.as_deref(),
+            earlier_diff: self.earlier_diff.as_deref(),
+            read_only: self.read_only,
+        };
+        briefing.to_string()
+    }
+}

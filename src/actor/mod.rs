@@ -1,0 +1,153 @@
+//! Who does the work: a strategist decides the steps, and an execute actor carries each one out.
+
+mod attempt;
+pub(crate) mod marker;
+pub(crate) mod prompt;
+mod proposal;
+mod runtime;
+mod strategist;
+mod stub;
+pub(crate) mod tool;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use self::tool::ToolRunner;
+pub use self::{
+    attempt::Attempt,
+    runtime::RuntimeActor,
+    stub::{ExecuteStubActor, StrategizeStubActor},
+};
+use crate::{
+    changeset::context::PlanFiles,
+    plan::{
+        decision::Strategy,
+        error::Result,
+        id::PlanId,
+        record::{ActorError, Outcome, PlanSpec, Usage},
+    },
+};
+
+/// The key under which the runtime strategist's prompts, logs and activity go.
+pub(crate) const STRATEGIST_STEP: &str = "strategize";
+
+/// What a strategist is asked.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct StrategyRequest {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// Its definition of done, invariants and settings.
+    pub spec: Arc<PlanSpec>,
+    /// Fires when the run is stopped.
+    pub cancellation: CancellationToken,
+    /// A copy of the plan's files to look at, if it has any. Changes to it are discarded.
+    pub sandbox: Option<PathBuf>,
+    /// The variables that a command in that folder must get, on top of the inherited ones.
+    pub environment: Vec<(String, std::ffi::OsString)>,
+    /// The host's tools.
+    pub tools: ToolRunner,
+    pub(crate) files: Option<PlanFiles>,
+    pub(crate) secrets: crate::plan::secrets::Secrets,
+    pub(crate) usage: Arc<Mutex<Option<Usage>>>,
+}
+
+impl StrategyRequest {
+    /// A request like those that the executor makes, for trying a strategist on its own.
+    pub fn new(plan_id: &str, spec: PlanSpec) -> Result<Self> {
+        Ok(Self {
+            plan_id: plan_id.parse()?,
+            spec: Arc::new(spec),
+            cancellation: CancellationToken::new(),
+            sandbox: None,
+            environment: Vec::new(),
+            tools: ToolRunner::default(),
+            files: None,
+            secrets: crate::plan::secrets::Secrets::among(crate::store::secrets::inherited()),
+            usage: Arc::default(),
+        })
+    }
+
+    /// Counts `usage` towards the plan's, whether or not a strategy comes of it.
+    pub fn report_usage(&self, usage: Usage) {
+        Usage::tally(&mut self.usage.lock().unwrap_or_else(PoisonError::into_inner), Some(usage));
+    }
+
+    pub(crate) fn take_usage(&self) -> Option<Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// The plan's `project_links`.
+    pub fn resources(&self) -> &Value {
+        &self.spec.project_links
+    }
+}
+
+/// Turns a definition of done into steps. It changes nothing.
+///
+/// ```
+/// use planloom::*;
+///
+/// struct OneStep;
+///
+/// #[async_trait]
+/// impl StrategizeActor for OneStep {
+///     async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError> {
+///         Ok(Strategy::new([StrategyDecision::new("all", &request.spec.definition)]))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let spec = PlanSpec::from_text("shop", "Open the shop");
+/// let request = StrategyRequest::new("01900000-0000-7000-8000-000000000000", spec)?;
+/// assert_eq!(OneStep.strategize(&request).await.unwrap().decisions[0].title, "Open the shop");
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[async_trait]
+pub trait StrategizeActor: Send + Sync {
+    /// Decides the plan's steps.
+    async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError>;
+}
+
+/// Carries out steps.
+///
+/// ```
+/// use planloom::*;
+///
+/// struct Crier;
+///
+/// #[async_trait]
+/// impl ExecuteActor for Crier {
+///     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+///         Ok(Outcome::new(attempt.step.title.to_uppercase()))
+///     }
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+/// let engine = Engine::builder(MemoryStore::default()).actor("crier", Crier).build();
+/// let id = engine.create(PlanSpec::from_text("crier", "- Hear ye")).await?.id();
+/// assert_eq!(engine.run(id).await?.output("1"), Some(&"HEAR YE".into()));
+/// # planloom::Result::<()>::Ok(()) })?; Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[async_trait]
+pub trait ExecuteActor: Send + Sync {
+    /// Makes one attempt of one step. A panic here fails the attempt, and nothing else.
+    ///
+    /// An attempt that a crash cut short is made again, so key any outside effect on
+    /// [`Attempt::idempotency_key`]. Once [`Attempt::cancellation`] fires, return an error promptly:
+    /// the future is dropped two seconds later.
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError>;
+}
+
+#[async_trait]
+impl<A: ExecuteActor + ?Sized> ExecuteActor for Arc<A> {
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+        A::execute(self, attempt).await
+    }
+}

@@ -1,0 +1,223 @@
+//! What an agent is told.
+
+use std::{
+    collections::BTreeMap,
+    fmt::{self, Display, Formatter},
+    path::PathBuf,
+};
+
+use serde_json::Value;
+
+use super::marker;
+use crate::plan::{
+    decision::{DecisionTree, StrategyDecision},
+    id::StepKey,
+    record::{Failure, Judgement, Verdict},
+    text::{excerpt, fenced, head, tail},
+};
+
+/// How many steps are outlined on each side of the one at hand.
+const OUTLINE_REACH: usize = 15;
+const CONTEXT_BYTES: usize = 16 * 1024;
+const DIFF_BYTES: usize = 32 * 1024;
+/// How many of the steps that it waits for are quoted, and how much of each.
+const REPORTS: usize = 10;
+const REPORT_BYTES: usize = 2 * 1024;
+
+/// The prompt for one attempt. Its size does not grow with the plan's.
+pub(crate) struct Briefing<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) tree: &'a DecisionTree,
+    pub(crate) step: &'a StrategyDecision,
+    pub(crate) corrected_upstream: Vec<&'a StrategyDecision>,
+    pub(crate) checks: Vec<&'a String>,
+    pub(crate) documents: Vec<String>,
+    pub(crate) dependencies: &'a BTreeMap<StepKey, Value>,
+    pub(crate) whole_plan: Option<PathBuf>,
+    pub(crate) last_failure: Option<&'a Failure>,
+    pub(crate) earlier_diff: Option<&'a str>,
+    pub(crate) read_only: bool,
+}
+
+impl Display for Briefing<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let step = self.step;
+        writeln!(f, "# Step {}: {}\n", step.key, step.title)?;
+        section(f, "Details", [&step.body])?;
+        let guidance = step.guidance.iter().map(|text| format!("- {text}"));
+        section(f, "Corrections, which override the above; the last counts most", guidance)?;
+        let upstream = self.corrected_upstream.iter().rev().take(REPORTS).map(|step| {
+            let how = match (&step.by_hand, step.guidance.last()) {
+                (Some(_), _) => "a person did it by hand".to_owned(),
+                (None, Some(text)) => head(text, REPORT_BYTES),
+                (None, None) => format!("it now runs {:?}", step.shell.join("; ")),
+            };
+            format!("- Step {} ({}): {how}", step.key, excerpt(&step.title))
+        });
+        section(f, "What was corrected in the steps that it builds on", upstream)?;
+        let mut context: Vec<_> = self.tree.enclosing(step).map(|group| &group.text).collect();
+        context.reverse();
+        section(f, "It is part of", context)?;
+        section(
+            f,
+            "These commands must then succeed",
+            self.checks.iter().map(|check| fenced("sh", check)),
+        )?;
+        let invariants = &self.tree.strategy().invariants;
+        section(
+            f,
+            "Invariants, which every step must keep",
+            invariants.iter().map(|rule| match &rule.protect[..] {
+                [] => format!("- {}", rule.text),
+                globs => format!("- {} (change nothing in {})", rule.text, globs.join(", ")),
+            }),
+        )?;
+        let context = head(&self.tree.strategy().context, CONTEXT_BYTES);
+        section(f, "What the plan says besides its steps", [fenced("markdown", &context)])?;
+        section(
+            f,
+            "Documents that go with the plan",
+            self.documents.iter().map(|path| format!("- {path}")),
+        )?;
+        section(f, "What the steps before it reported", self.reports())?;
+        let failure = self
+            .last_failure
+            .into_iter()
+            .flat_map(|failure| [failure.message.clone(), fenced("text", &failure.output)]);
+        section(f, "How the last attempt ended", failure)?;
+        let diff = self.earlier_diff.map(|diff| fenced("diff", &head(diff, DIFF_BYTES)));
+        section(f, "What it had changed (the files no longer hold this)", diff)?;
+        section(f, &format!("The plan around it: {}", excerpt(self.title)), self.outline())?;
+        section(f, "How to work", self.instructions())
+    }
+}
+
+impl Briefing<'_> {
+    fn reports(&self) -> impl Iterator<Item = String> {
+        let reports = self.dependencies.iter().filter_map(|(key, output)| {
+            self.tree.get(key.as_str()).filter(|step| step.shell.is_empty())?;
+            let summary = output["summary"].as_str().map(|said| head(said, REPORT_BYTES));
+            let said =
+                summary.or_else(|| Some(tail(output["stdout"].as_str()?, REPORT_BYTES).into()));
+            let said = fenced("text", &said?);
+            (!said.is_empty()).then(|| format!("Step {key}:\n{said}"))
+        });
+        reports.take(REPORTS)
+    }
+
+    fn outline(&self) -> Vec<String> {
+        let (steps, here) =
+            (self.tree.decisions(), self.tree.node(self.step.key.as_str()).unwrap_or_default());
+        let near =
+            steps.iter().take(here + OUTLINE_REACH + 1).skip(here.saturating_sub(OUTLINE_REACH));
+        let line = |step: &StrategyDecision| {
+            let mark = if step.key == self.step.key { " (this step)" } else { "" };
+            format!("- {}: {}{mark}", step.key, excerpt(&step.title))
+        };
+        let whole =
+            self.whole_plan.iter().map(|path| format!("\nThe whole plan is in {}", path.display()));
+        near.map(line).chain(whole).collect()
+    }
+
+    fn instructions(&self) -> [String; 3] {
+        let changes = if self.read_only {
+            "This plan is read-only: changes to files are discarded, and only what you print is kept."
+        } else {
+            "Leave your changes in the files. They are recorded and committed for you."
+        };
+        [
+            "Carry out this step only, in the current folder. Other steps are done separately."
+                .to_owned(),
+            changes.to_owned(),
+            marker::INSTRUCTIONS.to_owned(),
+        ]
+    }
+}
+
+/// What a repair step is told: the checks that failed, and the end of the tests' output.
+pub(crate) fn repair_brief(verdict: &Verdict, test_command: Option<&str>) -> String {
+    let mut parts = vec![
+        "The plan's steps are done, but the gate measured a failure. Mend its cause. Do not delete, skip or weaken a test, or change a test setting, to get past it.".to_owned(),
+    ];
+    parts.extend(
+        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
+    );
+    for check in verdict.checks.iter().filter(|check| check.judgement == Judgement::Failed) {
+        parts.push(format!(
+            "The check `{}` failed:\n{}\nRemedy: {}",
+            check.name,
+            fenced("text", &check.detail),
+            check.remedy
+        ));
+    }
+    if !verdict.output.is_empty() {
+        parts.push(format!("The end of the output:\n{}", fenced("text", &verdict.output)));
+    }
+    parts.join("\n\n")
+}
+
+/// What a repair step is told when a person has turned down the changes to these `tests`.
+pub(crate) fn rejected_tests_brief(
+    tests: &[String],
+    why: &str,
+    test_command: Option<&str>,
+) -> String {
+    let mut parts = vec![
+        "The plan's steps changed or removed tests, and a person has rejected that. Unless their reason says otherwise, put those tests back as they were, and mend the code so that they pass.".to_owned(),
+        format!("Their reason:\n{}", fenced("text", why)),
+        format!("The tests:\n{}", fenced("text", &head(&tests.join("\n"), DIFF_BYTES))),
+    ];
+    parts.extend(
+        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
+    );
+    parts.join("\n\n")
+}
+
+/// Writes a heading and its lines, or nothing if they are all empty.
+fn section(
+    f: &mut Formatter<'_>,
+    heading: &str,
+    lines: impl IntoIterator<Item = impl AsRef<str>>,
+) -> fmt::Result {
+    let mut lines = lines.into_iter().filter(|line| !line.as_ref().is_empty()).peekable();
+    if lines.peek().is_none() {
+        return Ok(());
+    }
+    writeln!(f, "## {heading}\n")?;
+    lines.try_for_each(|line| writeln!(f, "{}", line.as_ref()))?;
+    writeln!(f)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::decision::Strategy;
+
+    #[test]
+    fn a_prompt_stays_small_in_a_long_plan() {
+        let steps = (0..10_000).map(|n| StrategyDecision::new(n.to_string(), "界".repeat(500)));
+        let tree = DecisionTree::new(Strategy::new(steps)).unwrap();
+        let diff = "+ ``` \n".repeat(100_000);
+        let prompt = Briefing {
+            title: "Long",
+            tree: &tree,
+            step: &tree.decisions()[5000],
+            corrected_upstream: Vec::new(),
+            checks: Vec::new(),
+            documents: Vec::new(),
+            dependencies: &BTreeMap::new(),
+            whole_plan: None,
+            last_failure: None,
+            earlier_diff: Some(&diff),
+            read_only: false,
+        }
+        .to_string();
+        assert!(prompt.len() < 48 * 1024, "{}", prompt.len());
+        assert!(
+            prompt.contains("- 4985: ")
+                && prompt.contains("- 5015: ")
+                && !prompt.contains("- 5016: ")
+        );
+        assert!(prompt.contains("````diff\n"));
+    }
+}

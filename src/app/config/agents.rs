@@ -1,0 +1,32 @@
+//! The `[agents.NAME]` tables, which change a preset or add one.
+
+use std::collections::BTreeMap;
+
+use toml::{Table, Value};
+
+use crate::{
+    agent::preset::preset,
+    plan::record::{AgentPreset, Settings},
+};
+
+/// For each agent, the fields that one file sets.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct AgentTables(BTreeMap<String, Table>);
+
+impl AgentTables {
+    pub(super) fn read(value: Value) -> Result<Self, String> {
+        let fault = |cause: toml::de::Error| format!("under [agents.NAME]: {}", cause.message());
+        value.clone().try_into::<BTreeMap<String, AgentPreset>>().map_err(fault)?;
+        value.try_into().map(Self).map_err(fault)
+    }
+
+    pub(super) fn apply(self, settings: &mut Settings) {
+        for (name, fields) in self.0 {
+            let below = preset(settings, &name).ok().and_then(|it| Table::try_from(it).ok());
+            let mut merged = below.unwrap_or_default();
+            merged.extend(fields);
+            // Each field has been read as a preset's already, so their union is one too.
+            settings.agents.extend(merged.try_into().ok().map(|preset| (name, preset)));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! How the value of a flag is read.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use crate::{
+    import::import_as,
+    plan::{decision::Invariant, format::Format, record::TestCheck, text::listed},
+};
+
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
+}
+
+/// The variant that has this name in JSON.
+pub(crate) fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    serde_json::from_value(name.trim().into())
+}
+
+pub(super) fn price(text: &str) -> Result<[f64; 2], &'static str> {
+    let numbers: Result<Vec<_>, _> = text.split(',').map(|usd| usd.trim().parse()).collect();
+    numbers.ok().and_then(|numbers| numbers.try_into().ok()).ok_or("write a price as \"3,15\"")
+}
+
+/// Reads it as the one item under a plan's own heading of invariants.
+pub(super) fn invariant(text: &str) -> Result<Invariant, String> {
+    let plan = format!("# Invariants\n- {}", text.trim().replace('\n', "\n  "));
+    let read = import_as(&plan, None, Some(Format::Task)).map_err(|error| error.to_string())?;
+    if !read.warnings.is_empty() {
+        return Err("put the command or glob after `check:` or `protect:` in backticks".to_owned());
+    }
+    read.strategy.invariants.into_iter().next().ok_or_else(|| "it is empty".to_owned())
+}
+
+pub(super) fn checks(name: &str) -> Result<&'static [TestCheck], String> {
+    let named = TestCheck::ALL.chunks(1).find(|one| one[0].name() == name.trim());
+    named
+        .or((name == "all").then_some(TestCheck::ALL))
+        .ok_or_else(|| format!("choose `all`, or from {}", listed(TestCheck::ALL)))
+}
+
+pub(super) trait Switch {
+    /// A flag that `--flag=false` turns off again, where a lower layer has turned it on.
+    fn switch(self) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self) -> Self {
+        self.num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("BOOL")
+            .hide_possible_values(true)
+    }
+}

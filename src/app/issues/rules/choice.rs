@@ -1,0 +1,132 @@
+//! Which issues' plans to start or carry on.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{IssueCache, IssueId, IssueState};
+use crate::{lifecycle::State, plan::id::PlanId};
+
+/// An issue's plan, and where that stands.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct IssueSession {
+    pub issue: IssueId,
+    pub plan: PlanId,
+    pub state: State,
+    /// Whether a live process is driving it.
+    pub is_driven: bool,
+    /// Whether it was stopped in mid-phase.
+    pub is_interrupted: bool,
+    /// Whether it can go further without a person, and was asked to.
+    pub is_due: bool,
+}
+
+/// What a restart may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RestartRules {
+    /// How many issues' plans may be driven at once, counting those that already are. The default is 3.
+    pub cap: usize,
+    /// Whether errored plans are tried again.
+    pub errored: bool,
+}
+
+impl Default for RestartRules {
+    fn default() -> Self {
+        Self { cap: 3, errored: false }
+    }
+}
+
+/// What to do with an issue's plan. None of these removes anything.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RestartAction {
+    /// Leave it as it is, for now.
+    Keep,
+    /// Start it, or carry it on.
+    Restart,
+    /// Pass it over, since its issue is closed or gone.
+    Skip,
+}
+
+impl fmt::Display for RestartAction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// An action for one issue's plan, and why.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RestartChoice {
+    pub(crate) session: IssueSession,
+    /// What to do.
+    pub action: RestartAction,
+    /// Why, for a person to read.
+    pub reason: String,
+}
+
+impl RestartChoice {
+    /// The issue.
+    pub fn issue(&self) -> &IssueId {
+        &self.session.issue
+    }
+
+    /// Its plan.
+    pub fn plan(&self) -> PlanId {
+        self.session.plan
+    }
+}
+
+/// Gives each session an action and a reason. Room under the cap goes to the earliest in `sessions`.
+pub(crate) fn choose_restarts(
+    sessions: Vec<IssueSession>,
+    cache: &IssueCache,
+    rules: RestartRules,
+    now: Timestamp,
+) -> Vec<RestartChoice> {
+    use RestartAction::*;
+    let mut driven = sessions.iter().filter(|session| session.is_driven).count();
+    let choose = |session: IssueSession| {
+        let IssueId { repo, number } = &session.issue;
+        let issue = cache.0.get(repo).ok_or_else(|| format!("{repo} is not in the cache"));
+        let issue = issue.and_then(|cache| cache.state(*number, now));
+        let (action, reason) = match (issue, by_plan(&session, rules)) {
+            // Agents cost money, so nothing starts on a guess.
+            (Err(why), (_, plan)) => (Keep, format!("{plan}; the issue's state is unknown: {why}")),
+            (Ok(IssueState::Open), (Restart, _)) if driven >= rules.cap => {
+                (Keep, format!("the cap of {} at once is reached", rules.cap))
+            }
+            (Ok(IssueState::Open), (action, plan)) => (action, plan.to_owned()),
+            (Ok(ended), (_, plan)) => {
+                let how = if ended == IssueState::Closed { "closed" } else { "deleted or moved" };
+                if session.is_driven {
+                    (Keep, format!("{plan}, though the issue is {how}"))
+                } else {
+                    (Skip, format!("the issue is {how}; its work is kept"))
+                }
+            }
+        };
+        driven += usize::from(action == Restart);
+        RestartChoice { session, action, reason }
+    };
+    sessions.into_iter().map(choose).collect()
+}
+
+/// The choice for an open issue, were there no cap.
+fn by_plan(session: &IssueSession, rules: RestartRules) -> (RestartAction, &'static str) {
+    use RestartAction::*;
+    match session.state {
+        _ if session.is_driven => (Keep, "the plan is running"),
+        State::Applied => (Keep, "the plan is applied"),
+        State::Complete => (Keep, "the plan is complete"),
+        State::Cancelled => (Keep, "the plan was cancelled"),
+        State::Waiting => (Keep, "the plan waits for a person"),
+        State::Errored => (if rules.errored { Restart } else { Keep }, "the plan has errored"),
+        _ if !session.is_due => (Keep, "the plan is ready to apply"),
+        _ if session.is_interrupted => (Restart, "the plan was interrupted"),
+        State::Queued | State::Processing => (Restart, "the plan is queued"),
+    }
+}

@@ -1,0 +1,129 @@
+//! One step's story.
+
+use super::{
+    Diffstats, StepHistory,
+    history::{Attempted, spent, totals},
+    shown_state,
+};
+use crate::{
+    lifecycle::{Plan, StepState},
+    plan::{
+        decision::{Role, StrategyDecision},
+        id::StepKey,
+        text::{excerpt, listed},
+    },
+};
+
+/// Why the step exists, what it started from, each attempt, and what depends on it.
+pub(crate) fn explanation(
+    plan: &Plan,
+    interrupted: bool,
+    step: &StepHistory,
+    stats: &Diffstats,
+) -> Vec<String> {
+    let (decision, progress) = (&step.decision, step.progress(plan));
+    let state = progress.map(|progress| shown_state(progress, interrupted));
+    let shown = state.map_or("dropped from the plan".to_owned(), |state| state.to_string());
+    let mut lines = vec![format!("Step {}: {} [{shown}]", decision.key, decision.title)];
+    let mut section = |heading: &str, body: Vec<String>| {
+        lines.extend([String::new(), heading.to_owned()]);
+        lines.extend(body.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}")));
+    };
+    section("Why it exists", reasons(plan, decision));
+    if progress.is_some() {
+        section("What it started from", start(plan, decision));
+    }
+    section("Its attempts", story(step, state == Some(StepState::Running), stats));
+    if !step.attempts.is_empty() {
+        section("What it cost in all", vec![spent(totals(&step.attempts))]);
+    }
+    if progress.is_some() {
+        section("What depends on it", dependents(plan, &decision.key));
+    }
+    lines
+}
+
+fn reasons(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
+    let origin = match step.role {
+        Role::Planned if plan.spec().strategist.is_some() => "the strategist chose it",
+        Role::Planned => "the plan asks for it",
+        Role::Repair => "planloom added it, to mend what the gate found",
+        Role::Tick => "planloom added it, so that a second run does not redo finished steps",
+        Role::Amendment => "it holds edits that a person made in a checkout",
+    };
+    let mut lines = vec![origin.to_owned()];
+    let mut tell = |label: &str, texts: Vec<&String>| {
+        let given = texts.into_iter().filter(|text| !text.is_empty());
+        lines.extend(given.map(|text| format!("{label}: {}", text.replace('\n', "\n  "))));
+    };
+    tell("part of", plan.tree().enclosing(step).map(|group| &group.text).collect());
+    tell("why", vec![&step.rationale]);
+    tell("not", step.alternatives.iter().collect());
+    tell("details", vec![&step.body]);
+    tell("shell", step.shell.iter().collect());
+    tell("check", step.checks.iter().collect());
+    tell("corrected with", step.guidance.iter().collect());
+    let rules = &plan.tree().strategy().invariants;
+    tell(
+        "invariant, checked",
+        rules.iter().filter(|it| it.record().checked).map(|it| &it.text).collect(),
+    );
+    tell(
+        "invariant, only stated",
+        rules.iter().filter(|it| !it.record().checked).map(|it| &it.text).collect(),
+    );
+    lines
+}
+
+fn start(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
+    let base = plan.first_base().map(|base| format!("the commit {:.12}", base.commit));
+    let before = plan.tree().ancestors(step.key.as_str());
+    let before = Vec::from_iter(before.iter().filter(|it| !it.skipped).map(|it| &it.key));
+    let results = (!before.is_empty()).then(|| format!("the results of {}", listed(&before)));
+    let lines: Vec<_> = base.into_iter().chain(results).collect();
+    if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }
+}
+
+/// The attempts, with what happened between them.
+fn story(step: &StepHistory, is_running: bool, stats: &Diffstats) -> Vec<String> {
+    let notes = |after| {
+        let notes = step.notes.iter().filter(move |note| note.after == after);
+        notes.map(|note| format!("{:.0}  {}", note.at, note.text))
+    };
+    let mut lines: Vec<_> = notes(0).collect();
+    for (attempt, count) in step.attempts.iter().zip(1..) {
+        let ending = attempt.ending(is_running && count == step.attempts.len());
+        lines.push(format!("{:.0}  attempt {}: {ending}", attempt.started, attempt.number));
+        let details = details(attempt, &step.decision, stats);
+        lines.extend(details.iter().flat_map(|it| it.lines()).map(|line| format!("    {line}")));
+        lines.extend(notes(count));
+    }
+    if lines.is_empty() { vec!["none yet".to_owned()] } else { lines }
+}
+
+fn details(attempt: &Attempted, now: &StrategyDecision, stats: &Diffstats) -> Vec<String> {
+    let then = &attempt.decision;
+    let was = (then.version != now.version || then.wording() != now.wording()).then(|| {
+        let said = then.shell.iter().chain(&then.guidance).map(|it| format!("; {}", excerpt(it)));
+        format!("superseded; it was: {}{}", excerpt(&then.title), said.collect::<String>())
+    });
+    let changed =
+        attempt.changeset().and_then(|it| stats.get(it)).map(|stat| match &stat.files[..] {
+            [] => "changed nothing".to_owned(),
+            files => format!("changed {stat}: {}", listed(files)),
+        });
+    let took = attempt.took().map(|_| format!("took {}", spent(totals([attempt]))));
+    let said = attempt.summary().filter(|it| !it.is_empty()).map(|said| format!("said: {said}"));
+    [was, changed, took, said].into_iter().flatten().collect()
+}
+
+fn dependents(plan: &Plan, key: &StepKey) -> Vec<String> {
+    let (all, declared) =
+        (plan.tree().dependents(key.as_str()), plan.tree().declared_dependents(key.as_str()));
+    let (needing, following): (Vec<_>, Vec<_>) =
+        all.iter().map(|it| &it.key).partition(|it| declared.contains(it));
+    let groups = [("declared to need it", needing), ("built on it", following)];
+    let lines = groups.iter().filter(|(_, keys)| !keys.is_empty());
+    let lines: Vec<_> = lines.map(|(how, keys)| format!("{how}: {}", listed(keys))).collect();
+    if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }
+}

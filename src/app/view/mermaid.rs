@@ -1,0 +1,51 @@
+//! A plan's graph, for Mermaid to draw.
+
+use petgraph::Direction::Incoming;
+
+use super::shown_state;
+use crate::{
+    lifecycle::Plan,
+    plan::{decision::Edge, text::excerpt},
+};
+
+const COLOURS: [(&str, &str); 6] = [
+    ("pending", "#f6f8fa"),
+    ("running", "#b6e3ff"),
+    ("done", "#aceebb"),
+    ("failed", "#ffcecb"),
+    ("blocked", "#fae17d"),
+    ("skipped", "#d1d9e0"),
+];
+
+/// A group is one small node. A declared dependency is a thick arrow, and a conflict a dotted one.
+pub(crate) fn mermaid(plan: &Plan, interrupted: bool) -> Vec<String> {
+    let (tree, mut lines) = (plan.tree(), vec!["flowchart TD".to_owned()]);
+    lines.extend(plan.steps().enumerate().map(|(node, (step, progress))| {
+        let label = label(&format!("{} {}", step.key, excerpt(&step.title)));
+        format!("    n{node}[\"{label}\"]:::{}", shown_state(progress, interrupted))
+    }));
+    let is_drawn = |node: &usize| tree.step(*node).is_some() || tree.after(*node).next().is_some();
+    for node in tree.order().iter().copied().filter(is_drawn) {
+        lines.extend(tree.step(node).is_none().then(|| format!("    n{node}((\" \"))")));
+        lines.extend(tree.edges(node, Incoming).map(|(before, edge)| {
+            let arrow = match edge {
+                Edge::Declared => "==>",
+                Edge::Order | Edge::Member => "-->",
+                Edge::Conflict => "-.->",
+            };
+            format!("    n{before} {arrow} n{node}")
+        }));
+    }
+    lines.extend(
+        COLOURS.map(|(state, fill)| format!("    classDef {state} fill:{fill},color:#1f2328")),
+    );
+    lines
+}
+
+/// Mermaid reads quotes, tags, Markdown and directives in a label, so other marks become its entities.
+fn label(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || " .,-'/".contains(c);
+    text.chars()
+        .map(|c| if is_plain(c) { c.into() } else { format!("#{};", u32::from(c)) })
+        .collect()
+}

@@ -1,0 +1,112 @@
+//! Each event as one line.
+
+use super::{attempts::postscript, overview::warning};
+use crate::{
+    lifecycle::{Event, Phase, Plan, Recorded, StepMove, StepState},
+    plan::{
+        id::StepKey,
+        record::Edit,
+        retry::Retry,
+        text::{counted, excerpt},
+    },
+};
+
+/// What `entry` says, given the plan as it leaves it.
+pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
+    let target = plan.settings().target.as_deref().unwrap_or("the target");
+    match &entry.event {
+        Event::Created(_) => {
+            format!("created plan {}: {}", plan.id().short(), excerpt(&plan.spec().title))
+        }
+        Event::Started(phase) => format!("{phase} started"),
+        Event::Decided(tree) => format!("decided on {}", counted(tree.decisions().len(), "step")),
+        Event::Step(key, step_move) => {
+            format!("step {key} {}{}", step(plan, key, step_move, entry), postscript(step_move))
+        }
+        Event::Spent(usage) => format!("used {usage}"),
+        Event::Deferred(until) if plan.phase() == Phase::Execute => {
+            format!("put aside until {until:.0}")
+        }
+        Event::Deferred(until) => {
+            format!("the strategist is rate-limited, and waits until {until:.0}")
+        }
+        Event::Assembled(head) => match &head.revision {
+            Some(revision) => format!("put the results together as {:.12}", revision.commit),
+            None => "put the results together".to_owned(),
+        },
+        Event::Judged(_, verdict) => format!("the gate {}", verdict.headline()),
+        Event::Preflighted(verdict) => match verdict.cause() {
+            Some(_) => format!("on the base, the gate {}", verdict.headline()),
+            None => format!("measured the base: {}", verdict.details()),
+        },
+        Event::Intended => format!("writing to {target}"),
+        Event::Retargeted(tip) => {
+            format!("{target} has moved to {:.12}, so the plan is rebuilt there", tip.commit)
+        }
+        Event::Completed(phase) => format!("{phase} complete"),
+        Event::Halted(phase, failure) => format!("{phase} stopped: {}", failure.message),
+        Event::Suspended => "interrupted".to_owned(),
+        Event::Recovered => "taken up after its owner died".to_owned(),
+        Event::Resumed => "resumed".to_owned(),
+        Event::Configured { .. } => "settings changed".to_owned(),
+        Event::Corrected(correction, _) => edit(&correction.edit),
+        Event::Approved(approval) => format!("{approval} was approved"),
+        Event::Rejected(approval, why) => format!("{approval} was rejected: {why}"),
+        Event::Cancelled => "cancelled".to_owned(),
+    }
+}
+
+fn edit(edit: &Edit) -> String {
+    match edit {
+        Edit::Correct { step, guidance, shell } => {
+            let command = shell.as_ref().map(|command| format!("its command is now `{command}`"));
+            let changes = Vec::from_iter(guidance.clone().into_iter().chain(command));
+            format!("step {step} was corrected: {}", changes.join("; "))
+        }
+        Edit::Reject { step, why } => format!("the result of step {step} was rejected: {why}"),
+        Edit::Skip(step) => format!("step {step} was skipped"),
+        Edit::Revise(_) => "the plan was revised".to_owned(),
+        Edit::Amend(Some(step), _) => format!("step {step} was amended by hand"),
+        Edit::Amend(None, _) => "the work was amended by hand".to_owned(),
+        Edit::Settle(_) => "the work was fitted to its target by hand".to_owned(),
+    }
+}
+
+fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> String {
+    let title = plan.tree().get(key.as_str()).map(|step| excerpt(&step.title)).unwrap_or_default();
+    let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
+    match step_move {
+        StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
+        StepMove::Finished(result) => match warning(result) {
+            Some(warning) => format!("done: {title}; warning: it {warning}"),
+            None => format!("done: {title}"),
+        },
+        StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
+            format!("is blocked: {}", failure.message)
+        }
+        StepMove::Failed { failure, retry_at: Some(due) } if matches!(failure.retry, Retry::Postponed(wait) if !wait.is_zero()) =>
+        {
+            format!("waits until {due:.0}: {}", failure.message)
+        }
+        StepMove::Failed { failure, retry_at } => {
+            let retry = retry_at.map(|due| {
+                format!("; retrying in {:.1}s", due.duration_since(entry.at).as_secs_f64().max(0.0))
+            });
+            format!(
+                "failed (attempt {}): {}{}",
+                progress.attempts,
+                failure.message,
+                retry.unwrap_or_default()
+            )
+        }
+        StepMove::Withdrawn => "is put back before it began".to_owned(),
+        StepMove::Reviewing => "is checked against what changed before it".to_owned(),
+        StepMove::Kept => "is kept".to_owned(),
+        StepMove::Replayed(_) => "is replayed on its new input".to_owned(),
+        StepMove::Outdated(_) if plan.without_repairs_from(key).is_some() => {
+            "drops out, since what it mended has changed".to_owned()
+        }
+        StepMove::Outdated(why) => format!("runs again: {why}"),
+        StepMove::Conflicted { failure, .. } => format!("runs again: {}", failure.message),
+    }
+}

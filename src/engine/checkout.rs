@@ -1,0 +1,303 @@
+//! A result in a folder for a person to try, and their edits there as a correction.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Engine, evidence::stacked, gc::remove};
+use crate::{
+    changeset::{Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::Screen},
+    lifecycle::{Inputs, Plan, Refusal, State, StepState},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::{PlanId, StepKey, TreeId},
+        record::{Changeset, Correction, Edit, Settlement},
+        text::listed,
+    },
+};
+
+/// A folder that holds a result, for a person to try and to edit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Checkout {
+    /// The folder.
+    pub path: PathBuf,
+    /// A script that gives a shell the variables which the plan's own commands get there.
+    pub environment: Option<PathBuf>,
+    /// The step whose result it holds, unless that is the whole plan's.
+    pub step: Option<StepKey>,
+    /// The paths in which a conflict is marked.
+    pub conflicts: Vec<String>,
+    /// Whether it still holds an earlier result, because of edits there that are not recorded.
+    pub is_outdated: bool,
+}
+
+/// What a checkout was made from, which is kept beside it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Source {
+    /// The files that the person was given.
+    shown: TreeId,
+    /// What the changeset that they make starts from.
+    input: TreeId,
+    /// If that is a moved target: the plan's work on its first base.
+    work: Option<TreeId>,
+    conflicts: Vec<String>,
+}
+
+impl Engine {
+    /// A folder with the result of `step`, of the step that stopped the plan, or else of the whole plan.
+    ///
+    /// A step that failed shows its last attempt, and a conflict with the target is marked in the
+    /// files. Edits that are there already are never overwritten.
+    pub async fn checkout(&self, plan: &Plan, step: Option<&str>) -> Result<Checkout> {
+        self.check_reach(plan).await?;
+        let (context, step) = (self.context()?, chosen_step(plan, step)?);
+        let folder = folder(context, plan, step.as_ref());
+        let fresh = match &step {
+            Some(key) => of_step(context, plan, key).await?,
+            None => of_plan(context, plan).await?,
+        };
+        let source = match Source::read(&folder) {
+            Some(old) if old.shown == fresh.shown => fresh.clone(),
+            Some(old) if files_in(context, &folder, &old).await? != old.shown => old,
+            _ => {
+                remove(&folder)?;
+                fresh.clone()
+            }
+        };
+        for tree in [&source.shown, &source.input].into_iter().chain(&source.work) {
+            context.changeset_store().pin(plan.id(), tree).await?;
+        }
+        let workspace = context.sandbox().lend(&folder, &source.shown).await?;
+        let path = workspace.root().to_owned();
+        workspace.close().await;
+        source.write(&folder)?;
+        let environment = Some(path.with_file_name(ENVIRONMENT_SCRIPT)).filter(|it| it.is_file());
+        Ok(Checkout {
+            path,
+            environment,
+            step,
+            is_outdated: source != fresh,
+            conflicts: source.conflicts,
+        })
+    }
+
+    /// The edits made in a checkout, as a correction.
+    async fn amendment(&self, plan: &Plan, step: Option<&str>) -> Result<Correction> {
+        if matches!(plan.state(), State::Applied | State::Cancelled) {
+            return Err(Refusal::Finished(plan.state()).into());
+        }
+        let (context, step) = (self.context()?, chosen_step(plan, step)?);
+        let (folder, changesets) =
+            (folder(context, plan, step.as_ref()), context.changeset_store());
+        let unfit = |message: String, hint| Err(Error::validation(message).with_hint(hint));
+        let Some(source) = Source::read(&folder).filter(|_| !plan.settings().read_only) else {
+            let what = step.map_or_else(|| "the plan".to_owned(), |key| format!("step {key}"));
+            let message = format!("{what} has no checkout that can be amended");
+            return unfit(message, "check it out, edit the files there, then amend it");
+        };
+        let edited = files_in(context, &folder, &source).await?;
+        let mut marked = Vec::new();
+        for path in &source.conflicts {
+            let text = changesets.read(&edited, path).await?.unwrap_or_default();
+            let mut lines = text.split(|byte| *byte == b'\n');
+            marked.extend(lines.any(|line| line.starts_with(b"<<<<<<< ")).then_some(path));
+        }
+        if !marked.is_empty() {
+            let message = format!("a conflict is still marked in {}", listed(&marked));
+            return unfit(message, "settle it in the checkout, then amend it again");
+        }
+        let is_stuck = |key: &StepKey| plan.output(key.as_str()).is_none();
+        if edited == source.shown
+            && source.conflicts.is_empty()
+            && !step.as_ref().is_some_and(is_stuck)
+        {
+            let message = "nothing has been edited in the checkout".to_owned();
+            return unfit(message, "edit the files there, then amend it");
+        }
+        let secrets = context.secrets(&plan.first_base().ok_or_else(no_files)?.tree).await?;
+        let screen =
+            Screen { changesets: &**changesets, secrets: &secrets, settings: plan.settings() };
+        screen.refuse(&Changeset::new(source.shown, edited.clone())).await?;
+        changesets.pin(plan.id(), &edited).await?;
+        let changeset = Changeset::new(source.input, edited);
+        Ok(match source.work {
+            Some(work) => Edit::Settle(Settlement { work, changeset }),
+            None => Edit::Amend(step, changeset),
+        }
+        .into())
+    }
+
+    /// Records the edits made in that [checkout](Self::checkout) as a person's changeset, and queues the plan.
+    ///
+    /// For a step, all that the checkout changes becomes its work, which completes one that failed.
+    pub async fn amend(&self, id: PlanId, step: Option<&str>) -> Result<Plan> {
+        let plan = self.plan(id).await?;
+        self.check_reach(&plan).await?;
+        let correction = self.amendment(&plan, step).await?;
+        let folder = folder(self.context()?, &plan, correction.edit.step());
+        let edit = correction.edit.clone();
+        let amended = self.record_correction(id, correction).await?;
+        if let (
+            Some(mut source),
+            Edit::Amend(_, made) | Edit::Settle(Settlement { changeset: made, .. }),
+        ) = (Source::read(&folder), &edit)
+        {
+            // A further amendment of the whole plan is a further step, which holds only what is new.
+            if let Edit::Amend(None, _) = edit {
+                source.input = made.output.clone();
+            }
+            Source { shown: made.output.clone(), conflicts: Vec::new(), ..source }
+                .write(&folder)?;
+        }
+        Ok(amended)
+    }
+
+    /// Removes the plan's checkouts that hold no unrecorded edits, and names them.
+    pub(super) async fn remove_checkouts(&self, id: PlanId) -> Result<Vec<PathBuf>> {
+        let context = self.context()?;
+        let mut edited = unamended(context, id).await;
+        for (folder, source) in made_checkouts(context, id) {
+            if has_files_left_out(context, &folder, &source).await {
+                edited.push(folder);
+            }
+        }
+        let finished = made_checkouts(context, id).into_iter().map(|(folder, _)| folder);
+        let removed = finished.filter(|folder| !edited.contains(folder)).map(|it| remove(&it));
+        removed.filter_map(Result::transpose).collect()
+    }
+}
+
+/// The folders of the plan's checkouts that hold edits which are not recorded.
+pub(super) async fn unamended(context: &ExecutionContext, id: PlanId) -> Vec<PathBuf> {
+    let mut edited = Vec::new();
+    for (folder, source) in made_checkouts(context, id) {
+        // A checkout whose files were deleted holds nothing, and one that cannot be read may.
+        let is_there = folder.join("work").exists();
+        if is_there && !files_in(context, &folder, &source).await.is_ok_and(|it| it == source.shown)
+        {
+            edited.push(folder);
+        }
+    }
+    edited
+}
+
+/// Whether a checkout holds files that no changeset would carry, such as ignored ones.
+async fn has_files_left_out(context: &ExecutionContext, folder: &Path, source: &Source) -> bool {
+    if !folder.join("work").exists() {
+        return false;
+    }
+    let Ok(mut workspace) = context.sandbox().lend(folder, &source.shown).await else {
+        return true;
+    };
+    workspace.snapshot().await.is_err() || !workspace.take_warnings().is_empty()
+}
+
+fn made_checkouts(context: &ExecutionContext, id: PlanId) -> Vec<(PathBuf, Source)> {
+    let entries = fs::read_dir(checkouts(context, id)).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.path(), Source::read(&entry.path())?))).collect()
+}
+
+impl Source {
+    const FILE: &str = "source.json";
+
+    fn read(folder: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(folder.join(Self::FILE)).ok()?).ok()
+    }
+
+    /// Whole or not at all, since a checkout without this is taken for one that was never finished.
+    fn write(&self, folder: &Path) -> Result<()> {
+        let written = tempfile::NamedTempFile::new_in(folder).and_then(|draft| {
+            serde_json::to_writer(&draft, self)?;
+            draft.as_file().sync_all()?;
+            Ok(draft.persist(folder.join(Self::FILE)).map(drop)?)
+        });
+        written.map_err(Error::io("write in", folder))
+    }
+}
+
+fn chosen_step(plan: &Plan, step: Option<&str>) -> Result<Option<StepKey>> {
+    match step {
+        Some(key) if plan.step(key).is_none() => Err(Refusal::UnknownStep(key.into()).into()),
+        Some(key) => Ok(Some(key.into())),
+        None => {
+            let stuck = plan.error_details().and_then(|failure| failure.step.clone());
+            Ok(stuck.or_else(|| plan.approval()?.step))
+        }
+    }
+}
+
+fn checkouts(context: &ExecutionContext, id: PlanId) -> PathBuf {
+    context.sandbox().root().join("checkouts").join(id.to_string())
+}
+
+fn folder(context: &ExecutionContext, plan: &Plan, step: Option<&StepKey>) -> PathBuf {
+    let step = step.and_then(|key| plan.tree().get(key.as_str()));
+    checkouts(context, plan.id())
+        .join(step.map_or("plan".to_owned(), |it| it.lineage().file_name()))
+}
+
+async fn files_in(context: &ExecutionContext, folder: &Path, source: &Source) -> Result<TreeId> {
+    context.sandbox().lend(folder, &source.shown).await?.snapshot().await
+}
+
+/// The step's input as it is now, with its latest changes on top.
+async fn of_step(context: &ExecutionContext, plan: &Plan, key: &StepKey) -> Result<Source> {
+    let is_settled = |key: &StepKey| {
+        plan.step(key.as_str())
+            .is_some_and(|it| matches!(it.state, StepState::Done | StepState::Skipped))
+    };
+    if let Some(open) = plan.tree().ancestors(key.as_str()).iter().find(|it| !is_settled(&it.key)) {
+        let message = format!("step {key} has no input yet, since step {} is not done", open.key);
+        return Err(Error::new(ErrorKind::Plan, message));
+    }
+    let inputs = Inputs::of(plan, key);
+    let start = inputs.start.clone().ok_or_else(no_files)?;
+    let input = stacked(context.changeset_store().as_ref(), start, &inputs.replays).await?;
+    let by_hand = plan.tree().get(key.as_str()).and_then(|step| step.by_hand.as_ref());
+    let latest = by_hand.or(plan.step(key.as_str()).and_then(|step| step.latest_changeset()));
+    marked(context, latest, input).await
+}
+
+/// All that is done, on the target as the plan last saw it.
+async fn of_plan(context: &ExecutionContext, plan: &Plan) -> Result<Source> {
+    let (first, base) = plan.first_base().zip(plan.base()).ok_or_else(no_files)?;
+    let changesets = context.changeset_store().as_ref();
+    let work = stacked(changesets, first.tree.clone(), &plan.changesets()).await?;
+    if !plan.target_has_moved() {
+        return Ok(Source { shown: work.clone(), input: work, work: None, conflicts: Vec::new() });
+    }
+    let changes = match (plan.head().and_then(|head| head.revision.as_ref()), plan.settlement()) {
+        (Some(head), _) => vec![Changeset::new(base.tree.clone(), head.tree.clone())],
+        (None, Some(settlement)) => settlement.changes_up_to(work.clone()).into(),
+        (None, None) => vec![Changeset::new(first.tree.clone(), work.clone())],
+    };
+    Ok(Source { work: Some(work), ..marked(context, &changes, base.tree.clone()).await? })
+}
+
+/// `input`, with `changes` on top and their conflicts marked.
+async fn marked(
+    context: &ExecutionContext,
+    changes: impl IntoIterator<Item = &Changeset>,
+    input: TreeId,
+) -> Result<Source> {
+    let (changesets, mut shown, mut conflicts) =
+        (context.changeset_store(), input.clone(), Vec::new());
+    for change in changes {
+        shown = match changesets.replay(change, &shown).await? {
+            Replay::Clean(tree) => tree,
+            Replay::Conflict(paths) => {
+                conflicts.extend(paths);
+                changesets.replay_marked(change, &shown).await?
+            }
+        };
+    }
+    Ok(Source { shown, input, work: None, conflicts })
+}
+
+fn no_files() -> Error {
+    Error::new(ErrorKind::Plan, "the plan has no files to check out")
+}

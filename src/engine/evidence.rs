@@ -1,0 +1,129 @@
+//! What a plan's steps left beside its log: their changes, their prompts, and what they printed.
+
+use std::path::Path;
+
+use super::Engine;
+use crate::{
+    changeset::{ChangesetStore, Replay, context::ExecutionContext},
+    lifecycle::{Plan, Refusal, State},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::{PlanId, StepKey, TreeId},
+        record::Changeset,
+    },
+};
+
+impl Engine {
+    /// What one step changed, or else the whole plan. A step that failed shows its last attempt.
+    ///
+    /// A plan with no head yet shows its finished steps, less any that conflict and have yet to run again.
+    pub async fn diff(&self, plan: &Plan, step: Option<&str>) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let changeset = match step {
+            Some(key) => {
+                let step = plan.step(key).ok_or_else(|| Refusal::UnknownStep(key.into()))?;
+                step.latest_changeset().cloned()
+            }
+            None => whole(plan, self.context()?.changeset_store().as_ref()).await?,
+        };
+        self.patch(plan, changeset.as_ref()).await
+    }
+
+    /// The part of the plan's diff that changes tests and test settings.
+    #[cfg(feature = "git")]
+    pub async fn diff_of_tests(&self, plan: &Plan) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let changeset = whole(plan, self.context()?.changeset_store().as_ref()).await?;
+        self.patch_of_tests(plan, changeset.as_ref()).await
+    }
+
+    /// As [`Self::patch`], with only the changes to tests and test settings.
+    #[cfg(feature = "git")]
+    pub(crate) async fn patch_of_tests(
+        &self,
+        plan: &Plan,
+        changeset: Option<&Changeset>,
+    ) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+        let changesets = self.context()?.changeset_store().as_ref();
+        let known = plan.verdict().map_or(&[][..], |verdict| &verdict.touched_tests);
+        let tests =
+            crate::gate::only_tests(changesets, changeset.clone(), plan.settings(), known).await?;
+        self.patch(plan, Some(&tests)).await
+    }
+
+    /// Any changeset in the plan's log, a superseded one too, as a patch.
+    pub(crate) async fn patch(
+        &self,
+        plan: &Plan,
+        changeset: Option<&Changeset>,
+    ) -> Result<Vec<u8>> {
+        self.check_reach(plan).await?;
+        let changesets = self.context()?.changeset_store();
+        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+        changesets.diff(changeset).await.map_err(|cause| match plan.state() {
+            State::Applied => {
+                let message = "cannot read the files of a single step, which gc does not keep";
+                Error::caused(ErrorKind::NotFound, message, cause)
+                    .with_hint("leave out the step, to see the whole plan's diff")
+            }
+            _ => cause,
+        })
+    }
+
+    /// What each attempt of a step printed, oldest first. One whose log is not here is empty.
+    pub fn attempt_logs(&self, plan: &Plan, step: &str) -> Result<Vec<String>> {
+        self.check_scope(plan)?;
+        let found = plan.tree().get(step).zip(plan.step(step));
+        let (step, progress) = found.ok_or_else(|| Refusal::UnknownStep(step.into()))?;
+        let attempts = 1..=progress.attempts;
+        Ok(attempts.map(|number| self.transcript(plan.id(), step.lineage(), number).1).collect())
+    }
+
+    /// The prompt and the output of one attempt. What is not here is empty.
+    pub(crate) fn transcript(
+        &self,
+        id: PlanId,
+        lineage: &StepKey,
+        attempt: u32,
+    ) -> (String, String) {
+        let read = |path: &Path| {
+            String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
+        };
+        let Ok(context) = self.context() else { return Default::default() };
+        let log = context.files(id).log(lineage, attempt);
+        (read(&log.with_extension("prompt.md")), read(&log))
+    }
+
+    pub(crate) fn context(&self) -> Result<&ExecutionContext> {
+        self.0.parts.context.as_deref().ok_or_else(|| {
+            Error::new(ErrorKind::Plan, "the plan's files are not here")
+                .with_hint("ask where the plan's repository is")
+        })
+    }
+}
+
+async fn whole(plan: &Plan, changesets: &dyn ChangesetStore) -> Result<Option<Changeset>> {
+    if let Some((base, head)) = plan.base().zip(plan.head().and_then(|head| head.revision.as_ref()))
+    {
+        return Ok(Some(Changeset::new(base.tree.clone(), head.tree.clone())));
+    }
+    let Some(base) = plan.first_base() else { return Ok(None) };
+    let tree = stacked(changesets, base.tree.clone(), &plan.changesets()).await?;
+    Ok(Some(Changeset::new(base.tree.clone(), tree)))
+}
+
+/// `tree`, with each of `changes` that fits on it.
+pub(super) async fn stacked(
+    changesets: &dyn ChangesetStore,
+    mut tree: TreeId,
+    changes: &[(StepKey, Changeset)],
+) -> Result<TreeId> {
+    for (_, changeset) in changes {
+        if let Replay::Clean(next) = changesets.replay(changeset, &tree).await? {
+            tree = next;
+        }
+    }
+    Ok(tree)
+}

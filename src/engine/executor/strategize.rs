@@ -1,0 +1,179 @@
+//! Strategize, and finding its decisions again for Execute.
+
+use std::sync::Arc;
+
+use super::{PhaseResult, PlanExecutor, Run, guard::guarded, plan_file::with_tick};
+use crate::{
+    actor::{
+        StrategizeStubActor, StrategyRequest,
+        tool::{SHELL, ToolRunner},
+    },
+    changeset::sandbox::Purpose,
+    engine::awake::sleep_awake,
+    import::import_spec,
+    lifecycle::{Command, Plan, Refusal},
+    plan::{
+        decision::{DecisionTree, Strategy},
+        error::{Error, ErrorKind, Result},
+        id::StepKey,
+        record::ActorError,
+        retry::Retry,
+        text::excerpt,
+    },
+};
+
+impl PlanExecutor {
+    pub(super) async fn strategize(&self, run: &mut Run) -> PhaseResult {
+        let spec = Arc::clone(run.plan().spec());
+        let strategy = match &spec.steps {
+            Some(steps) => steps.clone(),
+            None => self.consult_patiently(run).await?,
+        };
+        let strategy = match &self.parts.context {
+            Some(context) => {
+                with_tick(strategy, run.plan(), context.changeset_store().as_ref()).await?
+            }
+            None => strategy,
+        };
+        self.adopt(run, strategy.with_invariants(spec.settings.invariants.clone()))?;
+        run.stage(Command::Complete)?;
+        if let Some((context, root)) =
+            self.parts.context.as_ref().zip(run.plan().decision_root_id().cloned())
+        {
+            run.commit().await?;
+            _ = context.root.set(root);
+        }
+        Ok(())
+    }
+
+    /// Sits out the strategist's rate limits, for as long in all as a step would.
+    async fn consult_patiently(&self, run: &mut Run) -> PhaseResult<Strategy> {
+        let mut patience = run.plan().settings().max_wait;
+        loop {
+            let mut error = match self.consult(run).await {
+                Err(error) => error,
+                strategy => return strategy,
+            };
+            let Retry::Postponed(wait) = error.failure.retry else { return Err(error) };
+            let Some(left) = patience.checked_sub(wait) else {
+                error.failure.block_for_waiting_too_long();
+                return Err(error);
+            };
+            let until = self.parts.clock.after(wait);
+            run.stage(Command::Defer(until))?;
+            run.commit().await?;
+            run.stop_token().run_until_cancelled(self.parts.clock.sleep_until(until)).await;
+            run.check_stop()?;
+            patience = left;
+        }
+    }
+
+    /// Asks the strategist. One that the plan names gets a copy of the base to look at, which is then discarded.
+    async fn consult(&self, run: &mut Run) -> PhaseResult<Strategy> {
+        run.commit().await?;
+        let plan = run.plan();
+        let mut request = StrategyRequest {
+            plan_id: plan.id(),
+            spec: Arc::clone(plan.spec()),
+            cancellation: run.stop_token().child_token(),
+            sandbox: None,
+            environment: Vec::new(),
+            tools: self.parts.tools.clone().unwrap_or_default(),
+            files: None,
+            secrets: self.parts.secrets(plan).await?,
+            usage: Arc::default(),
+        };
+        let mut workspace = None;
+        if let (Some(_), Some(context), Some(base)) =
+            (&plan.spec().strategist, &self.parts.context, plan.base())
+        {
+            request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
+            let keep = &plan.settings().keep;
+            let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
+            request.sandbox =
+                Some(super::commands::working_folder(plan.settings(), opened.root())?);
+            request.environment = opened.environment();
+            workspace = Some(opened);
+        }
+        let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
+        let limit = plan.settings().timeout;
+        let strategy = tokio::select! {
+            biased;
+            strategy = guarded(&request.cancellation, strategist.strategize(&request)) => strategy,
+            () = sleep_awake(limit) => Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
+        };
+        if let Some(workspace) = workspace {
+            workspace.close().await;
+        }
+        request.take_usage().map_or(Ok(()), |usage| run.stage(Command::Spend(usage)))?;
+        strategy
+    }
+
+    /// Every strategy enters a plan here, whoever made it.
+    pub(super) fn adopt(&self, run: &mut Run, strategy: Strategy) -> Result<()> {
+        check_commands(strategy.commands(), self.parts.tools.as_ref())?;
+        run.stage(Command::Decide(Arc::new(DecisionTree::new(strategy)?)))
+    }
+
+    /// The decisions that Execute would run: those in the log, unless the lifecycle service keeps its own.
+    ///
+    /// Stored decisions that are missing or corrupt give way to the plan's definition, with a
+    /// warning. Once a step has a result, or the plan an approval, a guess could do harm, so then it is an error.
+    pub async fn build_decisions(&self, plan: &Plan) -> Result<Strategy> {
+        let stored = self.stored_decisions(plan).await?;
+        let strategy = stored.unwrap_or_else(|| plan.tree().strategy().clone());
+        Ok(strategy.with_invariants(plan.settings().invariants.clone()))
+    }
+
+    async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
+        let Some(stored) = self.service.stored_strategy(plan.id()).await? else { return Ok(None) };
+        let root = stored.decision_root_id.ok_or(Refusal::NoDecisions)?;
+        let fault = match stored.decisions.as_deref().map(serde_json::from_str) {
+            Some(Ok(decisions)) => {
+                return Ok(Some(Strategy { decisions, ..plan.tree().strategy().clone() }));
+            }
+            Some(Err(cause)) => format!("its stored decisions are corrupt: {cause}"),
+            None => "it has no stored decisions".to_owned(),
+        };
+        if plan.is_approved() || plan.steps().any(|(_, step)| step.result.is_some()) {
+            return Err(Error::new(
+                ErrorKind::Store,
+                format!("plan {} has results or an approval, but {fault}", plan.id()),
+            )
+            .with_hint("restore the plan's decisions from a backup"));
+        }
+        tracing::warn!(plan_id = %plan.id(), "reading the plan's definition again, since {fault}");
+        let spec = plan.spec();
+        let written = import_spec(spec)?.strategy;
+        Ok(Some(rooted_at(&root, written)))
+    }
+}
+
+/// `strategy`, with its first step renamed to `root` wherever it is named.
+fn rooted_at(root: &StepKey, mut strategy: Strategy) -> Strategy {
+    let first = strategy.decisions.first().map(|step| step.key.clone());
+    let in_steps = strategy.decisions.iter_mut().flat_map(|step| {
+        [&mut step.key]
+            .into_iter()
+            .chain(&mut step.parent)
+            .chain(&mut step.after)
+            .chain(&mut step.follows)
+    });
+    let names = in_steps.chain(strategy.groups.iter_mut().flat_map(|group| &mut group.members));
+    names.filter(|key| Some(&**key) == first.as_ref()).for_each(|key| key.clone_from(root));
+    strategy
+}
+
+/// The library runs only what the host gave it: no command, unless it has a tool for commands.
+pub(crate) fn check_commands<'a>(
+    mut commands: impl Iterator<Item = &'a String>,
+    tools: Option<&ToolRunner>,
+) -> Result<()> {
+    match commands.next() {
+        Some(command) if !tools.is_some_and(|tools| tools.has(SHELL)) => Err(Error::validation(
+            format!("the plan would run `{}`, and commands are not allowed", excerpt(command)),
+        )
+        .with_hint("remove it, or allow commands with `ToolRunner::with_commands`")),
+        _ => Ok(()),
+    }
+}

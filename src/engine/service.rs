@@ -1,0 +1,232 @@
+//! The only writer of plans.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+use crate::{
+    lifecycle::{Event, NewPlan, Plan, Recorded},
+    plan::{
+        decision::Strategy,
+        error::{Error, ErrorKind, Result},
+        id::{PlanId, StepKey},
+        json::check_depth,
+    },
+    store::{Append, Filter, Lease, PlanRow, Standing, Store, clock::Clock, owner::Owner},
+};
+
+const LEASE_TTL: Duration = Duration::from_secs(30);
+
+/// A strategy that a host keeps in its own tables.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct StoredStrategy {
+    /// The key of the root decision.
+    pub decision_root_id: Option<StepKey>,
+    /// A JSON array of [`StrategyDecision`](crate::StrategyDecision)s.
+    pub decisions: Option<String>,
+}
+
+/// Creates, leases, loads and writes plans. The executor reaches the record through nothing else.
+#[async_trait]
+pub trait LifecycleService: Send + Sync {
+    /// Records a new plan, queued for Strategize.
+    async fn create(&self, plan: NewPlan) -> Result<Plan>;
+
+    /// The plan, as its log leaves it.
+    async fn load(&self, id: PlanId) -> Result<Plan>;
+
+    /// Takes the plan's lease, unless a live owner holds it.
+    async fn claim(&self, id: PlanId) -> Result<Lease>;
+
+    /// How long a lease lasts unless it is renewed.
+    fn lease_ttl(&self) -> Duration {
+        LEASE_TTL
+    }
+
+    /// Keeps the lease for another while.
+    async fn renew(&self, lease: &Lease) -> Result<()>;
+
+    /// Whether the plan is to be cancelled. It fails if the lease is lost.
+    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool>;
+
+    /// Drops a request to cancel the plan, which has been refused.
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        let _ = id;
+        Ok(())
+    }
+
+    /// Records the events that [`decide`](crate::decide) gave for one or more commands, all or none.
+    async fn submit(&self, lease: &Lease, append: &Append) -> Result<()>;
+
+    /// Gives the lease up.
+    async fn release(&self, lease: &Lease) -> Result<()>;
+
+    /// The plan's strategy, if the host keeps it outside the log. Execute then runs that one.
+    async fn stored_strategy(&self, id: PlanId) -> Result<Option<StoredStrategy>> {
+        let _ = id;
+        Ok(None)
+    }
+}
+
+/// Hears each event that this process records, in order, once it is durable. It must not block.
+pub trait Listener: Send + Sync {
+    /// Called with each event of the plan `id`.
+    fn hear(&self, id: PlanId, event: &Recorded);
+}
+
+impl<F: Fn(PlanId, &Recorded) + Send + Sync> Listener for F {
+    fn hear(&self, id: PlanId, event: &Recorded) {
+        self(id, event);
+    }
+}
+
+/// The built-in [`LifecycleService`], over any [`Store`].
+#[derive(Clone)]
+pub struct StoreLifecycle {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) ttl: Duration,
+    pub(crate) listeners: Vec<Arc<dyn Listener>>,
+    pub(crate) clock: Clock,
+}
+
+impl StoreLifecycle {
+    /// A service that keeps its plans in `store`.
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self { store, ttl: LEASE_TTL, listeners: Vec::new(), clock: Clock::default() }
+    }
+
+    /// Adds a listener.
+    #[must_use]
+    pub fn with_listener(mut self, listener: impl Listener + 'static) -> Self {
+        self.listeners.push(Arc::new(listener));
+        self
+    }
+
+    /// Records a new plan, or gives the one that has its key. One that is `reserved` is kept from
+    /// workers, for this process to claim.
+    pub(crate) async fn record(&self, origin: NewPlan, reserved: bool) -> Result<Plan> {
+        check_depth("project_links", &origin.spec.project_links)?;
+        check_depth("metadata", &origin.spec.metadata)?;
+        origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
+        let plan = Plan::new(self.next_id().await?, origin.clone());
+        let first = Append::new(
+            0,
+            self.clock.now(),
+            vec![Event::Created(origin.clone())],
+            Standing::from(&plan),
+        );
+        let mut row = PlanRow::new(plan.id(), &origin, &first);
+        if reserved {
+            row.claim(&Owner::reservation(), first.at, self.clock.after(self.ttl))?;
+        }
+        let id = patiently(|| self.store.create(&row, &first)).await?;
+        if id == plan.id() {
+            self.announce(id, &first);
+            return Ok(plan);
+        }
+        let log = patiently(|| self.store.load(id, 0)).await?;
+        match log.first().map(|entry| &entry.event) {
+            Some(Event::Created(earlier)) if earlier.spec != origin.spec => Err(Error::validation(
+                format!("that idempotency key was used for another request, plan {id}"),
+            )
+            .with_hint("give a different request a key of its own")),
+            _ => Plan::replay(id, log.iter().map(|entry| &entry.event)),
+        }
+    }
+
+    /// An id that sorts after every stored one, even if some clock was ahead when that was made.
+    async fn next_id(&self) -> Result<PlanId> {
+        let newest = Filter { limit: Some(1), ..Filter::default() };
+        let newest = patiently(|| self.store.list(&newest)).await?.pop();
+        let id = PlanId::from(Uuid::now_v7());
+        Ok(newest.map_or(id, |newest| id.moved_after(newest.id)))
+    }
+
+    fn announce(&self, id: PlanId, append: &Append) {
+        for listener in &self.listeners {
+            for event in
+                Recorded::batch(append.expected_version, append.at, append.events.iter().cloned())
+            {
+                if catch_unwind(AssertUnwindSafe(|| listener.hear(id, &event))).is_err() {
+                    tracing::error!(plan_id = %id, seq = event.seq, "a listener panicked");
+                }
+            }
+        }
+    }
+}
+
+/// Makes a store call again while its error may pass. Every call is harmless to repeat.
+pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+    for tries in 0..8 {
+        match call().await {
+            Err(error) if error.is_transient() => tracing::warn!(%error, "trying the store again"),
+            settled => return settled,
+        }
+        tokio::time::sleep(Duration::from_millis(100 << tries)).await;
+    }
+    call().await
+}
+
+#[async_trait]
+impl LifecycleService for StoreLifecycle {
+    async fn create(&self, origin: NewPlan) -> Result<Plan> {
+        self.record(origin, false).await
+    }
+
+    fn lease_ttl(&self) -> Duration {
+        self.ttl
+    }
+
+    async fn load(&self, id: PlanId) -> Result<Plan> {
+        Plan::replay(
+            id,
+            patiently(|| self.store.load(id, 0)).await?.iter().map(|entry| &entry.event),
+        )
+    }
+
+    async fn claim(&self, id: PlanId) -> Result<Lease> {
+        let owner = Owner::this_process();
+        let claim = || patiently(|| self.store.claim(id, &owner, self.ttl));
+        match claim().await {
+            Err(held) if held.kind() == ErrorKind::Held => {
+                let row = patiently(|| self.store.row(id)).await?;
+                let is_kept = |by: &Owner| !by.is_dead() && *by != Owner::reservation();
+                if row.holder.as_ref().is_some_and(|holder| is_kept(&holder.owner)) {
+                    return Err(held);
+                }
+                self.release(&row.lease()).await?;
+                claim().await
+            }
+            claimed => claimed,
+        }
+    }
+
+    async fn renew(&self, lease: &Lease) -> Result<()> {
+        self.store.renew(lease, self.ttl).await
+    }
+
+    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {
+        let row = self.store.row(lease.plan_id).await?;
+        row.check(lease).map(|()| row.cancel_requested)
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        patiently(|| self.store.withdraw_cancel(id)).await
+    }
+
+    async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {
+        patiently(|| self.store.append(lease, append)).await?;
+        self.announce(lease.plan_id, append);
+        Ok(())
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        patiently(|| self.store.release(lease)).await
+    }
+}

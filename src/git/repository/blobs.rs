@@ -1,0 +1,64 @@
+//! Reading many files from the objects, with few processes and bounded memory.
+
+use super::Repository;
+use crate::plan::error::{Error, ErrorKind, Result};
+
+/// About how much one process is asked for.
+pub(crate) const BATCH_BYTES: u64 = 64 << 20;
+
+impl Repository {
+    /// Shows `visit` the index of each of `ids`, and its contents unless it has over `limit` bytes.
+    pub(crate) async fn visit_blobs(
+        &self,
+        ids: &[&str],
+        limit: u64,
+        mut visit: impl FnMut(usize, Option<&[u8]>),
+    ) -> Result<()> {
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        for (index, size) in self.sizes(ids).await?.into_iter().enumerate() {
+            if size > limit {
+                visit(index, None);
+            } else {
+                batch.push((index, size));
+                bytes += size;
+            }
+            if !batch.is_empty() && (bytes >= BATCH_BYTES || index + 1 == ids.len()) {
+                let wanted: String =
+                    batch.iter().map(|(it, _)| format!("{}\n", ids[*it])).collect();
+                let read = self.git().verb("cat-file --batch=").input(wanted.as_bytes());
+                let output = read.run().await?;
+                // With an empty format, each blob has a line break on either side.
+                let mut start = 1;
+                for (index, size) in batch.drain(..) {
+                    let end = start + size as usize;
+                    visit(
+                        index,
+                        Some(output.get(start..end).ok_or_else(|| unreadable(ids[index]))?),
+                    );
+                    start = end + 2;
+                }
+                bytes = 0;
+            }
+        }
+        Ok(())
+    }
+
+    async fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let wanted = ids.join("\n");
+        let ask = self.git().verb("cat-file --batch-check=%(objectsize)").input(wanted.as_bytes());
+        let answer = ask.line().await?;
+        let mut sizes = answer.lines().map(str::parse);
+        ids.iter()
+            .map(|id| sizes.next().and_then(Result::ok).ok_or_else(|| unreadable(id)))
+            .collect()
+    }
+}
+
+fn unreadable(id: &str) -> Error {
+    Error::new(ErrorKind::Environment, format!("git cannot read the object {id}"))
+        .with_hint("check the repository with `git fsck`")
+}

@@ -1,0 +1,129 @@
+//! Trees and commits: reading what differs, and writing what planloom keeps.
+
+use std::path::PathBuf;
+
+use super::{Git, Repository, fields, path, text};
+use crate::plan::{error::Result, id::TreeId};
+
+const NAME: &str = "planloom";
+const EMAIL: &str = "planloom@localhost";
+
+/// What a tree or an index holds at one path.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub(crate) mode: String,
+    pub(crate) id: String,
+}
+
+impl Entry {
+    pub(crate) const SUBMODULE: &str = "160000";
+
+    pub(crate) fn new(mode: &str, id: &str) -> Option<Self> {
+        (mode != "000000").then(|| Self { mode: mode.to_owned(), id: id.to_owned() })
+    }
+
+    /// Whether it is a file or a symbolic link, as against a submodule.
+    pub(crate) fn is_file(&self) -> bool {
+        self.mode != Self::SUBMODULE
+    }
+}
+
+/// One path that differs between two trees.
+#[derive(Debug, Clone)]
+pub(crate) struct Change {
+    pub(crate) path: PathBuf,
+    pub(crate) old: Option<Entry>,
+    pub(crate) new: Option<Entry>,
+}
+
+/// The rows that `ls-tree -z` and `ls-files -z --stage` print: a description, and a path.
+pub(crate) fn listing(output: &[u8]) -> impl Iterator<Item = (String, PathBuf)> {
+    fields(output).filter_map(|row| {
+        let mut halves = row.splitn(2, |byte| *byte == b'\t');
+        Some((text(halves.next()?), path(halves.next()?)))
+    })
+}
+
+impl Git<'_> {
+    /// Commits as planloom, whoever the user is.
+    pub(super) fn by_planloom(self) -> Self {
+        self.env("GIT_AUTHOR_NAME", NAME)
+            .env("GIT_AUTHOR_EMAIL", EMAIL)
+            .env("GIT_COMMITTER_NAME", NAME)
+            .env("GIT_COMMITTER_EMAIL", EMAIL)
+    }
+
+    /// Makes a commit that never lands, so it is neither signed nor synced.
+    pub(crate) async fn scratch_commit(
+        self,
+        tree: &TreeId,
+        parent: Option<&str>,
+    ) -> Result<String> {
+        let git = self.by_planloom().settings(&["core.fsync=none"]).verb("commit-tree");
+        let git = git.arg("--no-gpg-sign").arg("-m").arg("The files that this step starts from");
+        let git = parent.into_iter().fold(git, |git, parent| git.arg("-p").arg(parent));
+        git.names([tree.as_str()]).line().await
+    }
+}
+
+/// Makes commits as the user would.
+pub(crate) struct Committer<'a> {
+    repository: &'a Repository,
+    signs: bool,
+    /// Settings for the parts of an identity that the user lacks.
+    fallback: Vec<String>,
+}
+
+impl Committer<'_> {
+    pub(crate) async fn commit(
+        &self,
+        tree: &TreeId,
+        parent: &str,
+        message: &str,
+    ) -> Result<String> {
+        // Git refuses a NUL in a message.
+        let message = format!("{}\n", message.replace('\0', "\u{fffd}").trim_end());
+        let git = self.fallback.iter().fold(self.repository.git(), |git, it| git.settings(&[it]));
+        let git = git.verb("commit-tree -p").arg(parent).input(message.as_bytes());
+        // Plumbing does not read `commit.gpgSign` for itself.
+        let git = if self.signs { git.arg("--gpg-sign").no_terminal() } else { git };
+        git.names([tree.as_str()]).line().await
+    }
+}
+
+impl Repository {
+    /// Every file, link and submodule that differs between two trees.
+    pub(crate) async fn changes(&self, old: &TreeId, new: &TreeId) -> Result<Vec<Change>> {
+        let diff = self.git().verb("diff-tree -r -z --no-renames --ignore-submodules=none");
+        let diff = diff.names([old.as_str(), new.as_str(), "--"]).run().await?;
+        let (mut fields, mut changes) = (fields(&diff), Vec::new());
+        while let (Some(row), Some(name)) = (fields.next(), fields.next()) {
+            let row = text(row);
+            let words: Vec<_> = row.trim_start_matches(':').split(' ').collect();
+            if let [old_mode, new_mode, old_id, new_id, _] = words[..] {
+                let (old, new) = (Entry::new(old_mode, old_id), Entry::new(new_mode, new_id));
+                changes.push(Change { path: path(name), old, new });
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Reads the user's identity and signing settings.
+    pub(crate) async fn committer(&self) -> Result<Committer<'_>> {
+        let (signs, author, committer) = tokio::try_join!(
+            self.git().verb("config --type=bool commit.gpgSign").answer(),
+            self.git().verb("var GIT_AUTHOR_IDENT").output(),
+            self.git().verb("var GIT_COMMITTER_IDENT").output(),
+        )?;
+        let mut fallback = Vec::new();
+        if !(author.status.success() && committer.status.success()) {
+            for (key, value) in [("user.name", NAME), ("user.email", EMAIL)] {
+                let own = self.git().verb("config").arg(key).answer().await?;
+                if own.is_none_or(|own| own.is_empty()) {
+                    fallback.push(format!("{key}={value}"));
+                }
+            }
+        }
+        Ok(Committer { repository: self, signs: signs.as_deref() == Some("true"), fallback })
+    }
+}

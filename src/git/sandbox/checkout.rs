@@ -1,0 +1,196 @@
+//! One repository's files in a worktree: the user's project, or one of its submodules.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    environment::paths,
+    files::{blocking, is_folder, remove},
+    pool::Slot,
+    throwaway::{self, Head},
+    unfit,
+};
+use crate::{
+    git::repository::{Entry, Git, Repository, copy_index, fields, listing, path},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::TreeId,
+        record::Changeset,
+    },
+};
+
+pub(super) struct Checkout {
+    /// Where its objects come from.
+    repository: Repository,
+    /// Where it lies in the worktree. The project's own is empty.
+    pub(super) place: PathBuf,
+    pub(super) head: Head,
+}
+
+/// What a reset found.
+pub(super) struct Reset {
+    /// The submodules that the user has initialised.
+    pub(super) submodules: Vec<Checkout>,
+    /// The folders of the tree that are not those submodules.
+    pub(super) folders: BTreeSet<PathBuf>,
+    /// What is left that the tree lacks, ignored or not, by its path in the worktree.
+    pub(super) untracked: BTreeSet<PathBuf>,
+}
+
+impl Checkout {
+    pub(super) fn of_project(repository: Repository, tree: TreeId) -> Self {
+        Self { repository, place: PathBuf::new(), head: Head::Tree(tree) }
+    }
+
+    /// Git on these files, with the index that planloom keeps for them.
+    pub(super) fn git<'a>(&self, slot: &'a Slot) -> Git<'a> {
+        let (root, index) = (slot.files().join(&self.place), slot.index(&self.place));
+        let git = self.repository.git_with_index(&root, &index);
+        git.settings(&slot.disk.settings()).holding(&slot.lock)
+    }
+
+    /// Gives the throwaway repository the input of `changeset` as its commit, and the output as its index.
+    pub(super) async fn stage(&self, slot: &Slot, changeset: &Changeset) -> Result<()> {
+        let git_dir = slot.files().join(".git");
+        let input = Head::Tree(changeset.input.clone());
+        throwaway::create(&self.repository, &git_dir, &input, slot.disk).await?;
+        let index = git_dir.join("index");
+        // Starting from planloom's own index spares reading each file again.
+        copy_index(&slot.index(&self.place), &index).map_err(Error::io("write", &index))?;
+        let git = self.repository.git_with_index(&slot.files(), &index);
+        git.verb("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
+    }
+
+    /// Puts its tracked files back.
+    pub(super) async fn reset(&self, slot: &Slot) -> Result<Reset> {
+        let root = slot.files().join(&self.place);
+        let git_dir = root.join(".git");
+        // Joined to the end, so that nothing is still writing if the folder is then discarded.
+        let (untracked, folders, throwaway) = tokio::join!(
+            self.reset_files(slot),
+            self.folders(self.head.id()),
+            throwaway::create(&self.repository, &git_dir, &self.head, slot.disk),
+        );
+        let untracked =
+            untracked?.iter().map(|name| self.place.join(name).iter().collect()).collect();
+        let mut submodules = Vec::new();
+        let mut plain = Vec::new();
+        for folder in throwaway.and(folders)? {
+            match self.submodule(&folder).await? {
+                Some(submodule) => submodules.push(submodule),
+                None => plain.push(folder),
+            }
+        }
+        let folders =
+            plain.iter().filter(|it| it.commit.is_none()).map(|it| it.path.clone()).collect();
+        let (files, index) = (slot.files(), slot.index(&self.place));
+        blocking(&root, move || {
+            for stray in plain.iter().flat_map(|folder| folder.strays(&files)) {
+                remove(&files.join(stray))?;
+            }
+            // So that `git status` is clean and quick there.
+            copy_index(&index, &git_dir.join("index"))
+        })
+        .await?;
+        Ok(Reset { submodules, folders, untracked })
+    }
+
+    /// The submodules that [`Self::reset`] gives, with nothing touched.
+    pub(super) async fn submodules(&self) -> Result<Vec<Self>> {
+        let mut submodules = Vec::new();
+        for folder in self.folders(self.head.id()).await? {
+            submodules.extend(self.submodule(&folder).await?);
+        }
+        Ok(submodules)
+    }
+
+    /// Returns the untracked paths that are left.
+    async fn reset_files(&self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
+        let untracked = || paths(self.git(slot).verb("ls-files -z --others --directory"));
+        // Asking takes half the time of a reset, since no index is written.
+        if slot.was_left_with(self.head.id()) {
+            let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
+            let (same, untracked) =
+                tokio::join!(differs.names([self.head.id(), "--"]).run(), untracked());
+            if same.is_ok() {
+                return untracked;
+            }
+        }
+        self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
+        if slot.is_used() { untracked().await } else { Ok(BTreeSet::new()) }
+    }
+
+    async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {
+        let Some(commit) = &folder.commit else { return Ok(None) };
+        let inside = folder.path.strip_prefix(&self.place).unwrap_or(&folder.path);
+        let Some(repository) = self.repository.submodule(inside).await? else { return Ok(None) };
+        if repository.git().verb("cat-file -e").arg(commit).answer().await?.is_none() {
+            let name = folder.path.display();
+            let cause = format!("the submodule {name} does not have the commit {commit:.12}");
+            return Err(Error::new(ErrorKind::Environment, cause)
+                .with_hint("run `git submodule update --recursive`, then resume the plan"));
+        }
+        let (place, head) = (folder.path.clone(), Head::Commit(commit.clone()));
+        Ok(Some(Self { repository, place, head }))
+    }
+
+    /// Every folder and submodule of `tree`.
+    pub(super) async fn folders(&self, tree: &str) -> Result<Vec<Folder>> {
+        let list = self.repository.git().verb("ls-tree -r -d -z").names([tree]).run().await?;
+        let folders = listing(&list).map(|(row, path)| {
+            let id = row.rsplit(' ').next().filter(|_| row.starts_with(Entry::SUBMODULE));
+            Folder { path: self.place.join(path), commit: id.map(str::to_owned) }
+        });
+        Ok(folders.collect())
+    }
+
+    /// Fails if this submodule's files are not as they were. Removing it whole is no change inside.
+    ///
+    /// Nothing is added, since that would write objects in the user's submodule.
+    pub(super) async fn check_unchanged(&self, slot: &Slot) -> Result<()> {
+        if !is_folder(&slot.files().join(&self.place)) {
+            return Ok(());
+        }
+        let changed = self.git(slot).verb("ls-files -z --modified --others --exclude-standard");
+        match fields(&changed.run().await?).next() {
+            Some(name) => Err(inside_submodule(&self.place.join(path(name)), &self.place)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A folder of a tree, by its path in the worktree.
+pub(super) struct Folder {
+    pub(super) path: PathBuf,
+    /// The commit that it names, if it is a submodule.
+    pub(super) commit: Option<String>,
+}
+
+impl Folder {
+    /// What is in it that git neither adds nor cleans: a `.git`, or anything under a submodule.
+    fn strays(&self, root: &Path) -> Vec<PathBuf> {
+        if self.commit.is_some() && is_folder(&root.join(&self.path)) {
+            let inside = fs::read_dir(root.join(&self.path)).into_iter().flatten().flatten();
+            return inside.map(|entry| self.path.join(entry.file_name())).collect();
+        }
+        let git_dir = self.path.join(".git");
+        let found = root.join(&git_dir).symlink_metadata().is_ok();
+        Vec::from_iter((found && is_folder(&root.join(&self.path))).then_some(git_dir))
+    }
+
+    /// Fails if it holds what a tree cannot carry.
+    pub(super) fn check_no_strays(&self, root: &Path) -> Result<()> {
+        let strays = self.strays(root);
+        if strays.iter().any(|stray| stray.ends_with(".git")) {
+            return Err(unfit(&format!("{} is a nested git repository", self.path.display())));
+        }
+        strays.first().map_or(Ok(()), |stray| Err(inside_submodule(stray, &self.path)))
+    }
+}
+
+fn inside_submodule(file: &Path, submodule: &Path) -> Error {
+    unfit(&format!("{} is inside the submodule {}", file.display(), submodule.display()))
+}

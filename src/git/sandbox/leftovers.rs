@@ -1,0 +1,129 @@
+//! The files in a worktree that its index lacks, sorted by whether they are somebody's work.
+
+use std::{
+    collections::BTreeSet,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    environment::{Environment, is_venv, paths},
+    files::{blocking, file_name, inside, is_folder},
+};
+use crate::{
+    git::repository::{Git, fields, path},
+    plan::error::Result,
+};
+
+/// Folders that never land, as a virtual environment does not, even if no rule ignores them.
+const INSTALLED: [&str; 2] = ["node_modules", "__pycache__"];
+
+const VENV_PARTS: [&str; 5] = ["bin", "include", "lib", "lib64", "pyvenv.cfg"];
+
+/// What tools leave as they run. Nobody misses these if git ignores them.
+const CACHES: [&str; 12] = [
+    ".DS_Store",
+    ".cache",
+    ".coverage",
+    ".eslintcache",
+    ".gradle",
+    ".hypothesis",
+    ".mypy_cache",
+    ".nox",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".turbo",
+];
+const CACHE_ENDINGS: [&str; 3] = [".egg-info", ".pyc", ".tsbuildinfo"];
+
+#[derive(Default)]
+pub(super) struct Leftovers {
+    /// The files that `git add` will take.
+    pub new: BTreeSet<PathBuf>,
+    /// The files that git ignores, other than packages and caches.
+    pub ignored: BTreeSet<PathBuf>,
+    /// The new folders of packages or compiled code that git does not ignore.
+    pub installed: BTreeSet<PathBuf>,
+    /// What came from the user's checkout, and git does not ignore.
+    pub brought: BTreeSet<PathBuf>,
+}
+
+impl Leftovers {
+    /// `git` works on the worktree at `root`.
+    pub(super) async fn find<'a>(
+        git: impl Fn() -> Git<'a>,
+        root: &Path,
+        environment: &Environment,
+    ) -> Result<Self> {
+        let untracked = paths(git().verb("ls-files -z --others --directory")).await?;
+        if untracked.is_empty() {
+            return Ok(Self::default());
+        }
+        let top = root.to_owned();
+        let environment = environment.clone();
+        let mut all = blocking(root, move || Ok(Self::sort(untracked, &top, &environment))).await?;
+
+        let names = Vec::from_iter(all.new.iter().chain(&all.installed).chain(&all.brought));
+        let ignored = ignored_among(git(), &names).await?;
+        all.ignored = all.new.extract_if(.., |name| ignored.contains(name)).collect();
+        all.installed.retain(|name| !ignored.contains(name));
+        all.brought.retain(|name| !ignored.contains(name));
+        if !all.installed.is_empty() {
+            // A rule such as `*.pyc` covers a folder's files, and not the folder.
+            let uncovered = paths(git().verb("ls-files -z --others --exclude-standard")).await?;
+            let first_from = |name: &PathBuf| uncovered.range(name.clone()..).next();
+            all.installed.retain(|name| first_from(name).is_some_and(|it| it.starts_with(name)));
+        }
+        Ok(all)
+    }
+
+    /// Looks into each `untracked` folder. Nothing is known yet of what git ignores.
+    fn sort(untracked: BTreeSet<PathBuf>, root: &Path, environment: &Environment) -> Self {
+        let mut all = Self::default();
+        // Collecting the parts again drops the slash that git ends a folder with.
+        let mut open: Vec<PathBuf> = untracked.iter().map(|name| name.iter().collect()).collect();
+        // `python -m venv .` makes one in a folder that has other files.
+        let is_part_of_venv = |name: &Path| {
+            VENV_PARTS.contains(&file_name(name))
+                && untracked.contains(&name.with_file_name("pyvenv.cfg"))
+        };
+        while let Some(name) = open.pop() {
+            let path = root.join(&name);
+            if environment.has_brought(&name) {
+                all.brought.insert(name);
+            } else if INSTALLED.contains(&file_name(&name))
+                || is_venv(&path)
+                || is_part_of_venv(&name)
+            {
+                all.installed.insert(name);
+            } else if is_cache(&path) || environment.caches.holds(root, &name) {
+                continue;
+            } else if !is_folder(&path) || path.join(".git").exists() {
+                all.new.insert(name);
+            } else {
+                let children = inside(&path).into_iter();
+                open.extend(children.filter_map(|child| Some(name.join(child.file_name()?))));
+            }
+        }
+        all
+    }
+}
+
+fn is_cache(path: &Path) -> bool {
+    let name = file_name(path);
+    CACHES.contains(&name)
+        || CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || path.join("CACHEDIR.TAG").exists()
+}
+
+async fn ignored_among(git: Git<'_>, names: &[&PathBuf]) -> Result<BTreeSet<PathBuf>> {
+    // With `./` in front, no name is read as a magic pathspec.
+    let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
+    let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();
+    let check = git.only_reading().verb("check-ignore --no-index -z --stdin");
+    let output = check.input(&names).output().await?;
+    let is_none_ignored = output.status.code() == Some(1);
+    let ignored = if is_none_ignored { Vec::new() } else { output.success()? };
+    Ok(fields(&ignored).map(|name| path(name.strip_prefix(b"./").unwrap_or(name))).collect())
+}

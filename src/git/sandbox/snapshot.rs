@@ -1,0 +1,230 @@
+//! Turning a worktree's files into a tree, as `git add` would for a person.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use super::{
+    disk::folded,
+    environment::{nul_separated, paths},
+    files::{blocking, is_folder},
+    leftovers::Leftovers,
+    unfit,
+    worktree::Worktree,
+};
+use crate::{
+    git::repository::{Git, listing},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::TreeId,
+        text::listed,
+    },
+};
+
+/// What `git add` says when the fault lies in the files, and not in the machine.
+const UNFIT_FILES: [&str; 5] = [
+    "does not have a commit checked out",
+    "could not open directory",
+    "error: open(",
+    "invalid path",
+    "can only add regular files",
+];
+
+/// What a worktree remembers from one snapshot to the next.
+#[derive(Default)]
+pub(super) struct Snapshots {
+    pub warnings: Vec<String>,
+    /// The paths that a warning has named.
+    named: BTreeSet<PathBuf>,
+    /// A hook's new files count only if it stages them.
+    pub is_after_hook: bool,
+    /// Whether a file is left that its owner cannot write, which a reset would not mend.
+    pub has_locked_files: bool,
+}
+
+impl Snapshots {
+    fn warn(&mut self, what: &str, mut paths: BTreeSet<PathBuf>) {
+        paths.retain(|path| self.named.insert(path.clone()));
+        let shown: Vec<_> = paths.iter().map(|path| path.display()).collect();
+        if !shown.is_empty() {
+            self.warnings.push(format!("{what}: {}", listed(&shown)));
+        }
+    }
+}
+
+impl Worktree {
+    pub(super) async fn take_snapshot(&mut self) -> Result<TreeId> {
+        self.refuse_damage().await?;
+        let project = self.project();
+        let mut folders = Vec::new();
+        // Innermost first, so that a failure names the submodule that holds the change.
+        for submodule in self.submodules.iter().rev() {
+            submodule.check_unchanged(&self.slot).await?;
+            folders.extend(submodule.folders(submodule.head.id()).await?);
+        }
+        self.follow_renames_of_case().await?;
+        self.add_forced().await?;
+        self.add_files().await?;
+        self.tree = self.git().verb("write-tree").line().await?.into();
+        folders.extend(project.folders(self.tree.as_str()).await?);
+
+        let placed: HashMap<_, _> =
+            self.submodules.iter().map(|it| (&it.place, it.head.id())).collect();
+        for folder in folders {
+            match placed.get(&folder.path).zip(folder.commit.as_ref()) {
+                Some((old, new)) if old != new => {
+                    let name = folder.path.display();
+                    return Err(unfit(&format!("the submodule {name} is at another commit")));
+                }
+                Some(_) => {}
+                None => folder.check_no_strays(&self.root)?,
+            }
+        }
+        Ok(self.tree.clone())
+    }
+
+    fn git(&self) -> Git<'_> {
+        self.project().git(&self.slot)
+    }
+
+    /// Files that something else has wiped must not be recorded as a step's deletions.
+    async fn refuse_damage(&self) -> Result<()> {
+        if !is_folder(&self.root) {
+            return Err(unfit("the worktree itself was removed"));
+        }
+        // No step has a reason to touch the index, which lies outside the worktree.
+        let mut is_wiped = !self.slot.index(Path::new("")).exists();
+        if !is_wiped && !self.root.join(".git/HEAD").exists() {
+            let tracked = paths(self.git().verb("ls-files -z")).await?;
+            let is_gone = |name: &PathBuf| self.root.join(name).symlink_metadata().is_err();
+            is_wiped = !tracked.is_empty() && tracked.iter().all(is_gone);
+        }
+        if is_wiped {
+            let message = format!("the worktree {} was damaged", self.root.display());
+            return Err(Error::new(ErrorKind::Actor, message).with_hint(
+                "keep programs that clean up files away from it, then resume the plan",
+            ));
+        }
+        Ok(())
+    }
+
+    /// On a disk that ignores case, git would keep the old name of a file whose case has changed.
+    async fn follow_renames_of_case(&self) -> Result<()> {
+        if !self.slot.disk.ignores_case {
+            return Ok(());
+        }
+        let exact = self.git().settings(&["core.ignoreCase=false"]);
+        let new = paths(exact.verb("ls-files -z --others")).await?;
+        let new: BTreeSet<_> = new.iter().map(|name| folded(name)).collect();
+        let tracked = paths(self.git().verb("ls-files -z")).await?;
+        let renamed = nul_separated(tracked.iter().filter(|name| new.contains(&folded(name))));
+        self.update_index("update-index --force-remove -z --stdin", &renamed).await
+    }
+
+    /// Adds what the step has staged in its own repository though git ignores it, or a hook has staged.
+    async fn add_forced(&self) -> Result<()> {
+        let theirs = self.root.join(".git/index");
+        let modified = |index: &Path| fs::metadata(index).and_then(|it| it.modified()).ok();
+        if modified(&theirs).is_none_or(|at| Some(at) == modified(&self.slot.index(Path::new(""))))
+        {
+            return Ok(());
+        }
+        self.follow_staged_modes(&theirs).await?;
+        let list = self.repository.git_with_index(&self.root, &theirs);
+        let list = if self.snapshots.is_after_hook {
+            list.verb("ls-files -z --cached")
+        } else {
+            list.verb("ls-files -z --cached --ignored --exclude-standard")
+        };
+        // The step may have spoilt its own repository. Its ignored files are then named in a warning.
+        let staged = paths(list).await.unwrap_or_default();
+        if staged.is_empty() {
+            return Ok(());
+        }
+        let tracked = paths(self.git().verb("ls-files -z")).await?;
+        let is_own_file = |name: &&PathBuf| {
+            let found = self.root.join(name).symlink_metadata();
+            found.is_ok_and(|it| !it.is_dir()) && !self.environment.has_brought(name)
+        };
+        let forced = nul_separated(staged.difference(&tracked).filter(is_own_file));
+        self.update_index("update-index --add --replace -z --stdin", &forced).await
+    }
+
+    /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
+    async fn follow_staged_modes(&self, theirs: &Path) -> Result<()> {
+        let executables = |rows: Vec<u8>| -> BTreeSet<PathBuf> {
+            listing(&rows)
+                .filter(|(entry, _)| entry.starts_with("100755"))
+                .map(|(_, name)| name)
+                .collect()
+        };
+        let list = self.repository.git_with_index(&self.root, theirs).verb("ls-files -z --stage");
+        let staged = executables(list.run().await.unwrap_or_default());
+        if staged.is_empty() {
+            return Ok(());
+        }
+        let before = executables(self.git().verb("ls-files -z --stage").run().await?);
+        for path in staged.difference(&before).map(|name| self.root.join(name)) {
+            if let Ok(file) = path.symlink_metadata()
+                && file.is_file()
+            {
+                let mode = fs::Permissions::from_mode(file.permissions().mode() | 0o111);
+                fs::set_permissions(&path, mode).map_err(Error::io("change the mode of", &path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds every file to the index, except those that are ignored, installed or brought.
+    async fn add_files(&mut self) -> Result<()> {
+        if self.snapshots.is_after_hook {
+            return self.git().verb("add --update").run().await.map(drop);
+        }
+        let (leftovers, mut files) = tokio::try_join!(
+            Leftovers::find(|| self.git(), &self.root, &self.environment),
+            paths(self.git().verb("ls-files -z")),
+        )?;
+        let mut pathspecs = b".\0".to_vec();
+        for name in leftovers.installed.iter().chain(&leftovers.brought) {
+            pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
+        }
+        let add = self.git().verb("add --all --pathspec-from-file=- --pathspec-file-nul");
+        let added = add.input(&pathspecs).output().await?;
+        // A folder that git cannot read is only a warning to it.
+        if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
+            return Err(unfit(&added.stderr));
+        }
+        // Git goes on with the unfiltered file, which may hold what the filter was to take out.
+        if let Some(fault) = added.stderr.lines().find(|line| line.contains("external filter")) {
+            return Err(Error::new(ErrorKind::Environment, format!("git could not filter a file: {fault}"))
+                .with_hint("name the filter's program by an absolute path or a tracked one, then resume the plan"));
+        }
+        added.success()?;
+
+        // Git does not notice a change of these rights.
+        files.extend(leftovers.new);
+        let root = self.root.clone();
+        let is_locked = move |name: &PathBuf| {
+            let found = root.join(name).symlink_metadata();
+            found.is_ok_and(|file| file.permissions().mode() & 0o600 != 0o600)
+        };
+        self.snapshots.has_locked_files |=
+            blocking(&self.root, move || Ok(files.iter().any(is_locked))).await?;
+        self.snapshots.warn("wrote files that git ignores, which will not land", leftovers.ignored);
+        self.snapshots.warn(
+            "made packages or caches that no .gitignore covers, which were left out",
+            leftovers.installed,
+        );
+        Ok(())
+    }
+
+    async fn update_index(&self, verb: &'static str, names: &[u8]) -> Result<()> {
+        if !names.is_empty() {
+            self.git().verb(verb).input(names).run().await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! One worktree, from its reset to its return.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use async_trait::async_trait;
+
+use super::{
+    checkout::Checkout,
+    environment::{self, Caches, Destination, Environment, Source},
+    files::{blocking, remove},
+    number::SlotNumber,
+    pool::Slot,
+    snapshot::Snapshots,
+};
+use crate::{
+    changeset::sandbox::{Variables, Workspace},
+    git::repository::{Repository, fields, text},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::TreeId,
+        record::Changeset,
+    },
+};
+
+pub(super) struct Worktree {
+    pub repository: Repository,
+    pub slot: Slot,
+    pub root: PathBuf,
+    /// The tree that it last held.
+    pub tree: TreeId,
+    /// The submodules that have files here, nested ones too.
+    pub submodules: Vec<Checkout>,
+    pub environment: Environment,
+    pub snapshots: Snapshots,
+    /// A worktree that is lent to a person has none.
+    pub number: Option<SlotNumber>,
+}
+
+impl Worktree {
+    pub(super) fn new(repository: Repository, slot: Slot, tree: TreeId) -> Self {
+        Self {
+            repository,
+            root: slot.files(),
+            slot,
+            tree,
+            submodules: Vec::new(),
+            environment: Environment::default(),
+            snapshots: Snapshots::default(),
+            number: None,
+        }
+    }
+
+    pub(super) fn project(&self) -> Checkout {
+        Checkout::of_project(self.repository.clone(), self.tree.clone())
+    }
+
+    pub(super) async fn reset(&mut self, source: &Source, caches: &Caches) -> Result<()> {
+        let project = self.project();
+        let mut found = project.reset(&self.slot).await?;
+        self.submodules.clear();
+        while let Some(submodule) = found.submodules.pop() {
+            let inner = submodule.reset(&self.slot).await?;
+            found.submodules.extend(inner.submodules);
+            found.untracked.extend(inner.untracked);
+            self.submodules.push(submodule);
+        }
+        self.refuse_locked(&found.folders)?;
+        self.refuse_case_clash().await?;
+        let may_hold_caches = !found.untracked.is_empty();
+        let destination = Destination {
+            root: self.root.clone(),
+            state: self.slot.folder().to_owned(),
+            folders: found.folders,
+            untracked: found.untracked,
+            caches: caches.clone(),
+        };
+        self.environment = source.prepare(destination, project.git(&self.slot)).await?;
+        if may_hold_caches {
+            self.remove_unignored().await?;
+        }
+        Ok(())
+    }
+
+    /// Git does not put back the rights of a folder that a step has made read-only.
+    fn refuse_locked(&self, folders: &BTreeSet<PathBuf>) -> Result<()> {
+        let paths = folders.iter().map(|name| self.root.join(name)).chain([self.root.clone()]);
+        let is_locked = |path: &PathBuf| {
+            fs::metadata(path).is_ok_and(|found| found.permissions().mode() & 0o700 != 0o700)
+        };
+        match paths.into_iter().find(is_locked) {
+            Some(path) if self.slot.is_used() => {
+                Err(Error::new(ErrorKind::Environment, format!("{} is locked", path.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A disk that ignores case would put two such paths in one place, and a step would seem to change one.
+    async fn refuse_case_clash(&self) -> Result<()> {
+        if !self.slot.disk.ignores_case {
+            return Ok(());
+        }
+        let files = environment::paths(self.project().git(&self.slot).verb("ls-files -z")).await?;
+        let Some([one, other]) = super::disk::case_clash(&files) else { return Ok(()) };
+        let message = format!(
+            "the repository has both {} and {}, which this disk cannot tell apart",
+            one.display(),
+            other.display()
+        );
+        Err(Error::new(ErrorKind::Environment, message)
+            .with_hint("rename one of them, or put PLANLOOM_HOME on a case-sensitive disk"))
+    }
+
+    /// A cache that git does not ignore would pass for the next step's work.
+    async fn remove_unignored(&self) -> Result<()> {
+        let list = self.project().git(&self.slot).verb("ls-files -z --others --exclude-standard");
+        let mut names = environment::paths(list).await?;
+        names.retain(|name| !self.environment.has_brought(name));
+        let root = self.root.clone();
+        blocking(&self.root, move || names.iter().try_for_each(|name| remove(&root.join(name))))
+            .await
+    }
+
+    /// Finds again what a reset left here, and touches nothing.
+    pub(super) async fn reopen(&mut self) -> Result<()> {
+        let mut waiting = self.project().submodules().await?;
+        while let Some(submodule) = waiting.pop() {
+            waiting.extend(submodule.submodules().await?);
+            self.submodules.push(submodule);
+        }
+        self.environment = Environment::recall(self.slot.folder());
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Workspace for Worktree {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn environment(&self) -> Variables {
+        let mut variables = self.environment.variables.clone();
+        if let Some(number) = &self.number {
+            variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
+        }
+        variables
+    }
+
+    async fn rewritten(&self) -> Result<Vec<String>> {
+        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
+        let is_submodule = |name: &String| self.submodules.iter().any(|it| it.place == *name);
+        Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
+    }
+
+    async fn snapshot(&mut self) -> Result<TreeId> {
+        self.take_snapshot().await
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.snapshots.warnings)
+    }
+
+    async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
+        let Some(hook) = self.repository.pre_commit_hook().await? else { return Ok(None) };
+        self.project().stage(&self.slot, changeset).await?;
+        // A hook may look for its helpers beside itself, by way of the git directory.
+        let hooks = self.root.join(".git/hooks");
+        std::os::unix::fs::symlink(self.repository.common_dir().join("hooks"), &hooks)
+            .map_err(Error::io("link", &hooks))?;
+        self.snapshots.is_after_hook = true;
+        let [root, hook] = [&self.root, &hook]
+            .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());
+        // As `git commit` starts it.
+        Ok(Some(format!("cd {root} && GIT_INDEX_FILE=.git/index GIT_EDITOR=: {hook}")))
+    }
+
+    async fn close(self: Box<Self>) {
+        if self.snapshots.has_locked_files && self.number.is_some() {
+            return;
+        }
+        if let Err(error) = self.slot.hand_back(&self.tree) {
+            tracing::warn!(%error, "cannot keep a worktree for reuse");
+        }
+    }
+}

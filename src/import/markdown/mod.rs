@@ -1,0 +1,158 @@
+//! Reads the Markdown formats, plain lines among them.
+//!
+//! The text is split into [`blocks`], and [`layout`] decides which of them are [`tasks`]. Then come
+//! their [`progress`], their [`notation`] and their [`order`], and last the [`doubts`].
+
+mod blocks;
+mod context;
+mod doubts;
+mod gsd;
+mod headings;
+mod invariants;
+mod label;
+mod layout;
+mod lines;
+mod notation;
+mod order;
+mod progress;
+mod sections;
+mod syntax;
+mod table;
+mod tasks;
+mod topic;
+
+use self::{
+    layout::{Choice, Layout},
+    notation::Notation,
+    order::Needs,
+    progress::PlanStatus,
+    tasks::Found,
+};
+use super::{
+    Reading,
+    outline::{Outline, Task},
+    report::{Place, Warnings, nothing_in},
+    source::front_matter,
+    structured::title_in,
+};
+use crate::plan::{
+    decision::{DecisionTree, Strategy},
+    error::Result,
+    format::Format,
+};
+
+/// The title of the only step of a plan that lists none.
+const WHOLE_PLAN: &str = "Complete the plan objectives";
+
+pub(super) fn read(text: &str, format: Option<Format>, warnings: &mut Warnings) -> Result<Reading> {
+    let blocks = blocks::scan(text, false, warnings);
+    if format.map_or_else(|| gsd::is_detected(text, &blocks), |format| format == Format::Gsd) {
+        return gsd::read(text, &blocks, warnings);
+    }
+    let fields = front_matter(text).map(|(fields, _)| fields);
+    let own_title = fields.clone().and_then(|fields| title_in(text, fields));
+    let layout =
+        Layout::new(&blocks, format.map_or(Choice::Detect, Choice::Given), own_title.is_some());
+    let heading = layout.headings.all.first().map(|first| blocks[first.block].text.to_owned());
+    let title =
+        if layout.format == Format::Task { own_title.or(heading) } else { heading.or(own_title) };
+
+    let (mut found, mut loose) = tasks::find(&layout, warnings);
+    progress::mark_sections(&layout, &mut found, warnings);
+    doubts::raise(&layout, &found, &loose, warnings);
+    let first_task = found.first().map_or(blocks.len(), |first| first.block);
+    let status = progress::of_plan(text, fields, &layout, first_task);
+    if layout.format == Format::Task {
+        let is_command = |index: &usize| layout.headings.topic(*index) == topic::Topic::Commands;
+        let body = loose.extract_if(.., |index| !is_command(index)).collect();
+        found.push(whole_file(&layout, title.as_deref(), body, status.as_ref()));
+    } else if found.is_empty() && layout.format != Format::Lines {
+        return Err(nothing_in(layout.format));
+    } else if found.is_empty() {
+        warnings
+            .doubt(&Place::Line(1), "no task was found, so the whole text was taken as one step");
+        found.push(whole_file(&layout, None, Vec::new(), None));
+    }
+
+    let reading = assemble(&layout, found, &loose, warnings)?;
+    if let Some(status) = status.filter(|status| status.is_done) {
+        doubt_open_steps(&status, &reading.strategy, warnings);
+    }
+    Ok(Reading { title, ..reading })
+}
+
+/// Reads just the checkboxes that GitHub would draw, if there are any.
+#[cfg(feature = "cli")]
+pub(super) fn read_drawn_boxes(text: &str, warnings: &mut Warnings) -> Result<Option<Reading>> {
+    let blocks = blocks::scan(text, true, warnings);
+    let layout = Layout::new(&blocks, Choice::DrawnBoxes, false);
+    let (found, loose) = tasks::find(&layout, warnings);
+    if found.is_empty() {
+        return Ok(None);
+    }
+    doubts::raise(&layout, &found, &loose, warnings);
+    assemble(&layout, found, &loose, warnings).map(Some)
+}
+
+/// The one task that a whole file is. Without a status, its criteria tell whether it is done.
+fn whole_file(
+    layout: &Layout,
+    title: Option<&str>,
+    body: Vec<usize>,
+    status: Option<&PlanStatus>,
+) -> Found {
+    let mut task = Task::titled(Place::Line(1), title.unwrap_or(WHOLE_PLAN));
+    let blocks = body.iter().map(|index| &layout.blocks[*index]);
+    let boxes: Vec<_> = blocks.filter_map(|block| Some((block, block.checkbox()?.mark))).collect();
+    match status {
+        Some(status) if status.is_done => task.done = true,
+        Some(status) => task.ticks.push(status.tick.clone()),
+        None => {
+            let open = boxes.iter().filter(|(_, mark)| !mark.is_done());
+            task.ticks = open.map(|(block, mark)| block.tick(mark)).collect();
+            task.done = !boxes.is_empty() && task.ticks.is_empty();
+        }
+    }
+    Found { task, block: 0, body, parallel: None }
+}
+
+/// Makes steps of the tasks, with their notation and their order.
+fn assemble(
+    layout: &Layout,
+    found: Vec<Found>,
+    loose: &[usize],
+    warnings: &mut Warnings,
+) -> Result<Reading> {
+    let mut tasks = Vec::new();
+    let mut notations = Vec::new();
+    let mut needs = Vec::new();
+    let mut parallel = Vec::new();
+    for found in found {
+        let (notation, prose) =
+            Notation::extract(layout.blocks, &found.body, &notation::OF_STEPS, warnings);
+        needs.push(Needs::new(layout.format, &found, &prose));
+        notations.push(notation);
+        parallel.push(found.parallel);
+        let mut task = found.task;
+        task.body.push_str(&blocks::render(&prose));
+        tasks.push(task);
+    }
+    let mut outline = Outline::new(tasks, warnings)?;
+    order::link(&mut outline, &needs, warnings);
+    let after_lines = notation::apply(&mut outline, notations, warnings)?;
+    outline.follow(&parallel, |step| after_lines.contains_key(&step));
+    let Outline { mut strategy, ticks, .. } = outline;
+    strategy.invariants = invariants::read(layout.blocks, &layout.rules, warnings);
+    context::apply(layout, loose, &mut strategy, warnings)?;
+    DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;
+    Ok(Reading { format: layout.format, title: None, strategy, ticks })
+}
+
+fn doubt_open_steps(status: &PlanStatus, strategy: &Strategy, warnings: &mut Warnings) {
+    let open = strategy.decisions.iter().filter(|step| !step.skipped).count();
+    if open > 0 {
+        let message =
+            format!("the plan says that it is done, but {open} of its steps were taken as open");
+        warnings.doubt(&status.place, message);
+    }
+}

@@ -1,0 +1,168 @@
+//! What a plan may not do until a person has seen it.
+
+use super::{Event, Phase, Plan, StepMove, StepState};
+use crate::plan::{
+    decision::{Role, StrategyDecision},
+    error::{Error, ErrorKind},
+    id::{Digest, StepKey},
+    record::{Approval, ApprovalPoint, Edit, PlanSpec, Verdict},
+    text::listed,
+};
+
+/// What has been asked, and answered.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Approvals {
+    /// Names the strategy, if it needs an approval.
+    strategy: Option<Digest>,
+    /// The lineages of the steps whose latest results need one.
+    steps: Vec<StepKey>,
+    granted_strategy: Option<Digest>,
+    granted_apply: Option<Digest>,
+    /// It outlasts a new verdict, since it names the changes to the tests and nothing else.
+    pub(super) granted_tests: Option<Digest>,
+    /// What was turned down, and why. Only a correction clears it.
+    rejection: Option<(Approval, String)>,
+    /// Whether the last event was an approval.
+    pub(super) is_fresh: bool,
+}
+
+impl Plan {
+    /// What must be approved before the plan can go any further.
+    pub fn approval(&self) -> Option<Approval> {
+        let Approvals { strategy, granted_strategy, granted_apply, rejection, .. } =
+            &self.approvals;
+        let whole = |point, subject| Approval { point, step: None, subject };
+        if self.state().is_finished() {
+            return None;
+        }
+        if let Some((rejected, _)) = rejection {
+            return Some(rejected.clone());
+        }
+        if let Some(subject) = strategy.clone().filter(|_| strategy != granted_strategy) {
+            return Some(whole(ApprovalPoint::Strategy, subject));
+        }
+        if let Some(subject) = self.verdict().and_then(Verdict::tests_to_approve) {
+            return Some(whole(ApprovalPoint::Tests, subject.clone()));
+        }
+        if self.phase() != Phase::Apply {
+            return self.approvals.steps.iter().find_map(|lineage| self.result_to_approve(lineage));
+        }
+        let subject = Digest::of(&(&self.head()?.digest, &self.settings().target));
+        (self.waits_at(ApprovalPoint::Apply) && granted_apply.as_ref() != Some(&subject))
+            .then(|| whole(ApprovalPoint::Apply, subject))
+    }
+
+    /// Why its strategy, its changed tests or its Apply was turned down, until it is corrected.
+    pub fn rejection(&self) -> Option<&str> {
+        self.approvals.rejection.as_ref().map(|(_, why)| why.as_str())
+    }
+
+    pub(crate) fn is_approved(&self) -> bool {
+        self.approvals.granted_strategy.is_some()
+    }
+
+    /// What the plan waits with, if it needs an approval. Any commands are shown in full.
+    pub(crate) fn approval_request(&self) -> Option<Error> {
+        let approval = self.approval()?;
+        let commands = self.proposed_commands().join("\n  ");
+        let message = match (self.rejection(), approval.point) {
+            (Some(why), _) => {
+                let error =
+                    Error::new(ErrorKind::Approval, format!("{approval} was rejected: {why}"));
+                return Some(error.with_hint("correct, revise or cancel the plan"));
+            }
+            (_, ApprovalPoint::Strategy) if !commands.is_empty() => {
+                let who =
+                    if self.spec().untrusted { "a stranger's text" } else { "the strategist" };
+                format!("{who} proposes these commands:\n  {commands}")
+            }
+            (_, ApprovalPoint::Apply) if let Some(target) = &self.settings().target => {
+                format!("Apply waits for approval to land on {target}")
+            }
+            (_, ApprovalPoint::Tests) if let Some(verdict) = self.verdict() => {
+                format!("these changed tests wait for approval: {}", listed(&verdict.changed_tests))
+            }
+            _ => format!("{approval} waits for approval"),
+        };
+        Some(Error::new(ErrorKind::Approval, message))
+    }
+
+    /// Folds in an event that the rest of the plan has taken already.
+    pub(super) fn track_approvals(&mut self, event: &Event) {
+        self.approvals.is_fresh = matches!(event, Event::Approved(_));
+        match event {
+            Event::Step(key, StepMove::Finished(_)) if self.waits_at(ApprovalPoint::Steps) => {
+                let step = self.board.tree.get(key.as_str());
+                let theirs = step.filter(|step| step.role != Role::Tick && step.by_hand.is_none());
+                self.approvals.steps.retain(|it| Some(it) != step.map(StrategyDecision::lineage));
+                self.approvals.steps.extend(theirs.map(|step| step.lineage().clone()));
+            }
+            Event::Approved(Approval { step: Some(key), .. }) => {
+                let lineage = self.board.tree.get(key.as_str()).map(StrategyDecision::lineage);
+                self.approvals.steps.retain(|it| Some(it) != lineage);
+            }
+            Event::Approved(Approval { point: ApprovalPoint::Apply, subject, .. }) => {
+                self.approvals.granted_apply = Some(subject.clone());
+            }
+            Event::Approved(Approval { point: ApprovalPoint::Tests, subject, .. }) => {
+                self.approvals.granted_tests = Some(subject.clone());
+            }
+            Event::Approved(approval) => {
+                self.approvals.granted_strategy = Some(approval.subject.clone());
+            }
+            Event::Rejected(approval, why) if !self.repairs_on_rejecting(approval) => {
+                self.approvals.rejection = Some((approval.clone(), why.clone()));
+            }
+            Event::Corrected(correction, _) => {
+                let is_new = matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_));
+                self.approvals.granted_strategy.take_if(|_| is_new);
+                (self.approvals.granted_apply, self.approvals.rejection) = (None, None);
+                self.approvals.strategy = self.strategy_subject();
+            }
+            Event::Decided(_) | Event::Configured { .. } => {
+                self.approvals.strategy = self.strategy_subject();
+            }
+            _ => {}
+        }
+    }
+
+    fn waits_at(&self, point: ApprovalPoint) -> bool {
+        self.settings().approve.contains(&point)
+    }
+
+    fn result_to_approve(&self, lineage: &StepKey) -> Option<Approval> {
+        let (step, progress) = self.steps().find(|(step, _)| step.lineage() == lineage)?;
+        let result = progress.result.as_ref().filter(|_| progress.state == StepState::Done)?;
+        let subject = Digest::of(&(lineage, progress.attempts, &result.identity));
+        Some(Approval { point: ApprovalPoint::Steps, step: Some(step.key.clone()), subject })
+    }
+
+    /// Leaves out the steps that planloom adds, and what a person does to single steps.
+    fn strategy_subject(&self) -> Option<Digest> {
+        let is_asked = self.waits_at(ApprovalPoint::Strategy) && self.decision_root_id().is_some();
+        (is_asked || !self.proposed_commands().is_empty()).then(|| {
+            let strategy = self.tree().strategy();
+            let planned = strategy.decisions.iter().filter(|step| step.role == Role::Planned);
+            let steps = planned.map(|step| (&step.key, step.wording(), &step.after, &step.follows));
+            Digest::of(&(steps.collect::<Vec<_>>(), &strategy.groups, &strategy.invariants))
+        })
+    }
+
+    /// Each command that a stranger or the plan's own agent thought of, with its place.
+    fn proposed_commands(&self) -> Vec<String> {
+        let spec = self.spec();
+        let is_proposed =
+            spec.untrusted || spec.strategist.as_deref() == Some(PlanSpec::RUNTIME_ACTOR);
+        let steps = self.tree().decisions().iter().filter(|_| is_proposed);
+        let commands = steps.flat_map(|step| {
+            let commands = step.shell.iter().chain(&step.checks);
+            commands.map(|command| format!("step {}: {command:?}", step.key))
+        });
+        let rules = self.tree().strategy().invariants.iter();
+        let rules = rules.filter(|rule| spec.untrusted && !spec.settings.invariants.contains(rule));
+        let checks = rules
+            .flat_map(|rule| &rule.checks)
+            .map(|command| format!("after every step: {command:?}"));
+        commands.chain(checks).collect()
+    }
+}

@@ -1,0 +1,190 @@
+//! How each event changes a plan.
+
+use std::sync::Arc;
+
+use super::Plan;
+use crate::{
+    lifecycle::{Event, Phase, State, StepMove, board::Board},
+    plan::{
+        decision::DecisionTree,
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::{Correction, Edit, Goal, Judgement, Settings, Usage},
+    },
+};
+
+impl Plan {
+    /// Folds a whole log.
+    pub fn replay<'a>(id: PlanId, log: impl IntoIterator<Item = &'a Event>) -> Result<Self> {
+        let mut log = log.into_iter();
+        let Some(Event::Created(origin)) = log.next() else {
+            return Err(Error::new(
+                ErrorKind::Store,
+                format!("the log of plan {id} has lost its start"),
+            ));
+        };
+        let mut plan = Self::new(id, origin.clone());
+        log.for_each(|event| plan.apply(event));
+        Ok(plan)
+    }
+
+    /// Folds in one event that [`decide`](crate::decide) gave.
+    pub fn apply(&mut self, event: &Event) {
+        self.version += 1;
+        if matches!(
+            event,
+            Event::Step(_, StepMove::Finished(_))
+                | Event::Judged(..)
+                | Event::Completed(_)
+                | Event::Resumed
+        ) {
+            self.fruitless_recoveries = 0;
+        }
+        match event {
+            Event::Created(_) => {}
+            Event::Started(_) => self.enter(State::Processing),
+            Event::Decided(tree) => self.adopt(tree),
+            Event::Corrected(correction, tree) => self.take_correction(correction, tree),
+            Event::Step(key, step_move) => {
+                self.board.apply(key, step_move);
+                Usage::tally(&mut self.usage, step_move.usage());
+                if matches!(step_move, StepMove::Conflicted { .. }) {
+                    self.drop_head();
+                }
+            }
+            Event::Spent(usage) => Usage::tally(&mut self.usage, Some(*usage)),
+            Event::Deferred(until) => {
+                if self.phase == Phase::Execute {
+                    self.enter(State::Queued);
+                }
+                self.deferred = Some(*until);
+            }
+            Event::Assembled(head) => {
+                (self.head, self.verdict, self.rerun_all) = (Some(head.clone()), None, false);
+            }
+            Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
+            Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
+            Event::Intended => self.applying = true,
+            Event::Retargeted(tip) => {
+                self.moved_to = Some(tip.clone());
+                self.drop_head();
+            }
+            Event::Completed(phase) => self.complete(*phase),
+            Event::Halted(_, failure) => {
+                self.enter(if failure.kind.needs_a_person() {
+                    State::Waiting
+                } else {
+                    State::Errored
+                });
+                self.error_details = Some(Arc::clone(failure));
+            }
+            Event::Suspended => {
+                self.enter(State::Queued);
+                self.interrupted = true;
+            }
+            Event::Recovered => {
+                self.enter(State::Queued);
+                self.fruitless_recoveries += 1;
+            }
+            Event::Resumed => {
+                self.enter(State::Queued);
+                self.board.renew_retries();
+                if self.target_has_moved() && self.phase == Phase::Execute {
+                    // The target may have been mended since, and the head is then rebuilt on its new tip.
+                    self.drop_head();
+                }
+                for verdict in [&mut self.verdict, &mut self.preflight] {
+                    // Running the tests again cannot stand in for an approval.
+                    verdict.take_if(|it| {
+                        it.judgement() != Judgement::Passed && it.tests_to_approve().is_none()
+                    });
+                }
+            }
+            Event::Configured { goal, settings, gated } => self.configure(*goal, settings, *gated),
+            Event::Approved(_) => self.enter(State::Queued),
+            Event::Rejected(approval, _) if self.repairs_on_rejecting(approval) => {
+                self.enter(State::Queued)
+            }
+            Event::Rejected(..) => self.enter(State::Waiting),
+            Event::Cancelled => self.enter(State::Cancelled),
+        }
+        self.track_approvals(event);
+        if let Some(verdict) = &mut self.verdict
+            && verdict
+                .tests_to_approve()
+                .is_some_and(|it| Some(it) == self.approvals.granted_tests.as_ref())
+        {
+            verdict.approve_tests();
+        }
+        if matches!(event, Event::Rejected(..)) && self.rejection().is_some() {
+            self.error_details = self.approval_request().map(|why| Arc::new((&why).into()));
+        }
+    }
+
+    fn adopt(&mut self, tree: &Arc<DecisionTree>) {
+        self.board = Board::for_tree(Arc::clone(tree), &self.board);
+        self.drop_head();
+    }
+
+    fn take_correction(&mut self, correction: &Correction, tree: &Arc<DecisionTree>) {
+        self.enter(State::Queued);
+        self.adopt(tree);
+        self.rerun_all |= correction.rerun_all;
+        self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
+        match &correction.edit {
+            Edit::Revise(definition) => {
+                let spec = Arc::make_mut(&mut self.origin.spec);
+                (spec.definition, spec.steps, spec.strategist) = (definition.clone(), None, None);
+                spec.format = correction.format.or(spec.format);
+            }
+            Edit::Settle(settlement) => self.settlement = Some(settlement.clone()),
+            _ => {}
+        }
+    }
+
+    fn enter(&mut self, state: State) {
+        (self.state, self.interrupted, self.error_details) = (state, false, None);
+        self.deferred = None;
+        self.board.stop_running();
+    }
+
+    fn complete(&mut self, phase: Phase) {
+        let (phase, state) = match phase {
+            Phase::Strategize => (Phase::Execute, State::Queued),
+            Phase::Execute if self.applies() => (Phase::Apply, State::Queued),
+            Phase::Execute => (phase, State::Complete),
+            Phase::Apply => (phase, State::Applied),
+        };
+        (self.phase, self.applying) = (phase, false);
+        self.enter(state);
+    }
+
+    /// The verdict goes with the head that it judged, and a plan with no head is not in Apply.
+    fn drop_head(&mut self) {
+        (self.head, self.verdict, self.applying) = (None, None, false);
+        if self.phase == Phase::Apply {
+            (self.phase, self.state) = (Phase::Execute, State::Queued);
+        }
+    }
+
+    fn configure(&mut self, goal: Goal, settings: &Settings, gated: bool) {
+        let judged_by = |rules: &Settings| {
+            (
+                rules.test.clone(),
+                rules.setup.clone(),
+                rules.keep.clone(),
+                rules.invariants.clone(),
+                rules.squash,
+                rules.allow_empty,
+            )
+        };
+        if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {
+            self.drop_head();
+        }
+        if settings.test != self.settings().test {
+            self.preflight = None;
+        }
+        let spec = Arc::make_mut(&mut self.origin.spec);
+        (spec.goal, spec.settings, self.origin.gated) = (goal, settings.clone(), gated);
+    }
+}

@@ -1,0 +1,274 @@
+//! A plan, and what can be asked of it.
+
+mod fold;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{NewPlan, Phase, State, StepProgress, StepState, approval::Approvals, board::Board};
+use crate::{
+    import::Ticks,
+    plan::{
+        decision::{DecisionTree, Node, Role, StrategyDecision},
+        id::{PlanId, StepKey},
+        record::{
+            Changeset, Failure, Head, PlanSpec, Revision, Settings, Settlement, StepResult, Usage,
+            Verdict,
+        },
+        retry::RetryPolicy,
+    },
+};
+
+/// A plan as its log leaves it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plan {
+    id: PlanId,
+    version: u64,
+    origin: NewPlan,
+    /// Whether it was created from steps. A revision replaces those in its spec with a text.
+    had_steps: bool,
+    phase: Phase,
+    state: State,
+    pub(super) board: Board,
+    moved_to: Option<Revision>,
+    head: Option<Head>,
+    verdict: Option<Verdict>,
+    preflight: Option<Verdict>,
+    pub(super) approvals: Approvals,
+    settlement: Option<Settlement>,
+    /// Whether the correction under way forbids replays.
+    rerun_all: bool,
+    applying: bool,
+    interrupted: bool,
+    /// How often it has been recovered since its last result, or since a person resumed it.
+    pub(super) fruitless_recoveries: u32,
+    error_details: Option<Arc<Failure>>,
+    usage: Option<Usage>,
+    /// When its strategist's rate limit ends, or the retry is due for which a worker has let it go.
+    pub(crate) deferred: Option<Timestamp>,
+}
+
+impl Plan {
+    /// A plan whose log holds only its creation.
+    pub fn new(id: PlanId, origin: NewPlan) -> Self {
+        Self {
+            id,
+            version: 1,
+            had_steps: origin.spec.steps.is_some(),
+            origin,
+            phase: Phase::Strategize,
+            state: State::Queued,
+            board: Board::default(),
+            moved_to: None,
+            head: None,
+            verdict: None,
+            preflight: None,
+            approvals: Approvals::default(),
+            settlement: None,
+            rerun_all: false,
+            applying: false,
+            interrupted: false,
+            fruitless_recoveries: 0,
+            error_details: None,
+            usage: None,
+            deferred: None,
+        }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> PlanId {
+        self.id
+    }
+
+    /// How many events its log holds.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// What was asked for, with the goal and settings now in force.
+    pub fn spec(&self) -> &Arc<PlanSpec> {
+        &self.origin.spec
+    }
+
+    /// The rules that it runs by.
+    pub fn settings(&self) -> &Settings {
+        &self.spec().settings
+    }
+
+    /// Its phase.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Its state within that phase.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    /// Its decisions. There are none until Strategize has made them.
+    pub fn tree(&self) -> &Arc<DecisionTree> {
+        &self.board.tree
+    }
+
+    /// The key of its root decision.
+    pub fn decision_root_id(&self) -> Option<&StepKey> {
+        self.tree().decisions().first().map(|root| &root.key)
+    }
+
+    /// Its steps, in file order.
+    pub fn steps(&self) -> impl Iterator<Item = (&StrategyDecision, &StepProgress)> {
+        self.tree().decisions().iter().zip(&self.board.steps)
+    }
+
+    /// Where one step stands.
+    pub fn step(&self, key: &str) -> Option<&StepProgress> {
+        self.board.step_node(key).map(|node| &self.board.steps[node])
+    }
+
+    pub(super) fn step_at(&self, node: Node) -> (&StrategyDecision, &StepProgress) {
+        (&self.tree().decisions()[node], &self.board.steps[node])
+    }
+
+    /// The output of a step that is done.
+    pub fn output(&self, key: &str) -> Option<&Value> {
+        let done = self.step(key).filter(|step| step.state == StepState::Done)?;
+        done.result.as_ref().map(|result| &result.outcome.output)
+    }
+
+    /// The steps that are done, with their results, in plan order.
+    pub fn results(&self) -> impl Iterator<Item = (&StrategyDecision, &Arc<StepResult>)> {
+        self.tree()
+            .order()
+            .iter()
+            .filter_map(|node| self.tree().step(*node).zip(self.board.result(*node)))
+    }
+
+    /// The changesets of those results.
+    pub fn changesets(&self) -> Vec<(StepKey, Changeset)> {
+        self.results()
+            .filter_map(|(step, result)| Some((step.key.clone(), result.changeset.clone()?)))
+            .collect()
+    }
+
+    /// The retry policy of the step `key`.
+    pub(crate) fn retry_policy(&self, key: &StepKey) -> RetryPolicy {
+        let policy = self.settings().retry;
+        let own = self.tree().get(key.as_str()).and_then(|step| step.retries);
+        RetryPolicy { retries: own.unwrap_or(policy.retries), ..policy }
+    }
+
+    /// What its step for ticking the plan's file is to tick, if it has such a step.
+    pub(crate) fn ticks(&self) -> Option<Ticks> {
+        let mut added =
+            self.tree().decisions().iter().rev().take_while(|it| it.role != Role::Planned);
+        added.find(|step| step.role == Role::Tick && step.by_hand.is_none() && !step.skipped)?;
+        // An agent that changed nothing may not have done the work.
+        let finished = self.results().filter(|(step, result)| {
+            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
+        });
+        Some(Ticks {
+            spec: Arc::clone(self.spec()),
+            tree: Arc::clone(self.tree()),
+            finished: finished.map(|(step, _)| step.key.clone()).collect(),
+        })
+    }
+
+    /// The steps whose dependencies are met and that have yet to start.
+    pub fn ready_steps(&self) -> impl Iterator<Item = &StrategyDecision> {
+        self.board.ready_nodes().filter_map(|node| self.tree().step(node))
+    }
+
+    /// The revision that its head is built on: the one it started from, unless the target has moved.
+    pub fn base(&self) -> Option<&Revision> {
+        self.moved_to.as_ref().or(self.first_base())
+    }
+
+    /// The revision that its steps start from, wherever the target has moved since.
+    pub(crate) fn first_base(&self) -> Option<&Revision> {
+        self.origin.base.as_ref()
+    }
+
+    /// Names the place where its files are kept.
+    pub(crate) fn home(&self) -> Option<&str> {
+        self.origin.home.as_deref()
+    }
+
+    /// A session's target is files that somebody is at work in, so it is always taken to have.
+    pub(crate) fn target_has_moved(&self) -> bool {
+        self.moved_to.is_some() || self.spec().session.is_some()
+    }
+
+    /// Its results put together, once every step has one.
+    pub fn head(&self) -> Option<&Head> {
+        self.head.as_ref()
+    }
+
+    /// The gate's verdict on that head.
+    pub fn verdict(&self) -> Option<&Verdict> {
+        self.verdict.as_ref()
+    }
+
+    /// That verdict, or else the one on the base that stopped the plan.
+    #[cfg(any(test, feature = "cli"))]
+    pub(crate) fn latest_verdict(&self) -> Option<&Verdict> {
+        self.verdict().or(self
+            .preflight
+            .as_ref()
+            .filter(|verdict| verdict.judgement() != crate::plan::record::Judgement::Passed))
+    }
+
+    /// Whether an agent is about to work on a base that the gate has not tried.
+    pub(crate) fn needs_preflight(&self) -> bool {
+        let awaits_agent = |(step, progress): (&StrategyDecision, &StepProgress)| {
+            step.needs_agent() && step.role == Role::Planned && progress.state == StepState::Pending
+        };
+        self.is_gated()
+            && self.settings().preflight
+            && self.preflight.is_none()
+            && self.steps().any(awaits_agent)
+    }
+
+    /// Whether it needs a passing verdict.
+    pub fn is_gated(&self) -> bool {
+        self.origin.gated
+    }
+
+    /// What its strategist and all of its attempts have consumed, the failed ones included.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
+    }
+
+    /// Why it is errored or waiting.
+    pub fn error_details(&self) -> Option<&Failure> {
+        self.error_details.as_deref()
+    }
+
+    /// How a person has fitted the work to its moved target, if one has.
+    pub(crate) fn settlement(&self) -> Option<&Settlement> {
+        self.settlement.as_ref()
+    }
+
+    /// Whether its steps hold more than a text could say.
+    pub(super) fn is_typed(&self) -> bool {
+        self.had_steps || self.tree().decisions().iter().any(|step| !step.input.is_null())
+    }
+
+    pub(crate) fn may_replay(&self) -> bool {
+        !self.rerun_all
+    }
+
+    pub(crate) fn applies(&self) -> bool {
+        self.origin.applies
+    }
+
+    /// Whether Apply has recorded its intent, and not yet finished.
+    pub(crate) fn is_applying(&self) -> bool {
+        self.applying
+    }
+
+    pub(crate) fn was_suspended(&self) -> bool {
+        self.interrupted
+    }
+}

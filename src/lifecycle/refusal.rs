@@ -1,0 +1,90 @@
+//! Why a command is refused.
+
+use super::{Phase, State};
+use crate::plan::{
+    error::{Error, ErrorKind},
+    id::StepKey,
+};
+
+/// Why [`decide`](super::decide) refused a command. It is the source of the [`Error`] that a caller gets.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// Nothing is left to run.
+    #[error("the plan is {0}")]
+    Finished(State),
+    /// The command belongs to another phase.
+    #[error("the plan is not in {needed:?} phase: it is in {actual:?}")]
+    #[non_exhaustive]
+    WrongPhase {
+        /// The command's phase.
+        needed: Phase,
+        /// The plan's.
+        actual: Phase,
+    },
+    /// Only a queued plan starts a phase.
+    #[error("the plan is not queued: it is {0}")]
+    NotQueued(State),
+    /// The phase has not been started.
+    #[error("the plan is not processing: it is {0}")]
+    NotProcessing(State),
+    /// No steps have been decided.
+    #[error("the plan has no decision tree")]
+    NoDecisions,
+    /// No person is being waited for.
+    #[error("the plan is not waiting for an approval")]
+    NothingToApprove,
+    /// What the plan waits with is not what the person was shown.
+    #[error("the plan has changed since that was shown")]
+    NotWhatWasShown,
+    /// It was turned down, and only a correction lifts that.
+    #[error("the plan was rejected, and waits to be corrected or cancelled")]
+    Rejected,
+    /// A person has yet to approve it.
+    #[error("the plan needs an approval first")]
+    Unapproved,
+    /// The new settings lack an approval point that the plan has.
+    #[error("an approval point cannot be removed")]
+    ApprovalIsFixed,
+    /// A rejection must say why.
+    #[error("the reason is empty")]
+    NoReason,
+    /// The plan is at its limit of steps.
+    #[error("the plan has too many steps to gain a repair")]
+    NoRoomForRepair,
+    /// No step has this key.
+    #[error("the plan has no step {0}")]
+    UnknownStep(StepKey),
+    /// The step's state, its dependencies or the limit on jobs forbids the move.
+    #[error("step {0} cannot make that move now")]
+    StepOutOfTurn(StepKey),
+    /// Some steps have no result, or the results have not been put together.
+    #[error("the plan's steps are not finished")]
+    Unfinished,
+    /// The head has no passing verdict.
+    #[error("the plan has not passed its gate")]
+    NotPassed,
+    /// The head's files are those of its base.
+    #[error("the plan changed nothing")]
+    NoChange,
+    /// Apply may have written part of the work, so it must be finished.
+    #[error("Apply has begun to write, and can only be finished")]
+    Applying,
+    /// The results on record were made under the other mode.
+    #[error("a plan cannot be made read-only, or cease to be, once it is created")]
+    ReadOnlyIsFixed,
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let kind = match refusal {
+            Refusal::UnknownStep(_) => ErrorKind::NotFound,
+            Refusal::NoChange => ErrorKind::NoChange,
+            Refusal::ReadOnlyIsFixed | Refusal::ApprovalIsFixed | Refusal::NoReason => {
+                ErrorKind::Validation
+            }
+            _ => ErrorKind::Plan,
+        };
+        Self::new(kind, refusal.to_string()).with_source(refusal.into())
+    }
+}

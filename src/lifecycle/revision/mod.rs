@@ -1,0 +1,64 @@
+//! A plan's steps once its text is replaced.
+
+mod forebears;
+mod typed;
+
+use self::forebears::forebears;
+use super::Plan;
+use crate::{
+    import::{import_as, import_spec},
+    plan::{
+        decision::{DecisionTree, Role, StrategyDecision},
+        error::Result,
+        format::Format,
+    },
+};
+
+impl Plan {
+    /// The steps of `definition`, each with what is known of the step that it carries on from.
+    pub(super) fn revised(&self, definition: &str, format: Option<Format>) -> Result<DecisionTree> {
+        let spec = self.spec();
+        let read = import_as(definition, spec.tag.as_deref(), format.or(spec.format))?.strategy;
+        if self.is_typed() {
+            return self.with_added_steps(typed::revised(self, read)?, |_| true);
+        }
+        let mut strategy = read.with_invariants(spec.settings.invariants.clone());
+        let written = self.as_written();
+        let forebears = forebears(&written, &strategy.decisions);
+        for (step, forebear) in strategy.decisions.iter_mut().zip(forebears) {
+            let Some((old, (now, progress))) =
+                forebear.map(|node| (&written[node], self.step_at(node)))
+            else {
+                step.lineage = Some(format!("{}~{}", step.key, self.version()).into());
+                continue;
+            };
+            step.lineage = Some(now.lineage().clone()).filter(|lineage| *lineage != step.key);
+            let is_unchanged = step.wording() == old.wording();
+            // Mending a typo must not bring back what a person has corrected.
+            (step.version, step.guidance) = (now.version, now.guidance.clone());
+            if step.shell == old.shell {
+                step.shell.clone_from(&now.shell);
+            }
+            if is_unchanged {
+                // Ticking what this very plan has done must not throw that work away.
+                let is_done_here = progress.result.is_some() && !now.skipped;
+                let was_skipped = now.skipped && !old.skipped;
+                let was_brought_back = old.skipped && !now.skipped;
+                step.skipped = (step.skipped && !is_done_here && !was_brought_back) || was_skipped;
+                step.by_hand.clone_from(&now.by_hand);
+            }
+        }
+        self.with_added_steps(strategy, |_| true)
+    }
+
+    /// The planned steps, as the plan's text has them: without what corrections have changed.
+    fn as_written(&self) -> Vec<StrategyDecision> {
+        let spec = self.spec();
+        let planned = self.tree().decisions().iter().filter(|it| it.role == Role::Planned);
+        let is_text = spec.steps.is_none() && spec.strategist.is_none();
+        match import_spec(spec).map(|read| read.strategy.decisions) {
+            Ok(written) if is_text && written.len() == planned.clone().count() => written,
+            _ => planned.cloned().collect(),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The files and outputs that a step is given.
+
+use super::script::*;
+use crate::{
+    lifecycle::*,
+    plan::{decision::Strategy, id::StepKey},
+};
+
+/// `b` and `c` follow `a`, `d` joins them, and `e` follows that.
+fn diamond(read_only: bool) -> Script {
+    let (b, c) = (step("b", &["a"]), step("c", &["a"]));
+    let steps = [step("a", &[]), b, c, step("d", &["b", "c"]), step("e", &["d"])];
+    let plan = executing_with("", |spec| {
+        (spec.steps, spec.settings.read_only) = (Some(Strategy::new(steps)), read_only);
+    });
+    plan.finish_all()
+}
+
+/// The tree that the step starts from, the steps replayed on it, and those whose outputs it gets.
+fn given(plan: &Plan, key: &str) -> [String; 3] {
+    let Inputs { start, replays, outputs, .. } = Inputs::of(plan, &key.into());
+    [start.unwrap().to_string(), listed(replays.iter().map(|(key, _)| key)), listed(outputs.keys())]
+}
+
+#[test]
+fn a_step_starts_from_the_last_tree_that_all_its_ancestors_share() {
+    let plan = diamond(false);
+    assert_eq!(given(&plan, "a"), ["base", "", ""]);
+    assert_eq!(given(&plan, "d"), ["after a", "b c", "b c"]);
+    assert_eq!(given(&plan, "e"), ["after d", "", "d"]);
+}
+
+#[test]
+fn every_step_of_a_read_only_plan_starts_from_the_base() {
+    assert_eq!(given(&diamond(true), "d"), ["base", "", "b c"]);
+}
+
+#[test]
+fn steps_with_the_same_dependencies_share_their_inputs() {
+    let plan = diamond(false);
+    let inputs = Inputs::of(&plan, &"b".into());
+    assert_eq!(["c", "d"].map(|key| inputs.also_serve(&plan, &key.into())), [true, false]);
+}
+
+#[test]
+fn a_changeset_can_clash_only_with_earlier_changes_that_it_did_not_build_on() {
+    let apart = ["idle", "far", "near", "own"].map(|key| step(key, &[]));
+    let rest = [step("it", &["own"]), step("reader", &["near", "it"])];
+    let plan = executing_steps(apart.into_iter().chain(rest));
+    let plan = plan.finish_with("idle", Some(change("base", "base"))).finish_all();
+    let strangers = |reader: Option<&StepKey>| {
+        listed(plan.strangers_before(&"it".into(), reader).into_iter().map(|(key, _)| key))
+    };
+    assert_eq!([None, Some(&"reader".into())].map(strangers), ["far near", "near"]);
+}

@@ -1,0 +1,146 @@
+//! How a person changes a plan that is under way.
+
+use serde::{Deserialize, Serialize};
+
+use super::Changeset;
+use crate::plan::{
+    format::Format,
+    id::{StepKey, TreeId},
+};
+
+/// A change to a plan's decisions. Whatever it does not reach is kept.
+///
+/// ```
+/// use planloom::Correction;
+///
+/// let one_step = Correction::of("3").with("use argon2, not bcrypt");
+/// let whole_plan = Correction::revise("- Draft the letter\n- Sign it\n- Send it").rerun_all();
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Correction {
+    /// What changes.
+    pub edit: Edit,
+    /// Whether a step whose input changes runs again, where its changeset would have been replayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rerun_all: bool,
+    /// How to read a revised text. Unset, it is read as the plan's text was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
+    #[serde(skip)]
+    pub(crate) foreseen_at: Option<u64>,
+}
+
+/// What a [`Correction`] changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Edit {
+    /// A step is superseded, and runs again.
+    #[non_exhaustive]
+    Correct {
+        /// The step.
+        step: StepKey,
+        /// What its actor is told.
+        guidance: Option<String>,
+        /// Its command from now on.
+        shell: Option<String>,
+    },
+    /// A step's result was not approved, so it runs again.
+    #[non_exhaustive]
+    Reject {
+        /// The step.
+        step: StepKey,
+        /// What its actor is told.
+        why: String,
+    },
+    /// A step is left out.
+    Skip(StepKey),
+    /// The plan's text is replaced by this.
+    Revise(String),
+    /// A person's changeset becomes the work of a step, or of a new last one.
+    Amend(Option<StepKey>, Changeset),
+    /// A person has fitted the work to a target that had moved.
+    Settle(Settlement),
+}
+
+/// A plan's work, as a person has fitted it to a target that had moved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settlement {
+    /// The files that the steps then added up to, on the plan's first base.
+    pub work: TreeId,
+    /// From the target's files at the time, to those that are to land.
+    pub changeset: Changeset,
+}
+
+impl Settlement {
+    /// What to replay on the target: the person's changeset, then whatever the `work` has gained since.
+    pub(crate) fn changes_up_to(&self, work: TreeId) -> [Changeset; 2] {
+        [self.changeset.clone(), Changeset::new(self.work.clone(), work)]
+    }
+}
+
+impl Correction {
+    /// Runs `step` again. Say what is to differ with [`Self::with`] or [`Self::shell`].
+    pub fn of(step: impl Into<StepKey>) -> Self {
+        Edit::Correct { step: step.into(), guidance: None, shell: None }.into()
+    }
+
+    /// Leaves `step` out. What depends on it carries on without its result.
+    pub fn skip(step: impl Into<StepKey>) -> Self {
+        Edit::Skip(step.into()).into()
+    }
+
+    /// Replaces the plan's text: new and changed steps run, and removed ones drop out.
+    pub fn revise(definition: impl Into<String>) -> Self {
+        Edit::Revise(definition.into()).into()
+    }
+
+    /// Sets what the actor of [the corrected step](Self::of) is told.
+    #[must_use]
+    pub fn with(mut self, text: impl Into<String>) -> Self {
+        if let Edit::Correct { guidance, .. } = &mut self.edit {
+            *guidance = Some(text.into());
+        }
+        self
+    }
+
+    /// Replaces the commands of [the corrected step](Self::of).
+    #[must_use]
+    pub fn shell(mut self, command: impl Into<String>) -> Self {
+        if let Edit::Correct { shell, .. } = &mut self.edit {
+            *shell = Some(command.into());
+        }
+        self
+    }
+
+    /// Has it refused unless the plan is still at the `version` on which a person saw what it would do.
+    #[must_use]
+    pub fn foreseen_at(self, version: u64) -> Self {
+        Self { foreseen_at: Some(version), ..self }
+    }
+
+    /// Replays nothing.
+    #[must_use]
+    pub fn rerun_all(self) -> Self {
+        Self { rerun_all: true, ..self }
+    }
+}
+
+impl From<Edit> for Correction {
+    fn from(edit: Edit) -> Self {
+        Self { edit, rerun_all: false, format: None, foreseen_at: None }
+    }
+}
+
+impl Edit {
+    /// The one step that it is about, if there is one.
+    pub fn step(&self) -> Option<&StepKey> {
+        match self {
+            Self::Correct { step, .. } | Self::Reject { step, .. } | Self::Skip(step) => Some(step),
+            Self::Amend(step, _) => step.as_ref(),
+            Self::Revise(_) | Self::Settle(_) => None,
+        }
+    }
+}

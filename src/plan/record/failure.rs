@@ -1,0 +1,118 @@
+//! A failure as the record keeps it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Changeset, Usage};
+use crate::plan::{
+    error::{Error, ErrorKind},
+    id::StepKey,
+    remedy::Remedy,
+    retry::Retry,
+};
+
+/// Why an attempt or a phase did not succeed, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What went wrong.
+    pub kind: ErrorKind,
+    /// What sort of error it was.
+    pub exception_type: ExceptionType,
+    /// The cause.
+    pub message: String,
+    /// The next thing to do.
+    pub hint: String,
+    /// The setting to change, if the hint is about one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
+    /// Whether trying again can help.
+    pub retry: Retry,
+    /// The step that failed, if it was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<StepKey>,
+    /// The end of what the failing command printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+    /// What the attempt had changed when it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changeset: Option<Changeset>,
+    /// What the attempt had consumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The agent's closing message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
+
+/// What sort of error ended an attempt. The record holds it as a name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ExceptionType {
+    /// The attempt ran out of time.
+    Timeout,
+    /// The actor panicked.
+    Panic,
+    /// The agent changed no file, and did not say why.
+    NoChange,
+    /// The agent asked for a command that it may not run.
+    Denied,
+    /// An error of the Rust type with this name.
+    #[serde(untagged)]
+    Named(String),
+}
+
+impl fmt::Display for ExceptionType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Failure {
+    /// Sets the setting to change, and with it the hint.
+    pub(crate) fn set_remedy(&mut self, remedy: Remedy) {
+        self.remedy = Some(remedy);
+        remedy.hint().clone_into(&mut self.hint);
+    }
+
+    /// Blocks a step whose rate limits add up to more than the plan's `max_wait`.
+    pub(crate) fn block_for_waiting_too_long(&mut self) {
+        self.kind = ErrorKind::Blocked;
+        self.set_remedy(Remedy::RaiseMaxWait);
+    }
+
+    /// Whether the attempt ran out of time.
+    pub fn is_timeout(&self) -> bool {
+        self.exception_type == ExceptionType::Timeout
+    }
+}
+
+impl From<&Error> for Failure {
+    fn from(error: &Error) -> Self {
+        Self {
+            kind: error.kind(),
+            exception_type: ExceptionType::Named("planloom::Error".to_owned()),
+            message: error.to_string(),
+            hint: error.hint().to_owned(),
+            remedy: error.remedy(),
+            retry: if error.kind() == ErrorKind::Actor { Retry::Allowed } else { Retry::Never },
+            step: None,
+            output: String::new(),
+            changeset: None,
+            usage: None,
+            summary: None,
+        }
+    }
+}
+
+impl From<&Failure> for Error {
+    fn from(failure: &Failure) -> Self {
+        let error = Self::new(failure.kind, &failure.message);
+        match failure.remedy {
+            Some(remedy) => error.with_remedy(remedy),
+            None => error.with_hint(&failure.hint),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The rules that a plan runs by.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Component, Path, PathBuf},
+    time::Duration,
+};
+
+use globset::Glob;
+use serde::{Deserialize, Serialize};
+
+use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
+use crate::plan::{
+    decision::Invariant,
+    error::{Error, Result},
+    retry::RetryPolicy,
+};
+
+/// The rules that a plan runs by. They are frozen into it, so no step can change how it is judged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How many steps may run side by side.
+    pub jobs: usize,
+    /// How failed attempts are retried.
+    pub retry: RetryPolicy,
+    /// How long one attempt may take.
+    pub timeout: Duration,
+    /// Where the plan waits for a person's approval. Points can be added later, and never removed.
+    pub approve: BTreeSet<ApprovalPoint>,
+    /// What the command line runs when the plan ends, errors or starts to wait. The library does not.
+    pub notify: Option<String>,
+    /// Whether changes are discarded and only outputs kept.
+    pub read_only: bool,
+    /// Whether a plan that changed no file may go on to Apply.
+    pub allow_empty: bool,
+    /// Whether Apply lands one commit for the plan, not one for each step.
+    pub squash: bool,
+    /// The branch that the plan starts from and lands on. Unset, it becomes the current one.
+    pub target: Option<String>,
+    /// Whether Apply creates that branch if it is missing. One that was not named outright never is.
+    pub create_target: bool,
+    /// The command that carries out each step that has no `shell:` line.
+    pub agent_cmd: Option<String>,
+    /// The preset of the agent program that carries out such steps, in place of a command.
+    pub agent: Option<String>,
+    /// Presets by name. Each stands in place of any built-in one.
+    pub agents: BTreeMap<String, AgentPreset>,
+    /// How long an agent that streams its events may print nothing.
+    pub silence: Duration,
+    /// How long in all a step may be postponed, as by a rate limit, before it waits for a person.
+    pub max_wait: Duration,
+    /// The cost in US dollars at which the plan waits, before it starts another step that has no `shell:` line.
+    pub budget: Option<f64>,
+    /// US dollars for a million tokens read and a million written, for a model or agent that reports no cost.
+    pub price: Option<[f64; 2]>,
+    /// The agent's model. With no agent, the model that planloom itself gives the step and its tools.
+    pub model: Option<String>,
+    /// The server that planloom calls that model on, in place of its provider's.
+    pub base_url: Option<String>,
+    /// Patterns of the commands that an agent or a model may run, beside the test, setup and check commands.
+    pub allow_commands: Vec<String>,
+    /// A command that readies a workspace before each use, for a step or for the gate.
+    pub setup: Option<String>,
+    /// Globs of ignored caches that stay in a workspace between uses, as cargo's `target` does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keep: Vec<String>,
+    /// The folder that commands run in, by its path from the top of the files. Unset, it is the top.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// Globs of the files that may land though they hold a known secret, or are over 50 MB.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow_files: Vec<String>,
+    /// Whether the repository's pre-commit hook is skipped.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_verify: bool,
+    /// A command that must succeed after every step.
+    pub step_check: Option<String>,
+    /// Rules that bind every step, beside those in the plan's text. Adding one runs every step again.
+    pub invariants: Vec<Invariant>,
+    /// How many times the actor is given a step to mend what the gate found.
+    pub repairs: u32,
+    /// Whether the gate tries the base before the first step that has no `shell:` line.
+    pub preflight: bool,
+    /// The tests that judge the finished tree.
+    pub test: Option<TestSettings>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            jobs: 1,
+            retry: RetryPolicy::default(),
+            timeout: Duration::from_secs(30 * 60),
+            approve: BTreeSet::new(),
+            notify: None,
+            read_only: false,
+            allow_empty: false,
+            squash: false,
+            target: None,
+            create_target: true,
+            agent_cmd: None,
+            agent: None,
+            agents: BTreeMap::new(),
+            silence: Duration::from_secs(15 * 60),
+            max_wait: Duration::from_secs(6 * 60 * 60),
+            budget: None,
+            price: None,
+            model: None,
+            base_url: None,
+            allow_commands: Vec::new(),
+            setup: None,
+            keep: Vec::new(),
+            folder: None,
+            allow_files: Vec::new(),
+            no_verify: false,
+            step_check: None,
+            invariants: Vec::new(),
+            repairs: 0,
+            preflight: true,
+            test: None,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn validate(&self) -> Result<()> {
+        Error::unless_all([
+            (self.jobs > 0, "jobs must be at least 1"),
+            (!self.timeout.is_zero(), "timeout must be longer than zero"),
+            (!self.silence.is_zero(), "silence must be longer than zero"),
+            (
+                (self.budget.iter().chain(self.price.iter().flatten()))
+                    .all(|usd| usd.is_finite() && *usd >= 0.0),
+                "a budget or a price must be a number of dollars, from 0 up",
+            ),
+            (
+                self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),
+                "the agent command is empty",
+            ),
+            (
+                self.base_url.iter().all(|url| !url.contains(['@', '?', '#'])),
+                "the base URL is stored, so it may hold no user, password or query: give a key as OPENAI_API_KEY",
+            ),
+            (
+                self.base_url
+                    .iter()
+                    .all(|url| url.starts_with("http://") || url.starts_with("https://")),
+                "the base URL must start with http:// or https://",
+            ),
+            (
+                (self.folder.iter().flat_map(|folder| Path::new(folder).components()))
+                    .all(|part| matches!(part, Component::Normal(_))),
+                "the folder must be a relative path with no `..`",
+            ),
+        ])?;
+        validate_globs("a file to allow", &self.allow_files)?;
+        validate_globs("a cache to keep", &self.keep)?;
+        self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
+        self.test.iter().try_for_each(TestSettings::validate)
+    }
+
+    /// The folder that commands run in, in a workspace at `root`.
+    pub(crate) fn folder_in(&self, root: &Path) -> PathBuf {
+        self.folder.as_ref().map_or_else(|| root.to_owned(), |folder| root.join(folder))
+    }
+
+    /// `path` as it is named from the folder that commands run in, if it is below that.
+    pub(crate) fn within_folder<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(self.folder.as_deref()?)?.strip_prefix('/')
+    }
+
+    /// Whether a glob allows the file at `path`, by its own name or a folder's.
+    pub(crate) fn allows_file(&self, path: &str) -> bool {
+        let names = [path].into_iter().chain(self.within_folder(path));
+        let names: Vec<_> = names.flat_map(|name| Path::new(name).ancestors()).collect();
+        let globs = self.allow_files.iter().map(|it| it.trim_start_matches("./").trim_matches('/'));
+        let mut globs = globs.filter_map(|glob| Some(Glob::new(glob).ok()?.compile_matcher()));
+        globs.any(|glob| names.iter().any(|name| glob.is_match(name)))
+    }
+
+    /// The commands that these settings would run.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
+        [&self.agent_cmd, &self.agent, &self.setup, &self.step_check]
+            .into_iter()
+            .flatten()
+            .chain(self.test.as_ref().map(|test| &test.command))
+    }
+}

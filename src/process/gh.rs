@@ -1,0 +1,53 @@
+//! One GET of GitHub's REST API, through `gh`, which holds the login and knows the host.
+
+use std::{process::Stdio, time::Duration};
+
+use tokio::{process::Command, time::timeout};
+
+use crate::plan::error::{Error, ErrorKind, Result};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What would have `gh` colour its output, or log into it.
+const OUTPUT_VARIABLES: [&str; 4] = ["CLICOLOR_FORCE", "DEBUG", "GH_DEBUG", "GH_FORCE_TTY"];
+
+/// GitHub's answer, once any redirects have been followed.
+pub(crate) struct Response {
+    pub status: u16,
+    head: String,
+    pub body: String,
+}
+
+impl Response {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        let mut headers = self.head.lines().filter_map(|line| line.split_once(':'));
+        headers.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+    }
+
+    fn parse(printed: &str) -> Option<Self> {
+        let (head, body) = printed.split_once("\r\n\r\n")?;
+        let status = head.strip_prefix("HTTP/")?.split_whitespace().nth(1)?.parse().ok()?;
+        Some(Self { status, head: head.to_owned(), body: body.to_owned() })
+    }
+}
+
+/// The answer, whatever its status. An error means that there was none, and is transient.
+pub(crate) async fn get(endpoint: &str) -> Result<Response> {
+    let unanswered = |cause: &str| {
+        Error::new(ErrorKind::Environment, format!("GitHub cannot be reached: {cause}")).transient()
+    };
+    let mut gh = Command::new("gh");
+    gh.args(["api", "--include", "--method", "GET", "--", endpoint]);
+    gh.env("GH_NO_UPDATE_NOTIFIER", "1").stdin(Stdio::null()).kill_on_drop(true);
+    for name in OUTPUT_VARIABLES {
+        gh.env_remove(name);
+    }
+    let output = timeout(PATIENCE, gh.output())
+        .await
+        .map_err(|_| unanswered(&format!("it gave no answer in {PATIENCE:?}")))?
+        .map_err(|cause| unanswered(&format!("cannot run gh, the GitHub CLI: {cause}")))?;
+    Response::parse(&String::from_utf8_lossy(&output.stdout)).ok_or_else(|| {
+        let said = String::from_utf8_lossy(&output.stderr);
+        unanswered(said.trim().lines().next().unwrap_or("gh printed no answer"))
+    })
+}

@@ -1,0 +1,130 @@
+//! A store that lasts as long as the process.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use uuid::Uuid;
+
+use super::{Append, Filter, Lease, PlanRow, Store, clock::Clock, owner::Owner};
+use crate::{
+    lifecycle::Recorded,
+    plan::{error::Result, id::PlanId},
+};
+
+/// A [`Store`] in memory, for tests and for plans that need not outlive the process.
+#[derive(Debug, Default)]
+pub struct MemoryStore {
+    plans: Mutex<BTreeMap<PlanId, Entry>>,
+    clock: Clock,
+}
+
+#[derive(Debug)]
+struct Entry {
+    row: PlanRow,
+    log: Vec<Recorded>,
+    commands: HashSet<Uuid>,
+}
+
+impl Entry {
+    fn push(&mut self, append: &Append) {
+        self.commands.insert(append.command_id);
+        self.log.extend(Recorded::batch(
+            append.expected_version,
+            append.at,
+            append.events.iter().cloned(),
+        ));
+    }
+}
+
+impl MemoryStore {
+    /// A store whose leases expire by `clock`.
+    pub fn with_clock(clock: Clock) -> Self {
+        Self { clock, ..Self::default() }
+    }
+
+    fn plans(&self) -> MutexGuard<'_, BTreeMap<PlanId, Entry>> {
+        self.plans.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with<T>(&self, id: PlanId, act: impl FnOnce(&mut Entry) -> T) -> Result<T> {
+        self.plans().get_mut(&id).map(act).ok_or_else(|| PlanRow::missing(id))
+    }
+}
+
+#[async_trait]
+impl Store for MemoryStore {
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let mut plans = self.plans();
+        let is_same = |it: &&Entry| (&it.row.scope, &it.row.key) == (&row.scope, &row.key);
+        if let Some(earlier) = row.key.as_ref().and_then(|_| plans.values().find(is_same)) {
+            return Ok(earlier.row.id);
+        }
+        plans.entry(row.id).or_insert_with(|| {
+            let mut entry = Entry { row: row.clone(), log: Vec::new(), commands: HashSet::new() };
+            entry.push(first);
+            entry
+        });
+        Ok(row.id)
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        let mut plans = self.plans();
+        plans.get(&lease.plan_id).map_or(Ok(()), |entry| entry.row.check(lease))?;
+        plans.remove(&lease.plan_id);
+        Ok(())
+    }
+
+    async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.with(id, |entry| entry.row.clone())
+    }
+
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        let plans = self.plans();
+        let newest_first = plans.values().rev().map(|entry| &entry.row);
+        Ok(newest_first
+            .filter(|row| filter.matches(row))
+            .take(filter.limit.unwrap_or(usize::MAX))
+            .cloned()
+            .collect())
+    }
+
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
+        self.with(id, |entry| {
+            entry.log[entry.log.partition_point(|event| event.seq <= after)..].to_vec()
+        })
+    }
+
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
+        self.with(id, |entry| entry.row.claim(owner, self.clock.now(), self.clock.after(ttl)))?
+    }
+
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
+        self.with(lease.plan_id, |entry| entry.row.renew(lease, self.clock.after(ttl)))?
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        self.with(lease.plan_id, |entry| entry.row.release(lease))
+    }
+
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
+        self.with(lease.plan_id, |entry| {
+            if !entry.commands.contains(&append.command_id) {
+                entry.row.append(lease, append)?;
+                entry.push(append);
+            }
+            Ok(())
+        })?
+    }
+
+    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+        self.with(id, |entry| entry.row.cancel_requested = true)
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.with(id, |entry| entry.row.cancel_requested = false)
+    }
+}

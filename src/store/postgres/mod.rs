@@ -1,0 +1,365 @@
+//! The store for several machines. Each write is one statement, and leases run on the server's clock.
+
+mod address;
+mod server;
+mod tls;
+mod values;
+
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use tokio::{sync::Notify, task::AbortHandle};
+use tokio_postgres::Row;
+use uuid::Uuid;
+
+use self::{
+    server::{Params, Server},
+    values::{bytes, json, leased, limit, plan_row, standing, uuids},
+};
+use super::{
+    Append, Filter, Lease, PlanRow, Store,
+    batch::{Batch, FORMAT, decode_log, too_new},
+    owner::Owner,
+};
+use crate::{
+    lifecycle::Recorded,
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
+};
+
+const ROW: &str = "created, version, standing, epoch, holder, expires_at, cancel_requested";
+/// With the plan as `$1` and the lease's epoch as `$2`.
+const IS_LEASED: &str = "id = $1 AND epoch = $2 AND holder IS NOT NULL";
+const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";
+/// With the owner as `$1` and the lease's seconds as `$2`. A repeat by the same owner gives the same lease.
+const CLAIM: &str = "epoch = epoch + (holder IS DISTINCT FROM $1)::int, holder = $1,
+    expires_at = clock_timestamp() + make_interval(secs => $2)";
+/// Narrows the search for the start or the end of an id, of four characters or more, to two indexes.
+const MAY_BE_NAMED: &str = "(right(id::text, 4) = right(?, 4) OR id
+    BETWEEN rpad(translate(?, '-x', ''), 32, '0')::uuid AND rpad(translate(?, '-x', ''), 32, 'f')::uuid)";
+
+/// A [`Store`] in the schema `planloom` of a Postgres database, which any number of machines may share.
+pub struct PostgresStore {
+    server: Server,
+    woken: Arc<Notify>,
+    /// Started when a worker first waits.
+    listener: OnceLock<AbortHandle>,
+}
+
+impl PostgresStore {
+    /// Connects to a `postgres://` URL, and makes the tables if they are not there.
+    ///
+    /// The URL and the variables such as `PGSSLMODE` are read as `psql` reads them. The URL may also
+    /// give `pool_size`, which is 8 by default.
+    pub async fn connect(url: &str) -> Result<Self> {
+        let server = Server::at(url)?;
+        server.refuse_transaction_pooler().await?;
+        let is_there =
+            "SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename = 'format'";
+        if server.query(is_there, &[]).await?.is_empty() {
+            server.run_script(include_str!("schema.sql")).await?;
+        }
+        let format = server.query("SELECT version FROM planloom.format", &[]).await?;
+        match format.first().and_then(|row| row.try_get(0).ok()) {
+            Some(FORMAT) => Ok(Self { server, woken: Arc::default(), listener: OnceLock::new() }),
+            Some(format) => Err(too_new(&server.name, format)),
+            None => Err(server.error("the table planloom.format is damaged")),
+        }
+    }
+
+    /// The settings that decide whether a commit is synced, as the store's own connection reports them.
+    pub async fn durability(&self) -> Result<String> {
+        let statement = "SELECT format('fsync=%s synchronous_commit=%s',
+            current_setting('fsync'), current_setting('synchronous_commit'))";
+        let rows = self.server.query(statement, &[]).await?;
+        Ok(rows.iter().filter_map(|row| row.try_get::<_, &str>(0).ok()).collect())
+    }
+
+    async fn rows(&self, statement: &str, params: Params<'_>) -> Result<Vec<PlanRow>> {
+        let rows = self.server.query(statement, params).await?;
+        let damaged = |cause| self.server.error(&format!("a plan's row cannot be read: {cause}"));
+        rows.iter().map(|row| plan_row(row).map_err(damaged)).collect()
+    }
+
+    /// Runs the statement that `around` makes of the condition for `filter`. Its own `params` come first.
+    async fn matching(
+        &self,
+        filter: &Filter,
+        params: Params<'_>,
+        around: impl FnOnce(&str) -> String,
+    ) -> Result<Vec<PlanRow>> {
+        let (before, state) =
+            (filter.before.map(Uuid::from), filter.state.map(|it| it.to_string()));
+        // No id holds anything but these, and `text` could not hold a NUL.
+        let part = filter
+            .id_part
+            .as_ref()
+            .map(|it| it.replace(|c: char| !c.is_ascii_hexdigit() && c != '-', "x"));
+        let (scope, work) = (filter.scope.as_ref().map(String::as_bytes), filter.work.as_ref());
+        let (due_by, except) =
+            (work.map(|it| it.due_by.as_millisecond()), work.map(|it| uuids(&it.except)));
+        let (abilities, busy) =
+            (work.map(|it| bytes(&it.abilities)), work.map(|it| bytes(&it.except_scopes)));
+        let clauses = [
+            before.as_ref().map(|it| ("id < ?", it as _)),
+            part.as_ref().filter(|it| it.len() >= 4).map(|it| (MAY_BE_NAMED, it as _)),
+            part.as_ref().map(|it| {
+                ("(starts_with(id::text, ?) OR right(id::text, length(?)) = ?)", it as _)
+            }),
+            scope.as_ref().map(|it| ("scope = ?", it as _)),
+            state.as_ref().map(|it| ("state = ?", it as _)),
+            due_by.as_ref().map(|it| ("due_ms <= ?", it as _)),
+            abilities.as_ref().map(|it| ("needs <@ ?", it as _)),
+            except.as_ref().map(|it| ("id <> ALL(?)", it as _)),
+            busy.as_ref().map(|it| ("scope <> ALL(?)", it as _)),
+        ];
+        let (mut params, mut condition) = (params.to_vec(), "true".to_owned());
+        for (clause, value) in clauses.into_iter().flatten() {
+            params.push(value);
+            condition += &format!(" AND {}", clause.replace('?', &format!("${}", params.len())));
+        }
+        self.rows(&around(&condition), &params).await
+    }
+
+    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
+        let statement =
+            "UPDATE planloom.plans SET cancel_requested = $2 WHERE id = $1 RETURNING id";
+        let rows = self.server.query(statement, &[&Uuid::from(id), &is_requested]).await?;
+        if rows.is_empty() { Err(PlanRow::missing(id)) } else { Ok(()) }
+    }
+
+    /// Why a write that found no row to change was refused, by the rule that every store shares.
+    async fn refusal<T>(&self, id: PlanId, rule: impl FnOnce(&mut PlanRow) -> Result<T>) -> Error {
+        match self.row(id).await.and_then(|mut row| rule(&mut row)) {
+            Err(refusal) => refusal,
+            Ok(_) => self.server.error("the plan changed hands meanwhile").transient(),
+        }
+    }
+}
+
+#[async_trait]
+impl Store for PostgresStore {
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let statement = "
+            WITH plan AS (
+                INSERT INTO planloom.plans (id, scope, key, needs, created, version, standing, state, due_ms, epoch, holder, expires_at)
+                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, clock_timestamp() + make_interval(secs => $12))
+                ON CONFLICT DO NOTHING RETURNING id, version
+            ) INSERT INTO planloom.log SELECT id, version, $13, $14, $15 FROM plan RETURNING plan";
+        let (id, batch, holder) = (Uuid::from(row.id), Batch::encode(first)?, row.holder.as_ref());
+        let (scope, key) = (row.scope.as_bytes(), row.key.as_ref().map(String::as_bytes));
+        let (standing, state, due) = standing(first);
+        let ttl = holder.map(|it| it.expires_at.duration_since(row.created_at).as_secs_f64());
+        let params: Params = &[
+            &id,
+            &scope,
+            &key,
+            &bytes(&row.needs),
+            &json(row),
+            &batch.version,
+            &standing,
+            &state,
+            &due,
+            &(row.epoch as i64),
+            &holder.map(|it| json(&it.owner)),
+            &ttl,
+            &batch.command,
+            &batch.at_ns,
+            &batch.events,
+        ];
+        if !self.server.query(statement, params).await?.is_empty() {
+            return Ok(row.id);
+        }
+        let earlier =
+            format!("SELECT {ROW} FROM planloom.plans WHERE id = $1 OR (scope = $2 AND key = $3)");
+        let earlier = self.rows(&earlier, &[&id, &scope, &key]).await?.pop();
+        earlier
+            .map(|row| row.id)
+            .ok_or_else(|| self.server.error("the key was purged meanwhile").transient())
+    }
+
+    async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        let statement = format!("SELECT {ROW} FROM planloom.plans WHERE id = $1");
+        self.rows(&statement, &[&Uuid::from(id)]).await?.pop().ok_or_else(|| PlanRow::missing(id))
+    }
+
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        let select = |matches: &str| {
+            format!("SELECT {ROW} FROM planloom.plans WHERE {matches} ORDER BY id DESC LIMIT $1")
+        };
+        self.matching(filter, &[&limit(filter)], select).await
+    }
+
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
+        let statement = "
+            SELECT plans.version, log.version, command, at_ns, events
+            FROM planloom.plans LEFT JOIN planloom.log ON plan = id AND log.version > $2
+            WHERE id = $1 ORDER BY log.version";
+        let rows = self
+            .server
+            .query(statement, &[&Uuid::from(id), &i64::try_from(after).unwrap_or(i64::MAX)])
+            .await?;
+        let version: i64 =
+            rows.first().and_then(|row| row.try_get(0).ok()).ok_or_else(|| PlanRow::missing(id))?;
+        let batch = |row: &Row| {
+            let (version, command) = (row.try_get(1).ok()?, row.try_get(2).ok()?);
+            Some(Batch {
+                version,
+                command,
+                at_ns: row.try_get(3).ok()?,
+                events: row.try_get(4).ok()?,
+            })
+        };
+        decode_log(
+            id,
+            &self.server.name,
+            after.saturating_add(1)..=version as u64,
+            rows.iter().filter_map(batch),
+        )
+    }
+
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
+        let statement = format!(
+            "UPDATE planloom.plans SET {CLAIM} WHERE id = $3 AND ({IS_FREE} OR holder = $1) RETURNING {ROW}"
+        );
+        match self
+            .rows(&statement, &[&json(owner), &ttl.as_secs_f64(), &Uuid::from(id)])
+            .await?
+            .pop()
+        {
+            Some(row) => Ok(row.lease()),
+            // The server has found the lease to be live, whatever this machine's clock says.
+            None => {
+                Err(self.refusal(id, |row| row.claim(owner, Timestamp::MIN, Timestamp::MAX)).await)
+            }
+        }
+    }
+
+    async fn claim_next(
+        &self,
+        filter: &Filter,
+        owner: &Owner,
+        ttl: Duration,
+    ) -> Result<Vec<PlanRow>> {
+        let claim = |matches: &str| {
+            format!(
+                "WITH next AS MATERIALIZED (
+                    SELECT id FROM planloom.plans WHERE {matches} AND {IS_FREE} ORDER BY id LIMIT $3 FOR UPDATE SKIP LOCKED
+                ) UPDATE planloom.plans SET {CLAIM} FROM next WHERE plans.id = next.id RETURNING {ROW}"
+            )
+        };
+        let mut rows = self
+            .matching(filter, &[&json(owner), &ttl.as_secs_f64(), &limit(filter)], claim)
+            .await?;
+        rows.sort_by_key(|row| row.id);
+        Ok(rows)
+    }
+
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
+        let statement = format!(
+            "UPDATE planloom.plans SET expires_at = clock_timestamp() + make_interval(secs => $3) WHERE {IS_LEASED} RETURNING id"
+        );
+        let (id, epoch) = leased(lease);
+        match self.server.query(&statement, &[&id, &epoch, &ttl.as_secs_f64()]).await?.len() {
+            0 => Err(self.refusal(lease.plan_id, |row| row.check(lease)).await),
+            _ => Ok(()),
+        }
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        let (statement, (id, epoch)) =
+            (format!("UPDATE planloom.plans SET holder = NULL WHERE {IS_LEASED}"), leased(lease));
+        self.server.query(&statement, &[&id, &epoch]).await.map(drop)
+    }
+
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
+        let statement = format!(
+            "WITH plan AS (
+                UPDATE planloom.plans SET version = $4, standing = $5, state = $6, due_ms = $7,
+                    holder = CASE WHEN $8 THEN NULL ELSE holder END
+                WHERE {IS_LEASED} AND version = $3 RETURNING id, version
+            ) INSERT INTO planloom.log SELECT id, version, $9, $10, $11 FROM plan RETURNING plan"
+        );
+        let ((id, epoch), batch, (standing, state, due)) =
+            (leased(lease), Batch::encode(append)?, standing(append));
+        let params: Params = &[
+            &id,
+            &epoch,
+            &(append.expected_version as i64),
+            &batch.version,
+            &standing,
+            &state,
+            &due,
+            &append.release,
+            &batch.command,
+            &batch.at_ns,
+            &batch.events,
+        ];
+        let is_repeat =
+            "SELECT FROM planloom.log WHERE plan = $1 AND version = $2 AND command = $3";
+        if self.server.query(&statement, params).await?.is_empty()
+            && self
+                .server
+                .query(is_repeat, &[&id, &batch.version, &batch.command])
+                .await?
+                .is_empty()
+        {
+            return Err(self.refusal(lease.plan_id, |row| row.append(lease, append)).await);
+        }
+        Ok(())
+    }
+
+    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, true).await
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, false).await
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        let statement = format!(
+            "WITH gone AS (DELETE FROM planloom.plans WHERE {IS_LEASED} RETURNING id)
+            DELETE FROM planloom.log USING gone WHERE plan = gone.id"
+        );
+        let (id, epoch) = leased(lease);
+        self.server.query(&statement, &[&id, &epoch]).await?;
+        match self.row(lease.plan_id).await {
+            Err(gone) if gone.kind() == ErrorKind::NotFound => Ok(()),
+            row => row?.check(lease),
+        }
+    }
+
+    async fn work_arrived(&self) {
+        let listen =
+            || tokio::spawn(self.server.clone().listen(Arc::clone(&self.woken))).abort_handle();
+        self.listener.get_or_init(listen);
+        self.woken.notified().await;
+    }
+}
+
+impl Drop for PostgresStore {
+    fn drop(&mut self) {
+        self.listener.get().into_iter().for_each(AbortHandle::abort);
+    }
+}
+
+/// Its URL, with no password.
+impl fmt::Display for PostgresStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.server.name)
+    }
+}
+
+impl fmt::Debug for PostgresStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PostgresStore({self})")
+    }
+}

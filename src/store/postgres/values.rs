@@ -1,0 +1,52 @@
+//! To and from the values in the tables' columns.
+
+use serde::{Serialize, de::DeserializeOwned};
+use tokio_postgres::Row;
+use uuid::Uuid;
+
+use crate::{
+    plan::{error::Source, id::PlanId},
+    store::{Append, Filter, Holder, Lease, PlanRow},
+};
+
+pub(super) fn plan_row(row: &Row) -> Result<PlanRow, Source> {
+    fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Source> {
+        Ok(serde_json::from_str(text)?)
+    }
+    let holder = |owner| {
+        Ok::<_, Source>(Holder { owner: parse(owner)?, expires_at: row.try_get("expires_at")? })
+    };
+    Ok(PlanRow {
+        version: row.try_get::<_, i64>("version")? as u64,
+        standing: parse(row.try_get("standing")?)?,
+        epoch: row.try_get::<_, i64>("epoch")? as u64,
+        holder: row.try_get::<_, Option<&str>>("holder")?.map(holder).transpose()?,
+        cancel_requested: row.try_get("cancel_requested")?,
+        ..parse(row.try_get("created")?)?
+    })
+}
+
+pub(super) fn standing(Append { standing, .. }: &Append) -> (String, String, Option<i64>) {
+    (json(standing), standing.state.to_string(), standing.due.map(|due| due.as_millisecond()))
+}
+
+pub(super) fn leased(lease: &Lease) -> (Uuid, i64) {
+    (lease.plan_id.into(), lease.epoch as i64)
+}
+
+pub(super) fn limit(filter: &Filter) -> Option<i64> {
+    filter.limit?.try_into().ok()
+}
+
+/// Nothing that is given here has a map in it, so none can fail.
+pub(super) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+pub(super) fn bytes(texts: &[String]) -> Vec<&[u8]> {
+    texts.iter().map(String::as_bytes).collect()
+}
+
+pub(super) fn uuids(ids: &[PlanId]) -> Vec<Uuid> {
+    ids.iter().copied().map(Uuid::from).collect()
+}

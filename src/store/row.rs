@@ -1,0 +1,187 @@
+//! A plan's row, and the rules of leasing that every store shares.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Append, owner::Owner};
+use crate::{
+    lifecycle::{NewPlan, Phase, Plan, State},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+        record::Goal,
+    },
+};
+
+/// The right to append to one plan's log.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lease {
+    /// The plan.
+    pub plan_id: PlanId,
+    /// Rises with each new owner, so that a former one can be refused.
+    pub epoch: u64,
+    /// Whether the plan was to be cancelled when the lease was taken.
+    pub cancel_requested: bool,
+}
+
+/// Who holds a plan's lease, and until when.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Holder {
+    /// Who.
+    pub owner: Owner,
+    /// When another may take it.
+    pub expires_at: Timestamp,
+}
+
+/// Where a plan's log leaves it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Its phase.
+    pub phase: Phase,
+    /// Its state.
+    pub state: State,
+    /// Whether its last owner stopped in mid-phase, and said so.
+    pub suspended: bool,
+    /// From when it wants somebody to drive it, unless it has gone as far as it can or was asked to.
+    pub due: Option<Timestamp>,
+}
+
+impl From<&Plan> for Standing {
+    fn from(plan: &Plan) -> Self {
+        let (phase, state) = (plan.phase(), plan.state());
+        let due = match state {
+            State::Queued if phase == Phase::Apply && plan.spec().goal != Goal::Apply => None,
+            State::Queued => Some(plan.deferred.unwrap_or_default()),
+            State::Processing => Some(Timestamp::UNIX_EPOCH),
+            _ => None,
+        };
+        Self { phase, state, suspended: plan.was_suspended(), due }
+    }
+}
+
+/// What can be known of a plan without reading its log.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PlanRow {
+    /// Its id.
+    pub id: PlanId,
+    /// Its title.
+    pub title: String,
+    /// The tenant that it belongs to.
+    pub scope: String,
+    /// Its idempotency key, which no other plan of that scope has.
+    pub key: Option<String>,
+    /// What an engine must have to drive it. To a store these are only words to compare.
+    pub needs: Vec<String>,
+    /// When it was created.
+    pub created_at: Timestamp,
+    /// How many events its log holds.
+    pub version: u64,
+    /// Where they leave it.
+    pub standing: Standing,
+    /// The epoch of its latest lease.
+    pub epoch: u64,
+    /// Who holds that lease, unless it was given up.
+    pub holder: Option<Holder>,
+    /// Whether its owner is asked to cancel it.
+    pub cancel_requested: bool,
+}
+
+impl PlanRow {
+    /// The row of a plan that has just been created.
+    pub fn new(id: PlanId, plan: &NewPlan, first: &Append) -> Self {
+        Self {
+            id,
+            title: plan.spec.title.clone(),
+            scope: plan.spec.scope.clone(),
+            key: plan.spec.idempotency_key.clone(),
+            needs: plan.needs(),
+            created_at: first.at,
+            version: first.version(),
+            standing: first.standing,
+            epoch: 0,
+            holder: None,
+            cancel_requested: false,
+        }
+    }
+
+    /// The error for a plan that has no row.
+    pub fn missing(id: PlanId) -> Error {
+        Error::new(ErrorKind::NotFound, format!("there is no plan {id}"))
+    }
+
+    /// The rule of [`Store::claim`](super::Store::claim). A repeat by the same owner gives the same lease.
+    pub fn claim(&mut self, owner: &Owner, now: Timestamp, expires_at: Timestamp) -> Result<Lease> {
+        match &self.holder {
+            Some(holder) if holder.owner == *owner => {}
+            Some(holder) if holder.expires_at > now => {
+                let message =
+                    format!("plan {} is being driven by {}", self.id.short(), holder.owner);
+                return Err(Error::new(ErrorKind::Held, message));
+            }
+            _ => self.epoch += 1,
+        }
+        self.holder = Some(Holder { owner: owner.clone(), expires_at });
+        Ok(self.lease())
+    }
+
+    /// The rule of [`Store::renew`](super::Store::renew).
+    pub fn renew(&mut self, lease: &Lease, expires_at: Timestamp) -> Result<()> {
+        self.check(lease)?;
+        self.holder.iter_mut().for_each(|holder| holder.expires_at = expires_at);
+        Ok(())
+    }
+
+    /// The rule of [`Store::release`](super::Store::release).
+    pub fn release(&mut self, lease: &Lease) {
+        self.holder.take_if(|_| self.epoch == lease.epoch);
+    }
+
+    /// The rule of [`Store::append`](super::Store::append), for an append that is not in the log yet.
+    pub fn append(&mut self, lease: &Lease, append: &Append) -> Result<()> {
+        self.check(lease)?;
+        if append.expected_version != self.version {
+            let (id, seen, actual) = (self.id, append.expected_version, self.version);
+            return Err(Error::new(
+                ErrorKind::LeaseLost,
+                format!("plan {id} is at version {actual}, not {seen}"),
+            ));
+        }
+        (self.version, self.standing) = (append.version(), append.standing);
+        self.holder.take_if(|_| append.release);
+        Ok(())
+    }
+
+    /// Whether it was stopped in mid-phase, or its owner has died or let the lease run out.
+    pub fn is_interrupted(&self, now: Timestamp) -> bool {
+        let abandoned = self.standing.state == State::Queued && self.holder.is_some();
+        (self.standing.state == State::Processing || self.standing.suspended || abandoned)
+            && !self.is_driven(now)
+    }
+
+    /// Whether a live owner holds its lease.
+    pub fn is_driven(&self, now: Timestamp) -> bool {
+        self.holder
+            .as_ref()
+            .is_some_and(|holder| holder.expires_at > now && !holder.owner.is_dead())
+    }
+
+    /// The latest lease. Releasing it takes the plan from an owner that is known to be gone.
+    pub fn lease(&self) -> Lease {
+        Lease { plan_id: self.id, epoch: self.epoch, cancel_requested: self.cancel_requested }
+    }
+
+    /// Refuses a lease that was lost or given up. It is the rule of [`Store::purge`](super::Store::purge).
+    pub fn check(&self, lease: &Lease) -> Result<()> {
+        if self.epoch == lease.epoch && self.holder.is_some() {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::LeaseLost,
+            format!("another owner has taken over plan {}", self.id.short()),
+        ))
+    }
+}

@@ -1,0 +1,149 @@
+//! Creating the file, and refusing one that is not a store of this version.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
+
+use crate::{
+    plan::error::{Error, ErrorKind, Result, Source},
+    store::{
+        batch::{FORMAT, too_new},
+        private,
+    },
+};
+
+/// One of the two files that planloom keeps.
+pub(crate) struct Kind {
+    /// What its header is marked with.
+    pub(crate) application_id: i32,
+    pub(crate) schema: &'static str,
+}
+
+const PAGE_SIZE: u64 = 4096;
+
+pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
+    if !path.exists() {
+        create(path, kind).map_err(|cause| {
+            Error::caused(
+                ErrorKind::Store,
+                format_args!("cannot create the store {}", path.display()),
+                cause,
+            )
+        })?;
+    }
+    let refuse = |what: &str, hint: &str| {
+        Err(Error::new(ErrorKind::Store, format!("{} {what}", path.display())).with_hint(hint))
+    };
+    let elsewhere = "restore it from a backup, or name a file that does not exist yet";
+    let length = path.metadata().map_err(Error::io("read", path))?.len();
+    // SQLite would take an empty file for a new database, and delete the journal beside it.
+    if length == 0 {
+        return refuse("is empty, so it is not a planloom store or has been truncated", elsewhere);
+    }
+    // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
+    if !length.is_multiple_of(PAGE_SIZE) && !beside(path, "-wal").exists() {
+        return refuse("is damaged, or is not a planloom store: it ends in mid-page", elsewhere);
+    }
+    let failed = |cause| failure(path, &cause);
+    let db = connect(path).map_err(failed)?;
+    let header =
+        |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
+    match (header("application_id")? == kind.application_id, header("user_version")?) {
+        (true, FORMAT) => {
+            prepare(&db).map_err(failed)?;
+            for file in [path.to_owned(), beside(path, "-wal"), beside(path, "-shm")] {
+                private::restrict(&file);
+            }
+            Ok(db)
+        }
+        (true, format) => Err(too_new(path.display(), format)),
+        _ => refuse("is another program's database, not a planloom store", elsewhere),
+    }
+}
+
+/// One of the files that SQLite keeps beside the store.
+fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
+    name.push(ending);
+    name.into()
+}
+
+/// Builds the store aside and links it into place, so that nobody ever sees half of one.
+fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Source> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    private::create_folder(folder)?;
+    let aside = tempfile::tempdir_in(folder)?;
+    let draft = aside.path().join("store");
+    let db = Connection::open(&draft)?;
+    db.execute_batch(&format!(
+        "PRAGMA page_size = {PAGE_SIZE};
+         BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {FORMAT}; {schema} COMMIT;
+         PRAGMA journal_mode = WAL;"
+    ))?;
+    db.close().map_err(|(_, cause)| cause)?;
+    private::restrict(&draft);
+    match tempfile::TempPath::try_from_path(draft)?.persist_noclobber(&path) {
+        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error.into()),
+        _ => Ok(fs::File::open(folder)?.sync_all()?),
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let db = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    // Closing would otherwise write to a file that is about to be refused.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    db.busy_timeout(Duration::from_secs(60))?;
+    Ok(db)
+}
+
+fn prepare(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT count(*) FROM sqlite_schema;",
+    )?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)
+}
+
+pub(crate) fn durability(db: &Connection) -> rusqlite::Result<String> {
+    let journal: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    let level: u8 = db.pragma_query_value(None, "synchronous", |row| row.get(0))?;
+    let level = ["OFF", "NORMAL", "FULL", "EXTRA"].get(usize::from(level)).unwrap_or(&"unknown");
+    Ok(format!("journal_mode={journal} synchronous={level}"))
+}
+
+/// Has SQLite read every page and index.
+pub(crate) fn check(path: &Path, db: &Connection) -> rusqlite::Result<Result<()>> {
+    let finding: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    if finding == "ok" {
+        return Ok(Ok(()));
+    }
+    let finding = finding.lines().last().unwrap_or_default();
+    let message = format!("the store {} is damaged: {finding}", path.display());
+    Ok(Err(Error::new(ErrorKind::Store, message)
+        .with_hint("restore it from a backup, or move it aside")))
+}
+
+/// Says what SQLite's error means for this store.
+pub(crate) fn failure(path: &Path, cause: &rusqlite::Error) -> Error {
+    let error = |what: &str| {
+        Error::new(ErrorKind::Store, format!("the store {} {what}: {cause}", path.display()))
+    };
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            error("is damaged, or is not a planloom store")
+                .with_hint("restore it from a backup, or move it aside")
+        }
+        Some(ErrorCode::DiskFull) => {
+            error("cannot grow").with_hint("free some disk space, then resume")
+        }
+        Some(ErrorCode::DatabaseBusy) => error("is locked by another process").transient(),
+        _ => error("failed"),
+    }
+}

@@ -1,0 +1,145 @@
+//! The default store: one SQLite file, in WAL mode, synced on every commit.
+
+pub(crate) mod file;
+mod tables;
+pub(crate) mod writer;
+
+use std::{path::Path, time::Duration};
+
+use async_trait::async_trait;
+
+use self::{file::Kind, writer::Writer};
+use super::{
+    Append, Filter, Lease, PlanRow, Store,
+    batch::{Batch, decode_log},
+    clock::Clock,
+    owner::Owner,
+};
+use crate::{
+    lifecycle::Recorded,
+    plan::{error::Result, id::PlanId},
+};
+
+/// "plnl", and its tables.
+const STORE: Kind = Kind { application_id: 0x706c_6e6c, schema: tables::SCHEMA };
+
+/// A [`Store`] in one SQLite file, which several processes may share.
+///
+/// One thread commits whatever is waiting as a group, so many plans at once share each sync.
+#[derive(Debug)]
+pub struct SqliteStore {
+    writer: Writer,
+    clock: Clock,
+}
+
+impl SqliteStore {
+    /// Opens the store at `path`, creating it if there is no such file.
+    ///
+    /// A file that is damaged, newer, or not a planloom store is refused and left as it was.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self {
+            writer: Writer::start(path, file::open(path, &STORE)?)?,
+            clock: Clock::default(),
+        })
+    }
+
+    /// The journal mode and the level of syncing, as the store's own connection reports them.
+    pub async fn durability(&self) -> Result<String> {
+        self.writer.read(|db| file::durability(db).map(Ok)).await
+    }
+
+    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
+        self.update(id, move |row| {
+            row.cancel_requested = is_requested;
+            Ok(())
+        })
+        .await
+    }
+
+    /// Reads the row, lets `change` alter or refuse it, and writes it back.
+    async fn update<T: Send + 'static>(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut PlanRow) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.write(move |db| tables::update(db, id, change)).await
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        let (row, batch) = (row.clone(), Batch::encode(first)?);
+        self.writer.write(move |db| tables::create(db, &row, &batch).map(Ok)).await
+    }
+
+    async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.writer.read(move |db| Ok(tables::row(db, id)?.map(|(_, row)| row))).await
+    }
+
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        let filter = filter.clone();
+        self.writer.read(move |db| tables::list(db, &filter).map(Ok)).await
+    }
+
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
+        let (version, batches) = self.writer.read(move |db| tables::load(db, id, after)).await?;
+        decode_log(id, self.writer.path().display(), after.saturating_add(1)..=version, batches)
+    }
+
+    async fn claim_next(
+        &self,
+        filter: &Filter,
+        owner: &Owner,
+        ttl: Duration,
+    ) -> Result<Vec<PlanRow>> {
+        let (filter, owner, clock) = (filter.clone(), owner.clone(), self.clock);
+        let claim = move |mut row: PlanRow| {
+            row.claim(&owner, clock.now(), clock.after(ttl)).is_ok().then_some(row)
+        };
+        self.writer.write(move |db| tables::claim_next(db, &filter, claim).map(Ok)).await
+    }
+
+    async fn purge(&self, lease: &Lease) -> Result<()> {
+        let lease = *lease;
+        self.writer.write(move |db| tables::purge(db, &lease)).await
+    }
+
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
+        let (owner, clock) = (owner.clone(), self.clock);
+        self.update(id, move |row| row.claim(&owner, clock.now(), clock.after(ttl))).await
+    }
+
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
+        let (lease, clock) = (*lease, self.clock);
+        self.update(lease.plan_id, move |row| row.renew(&lease, clock.after(ttl))).await
+    }
+
+    async fn release(&self, lease: &Lease) -> Result<()> {
+        let lease = *lease;
+        self.update(lease.plan_id, move |row| {
+            row.release(&lease);
+            Ok(())
+        })
+        .await
+    }
+
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
+        let (lease, append, batch) = (*lease, append.clone(), Batch::encode(append)?);
+        self.writer.write(move |db| tables::append(db, &lease, &append, &batch)).await
+    }
+
+    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, true).await
+    }
+
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        self.set_cancel_requested(id, false).await
+    }
+
+    async fn check(&self) -> Result<()> {
+        let path = self.writer.path().to_owned();
+        self.writer.read(move |db| file::check(&path, db)).await
+    }
+}

@@ -1,0 +1,215 @@
+//! The tables, and the statements on them.
+
+use rusqlite::{
+    Connection, OptionalExtension, params, params_from_iter,
+    types::{FromSql, FromSqlError, FromSqlResult, ValueRef},
+};
+use uuid::Uuid;
+
+use super::writer::Answer;
+use crate::{
+    plan::{error::Result, id::PlanId},
+    store::{Append, Filter, Lease, PlanRow, Standing, batch::Batch},
+};
+
+/// `log` has a row for each append, in the order written, so a group of appends fills the same few pages.
+pub(super) const SCHEMA: &str = "
+    CREATE TABLE plans (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        scope TEXT NOT NULL,
+        key TEXT,
+        state TEXT NOT NULL,
+        is_due INTEGER NOT NULL,
+        row TEXT NOT NULL
+    ) STRICT;
+    CREATE UNIQUE INDEX plans_by_key ON plans (scope, key) WHERE key IS NOT NULL;
+    CREATE INDEX plans_by_scope ON plans (scope, id);
+    CREATE INDEX plans_by_state ON plans (state, id);
+    CREATE INDEX plans_by_ending ON plans (substr(id, -4));
+    CREATE INDEX plans_due ON plans (id) WHERE is_due;
+    CREATE TABLE log (
+        plan INTEGER NOT NULL,
+        version INTEGER NOT NULL,
+        command BLOB NOT NULL,
+        at_ns INTEGER NOT NULL,
+        events TEXT NOT NULL
+    ) STRICT;
+    CREATE UNIQUE INDEX log_by_plan ON log (plan, version);
+";
+
+/// With the start or the end of an id as `?1`. Fewer than four characters soon match in a scan.
+const MAY_BE_NAMED: &str = "number IN (
+    SELECT number FROM plans WHERE id BETWEEN ?1 AND ?1 || '~'
+    UNION ALL SELECT number FROM plans WHERE substr(id, -4) = substr(?1, -4))";
+
+fn insert(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
+    let Batch { version, command, at_ns, events } = batch;
+    let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
+    insert.execute(params![plan, version, command.as_bytes(), at_ns, events]).map(drop)
+}
+
+pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
+    let (id, Standing { state, due, .. }) = (row.id.to_string(), row.standing);
+    let mut add = db.prepare_cached(
+        "INSERT INTO plans (id, scope, key, state, is_due, row) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+    )?;
+    if add.execute(params![
+        id,
+        row.scope,
+        row.key,
+        state.to_string(),
+        due.is_some(),
+        to_json(row)?
+    ])? > 0
+    {
+        return insert(db, db.last_insert_rowid(), first).map(|()| row.id);
+    }
+    let mut earlier =
+        db.prepare_cached("SELECT row FROM plans WHERE id = ? OR (scope = ? AND key = ?)")?;
+    earlier
+        .query_row(params![id, row.scope, row.key], |found| Ok(found.get::<_, StoredRow>(0)?.0.id))
+}
+
+pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
+    let mut select = db.prepare_cached("SELECT number, row FROM plans WHERE id = ?")?;
+    let found = select
+        .query_row([id.to_string()], |found| Ok((found.get(0)?, found.get::<_, StoredRow>(1)?.0)));
+    Ok(found.optional()?.ok_or_else(|| PlanRow::missing(id)))
+}
+
+pub(super) fn list(db: &Connection, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
+    Ok(matching(db, filter, "DESC", Some)?.into_iter().map(|(_, row)| row).collect())
+}
+
+/// Of the oldest rows that match, saves and returns those that `claim` takes.
+pub(super) fn claim_next(
+    db: &Connection,
+    filter: &Filter,
+    claim: impl Fn(PlanRow) -> Option<PlanRow>,
+) -> rusqlite::Result<Vec<PlanRow>> {
+    let claimed = matching(db, filter, "ASC", claim)?.into_iter();
+    claimed.map(|(number, row)| save(db, number, &row).map(|()| row)).collect()
+}
+
+/// The statement only narrows the search to an index. The filter itself says what matches.
+fn matching(
+    db: &Connection,
+    filter: &Filter,
+    order: &str,
+    take: impl Fn(PlanRow) -> Option<PlanRow>,
+) -> rusqlite::Result<Vec<(i64, PlanRow)>> {
+    let clauses = [
+        (MAY_BE_NAMED, filter.id_part.clone().filter(|part| part.len() >= 4)),
+        ("instr(id, ?)", filter.id_part.clone()),
+        ("id < ?", filter.before.map(|id| id.to_string())),
+        ("scope = ?", filter.scope.clone()),
+        ("state = ?", filter.state.map(|state| state.to_string())),
+    ];
+    let given =
+        clauses.into_iter().filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)));
+    let (condition, values): (String, Vec<_>) = given.unzip();
+    let first = if filter.work.is_some() { "is_due" } else { "true" };
+    let mut select = db.prepare_cached(&format!(
+        "SELECT number, row FROM plans WHERE {first}{condition} ORDER BY id {order}"
+    ))?;
+    let rows = select.query_map(params_from_iter(values), |found| {
+        let (number, StoredRow(row)) = (found.get(0)?, found.get(1)?);
+        Ok(Some(row).filter(|row| filter.matches(row)).and_then(&take).map(|row| (number, row)))
+    })?;
+    rows.filter_map(Result::transpose).take(filter.limit.unwrap_or(usize::MAX)).collect()
+}
+
+pub(super) fn purge(db: &Connection, lease: &Lease) -> Answer<()> {
+    let Ok((number, row)) = row(db, lease.plan_id)? else { return Ok(Ok(())) };
+    let allowed = row.check(lease);
+    if allowed.is_ok() {
+        db.execute("DELETE FROM log WHERE plan = ?", [number])?;
+        db.execute("DELETE FROM plans WHERE number = ?", [number])?;
+    }
+    Ok(allowed)
+}
+
+/// The plan's version, and the batches that take its log from `after` up to that.
+pub(super) fn load(db: &Connection, id: PlanId, after: u64) -> Answer<(u64, Vec<Batch>)> {
+    with_row(db, id, |number, row| {
+        let mut select = db.prepare_cached(
+            "SELECT version, command, at_ns, events FROM log
+             WHERE plan = ? AND version > ? AND version <= ? ORDER BY version",
+        )?;
+        let batches = select.query_map(
+            [number, after.min(row.version) as i64, row.version as i64],
+            |found| {
+                Ok(Batch {
+                    version: found.get(0)?,
+                    command: Uuid::from_bytes(found.get(1)?),
+                    at_ns: found.get(2)?,
+                    events: found.get(3)?,
+                })
+            },
+        )?;
+        Ok(Ok((row.version, batches.collect::<Result<_, _>>()?)))
+    })
+}
+
+pub(super) fn update<T>(
+    db: &Connection,
+    id: PlanId,
+    change: impl FnOnce(&mut PlanRow) -> Result<T>,
+) -> Answer<T> {
+    with_row(db, id, |number, mut row| {
+        let changed = change(&mut row);
+        if changed.is_ok() {
+            save(db, number, &row)?;
+        }
+        Ok(changed)
+    })
+}
+
+pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
+    with_row(db, lease.plan_id, |number, mut row| {
+        let (before, Standing { state, due, .. }) = (row.standing, append.standing);
+        if let Err(refusal) = row.append(lease, append) {
+            let mut same = db.prepare_cached(
+                "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
+            )?;
+            let is_repeat =
+                same.exists(params![number, batch.version, batch.command.as_bytes()])?;
+            return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
+        }
+        save(db, number, &row)?;
+        // Only when they change, since each index that is written is one more page to sync.
+        if (state, due.is_some()) != (before.state, before.due.is_some()) {
+            db.prepare_cached("UPDATE plans SET state = ?, is_due = ? WHERE number = ?")?
+                .execute(params![state.to_string(), due.is_some(), number])?;
+        }
+        insert(db, number, batch).map(Ok)
+    })
+}
+
+fn with_row<T>(
+    db: &Connection,
+    id: PlanId,
+    act: impl FnOnce(i64, PlanRow) -> Answer<T>,
+) -> Answer<T> {
+    row(db, id)?.map_or_else(|missing| Ok(Err(missing)), |(number, row)| act(number, row))
+}
+
+fn save(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+    db.prepare_cached("UPDATE plans SET row = ? WHERE number = ?")?
+        .execute(params![to_json(row)?, number])
+        .map(drop)
+}
+
+fn to_json(row: &PlanRow) -> rusqlite::Result<String> {
+    serde_json::to_string(row)
+        .map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
+}
+
+struct StoredRow(PlanRow);
+
+impl FromSql for StoredRow {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}

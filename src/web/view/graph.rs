@@ -1,0 +1,115 @@
+//! The steps in plan order, a row each: its edges, its state, and its attempts in time.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::{
+    frame::{address, badge},
+    rails::Rails,
+    text::{line, url_encoded},
+    timeline::{Bar, Timeline, bars},
+};
+use crate::{
+    app::{
+        site::Account,
+        view::{History, shown_state, spent},
+    },
+    lifecycle::{Plan, StepState},
+    plan::{decision::StrategyDecision, text::listed},
+};
+
+/// A longer plan is shown in parts.
+const ROWS_AT_ONCE: usize = 1000;
+
+struct Row<'a> {
+    step: &'a StrategyDecision,
+    state: StepState,
+    bars: Vec<Bar<'a>>,
+}
+
+pub(in crate::web) fn graph(
+    account: &Account,
+    history: &History,
+    selected: Option<&str>,
+    now: Timestamp,
+) -> Markup {
+    let plan = &account.plan;
+    let all = Vec::from_iter(plan.tree().plan_order().filter_map(|step| {
+        let state = shown_state(plan.step(step.key.as_str())?, account.interrupted);
+        let bars = bars(history.attempts(step), state == StepState::Running, now);
+        Some(Row { step, state, bars })
+    }));
+    let is_selected = |row: &Row| selected == Some(row.step.key.as_str());
+    let entry = all.iter().position(is_selected).unwrap_or(0);
+    let first = entry - entry % ROWS_AT_ONCE;
+    let rows = &all[first..all.len().min(first + ROWS_AT_ONCE)];
+    let needs =
+        Vec::from_iter(rows.iter().map(|row| plan.tree().dependencies(row.step.key.as_str())));
+    let rails = Rails::lay(&row_numbers(rows, &needs));
+    let timeline = Timeline::of(rows.iter().flat_map(|row| &row.bars));
+    let link = |key: &str, text: &str| html! { a href=(address(plan.id(), Some(key))) data-select { (line(text)) } };
+    html! {
+        div.caption {
+            h2 { "Steps" }
+            (tally(plan, &all))
+            span.axis.quiet { "Timeline: " (spent((timeline.length, None))) " of work" }
+        }
+        ol #graph {
+            @for (number, (row, needs)) in rows.iter().zip(&needs).enumerate() {
+                @let key = row.step.key.as_str();
+                li id={ "step-" (url_encoded(key)) } {
+                    // The list is one stop for Tab. The script moves within it by the arrow keys.
+                    a class=(row.state) href=(address(plan.id(), Some(key))) data-select
+                        tabindex=(if first + number == entry { 0 } else { -1 })
+                        aria-current=[is_selected(row).then_some("step")]
+                    {
+                        (rails.draw(number))
+                        span.name title=(tooltip(row.step, needs)) { b { (line(key)) } " " (line(&row.step.title)) }
+                        @if row.bars.len() > 1 { span.quiet { "×" (row.bars.len()) } }
+                        (badge(row.state))
+                        (timeline.draw(&row.bars))
+                    }
+                }
+            }
+        }
+        div #footnotes .quiet {
+            @if all.is_empty() { p { "No steps are decided yet." } }
+            @if !rails.is_complete { p { "Some edges are not drawn. A step's tooltip names what it waits for." } }
+            @if let Some(row) = all[..first].last() { p { (link(row.step.key.as_str(), "Earlier steps")) } }
+            @if let Some(row) = all.get(first + ROWS_AT_ONCE) { p { (link(row.step.key.as_str(), "Later steps")) } }
+            @for (name, step) in history.dropped(plan) {
+                p { "Dropped from the plan: " (link(&name, &step.decision.title)) }
+            }
+        }
+    }
+}
+
+/// How many steps are in each state, with a link to the first: the way to one failure among 500.
+fn tally(plan: &Plan, rows: &[Row]) -> Markup {
+    use StepState::*;
+    html! {
+        @for state in [Failed, Blocked, Running, Pending, Done, Skipped] {
+            @let mut found = rows.iter().filter(|row| row.state == state);
+            @if let Some(first) = found.next() {
+                a id={ "first-" (state) } class={ "badge " (state) } data-select
+                    href=(address(plan.id(), Some(first.step.key.as_str())))
+                { (1 + found.count()) " " (state) }
+            }
+        }
+    }
+}
+
+/// Each of `needs` by its place in `rows`, less those that are not shown.
+fn row_numbers(rows: &[Row], needs: &[Vec<&StrategyDecision>]) -> Vec<Vec<usize>> {
+    let numbers: HashMap<_, _> = rows.iter().map(|row| &row.step.key).zip(0..).collect();
+    let number = |step: &&StrategyDecision| numbers.get(&step.key).copied();
+    needs.iter().map(|steps| steps.iter().filter_map(number).collect()).collect()
+}
+
+fn tooltip(step: &StrategyDecision, needs: &[&StrategyDecision]) -> String {
+    let keys = Vec::from_iter(needs.iter().map(|step| &step.key));
+    let after = if keys.is_empty() { "nothing".to_owned() } else { line(&listed(&keys)) };
+    format!("{}\nWaits for {after}", line(&step.title))
+}

@@ -1,0 +1,92 @@
+//! One plan's page: where it stands, and what it asks of a person.
+
+use maud::{Markup, html};
+
+use super::{
+    frame::{Page, address, badge, notice},
+    gate::gate,
+    text::{block, line, prose},
+};
+use crate::{
+    app::{
+        site::Account,
+        view::{decision_tree, standing},
+    },
+    lifecycle::{Command, Plan, State, decide},
+    plan::{
+        error::ErrorKind,
+        record::{Approval, ApprovalPoint},
+    },
+};
+
+pub(in crate::web) fn plan(account: &Account, steps: &Markup, panel: &Markup) -> Page {
+    let Account { plan, interrupted, next, rolled_back, error } = account;
+    let is_driven = plan.state() == State::Processing && !interrupted;
+    let approval = plan.approval().filter(|_| !is_driven && plan.rejection().is_none());
+    let error = error.as_ref().filter(|it| approval.is_none() || it.kind() != ErrorKind::Approval);
+    let body = html! {
+        div #heading {
+            h1 { (line(&plan.spec().title)) }
+            @if *interrupted { (badge("interrupted")) } @else { (badge(plan.state())) }
+            @if plan.state() != State::Cancelled && decide(plan, Command::Cancel).is_ok() {
+                (cancel(plan))
+            }
+        }
+        p #standing .quiet {
+            "Plan " code { (plan.id().short()) } " is "
+            span role="status" { (line(&standing(plan, *interrupted))) } "."
+            @if let Some(commit) = rolled_back { " It was rolled back by " code { (format!("{commit:.12}")) } "." }
+            @if let Some(usage) = plan.usage() { " It has used " (usage) "." }
+            @if !is_driven && error.is_none() && approval.is_none() { " Next: " code { (next) } }
+        }
+        @if let Some(error) = error { (notice(error)) }
+        @if let Some(approval) = &approval { (request(plan, approval)) }
+        (gate(plan))
+        div #columns {
+            section #steps .card aria-label="Steps" { (steps) }
+            section #panel .card aria-label="Details" { (panel) }
+        }
+    };
+    Page::live(&plan.spec().title, body)
+}
+
+/// Takes two moves, since it cannot be undone.
+fn cancel(plan: &Plan) -> Markup {
+    html! {
+        details #cancel {
+            summary { "Cancel…" }
+            form method="post" action={ (address(plan.id(), None)) "/cancel" } {
+                button.danger { "Cancel the plan for good" }
+            }
+        }
+    }
+}
+
+fn request(plan: &Plan, approval: &Approval) -> Markup {
+    let (id, step) = (plan.id(), approval.step.as_ref().map(|key| key.as_str()));
+    let subject = html! { input type="hidden" name="subject" value=(approval.subject); };
+    html! {
+        // With the subject in its id, neither focus nor a reason passes on to the next request.
+        section id={ "approval-" (approval.subject) } .notice aria-label="Approval" {
+            p.prose {
+                strong { @if let Some(request) = plan.approval_request() { (prose(&request.to_string())) } }
+                @if approval.point != ApprovalPoint::Strategy {
+                    " · " a href=(address(id, step)) data-select { "See its changes" }
+                }
+            }
+            @if approval.point == ApprovalPoint::Strategy {
+                details { summary { "The decisions" } (block(&decision_tree(plan, false).join("\n"))) }
+            }
+            div.row {
+                form method="post" action={ (address(id, None)) "/approve" } {
+                    (subject) button.primary { "Approve" }
+                }
+                form.row method="post" action={ (address(id, None)) "/reject" } {
+                    (subject)
+                    input name="why" required aria-label="Why it is rejected" placeholder="Or say why not";
+                    button { "Reject" }
+                }
+            }
+        }
+    }
+}
