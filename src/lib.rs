@@ -52,7 +52,8 @@ mod web;
 
 // Running plans.
 pub use engine::{
-    Checkout, Collected, Engine, EngineBuilder, PlanHandle, Subscription, typed, worker::Worker,
+    Checkout, Collected, Engine, EngineBuilder, PlanHandle, Submission, Subscription, Verifier,
+    typed, worker::Worker,
 };
 
 // Describing a plan.

@@ -12,7 +12,7 @@ use super::marker;
 use crate::plan::{
     decision::{DecisionTree, StrategyDecision},
     id::StepKey,
-    record::{Failure, Judgement, Verdict},
+    record::Failure,
     text::{excerpt, fenced, head, tail},
 };
 
@@ -106,8 +106,8 @@ impl Briefing<'_> {
     }
 
     fn outline(&self) -> Vec<String> {
-        let (steps, here) =
-            (self.tree.decisions(), self.tree.node(self.step.key.as_str()).unwrap_or_default());
+        let steps = self.tree.decisions();
+        let here = self.tree.node(self.step.key.as_str()).unwrap_or_default();
         let near =
             steps.iter().take(here + OUTLINE_REACH + 1).skip(here.saturating_sub(OUTLINE_REACH));
         let line = |step: &StrategyDecision| {
@@ -132,45 +132,6 @@ impl Briefing<'_> {
             marker::INSTRUCTIONS.to_owned(),
         ]
     }
-}
-
-/// What a repair step is told: the checks that failed, and the end of the tests' output.
-pub(crate) fn repair_brief(verdict: &Verdict, test_command: Option<&str>) -> String {
-    let mut parts = vec![
-        "The plan's steps are done, but the gate measured a failure. Mend its cause. Do not delete, skip or weaken a test, or change a test setting, to get past it.".to_owned(),
-    ];
-    parts.extend(
-        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
-    );
-    for check in verdict.checks.iter().filter(|check| check.judgement == Judgement::Failed) {
-        parts.push(format!(
-            "The check `{}` failed:\n{}\nRemedy: {}",
-            check.name,
-            fenced("text", &check.detail),
-            check.remedy
-        ));
-    }
-    if !verdict.output.is_empty() {
-        parts.push(format!("The end of the output:\n{}", fenced("text", &verdict.output)));
-    }
-    parts.join("\n\n")
-}
-
-/// What a repair step is told when a person has turned down the changes to these `tests`.
-pub(crate) fn rejected_tests_brief(
-    tests: &[String],
-    why: &str,
-    test_command: Option<&str>,
-) -> String {
-    let mut parts = vec![
-        "The plan's steps changed or removed tests, and a person has rejected that. Unless their reason says otherwise, put those tests back as they were, and mend the code so that they pass.".to_owned(),
-        format!("Their reason:\n{}", fenced("text", why)),
-        format!("The tests:\n{}", fenced("text", &head(&tests.join("\n"), DIFF_BYTES))),
-    ];
-    parts.extend(
-        test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
-    );
-    parts.join("\n\n")
 }
 
 /// Writes a heading and its lines, or nothing if they are all empty.

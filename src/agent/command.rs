@@ -43,13 +43,16 @@ impl Tool for ShellTool {
         #[derive(Deserialize)]
         struct Input {
             command: String,
+            /// What a failure calls the command, as in "the check ".
+            #[serde(default)]
+            role: String,
         }
-        let Input { command } = serde_json::from_value(input)?;
+        let Input { command, role } = serde_json::from_value(input)?;
         let finished = run(&command, None, context, &mut |_, _| {}).await?;
         let (folder, _) = place(context)?;
         let is_own_script = lacked_own_script(&command, &finished.output, folder);
         let shown = excerpt(&context.secrets.hide(command.as_bytes()));
-        conclude(&format!("`{shown}`"), &finished, !is_own_script)
+        conclude(&format!("{role}`{shown}`"), &finished, !is_own_script)
     }
 }
 

@@ -130,6 +130,12 @@ pub trait Workspace: Send + Sync {
         Ok(None)
     }
 
+    /// Whether a hook that printed `output` failed for want of a program, and so says nothing of the work.
+    fn hook_lacked_program(&self, output: &str) -> bool {
+        let _ = output;
+        false
+    }
+
     /// Hands it back for reuse. One that is only dropped may be half written, and is never reused.
     async fn close(self: Box<Self>) {}
 }

@@ -2,14 +2,17 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use tokio_util::task::TaskTracker;
+
 use super::{
-    Engine, Shared,
     applier::Applier,
-    events::Wakers,
-    executor::Parts,
+    components::Components,
     gate::Gate,
+    handle::{Engine, Shared},
     recovery::{ErrorRecovery, PolicyRecovery},
     service::{Listener, StoreLifecycle},
+    verifier::Verifier,
+    wakers::Wakers,
 };
 use crate::{
     actor::{ExecuteActor, RuntimeActor, StrategizeActor, tool::ToolRunner},
@@ -23,7 +26,14 @@ pub struct EngineBuilder {
     service: StoreLifecycle,
     actors: HashMap<String, Arc<dyn ExecuteActor>>,
     strategists: HashMap<String, Arc<dyn StrategizeActor>>,
-    parts: Parts,
+    components: Components,
+}
+
+impl Engine {
+    /// Starts to build an engine that keeps its plans in `store`.
+    pub fn builder(store: impl Store + 'static) -> EngineBuilder {
+        EngineBuilder::new(Arc::new(store))
+    }
 }
 
 impl EngineBuilder {
@@ -33,7 +43,10 @@ impl EngineBuilder {
             service: StoreLifecycle::new(store),
             actors: HashMap::new(),
             strategists: HashMap::new(),
-            parts: Parts { recovery: Some(Arc::new(PolicyRecovery)), ..Parts::default() },
+            components: Components {
+                recovery: Some(Arc::new(PolicyRecovery)),
+                ..Components::default()
+            },
         }
     }
 
@@ -55,7 +68,7 @@ impl EngineBuilder {
 
     /// Gives the actors tools, and registers the [`RuntimeActor`], which works through them.
     pub fn tools(mut self, tools: ToolRunner) -> Self {
-        self.parts.tools = Some(tools);
+        self.components.tools = Some(tools);
         self.strategists
             .entry(RuntimeActor::NAME.to_owned())
             .or_insert_with(|| Arc::new(RuntimeActor));
@@ -65,46 +78,31 @@ impl EngineBuilder {
 
     /// Gives plans files: each step runs in `sandbox`, and its result is a changeset.
     pub fn files(mut self, sandbox: Arc<dyn Sandbox>, changesets: Arc<dyn ChangesetStore>) -> Self {
-        self.parts.context = Some(Arc::new(ExecutionContext::new(sandbox, changesets)));
+        self.components.context = Some(Arc::new(ExecutionContext::new(sandbox, changesets)));
         self
     }
 
-    /// Works on a git repository: worktrees and logs under `home`, the test gate, and Apply on a branch.
-    ///
-    /// A gate or an applier of your own, set after this, takes the place of the built-in one.
-    #[cfg(feature = "git")]
-    pub fn repository(
-        self,
-        repository: crate::git::repository::Repository,
-        home: impl Into<std::path::PathBuf>,
-    ) -> Self {
-        use crate::{
-            gate::TestGate,
-            git::{apply::GitApplier, changesets::GitChangesetStore, sandbox::GitSandbox},
-        };
-        let sandbox: Arc<dyn Sandbox> = Arc::new(GitSandbox::new(repository.clone(), home));
-        let changesets: Arc<dyn ChangesetStore> =
-            Arc::new(GitChangesetStore::new(repository.clone()));
-        self.gate(TestGate::new(Arc::clone(&sandbox), Arc::clone(&changesets)))
-            .applier(GitApplier::new(repository))
-            .files(sandbox, changesets)
+    /// Adds a verifier of each step's work, after the built-in ones.
+    pub fn verifier(mut self, verifier: impl Verifier + 'static) -> Self {
+        self.components.verifiers.push(Arc::new(verifier));
+        self
     }
 
     /// Has finished work judged before it may land.
     pub fn gate(mut self, gate: impl Gate + 'static) -> Self {
-        self.parts.gate = Some(Arc::new(gate));
+        self.components.gate = Some(Arc::new(gate));
         self
     }
 
     /// Has judged work landed. With no applier, a plan is complete after Execute.
     pub fn applier(mut self, applier: impl Applier + 'static) -> Self {
-        self.parts.applier = Some(Arc::new(applier));
+        self.components.applier = Some(Arc::new(applier));
         self
     }
 
     /// Replaces [`PolicyRecovery`].
     pub fn error_recovery(mut self, recovery: impl ErrorRecovery + 'static) -> Self {
-        self.parts.recovery = Some(Arc::new(recovery));
+        self.components.recovery = Some(Arc::new(recovery));
         self
     }
 
@@ -116,13 +114,13 @@ impl EngineBuilder {
 
     /// Caps the attempts that run at once, over all its plans. Plans take turns, and none is charged for the wait.
     pub fn max_attempts(mut self, attempts: usize) -> Self {
-        self.parts.limits.cap_engine(attempts);
+        self.components.limits.cap_engine(attempts);
         self
     }
 
     /// Caps the attempts that run at once in any one scope.
     pub fn max_attempts_per_scope(mut self, attempts: usize) -> Self {
-        self.parts.limits.per_scope = Some(attempts.max(1));
+        self.components.limits.per_scope = Some(attempts.max(1));
         self
     }
 
@@ -134,25 +132,26 @@ impl EngineBuilder {
 
     /// Replaces the system's clock.
     pub fn clock(mut self, clock: Clock) -> Self {
-        (self.parts.clock, self.service.clock) = (clock, clock);
+        self.components.clock = clock;
+        self.service.clock = clock;
         self
     }
 
     /// The engine.
     pub fn build(self) -> Engine {
-        let Self { mut service, actors, strategists, parts } = self;
+        let Self { mut service, actors, strategists, components } = self;
         let wakers = Arc::new(Wakers::default());
         service.listeners.push(wakers.clone());
-        let (service, (tasks, scope, parent)) = (Arc::new(service), Default::default());
         Engine(Arc::new(Shared {
-            service,
+            service: Arc::new(service),
             actors,
             strategists,
-            parts,
+            components,
             wakers,
-            tasks,
-            scope,
-            parent,
+            tasks: TaskTracker::new(),
+            has_live_target: false,
+            scope: None,
+            parent: None,
         }))
     }
 }

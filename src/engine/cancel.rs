@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     Engine,
-    service::{LifecycleService, patiently},
+    service::{LifecycleService, retry_transient},
 };
 use crate::{
     lifecycle::{Command, Plan, decide},
@@ -32,7 +32,7 @@ impl Engine {
         let plan = self.plan(id).await?;
         self.check_reach(&plan).await?;
         decide(&plan, Command::Cancel)?;
-        patiently(|| self.store().request_cancel(id)).await?;
+        retry_transient(|| self.store().request_cancel(id)).await?;
         let cancelled = self.await_cancel(id).await;
         if cancelled.is_err() {
             // Left standing, the request would cancel the plan whenever that next became possible.
@@ -44,15 +44,16 @@ impl Engine {
     async fn await_cancel(&self, id: PlanId) -> Result<Plan> {
         let asked = Instant::now();
         loop {
-            match self.drive(id, |run| run.stage(Command::Cancel).map(|()| None)).await {
+            match self.drive(id, |leased| leased.stage(Command::Cancel).map(|()| None)).await {
                 Err(error)
-                    if error.kind() == ErrorKind::Held && !self.0.parts.stop.is_cancelled() => {}
+                    if error.kind() == ErrorKind::Held
+                        && !self.0.components.stop.is_cancelled() => {}
                 ended => return ended,
             }
             if asked.elapsed() >= STOP_STEPS_AFTER {
                 // The owner may have begun to apply it meanwhile, and must then be left to finish.
                 decide(&self.plan(id).await?, Command::Cancel)?;
-                if let Some(context) = &self.0.parts.context {
+                if let Some(context) = &self.0.components.context {
                     context.sandbox().recover(id).await?;
                 }
             }

@@ -61,7 +61,7 @@ impl Candidate {
             head,
             results: results.collect(),
             cancellation,
-            ticks: plan.ticks(),
+            ticks: Ticks::of(plan),
         }
     }
 }

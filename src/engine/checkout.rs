@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, evidence::stacked, gc::remove};
+use super::{evidence::stacked, gc::remove, handle::Engine};
 use crate::{
     changeset::{Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::Screen},
     lifecycle::{Inputs, Plan, Refusal, State, StepState},
@@ -37,7 +37,7 @@ pub struct Checkout {
 
 /// What a checkout was made from, which is kept beside it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Source {
+struct CheckoutSource {
     /// The files that the person was given.
     shown: TreeId,
     /// What the changeset that they make starts from.
@@ -54,13 +54,14 @@ impl Engine {
     /// files. Edits that are there already are never overwritten.
     pub async fn checkout(&self, plan: &Plan, step: Option<&str>) -> Result<Checkout> {
         self.check_reach(plan).await?;
-        let (context, step) = (self.context()?, chosen_step(plan, step)?);
+        let context = self.context()?;
+        let step = chosen_step(plan, step)?;
         let folder = folder(context, plan, step.as_ref());
         let fresh = match &step {
             Some(key) => of_step(context, plan, key).await?,
             None => of_plan(context, plan).await?,
         };
-        let source = match Source::read(&folder) {
+        let source = match CheckoutSource::read(&folder) {
             Some(old) if old.shown == fresh.shown => fresh.clone(),
             Some(old) if files_in(context, &folder, &old).await? != old.shown => old,
             _ => {
@@ -90,11 +91,13 @@ impl Engine {
         if matches!(plan.state(), State::Applied | State::Cancelled) {
             return Err(Refusal::Finished(plan.state()).into());
         }
-        let (context, step) = (self.context()?, chosen_step(plan, step)?);
-        let (folder, changesets) =
-            (folder(context, plan, step.as_ref()), context.changeset_store());
+        let context = self.context()?;
+        let step = chosen_step(plan, step)?;
+        let folder = folder(context, plan, step.as_ref());
+        let changesets = context.changeset_store();
         let unfit = |message: String, hint| Err(Error::validation(message).with_hint(hint));
-        let Some(source) = Source::read(&folder).filter(|_| !plan.settings().read_only) else {
+        let source = if plan.settings().read_only { None } else { CheckoutSource::read(&folder) };
+        let Some(source) = source else {
             let what = step.map_or_else(|| "the plan".to_owned(), |key| format!("step {key}"));
             let message = format!("{what} has no checkout that can be amended");
             return unfit(message, "check it out, edit the files there, then amend it");
@@ -104,7 +107,9 @@ impl Engine {
         for path in &source.conflicts {
             let text = changesets.read(&edited, path).await?.unwrap_or_default();
             let mut lines = text.split(|byte| *byte == b'\n');
-            marked.extend(lines.any(|line| line.starts_with(b"<<<<<<< ")).then_some(path));
+            if lines.any(|line| line.starts_with(b"<<<<<<< ")) {
+                marked.push(path);
+            }
         }
         if !marked.is_empty() {
             let message = format!("a conflict is still marked in {}", listed(&marked));
@@ -144,13 +149,13 @@ impl Engine {
         if let (
             Some(mut source),
             Edit::Amend(_, made) | Edit::Settle(Settlement { changeset: made, .. }),
-        ) = (Source::read(&folder), &edit)
+        ) = (CheckoutSource::read(&folder), &edit)
         {
             // A further amendment of the whole plan is a further step, which holds only what is new.
             if let Edit::Amend(None, _) = edit {
                 source.input = made.output.clone();
             }
-            Source { shown: made.output.clone(), conflicts: Vec::new(), ..source }
+            CheckoutSource { shown: made.output.clone(), conflicts: Vec::new(), ..source }
                 .write(&folder)?;
         }
         Ok(amended)
@@ -186,7 +191,11 @@ pub(super) async fn unamended(context: &ExecutionContext, id: PlanId) -> Vec<Pat
 }
 
 /// Whether a checkout holds files that no changeset would carry, such as ignored ones.
-async fn has_files_left_out(context: &ExecutionContext, folder: &Path, source: &Source) -> bool {
+async fn has_files_left_out(
+    context: &ExecutionContext,
+    folder: &Path,
+    source: &CheckoutSource,
+) -> bool {
     if !folder.join("work").exists() {
         return false;
     }
@@ -196,12 +205,12 @@ async fn has_files_left_out(context: &ExecutionContext, folder: &Path, source: &
     workspace.snapshot().await.is_err() || !workspace.take_warnings().is_empty()
 }
 
-fn made_checkouts(context: &ExecutionContext, id: PlanId) -> Vec<(PathBuf, Source)> {
+fn made_checkouts(context: &ExecutionContext, id: PlanId) -> Vec<(PathBuf, CheckoutSource)> {
     let entries = fs::read_dir(checkouts(context, id)).into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.path(), Source::read(&entry.path())?))).collect()
+    entries.filter_map(|entry| Some((entry.path(), CheckoutSource::read(&entry.path())?))).collect()
 }
 
-impl Source {
+impl CheckoutSource {
     const FILE: &str = "source.json";
 
     fn read(folder: &Path) -> Option<Self> {
@@ -240,12 +249,16 @@ fn folder(context: &ExecutionContext, plan: &Plan, step: Option<&StepKey>) -> Pa
         .join(step.map_or("plan".to_owned(), |it| it.lineage().file_name()))
 }
 
-async fn files_in(context: &ExecutionContext, folder: &Path, source: &Source) -> Result<TreeId> {
+async fn files_in(
+    context: &ExecutionContext,
+    folder: &Path,
+    source: &CheckoutSource,
+) -> Result<TreeId> {
     context.sandbox().lend(folder, &source.shown).await?.snapshot().await
 }
 
 /// The step's input as it is now, with its latest changes on top.
-async fn of_step(context: &ExecutionContext, plan: &Plan, key: &StepKey) -> Result<Source> {
+async fn of_step(context: &ExecutionContext, plan: &Plan, key: &StepKey) -> Result<CheckoutSource> {
     let is_settled = |key: &StepKey| {
         plan.step(key.as_str())
             .is_some_and(|it| matches!(it.state, StepState::Done | StepState::Skipped))
@@ -263,19 +276,24 @@ async fn of_step(context: &ExecutionContext, plan: &Plan, key: &StepKey) -> Resu
 }
 
 /// All that is done, on the target as the plan last saw it.
-async fn of_plan(context: &ExecutionContext, plan: &Plan) -> Result<Source> {
+async fn of_plan(context: &ExecutionContext, plan: &Plan) -> Result<CheckoutSource> {
     let (first, base) = plan.first_base().zip(plan.base()).ok_or_else(no_files)?;
     let changesets = context.changeset_store().as_ref();
     let work = stacked(changesets, first.tree.clone(), &plan.changesets()).await?;
     if !plan.target_has_moved() {
-        return Ok(Source { shown: work.clone(), input: work, work: None, conflicts: Vec::new() });
+        return Ok(CheckoutSource {
+            shown: work.clone(),
+            input: work,
+            work: None,
+            conflicts: Vec::new(),
+        });
     }
     let changes = match (plan.head().and_then(|head| head.revision.as_ref()), plan.settlement()) {
         (Some(head), _) => vec![Changeset::new(base.tree.clone(), head.tree.clone())],
         (None, Some(settlement)) => settlement.changes_up_to(work.clone()).into(),
         (None, None) => vec![Changeset::new(first.tree.clone(), work.clone())],
     };
-    Ok(Source { work: Some(work), ..marked(context, &changes, base.tree.clone()).await? })
+    Ok(CheckoutSource { work: Some(work), ..marked(context, &changes, base.tree.clone()).await? })
 }
 
 /// `input`, with `changes` on top and their conflicts marked.
@@ -283,9 +301,10 @@ async fn marked(
     context: &ExecutionContext,
     changes: impl IntoIterator<Item = &Changeset>,
     input: TreeId,
-) -> Result<Source> {
-    let (changesets, mut shown, mut conflicts) =
-        (context.changeset_store(), input.clone(), Vec::new());
+) -> Result<CheckoutSource> {
+    let changesets = context.changeset_store();
+    let mut shown = input.clone();
+    let mut conflicts = Vec::new();
     for change in changes {
         shown = match changesets.replay(change, &shown).await? {
             Replay::Clean(tree) => tree,
@@ -295,7 +314,7 @@ async fn marked(
             }
         };
     }
-    Ok(Source { shown, input, work: None, conflicts })
+    Ok(CheckoutSource { shown, input, work: None, conflicts })
 }
 
 fn no_files() -> Error {

@@ -20,14 +20,12 @@ pub(crate) fn squashed_message<'a>(
     plan: &Plan,
     steps: impl Iterator<Item = &'a StrategyDecision>,
 ) -> String {
-    let (titles, trailers): (String, String) = steps
-        .map(|step| {
-            (
-                format!("- {}\n", excerpt(&step.title)),
-                format!("Planloom-Step: {}\n", one_line(step.key.as_str())),
-            )
-        })
-        .unzip();
+    let mut titles = String::new();
+    let mut trailers = String::new();
+    for step in steps {
+        titles += &format!("- {}\n", excerpt(&step.title));
+        trailers += &format!("Planloom-Step: {}\n", one_line(step.key.as_str()));
+    }
     format!(
         "{}\n\n{titles}\nPlanloom-Plan: {}\n{trailers}",
         one_line(&plan.spec().title),

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{
     Engine,
-    executor::{Parts, check_commands},
+    components::Components,
     typed::{Queued, Strategize, TypedPlan},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     plan::{
         decision::DecisionTree,
         error::{Error, Result},
-        record::{PlanSpec, Revision, Settings},
+        record::{PlanSpec, Revision},
         text::excerpt,
     },
 };
@@ -45,59 +45,48 @@ impl Engine {
         mut base: Option<Revision>,
         reserved: bool,
     ) -> Result<Plan> {
-        if let Some(scope) = self.0.scope.as_ref().filter(|_| spec.scope.is_empty()) {
+        if let Some(scope) = &self.0.scope
+            && spec.scope.is_empty()
+        {
             spec.scope.clone_from(scope);
         }
-        let parts = self.parts_for(&spec)?;
-        let gated = self.admit(&spec.settings)?;
+        let components = self.components_for(&spec)?;
+        let gated = components.admit(&spec.settings)?;
         spec.check_names()?;
         let title = self.read(&spec)?;
         if spec.title.is_empty() {
             spec.title = title;
         }
-        if let (Some(context), None) = (&parts.context, &base) {
+        if let (Some(context), None) = (&components.context, &base) {
             let (target, tip) =
                 context.changeset_store().tip(spec.settings.target.as_deref()).await?;
             spec.settings.create_target &= spec.settings.target.is_some();
-            (spec.settings.target, base) = (Some(target), Some(tip));
+            spec.settings.target = Some(target);
+            base = Some(tip);
         }
         let tree = base.as_ref().map(|base| &base.tree);
         self.refuse_secrets(tree, "the plan's text, a document or a setting", &spec).await?;
-        let applies = parts.applier.is_some() && !spec.settings.read_only;
+        let applies = components.applier.is_some() && !spec.settings.read_only;
         let origin =
             NewPlan { spec: Arc::new(spec), base, gated, applies, home: self.home().await? };
         let plan = self.0.service.record(origin, reserved).await?;
-        if let Some((context, base)) = parts.context.as_ref().zip(plan.first_base()) {
+        if let Some((context, base)) = components.context.as_ref().zip(plan.first_base()) {
             // This pins the base, which must outlive its branch.
             context.changeset_store().commit(plan.id(), base, &[]).await?;
         }
         Ok(plan)
     }
 
-    /// Refuses settings that this engine cannot honour, and says whether its gate judges them.
-    pub(super) fn admit(&self, settings: &Settings) -> Result<bool> {
-        settings.validate()?;
-        let parts = &self.0.parts;
-        check_commands(settings.commands(), parts.tools.as_ref())?;
-        if settings.test.is_some() && parts.gate.is_none() {
-            return Err(Error::validation(
-                "the plan has a test command, and the engine has no Gate to run it",
-            )
-            .with_hint("give the engine a repository or a gate"));
-        }
-        Ok(parts.gate.as_ref().is_some_and(|gate| gate.judges(settings)))
-    }
-
-    /// The engine's parts, with the actors that `spec` names.
-    pub(super) fn parts_for(&self, spec: &PlanSpec) -> Result<Parts> {
-        Ok(Parts {
+    /// The engine's components, with the actors that `spec` names.
+    pub(super) fn components_for(&self, spec: &PlanSpec) -> Result<Components> {
+        Ok(Components {
             actor: Some(registered(&self.0.actors, "actor", &spec.actor)?),
             strategist: spec
                 .strategist
                 .as_ref()
                 .map(|name| registered(&self.0.strategists, "strategist", name))
                 .transpose()?,
-            ..self.0.parts.clone()
+            ..self.0.components.clone()
         })
     }
 
@@ -114,10 +103,8 @@ impl Engine {
             (None, Some(_)) => (excerpt(&spec.definition), Default::default()),
             (None, None) => import_spec(spec).map(|read| (read.title, read.strategy))?,
         };
-        check_commands(
-            strategy.with_invariants(spec.settings.invariants.clone()).commands(),
-            self.0.parts.tools.as_ref(),
-        )?;
+        let strategy = strategy.with_invariants(spec.settings.invariants.clone());
+        self.0.components.check_commands(strategy.commands())?;
         Ok(title)
     }
 }

@@ -1,19 +1,12 @@
 //! Following a plan's log.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use tokio::sync::{Notify, futures::Notified};
 
-use super::{
-    Engine,
-    service::{Listener, patiently},
-};
+use super::{Engine, service::retry_transient};
 use crate::{
-    lifecycle::{Event, Recorded},
+    lifecycle::Recorded,
     plan::{error::Result, id::PlanId},
 };
 
@@ -27,38 +20,6 @@ pub struct Subscription {
     loaded: u64,
     unread: VecDeque<Recorded>,
     recorded: Arc<Notify>,
-}
-
-/// Wakes whoever waits, in this process, for what this process records.
-#[derive(Default)]
-pub(super) struct Wakers {
-    followed: Mutex<HashMap<PlanId, Weak<Notify>>>,
-    queued: Notify,
-}
-
-impl Wakers {
-    fn followed(&self) -> MutexGuard<'_, HashMap<PlanId, Weak<Notify>>> {
-        self.followed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn follow(&self, id: PlanId) -> Arc<Notify> {
-        let mut followed = self.followed();
-        followed.retain(|_, waker| waker.strong_count() > 0);
-        let waker = followed.get(&id).and_then(Weak::upgrade).unwrap_or_default();
-        followed.insert(id, Arc::downgrade(&waker));
-        waker
-    }
-}
-
-impl Listener for Wakers {
-    fn hear(&self, id: PlanId, entry: &Recorded) {
-        self.followed().get(&id).and_then(Weak::upgrade).inspect(|waker| waker.notify_waiters());
-        if let Event::Created(_) | Event::Approved(_) | Event::Corrected(..) | Event::Resumed =
-            entry.event
-        {
-            self.queued.notify_waiters();
-        }
-    }
 }
 
 impl Engine {
@@ -87,8 +48,9 @@ impl Subscription {
             let woken = self.recorded.notified();
             let row = self.engine.row(self.id).await?;
             if row.version > self.loaded {
-                self.unread =
-                    patiently(|| self.engine.store().load(self.id, self.loaded)).await?.into();
+                self.unread = retry_transient(|| self.engine.store().load(self.id, self.loaded))
+                    .await?
+                    .into();
                 self.loaded += self.unread.len() as u64;
             } else if row.standing.state.is_finished() {
                 break;

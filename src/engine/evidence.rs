@@ -24,33 +24,21 @@ impl Engine {
                 let step = plan.step(key).ok_or_else(|| Refusal::UnknownStep(key.into()))?;
                 step.latest_changeset().cloned()
             }
-            None => whole(plan, self.context()?.changeset_store().as_ref()).await?,
+            None => self.whole_changeset(plan).await?,
         };
         self.patch(plan, changeset.as_ref()).await
     }
 
-    /// The part of the plan's diff that changes tests and test settings.
-    #[cfg(feature = "git")]
-    pub async fn diff_of_tests(&self, plan: &Plan) -> Result<Vec<u8>> {
-        self.check_reach(plan).await?;
-        let changeset = whole(plan, self.context()?.changeset_store().as_ref()).await?;
-        self.patch_of_tests(plan, changeset.as_ref()).await
-    }
-
-    /// As [`Self::patch`], with only the changes to tests and test settings.
-    #[cfg(feature = "git")]
-    pub(crate) async fn patch_of_tests(
-        &self,
-        plan: &Plan,
-        changeset: Option<&Changeset>,
-    ) -> Result<Vec<u8>> {
-        self.check_reach(plan).await?;
-        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+    /// From the plan's base to its head, or to its finished steps if it has no head yet.
+    pub(crate) async fn whole_changeset(&self, plan: &Plan) -> Result<Option<Changeset>> {
         let changesets = self.context()?.changeset_store().as_ref();
-        let known = plan.verdict().map_or(&[][..], |verdict| &verdict.touched_tests);
-        let tests =
-            crate::gate::only_tests(changesets, changeset.clone(), plan.settings(), known).await?;
-        self.patch(plan, Some(&tests)).await
+        let head = plan.head().and_then(|head| head.revision.as_ref());
+        if let Some((base, head)) = plan.base().zip(head) {
+            return Ok(Some(Changeset::new(base.tree.clone(), head.tree.clone())));
+        }
+        let Some(base) = plan.first_base() else { return Ok(None) };
+        let tree = stacked(changesets, base.tree.clone(), &plan.changesets()).await?;
+        Ok(Some(Changeset::new(base.tree.clone(), tree)))
     }
 
     /// Any changeset in the plan's log, a superseded one too, as a patch.
@@ -97,21 +85,11 @@ impl Engine {
     }
 
     pub(crate) fn context(&self) -> Result<&ExecutionContext> {
-        self.0.parts.context.as_deref().ok_or_else(|| {
+        self.0.components.context.as_deref().ok_or_else(|| {
             Error::new(ErrorKind::Plan, "the plan's files are not here")
                 .with_hint("ask where the plan's repository is")
         })
     }
-}
-
-async fn whole(plan: &Plan, changesets: &dyn ChangesetStore) -> Result<Option<Changeset>> {
-    if let Some((base, head)) = plan.base().zip(plan.head().and_then(|head| head.revision.as_ref()))
-    {
-        return Ok(Some(Changeset::new(base.tree.clone(), head.tree.clone())));
-    }
-    let Some(base) = plan.first_base() else { return Ok(None) };
-    let tree = stacked(changesets, base.tree.clone(), &plan.changesets()).await?;
-    Ok(Some(Changeset::new(base.tree.clone(), tree)))
 }
 
 /// `tree`, with each of `changes` that fits on it.

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Engine,
-    service::{LifecycleService, patiently},
+    service::{LifecycleService, retry_transient},
 };
 use crate::{
     changeset::ChangesetStore,
@@ -35,8 +35,9 @@ impl Engine {
     /// lies idle in the sandbox. The record stays, and so does everything of an unfinished plan.
     pub async fn gc(&self) -> Result<Collected> {
         let mut collected = Collected::default();
-        let Some(context) = &self.0.parts.context else { return Ok(collected) };
-        let (sandbox, changesets) = (context.sandbox(), context.changeset_store());
+        let Some(context) = &self.0.components.context else { return Ok(collected) };
+        let sandbox = context.sandbox();
+        let changesets = context.changeset_store();
         for row in self.list(&Filter::default()).await? {
             if !row.standing.state.is_finished() || !changesets.keeps(row.id).await? {
                 continue;
@@ -70,7 +71,8 @@ impl Engine {
     }
 
     async fn purge_under(&self, lease: &Lease) -> Result<()> {
-        let (id, state) = (lease.plan_id, self.row(lease.plan_id).await?.standing.state);
+        let id = lease.plan_id;
+        let state = self.row(id).await?.standing.state;
         if !state.is_finished() {
             return Err(Error::new(
                 ErrorKind::Plan,
@@ -78,12 +80,12 @@ impl Engine {
             )
             .with_hint("cancel it first"));
         }
-        if let Some(context) = &self.0.parts.context {
+        if let Some(context) = &self.0.components.context {
             self.remove_checkouts(id).await?;
             context.changeset_store().release(id, &[]).await?;
             remove(&context.sandbox().files(id))?;
         }
-        patiently(|| self.store().purge(lease)).await
+        retry_transient(|| self.store().purge(lease)).await
     }
 }
 

@@ -17,7 +17,7 @@ impl Engine {
         applier.rollback(&candidate).await
     }
 
-    /// What undid the plan, if anything has: with git, a commit on its target.
+    /// What undid the plan, if anything has, such as a commit on its target.
     pub async fn rolled_back(&self, plan: &Plan) -> Result<Option<String>> {
         self.check_scope(plan)?;
         match self.landed(plan) {
@@ -27,8 +27,11 @@ impl Engine {
     }
 
     pub(super) fn landed(&self, plan: &Plan) -> Option<(&dyn Applier, Candidate)> {
-        let head = plan.head().filter(|_| plan.state() == State::Applied)?.clone();
-        let candidate = Candidate::of(plan, head, self.0.parts.stop.child_token());
-        Some((self.0.parts.applier.as_deref()?, candidate))
+        if plan.state() != State::Applied {
+            return None;
+        }
+        let head = plan.head()?.clone();
+        let candidate = Candidate::of(plan, head, self.0.components.stop.child_token());
+        Some((self.0.components.applier.as_deref()?, candidate))
     }
 }

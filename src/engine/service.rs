@@ -12,10 +12,8 @@ use uuid::Uuid;
 use crate::{
     lifecycle::{Event, NewPlan, Plan, Recorded},
     plan::{
-        decision::Strategy,
         error::{Error, ErrorKind, Result},
         id::{PlanId, StepKey},
-        json::check_depth,
     },
     store::{Append, Filter, Lease, PlanRow, Standing, Store, clock::Clock, owner::Owner},
 };
@@ -111,9 +109,7 @@ impl StoreLifecycle {
     /// Records a new plan, or gives the one that has its key. One that is `reserved` is kept from
     /// workers, for this process to claim.
     pub(crate) async fn record(&self, origin: NewPlan, reserved: bool) -> Result<Plan> {
-        check_depth("project_links", &origin.spec.project_links)?;
-        check_depth("metadata", &origin.spec.metadata)?;
-        origin.spec.steps.iter().try_for_each(Strategy::check_inputs)?;
+        origin.validate()?;
         let plan = Plan::new(self.next_id().await?, origin.clone());
         let first = Append::new(
             0,
@@ -125,12 +121,12 @@ impl StoreLifecycle {
         if reserved {
             row.claim(&Owner::reservation(), first.at, self.clock.after(self.ttl))?;
         }
-        let id = patiently(|| self.store.create(&row, &first)).await?;
+        let id = retry_transient(|| self.store.create(&row, &first)).await?;
         if id == plan.id() {
             self.announce(id, &first);
             return Ok(plan);
         }
-        let log = patiently(|| self.store.load(id, 0)).await?;
+        let log = retry_transient(|| self.store.load(id, 0)).await?;
         match log.first().map(|entry| &entry.event) {
             Some(Event::Created(earlier)) if earlier.spec != origin.spec => Err(Error::validation(
                 format!("that idempotency key was used for another request, plan {id}"),
@@ -143,7 +139,7 @@ impl StoreLifecycle {
     /// An id that sorts after every stored one, even if some clock was ahead when that was made.
     async fn next_id(&self) -> Result<PlanId> {
         let newest = Filter { limit: Some(1), ..Filter::default() };
-        let newest = patiently(|| self.store.list(&newest)).await?.pop();
+        let newest = retry_transient(|| self.store.list(&newest)).await?.pop();
         let id = PlanId::from(Uuid::now_v7());
         Ok(newest.map_or(id, |newest| id.moved_after(newest.id)))
     }
@@ -162,7 +158,9 @@ impl StoreLifecycle {
 }
 
 /// Makes a store call again while its error may pass. Every call is harmless to repeat.
-pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+pub(crate) async fn retry_transient<T, F: Future<Output = Result<T>>>(
+    call: impl Fn() -> F,
+) -> Result<T> {
     for tries in 0..8 {
         match call().await {
             Err(error) if error.is_transient() => tracing::warn!(%error, "trying the store again"),
@@ -186,16 +184,16 @@ impl LifecycleService for StoreLifecycle {
     async fn load(&self, id: PlanId) -> Result<Plan> {
         Plan::replay(
             id,
-            patiently(|| self.store.load(id, 0)).await?.iter().map(|entry| &entry.event),
+            retry_transient(|| self.store.load(id, 0)).await?.iter().map(|entry| &entry.event),
         )
     }
 
     async fn claim(&self, id: PlanId) -> Result<Lease> {
         let owner = Owner::this_process();
-        let claim = || patiently(|| self.store.claim(id, &owner, self.ttl));
+        let claim = || retry_transient(|| self.store.claim(id, &owner, self.ttl));
         match claim().await {
             Err(held) if held.kind() == ErrorKind::Held => {
-                let row = patiently(|| self.store.row(id)).await?;
+                let row = retry_transient(|| self.store.row(id)).await?;
                 let is_kept = |by: &Owner| !by.is_dead() && *by != Owner::reservation();
                 if row.holder.as_ref().is_some_and(|holder| is_kept(&holder.owner)) {
                     return Err(held);
@@ -217,16 +215,16 @@ impl LifecycleService for StoreLifecycle {
     }
 
     async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        patiently(|| self.store.withdraw_cancel(id)).await
+        retry_transient(|| self.store.withdraw_cancel(id)).await
     }
 
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {
-        patiently(|| self.store.append(lease, append)).await?;
+        retry_transient(|| self.store.append(lease, append)).await?;
         self.announce(lease.plan_id, append);
         Ok(())
     }
 
     async fn release(&self, lease: &Lease) -> Result<()> {
-        patiently(|| self.store.release(lease)).await
+        retry_transient(|| self.store.release(lease)).await
     }
 }

@@ -1,9 +1,6 @@
 //! What a person does to a plan that is under way: corrections and approvals.
 
-use super::{
-    Engine,
-    executor::{Run, check_commands},
-};
+use super::{Engine, executor::LeasedPlan};
 use crate::{
     lifecycle::{Command, Phase, Plan},
     plan::{
@@ -32,9 +29,9 @@ impl Engine {
     /// ```
     pub async fn correct(&self, id: PlanId, correction: Correction) -> Result<Plan> {
         let engine = self.clone();
-        self.drive(id, move |run| {
-            engine.stage_correction(run, correction)?;
-            Ok(Some((run.plan().phase(), Phase::Execute)))
+        self.drive(id, move |leased| {
+            engine.stage_correction(leased, correction)?;
+            Ok(Some((leased.plan().phase(), Phase::Execute)))
         })
         .await
     }
@@ -42,20 +39,21 @@ impl Engine {
     /// As [`Self::correct`], but it only records the correction, and leaves the plan queued.
     pub async fn record_correction(&self, id: PlanId, correction: Correction) -> Result<Plan> {
         let engine = self.clone();
-        self.drive(id, move |run| engine.stage_correction(run, correction).map(|()| None)).await
+        self.drive(id, move |leased| engine.stage_correction(leased, correction).map(|()| None))
+            .await
     }
 
-    fn stage_correction(&self, run: &mut Run, correction: Correction) -> Result<()> {
-        self.leave_to_session(run.plan())?;
-        run.stage(run.plan().correct(correction)?)?;
-        check_commands(run.plan().tree().strategy().commands(), self.0.parts.tools.as_ref())
+    fn stage_correction(&self, leased: &mut LeasedPlan, correction: Correction) -> Result<()> {
+        self.check_target_kind(leased.plan())?;
+        leased.stage(leased.plan().correct(correction)?)?;
+        self.0.components.check_commands(leased.plan().tree().strategy().commands())
     }
 
     /// Grants the plan's [`approval`](Plan::approval), and queues it.
     ///
     /// Pass the `subject` that the person was shown, so that it is refused if the plan has changed since.
     pub async fn approve(&self, id: PlanId, subject: Option<Digest>) -> Result<Plan> {
-        self.drive(id, |run| run.stage(Command::Approve(subject)).map(|()| None)).await
+        self.drive(id, |leased| leased.stage(Command::Approve(subject)).map(|()| None)).await
     }
 
     /// Turns that approval down. A step is queued to run again, and is told `why`. A strategy or an
@@ -67,6 +65,6 @@ impl Engine {
         why: impl Into<String>,
     ) -> Result<Plan> {
         let reject = Command::Reject(subject, why.into());
-        self.drive(id, |run| run.stage(reject).map(|()| None)).await
+        self.drive(id, |leased| leased.stage(reject).map(|()| None)).await
     }
 }

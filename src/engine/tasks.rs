@@ -8,9 +8,14 @@ use std::{
 
 use futures_util::FutureExt;
 use tokio::task::JoinHandle;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Instrument;
 
-use super::{Engine, Opening, executor::Run, remaining_phases};
+use super::{
+    drive::{Opening, remaining_phases},
+    executor::LeasedPlan,
+    handle::Engine,
+};
 use crate::{
     lifecycle::{Command, Plan, State},
     plan::{
@@ -62,8 +67,8 @@ impl Engine {
     /// [`Worker`](crate::Worker) keeps watching for those, and for plans that were never started.
     pub async fn recover(&self) -> Result<Vec<PlanHandle>> {
         let work = Some(Work::within(self.abilities().await?));
-        let (rows, now) =
-            (self.list(&Filter { work, ..Filter::default() }).await?, self.0.parts.clock.now());
+        let rows = self.list(&Filter { work, ..Filter::default() }).await?;
+        let now = self.0.components.clock.now();
         let orphans = rows.iter().filter(|row| row.is_interrupted(now));
         Ok(orphans.map(|row| self.take_up(row.id, None, |_| Ok(()))).collect())
     }
@@ -77,16 +82,20 @@ impl Engine {
     ) -> PlanHandle {
         let engine = self.clone();
         let task = self.spawn(async move {
-            let opening = move |run: &mut Run| {
-                accept(run.plan())?;
-                run.may_park = lease.is_some();
-                if run.plan().state() == State::Processing {
-                    run.stage(Command::Recover)?;
+            let opening = move |leased: &mut LeasedPlan| {
+                accept(leased.plan())?;
+                leased.may_park = lease.is_some();
+                if leased.plan().state() == State::Processing {
+                    leased.stage(Command::Recover)?;
                 }
-                Ok((run.plan().state() == State::Queued).then(|| remaining_phases(run.plan())))
+                let plan = leased.plan();
+                Ok(if plan.state() == State::Queued { Some(remaining_phases(plan)) } else { None })
             };
             let plan = engine.hold(id, lease, opening).await?;
-            plan.error_details().map(Into::into).map_or(Ok(plan), Err)
+            match plan.error_details() {
+                Some(failure) => Err(failure.into()),
+                None => Ok(plan),
+            }
         });
         PlanHandle { id, task }
     }
@@ -99,16 +108,17 @@ impl Engine {
     ///
     /// On a [scoped](Self::scoped) engine, it stops only what was started through that one.
     pub async fn shutdown(&self, grace: Duration) {
-        self.0.parts.drain.cancel();
-        _ = tokio::time::timeout(grace, self.0.tasks.closed()).await;
+        self.0.components.drain.cancel();
+        self.0.tasks.close();
+        _ = tokio::time::timeout(grace, self.0.tasks.wait()).await;
         self.interrupt();
-        _ = tokio::time::timeout(LAST_WRITES, self.0.tasks.closed()).await;
+        _ = tokio::time::timeout(LAST_WRITES, self.0.tasks.wait()).await;
     }
 
     /// Stops every plan that this engine is driving, ready to resume, and any that it is given later.
     pub fn interrupt(&self) {
-        self.0.parts.drain.cancel();
-        self.0.parts.stop.cancel();
+        self.0.components.drain.cancel();
+        self.0.components.stop.cancel();
     }
 
     /// Runs `work` to its end, whatever becomes of the caller's future.
@@ -129,14 +139,18 @@ impl Engine {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> JoinHandle<T> {
-        let counted = self.count_as_busy();
-        tokio::spawn(work.map(|done| (done, counted).0).in_current_span())
+        let busy = self.count_as_busy();
+        let work = async move {
+            let _busy = busy; // Held until the work ends.
+            work.await
+        };
+        tokio::spawn(work.in_current_span())
     }
 
     /// Keeps a shutdown waiting for as long as the result is held.
-    pub(crate) fn count_as_busy(&self) -> impl Send + use<> {
+    pub(crate) fn count_as_busy(&self) -> Vec<TaskTrackerToken> {
         let engines = std::iter::successors(Some(self), |engine| engine.0.parent.as_ref());
-        Vec::from_iter(engines.map(|engine| engine.0.tasks.subscribe()))
+        Vec::from_iter(engines.map(|engine| engine.0.tasks.token()))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How long a plan is passed over once this worker has been unable to drive it.
-const SHUN: Duration = Duration::from_secs(30);
+const PASS_OVER: Duration = Duration::from_secs(30);
 
 type Accept = dyn Fn(&Plan) -> Result<()> + Send + Sync;
 
@@ -43,21 +43,20 @@ pub struct Worker {
     accept: Arc<Accept>,
     /// The scope of each plan that it drives.
     driving: HashMap<PlanId, String>,
-    shunned: HashMap<PlanId, Instant>,
+    passed_over: HashMap<PlanId, Instant>,
 }
 
 impl Worker {
     /// A worker that drives up to 64 plans at once, and looks for more each second.
     pub fn new(engine: &Engine) -> Self {
-        let (driving, shunned) = Default::default();
         Self {
             engine: engine.clone(),
             max_plans: 64,
             poll: Duration::from_secs(1),
             drain: false,
             accept: Arc::new(|_| Ok(())),
-            driving,
-            shunned,
+            driving: HashMap::new(),
+            passed_over: HashMap::new(),
         }
     }
 
@@ -89,9 +88,11 @@ impl Worker {
     /// It waits for a store that is out of reach. It fails only with an error that cannot pass, once its plans have ended.
     pub async fn run(mut self, mut ended: impl FnMut(PlanId, Result<Plan>)) -> Result<()> {
         let engine = self.engine.clone();
-        let (abilities, mut running) = (engine.abilities().await?, FuturesUnordered::new());
-        let (mut outcome, mut next_sweep) = (Ok(()), Instant::now());
-        while outcome.is_ok() && !engine.parts().drain.is_cancelled() {
+        let abilities = engine.abilities().await?;
+        let mut running = FuturesUnordered::new();
+        let mut outcome = Ok(());
+        let mut next_sweep = Instant::now();
+        while outcome.is_ok() && !engine.components().drain.is_cancelled() {
             let queued = engine.queued();
             let is_sweep = Instant::now() >= next_sweep || (self.drain && running.is_empty());
             if is_sweep {
@@ -124,7 +125,7 @@ impl Worker {
                 () = queued => None,
                 () = engine.store().work_arrived() => None,
                 () = sleep_until(next_sweep) => None,
-                () = engine.parts().drain.cancelled() => None,
+                () = engine.components().drain.cancelled() => None,
             };
             while let Some((id, result)) = done {
                 self.let_go(id, &result);
@@ -140,8 +141,8 @@ impl Worker {
 
     /// Claims what there is room for. `None` says that it has drained the store.
     async fn look(&mut self, abilities: &[String], is_sweep: bool) -> Result<Option<Vec<PlanRow>>> {
-        self.shunned.retain(|_, until| self.drain || *until > Instant::now());
-        let except = self.driving.keys().chain(self.shunned.keys()).copied().collect();
+        self.passed_over.retain(|_, until| self.drain || *until > Instant::now());
+        let except = self.driving.keys().chain(self.passed_over.keys()).copied().collect();
         let all = Work { except, ..Work::within(abilities.to_vec()) };
         if self.driving.len() >= self.max_plans {
             return Ok(Some(Vec::new()));
@@ -152,13 +153,14 @@ impl Worker {
         }
         // An owner on this machine that has died need not be waited for.
         let store = self.engine.store();
-        let (mut is_left, mut has_freed) = (false, false);
-        let now = self.engine.parts().clock.now();
+        let mut is_left = false;
+        let mut has_freed = false;
+        let now = self.engine.components().clock.now();
         for row in store.list(&Filter { work: Some(all.clone()), ..Filter::default() }).await? {
             match &row.holder {
                 Some(holder) if holder.owner.is_dead() => {
                     store.release(&row.lease()).await?;
-                    (is_left, has_freed) = (true, true);
+                    has_freed = true;
                 }
                 Some(holder) => {
                     is_left |= holder.expires_at <= now || holder.owner.is_this_process()
@@ -166,20 +168,24 @@ impl Worker {
                 None => is_left = true,
             }
         }
-        match (has_freed, is_left || !self.drain || !self.driving.is_empty()) {
-            (true, _) => self.claim(all).await.map(Some),
-            (false, goes_on) => Ok(goes_on.then(Vec::new)),
+        if has_freed {
+            return self.claim(all).await.map(Some);
         }
+        let is_drained = self.drain && !is_left && self.driving.is_empty();
+        Ok(if is_drained { None } else { Some(Vec::new()) })
     }
 
     /// A scope gets no more plans than it may have attempts, so that one with a backlog starves no other.
     async fn claim(&self, work: Work) -> Result<Vec<PlanRow>> {
-        let (parts, mut plans) = (self.engine.parts(), HashMap::<_, usize>::new());
-        self.driving.values().for_each(|scope| *plans.entry(scope).or_default() += 1);
-        let per_scope = parts.limits.per_scope.unwrap_or(usize::MAX);
+        let components = self.engine.components();
+        let mut plans = HashMap::<_, usize>::new();
+        for scope in self.driving.values() {
+            *plans.entry(scope).or_default() += 1;
+        }
+        let per_scope = components.limits.per_scope.unwrap_or(usize::MAX);
         let full = plans.into_iter().filter(|(_, plans)| *plans >= per_scope);
         let work = Work {
-            due_by: parts.clock.now(),
+            due_by: components.clock.now(),
             except_scopes: full.map(|(it, _)| it.clone()).collect(),
             ..work
         };
@@ -199,7 +205,7 @@ impl Worker {
             && matches!(error.kind(), Environment | Plan | Store | Validation)
             && !error.is_transient()
         {
-            self.shunned.insert(id, Instant::now() + SHUN);
+            self.passed_over.insert(id, Instant::now() + PASS_OVER);
         }
     }
 }

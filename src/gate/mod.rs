@@ -8,6 +8,7 @@
 mod change;
 mod checks;
 mod compare;
+mod engine;
 mod run;
 
 use std::sync::Arc;

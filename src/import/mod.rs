@@ -8,6 +8,7 @@ mod outline;
 #[cfg(feature = "cli")]
 mod refusal;
 mod report;
+mod revision;
 mod source;
 mod status;
 mod structured;

@@ -1,6 +1,12 @@
 //! What a plan may not do until a person has seen it.
 
-use super::{Event, Phase, Plan, StepMove, StepState};
+use super::{
+    approvals::Approvals,
+    command::StepMove,
+    event::Event,
+    plan::Plan,
+    state::{Phase, StepState},
+};
 use crate::plan::{
     decision::{Role, StrategyDecision},
     error::{Error, ErrorKind},
@@ -8,23 +14,6 @@ use crate::plan::{
     record::{Approval, ApprovalPoint, Edit, PlanSpec, Verdict},
     text::listed,
 };
-
-/// What has been asked, and answered.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Approvals {
-    /// Names the strategy, if it needs an approval.
-    strategy: Option<Digest>,
-    /// The lineages of the steps whose latest results need one.
-    steps: Vec<StepKey>,
-    granted_strategy: Option<Digest>,
-    granted_apply: Option<Digest>,
-    /// It outlasts a new verdict, since it names the changes to the tests and nothing else.
-    pub(super) granted_tests: Option<Digest>,
-    /// What was turned down, and why. Only a correction clears it.
-    rejection: Option<(Approval, String)>,
-    /// Whether the last event was an approval.
-    pub(super) is_fresh: bool,
-}
 
 impl Plan {
     /// What must be approved before the plan can go any further.
@@ -38,8 +27,10 @@ impl Plan {
         if let Some((rejected, _)) = rejection {
             return Some(rejected.clone());
         }
-        if let Some(subject) = strategy.clone().filter(|_| strategy != granted_strategy) {
-            return Some(whole(ApprovalPoint::Strategy, subject));
+        if let Some(subject) = strategy
+            && strategy != granted_strategy
+        {
+            return Some(whole(ApprovalPoint::Strategy, subject.clone()));
         }
         if let Some(subject) = self.verdict().and_then(Verdict::tests_to_approve) {
             return Some(whole(ApprovalPoint::Tests, subject.clone()));
@@ -48,8 +39,10 @@ impl Plan {
             return self.approvals.steps.iter().find_map(|lineage| self.result_to_approve(lineage));
         }
         let subject = Digest::of(&(&self.head()?.digest, &self.settings().target));
-        (self.waits_at(ApprovalPoint::Apply) && granted_apply.as_ref() != Some(&subject))
-            .then(|| whole(ApprovalPoint::Apply, subject))
+        if !self.waits_at(ApprovalPoint::Apply) || granted_apply.as_ref() == Some(&subject) {
+            return None;
+        }
+        Some(whole(ApprovalPoint::Apply, subject))
     }
 
     /// Why its strategy, its changed tests or its Apply was turned down, until it is corrected.
@@ -87,18 +80,20 @@ impl Plan {
         Some(Error::new(ErrorKind::Approval, message))
     }
 
-    /// Folds in an event that the rest of the plan has taken already.
+    /// Brings the approvals up to date with an event that is already folded into the rest of the plan.
     pub(super) fn track_approvals(&mut self, event: &Event) {
         self.approvals.is_fresh = matches!(event, Event::Approved(_));
         match event {
             Event::Step(key, StepMove::Finished(_)) if self.waits_at(ApprovalPoint::Steps) => {
-                let step = self.board.tree.get(key.as_str());
-                let theirs = step.filter(|step| step.role != Role::Tick && step.by_hand.is_none());
-                self.approvals.steps.retain(|it| Some(it) != step.map(StrategyDecision::lineage));
-                self.approvals.steps.extend(theirs.map(|step| step.lineage().clone()));
+                let Some(step) = self.schedule.tree.get(key.as_str()) else { return };
+                self.approvals.steps.retain(|lineage| lineage != step.lineage());
+                // Only an actor's work needs a person to look at it.
+                if !step.role.is_derived() && step.by_hand.is_none() {
+                    self.approvals.steps.push(step.lineage().clone());
+                }
             }
             Event::Approved(Approval { step: Some(key), .. }) => {
-                let lineage = self.board.tree.get(key.as_str()).map(StrategyDecision::lineage);
+                let lineage = self.schedule.tree.get(key.as_str()).map(StrategyDecision::lineage);
                 self.approvals.steps.retain(|it| Some(it) != lineage);
             }
             Event::Approved(Approval { point: ApprovalPoint::Apply, subject, .. }) => {
@@ -114,9 +109,11 @@ impl Plan {
                 self.approvals.rejection = Some((approval.clone(), why.clone()));
             }
             Event::Corrected(correction, _) => {
-                let is_new = matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_));
-                self.approvals.granted_strategy.take_if(|_| is_new);
-                (self.approvals.granted_apply, self.approvals.rejection) = (None, None);
+                if matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_)) {
+                    self.approvals.granted_strategy = None;
+                }
+                self.approvals.granted_apply = None;
+                self.approvals.rejection = None;
                 self.approvals.strategy = self.strategy_subject();
             }
             Event::Decided(_) | Event::Configured { .. } => {
@@ -132,20 +129,24 @@ impl Plan {
 
     fn result_to_approve(&self, lineage: &StepKey) -> Option<Approval> {
         let (step, progress) = self.steps().find(|(step, _)| step.lineage() == lineage)?;
-        let result = progress.result.as_ref().filter(|_| progress.state == StepState::Done)?;
+        if progress.state != StepState::Done {
+            return None;
+        }
+        let result = progress.result.as_ref()?;
         let subject = Digest::of(&(lineage, progress.attempts, &result.identity));
         Some(Approval { point: ApprovalPoint::Steps, step: Some(step.key.clone()), subject })
     }
 
-    /// Leaves out the steps that planloom adds, and what a person does to single steps.
+    /// A digest of the planned steps, if they need an approval. Steps that planloom adds do not count.
     fn strategy_subject(&self) -> Option<Digest> {
         let is_asked = self.waits_at(ApprovalPoint::Strategy) && self.decision_root_id().is_some();
-        (is_asked || !self.proposed_commands().is_empty()).then(|| {
-            let strategy = self.tree().strategy();
-            let planned = strategy.decisions.iter().filter(|step| step.role == Role::Planned);
-            let steps = planned.map(|step| (&step.key, step.wording(), &step.after, &step.follows));
-            Digest::of(&(steps.collect::<Vec<_>>(), &strategy.groups, &strategy.invariants))
-        })
+        if !is_asked && self.proposed_commands().is_empty() {
+            return None;
+        }
+        let strategy = self.tree().strategy();
+        let planned = strategy.decisions.iter().filter(|step| step.role == Role::Planned);
+        let steps = planned.map(|step| (&step.key, step.wording(), &step.after, &step.follows));
+        Some(Digest::of(&(steps.collect::<Vec<_>>(), &strategy.groups, &strategy.invariants)))
     }
 
     /// Each command that a stranger or the plan's own agent thought of, with its place.
@@ -153,7 +154,10 @@ impl Plan {
         let spec = self.spec();
         let is_proposed =
             spec.untrusted || spec.strategist.as_deref() == Some(PlanSpec::RUNTIME_ACTOR);
-        let steps = self.tree().decisions().iter().filter(|_| is_proposed);
+        if !is_proposed {
+            return Vec::new();
+        }
+        let steps = self.tree().decisions().iter();
         let commands = steps.flat_map(|step| {
             let commands = step.shell.iter().chain(&step.checks);
             commands.map(|command| format!("step {}: {command:?}", step.key))

@@ -1,19 +1,20 @@
-//! The transition table.
+//! Every transition of a plan: the events that a command gives, or why it is refused.
 
 use std::sync::Arc;
 
 use super::{
-    Command as Do, Event,
-    Phase::{self, Apply, Execute, Strategize},
-    Plan, Refusal,
-    State::{Applied, Cancelled, Complete, Errored, Processing, Queued, Waiting},
-    StepMove, StepState,
+    command::{Command, StepMove},
+    event::Event,
+    plan::Plan,
+    refusal::Refusal,
+    state::{Phase, State, StepState},
+    step::{Stage, Work},
 };
 use crate::plan::{
     decision::DecisionTree,
     error::{Error, ErrorKind},
     id::{Digest, StepKey},
-    record::{Approval, Edit, Failure, Judgement, Settings},
+    record::{Approval, Correction, Edit, Failure, Judgement, Settings},
     retry::Retry,
 };
 
@@ -24,61 +25,141 @@ type Decision = Result<Vec<Event>, Refusal>;
 /// Decides every transition: the events that `command` gives, or why it is refused.
 ///
 /// A harmless repeat, such as cancelling a cancelled plan, gives no events.
-#[rustfmt::skip] // One row of the table to a line.
-pub fn decide(plan: &Plan, command: Do) -> Decision {
-    let (phase, state) = (plan.phase(), plan.state());
-    match (phase, state, command) {
-        (_, Queued, Do::Resume) if plan.was_suspended() && has_given_up_a_step(plan) => Ok(vec![Event::Resumed]),
-        (_, Cancelled, Do::Cancel) | (_, Applied | Complete | Queued, Do::Resume) => Ok(vec![]),
-        (_, Applied | Cancelled, _) => Err(Refusal::Finished(state)),
-        (_, _, Do::Start(needed)) if needed != phase => Err(Refusal::WrongPhase { needed, actual: phase }),
-        (_, Queued, Do::Start(_)) => Ok(vec![Event::Started(phase)]),
-        (_, _, Do::Start(_)) => Err(Refusal::NotQueued(state)),
-        (_, _, Do::Cancel | Do::Configure { .. } | Do::Correct(..)) if plan.is_applying() => Err(Refusal::Applying),
-        (_, _, Do::Correct(correction, tree)) => Ok(vec![Event::Corrected(correction, tree)]),
-        (_, Complete, _) => Err(Refusal::Finished(state)),
-        (_, _, Do::Cancel) => Ok(vec![Event::Cancelled]),
-        (_, _, Do::Approve(None)) if plan.approvals.is_fresh => Ok(vec![]),
-        (_, _, Do::Approve(shown)) => Ok(vec![Event::Approved(awaited(plan, shown)?)]),
-        (_, _, Do::Reject(shown, why)) => reject(plan, awaited(plan, shown)?, why),
-        (_, Processing | Waiting | Errored, Do::Resume) => Ok(vec![Event::Resumed]),
-        (_, Queued, Do::Configure { goal, settings, gated }) => may_become(plan, &settings).map(|()| vec![Event::Configured { goal, settings, gated }]),
-        (_, _, Do::Configure { .. }) => Err(Refusal::NotQueued(state)),
-        (_, Queued | Waiting | Errored, _) => Err(Refusal::NotProcessing(state)),
+pub fn decide(plan: &Plan, command: Command) -> Decision {
+    let mut events = match (plan.state(), command) {
+        (State::Cancelled, Command::Cancel) => Vec::new(),
+        (State::Applied | State::Complete, Command::Resume) => Vec::new(),
+        (state @ (State::Applied | State::Cancelled), _) => return Err(Refusal::Finished(state)),
+        (_, command) => in_any_phase(plan, command)?,
+    };
+    for event in &mut events {
+        event.make_readable()?;
+    }
+    Ok(events)
+}
 
-        (_, Processing, Do::Halt(failure)) => Ok(vec![Event::Halted(phase, failure)]),
-        (_, Processing, Do::Suspend) => Ok(vec![Event::Suspended]),
-        (_, Processing, Do::Spend(usage)) => Ok(vec![Event::Spent(usage)]),
-        (_, Processing, Do::Recover) if plan.fruitless_recoveries < MAX_RECOVERIES => Ok(vec![Event::Recovered]),
-        (_, Processing, Do::Recover) => Ok(vec![Event::Halted(phase, keeps_crashing())]),
-
-        (Strategize | Execute, _, Do::Decide(tree)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Decided(tree)),
-        (Strategize | Execute, _, Do::Defer(until)) => only_if(plan.board.running == 0, Refusal::Unfinished, Event::Deferred(until)),
-        (Strategize, _, Do::Complete) => only_if(plan.decision_root_id().is_some(), Refusal::NoDecisions, Event::Completed(phase)),
-
-        (Execute | Apply, _, Do::Step(_, StepMove::Started | StepMove::Reviewing) | Do::Assemble(_) | Do::Intend | Do::Complete)
-            if plan.approval().is_some() => Err(Refusal::Unapproved),
-        (Execute, _, Do::Preflight(verdict)) => Ok(vec![Event::Preflighted(verdict)]),
-        (Execute, _, Do::Step(key, step_move)) => move_step(plan, key, step_move),
-        (Execute, _, Do::Assemble(head)) => only_if(plan.board.is_settled(), Refusal::Unfinished, Event::Assembled(head)),
-        (Execute, _, Do::Judge(verdict)) => Ok(vec![Event::Judged(plan.head().ok_or(Refusal::Unfinished)?.digest.clone(), verdict)]),
-        (Execute, _, Do::Complete) => fit_to_land(plan).map(|()| vec![Event::Completed(phase)]),
-        (Execute | Apply, _, Do::Retarget(tip)) => Ok(vec![Event::Retargeted(tip)]),
-
-        (Apply, _, Do::Intend) => Ok(vec![Event::Intended]),
-        (Apply, _, Do::Complete) => Ok(vec![Event::Completed(phase)]),
-
-        (_, _, Do::Intend) => wrong_phase(plan, Apply),
-        (_, _, Do::Decide(_) | Do::Defer(_) | Do::Preflight(_) | Do::Step(..) | Do::Assemble(_) | Do::Judge(_) | Do::Retarget(_)) => wrong_phase(plan, Execute),
+/// What a person or an owner may ask of a plan that has not ended for good.
+fn in_any_phase(plan: &Plan, command: Command) -> Decision {
+    let state = plan.state();
+    match command {
+        Command::Start(needed) if needed != plan.phase() => wrong_phase(plan, needed),
+        Command::Start(phase) => {
+            only_if(state == State::Queued, Refusal::NotQueued(state), Event::Started(phase))
+        }
+        Command::Cancel | Command::Configure { .. } | Command::Correct(..)
+            if plan.is_applying() =>
+        {
+            Err(Refusal::Applying)
+        }
+        Command::Correct(correction, tree) => Ok(vec![Event::Corrected(correction, tree)]),
+        // A complete plan can only be corrected.
+        _ if state == State::Complete => Err(Refusal::Finished(state)),
+        Command::Cancel => Ok(vec![Event::Cancelled]),
+        Command::Approve(None) if plan.approvals.is_fresh => Ok(Vec::new()),
+        Command::Approve(shown) => Ok(vec![Event::Approved(awaited(plan, shown)?)]),
+        Command::Reject(shown, why) => reject(plan, awaited(plan, shown)?, why),
+        Command::Resume if state == State::Queued && !has_retries_to_renew(plan) => Ok(Vec::new()),
+        Command::Resume => Ok(vec![Event::Resumed]),
+        Command::Configure { .. } if state != State::Queued => Err(Refusal::NotQueued(state)),
+        Command::Configure { goal, settings, gated } => {
+            check_new_settings(plan, &settings)?;
+            Ok(vec![Event::Configured { goal, settings, gated }])
+        }
+        _ if state != State::Processing => Err(Refusal::NotProcessing(state)),
+        command => while_processing(plan, command),
     }
 }
 
-fn has_given_up_a_step(plan: &Plan) -> bool {
-    plan.steps().any(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked))
+/// What only the plan's owner does, once it has started a phase.
+fn while_processing(plan: &Plan, command: Command) -> Decision {
+    let phase = plan.phase();
+    let is_idle = plan.schedule.running == 0;
+    match command {
+        Command::Halt(failure) => Ok(vec![Event::Halted(phase, failure)]),
+        Command::Suspend => Ok(vec![Event::Suspended]),
+        Command::Spend(usage) => Ok(vec![Event::Spent(usage)]),
+        Command::Recover if plan.fruitless_recoveries < MAX_RECOVERIES => {
+            Ok(vec![Event::Recovered])
+        }
+        Command::Recover => Ok(vec![Event::Halted(phase, keeps_crashing())]),
+        Command::Decide(tree) if phase != Phase::Apply => {
+            only_if(is_idle, Refusal::Unfinished, Event::Decided(tree))
+        }
+        Command::Defer(until) if phase != Phase::Apply => {
+            only_if(is_idle, Refusal::Unfinished, Event::Deferred(until))
+        }
+        command if phase == Phase::Strategize => in_strategize(plan, &command),
+        command if goes_forward(&command) && plan.approval().is_some() => Err(Refusal::Unapproved),
+        command if phase == Phase::Execute => in_execute(plan, command),
+        command => in_apply(plan, command),
+    }
+}
+
+fn in_strategize(plan: &Plan, command: &Command) -> Decision {
+    match command {
+        Command::Complete => {
+            let has_decided = plan.decision_root_id().is_some();
+            only_if(has_decided, Refusal::NoDecisions, Event::Completed(Phase::Strategize))
+        }
+        Command::Intend => wrong_phase(plan, Phase::Apply),
+        _ => wrong_phase(plan, Phase::Execute),
+    }
+}
+
+fn in_execute(plan: &Plan, command: Command) -> Decision {
+    match command {
+        Command::Preflight(verdict) => Ok(vec![Event::Preflighted(verdict)]),
+        Command::Step(key, step_move) => move_step(plan, key, step_move),
+        Command::Assemble(head) => {
+            only_if(plan.schedule.is_settled(), Refusal::Unfinished, Event::Assembled(head))
+        }
+        Command::Judge(verdict) => {
+            let head = plan.head().ok_or(Refusal::Unfinished)?;
+            Ok(vec![Event::Judged(head.digest.clone(), verdict)])
+        }
+        Command::Retarget(tip) => Ok(vec![Event::Retargeted(tip)]),
+        Command::Complete => {
+            fit_to_land(plan)?;
+            Ok(vec![Event::Completed(Phase::Execute)])
+        }
+        _ => wrong_phase(plan, Phase::Apply),
+    }
+}
+
+fn in_apply(plan: &Plan, command: Command) -> Decision {
+    match command {
+        Command::Retarget(tip) => Ok(vec![Event::Retargeted(tip)]),
+        Command::Intend => Ok(vec![Event::Intended]),
+        Command::Complete => Ok(vec![Event::Completed(Phase::Apply)]),
+        _ => wrong_phase(plan, Phase::Execute),
+    }
+}
+
+/// Whether a command starts new work, which an awaited approval forbids.
+fn goes_forward(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Step(_, StepMove::Started | StepMove::Reviewing)
+            | Command::Assemble(_)
+            | Command::Intend
+            | Command::Complete
+    )
+}
+
+/// A plan that was interrupted is queued, yet may have failed or blocked steps.
+fn has_retries_to_renew(plan: &Plan) -> bool {
+    plan.was_suspended()
+        && plan
+            .steps()
+            .any(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked))
 }
 
 fn only_if(allowed: bool, refusal: Refusal, event: Event) -> Decision {
     if allowed { Ok(vec![event]) } else { Err(refusal) }
+}
+
+fn wrong_phase(plan: &Plan, needed: Phase) -> Decision {
+    Err(Refusal::WrongPhase { needed, actual: plan.phase() })
 }
 
 fn keeps_crashing() -> Arc<Failure> {
@@ -89,72 +170,82 @@ fn keeps_crashing() -> Arc<Failure> {
     Arc::new(Failure::from(&error))
 }
 
-/// What a person may now answer: what the plan has shown, or the work that is ready to apply.
+/// What a person may now answer: what the plan has asked about, or the work that is ready to apply.
 fn awaited(plan: &Plan, shown: Option<Digest>) -> Result<Approval, Refusal> {
-    let has_shown = plan.error_details().is_some_and(|why| why.kind == ErrorKind::Approval);
-    let is_ready = (plan.phase(), plan.state()) == (Apply, Queued);
-    match plan.approval().filter(|_| has_shown || is_ready) {
-        _ if plan.rejection().is_some() => Err(Refusal::Rejected),
-        None => Err(Refusal::NothingToApprove),
-        Some(now) if shown.is_some_and(|shown| shown != now.subject) => {
-            Err(Refusal::NotWhatWasShown)
-        }
-        Some(now) => Ok(now),
+    if plan.rejection().is_some() {
+        return Err(Refusal::Rejected);
     }
+    let has_asked = plan.error_details().is_some_and(|why| why.kind == ErrorKind::Approval);
+    let is_ready = plan.phase() == Phase::Apply && plan.state() == State::Queued;
+    let approval = match plan.approval() {
+        Some(approval) if has_asked || is_ready => approval,
+        _ => return Err(Refusal::NothingToApprove),
+    };
+    if shown.is_some_and(|shown| shown != approval.subject) {
+        return Err(Refusal::NotWhatWasShown);
+    }
+    Ok(approval)
 }
 
 fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
-    match approval.step {
-        _ if why.trim().is_empty() => Err(Refusal::NoReason),
-        None if plan.repairs_on_rejecting(&approval) => {
-            let tree = DecisionTree::new(plan.with_repair_of_tests(&why));
-            let tree = tree.map_err(|_| Refusal::NoRoomForRepair)?;
-            Ok(vec![Event::Rejected(approval, why), Event::Decided(Arc::new(tree))])
-        }
-        None => Ok(vec![Event::Rejected(approval, why)]),
-        Some(step) => {
-            let again = plan.correct(Edit::Reject { step: step.clone(), why }.into());
-            decide(plan, again.map_err(|_| Refusal::StepOutOfTurn(step))?)
-        }
+    if why.trim().is_empty() {
+        return Err(Refusal::NoReason);
     }
+    if let Some(step) = approval.step {
+        let tree = plan
+            .with_step_rejected(&step, &why)
+            .map_err(|_| Refusal::StepOutOfTurn(step.clone()))?;
+        let correction = Correction::from(Edit::Reject { step, why });
+        return decide(plan, Command::Correct(Arc::new(correction), Arc::new(tree)));
+    }
+    if !plan.repairs_on_rejecting(&approval) {
+        return Ok(vec![Event::Rejected(approval, why)]);
+    }
+    let tree = DecisionTree::new(plan.with_repair_of_tests(&why));
+    let tree = tree.map_err(|_| Refusal::NoRoomForRepair)?;
+    Ok(vec![Event::Rejected(approval, why), Event::Decided(Arc::new(tree))])
 }
 
-fn may_become(plan: &Plan, settings: &Settings) -> Result<(), Refusal> {
-    match plan.settings() {
-        old if old.read_only != settings.read_only => Err(Refusal::ReadOnlyIsFixed),
-        old if !old.approve.is_subset(&settings.approve) => Err(Refusal::ApprovalIsFixed),
-        _ => Ok(()),
+fn check_new_settings(plan: &Plan, new: &Settings) -> Result<(), Refusal> {
+    let old = plan.settings();
+    if old.read_only != new.read_only {
+        return Err(Refusal::ReadOnlyIsFixed);
     }
-}
-
-fn wrong_phase(plan: &Plan, needed: Phase) -> Decision {
-    Err(Refusal::WrongPhase { needed, actual: plan.phase() })
+    if !old.approve.is_subset(&new.approve) {
+        return Err(Refusal::ApprovalIsFixed);
+    }
+    Ok(())
 }
 
 /// The only way out of Execute, and so the only way into Apply.
 pub(super) fn fit_to_land(plan: &Plan) -> Result<(), Refusal> {
     let head = plan.head().ok_or(Refusal::Unfinished)?;
-    let unchanged =
+    let is_unchanged =
         head.revision.as_ref().zip(plan.base()).is_some_and(|(head, base)| head.tree == base.tree);
-    if unchanged && plan.applies() && !plan.settings().allow_empty {
+    if is_unchanged && plan.applies() && !plan.settings().allow_empty {
         return Err(Refusal::NoChange);
     }
-    let passed = plan.verdict().is_some_and(|verdict| verdict.judgement() == Judgement::Passed);
-    if plan.is_gated() && !passed { Err(Refusal::NotPassed) } else { Ok(()) }
+    let has_passed = plan.verdict().is_some_and(|verdict| verdict.judgement() == Judgement::Passed);
+    if plan.is_gated() && !has_passed { Err(Refusal::NotPassed) } else { Ok(()) }
 }
 
 fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
-    let board = &plan.board;
-    let node = board.step_node(key.as_str()).ok_or_else(|| Refusal::UnknownStep(key.clone()))?;
-    let step = &board.steps[node];
-    let may_start = board.is_ready(node) && board.running < plan.settings().jobs;
-    let running = step.state == StepState::Running;
+    let schedule = &plan.schedule;
+    let node = schedule.step_node(key.as_str()).ok_or_else(|| Refusal::UnknownStep(key.clone()))?;
+    let step = &schedule.steps[node];
+    let may_start = schedule.is_ready(node) && schedule.running < plan.settings().jobs;
+    let running = match step.stage {
+        Stage::Running(work) | Stage::Stale(work) => Some(work),
+        _ => None,
+    };
     let allowed = match &mut step_move {
-        StepMove::Started => may_start && !step.may_stand,
-        StepMove::Reviewing => may_start && step.may_stand,
-        StepMove::Withdrawn => running,
-        StepMove::Finished(_) => running && !step.may_stand,
-        StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => running && step.may_stand,
+        StepMove::Started => may_start && step.stage == Stage::Pending(Work::Attempt),
+        StepMove::Reviewing => may_start && step.stage == Stage::Pending(Work::Review),
+        StepMove::Withdrawn => running.is_some(),
+        StepMove::Finished(_) => running == Some(Work::Attempt),
+        StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => {
+            running == Some(Work::Review)
+        }
         StepMove::Failed { failure, retry_at } => {
             if let Retry::Postponed(wait) = failure.retry
                 && step.postponed.saturating_add(wait) > plan.settings().max_wait
@@ -162,15 +253,19 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
                 Arc::make_mut(failure).block_for_waiting_too_long();
             }
             // The plan's own policy is the ceiling, whatever a host's recovery asks for.
-            let within_policy = plan.retry_policy(&key).allows(step.failures + 1, failure.retry);
-            *retry_at = retry_at.filter(|_| within_policy && failure.kind != ErrorKind::Blocked);
-            running
+            let has_retry = plan.retry_policy(&key).allows(step.failures + 1, failure.retry);
+            if !has_retry || failure.kind == ErrorKind::Blocked {
+                *retry_at = None;
+            }
+            running.is_some()
         }
         StepMove::Conflicted { met, .. } => {
             let is_earlier = |key: &StepKey| {
-                board.step_node(key.as_str()).is_some_and(|met| board.tree.precedes(met, node))
+                schedule
+                    .step_node(key.as_str())
+                    .is_some_and(|met| schedule.tree.precedes(met, node))
             };
-            step.state == StepState::Done && !met.is_empty() && met.iter().all(is_earlier)
+            step.stage == Stage::Done && !met.is_empty() && met.iter().all(is_earlier)
         }
     };
     only_if(allowed, Refusal::StepOutOfTurn(key.clone()), Event::Step(key, step_move))

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Phase, StepMove};
+use super::{command::StepMove, refusal::Refusal, state::Phase};
 use crate::plan::{
-    decision::DecisionTree,
+    decision::{DecisionTree, Strategy},
+    error::Error,
     id::{Digest, StepKey},
+    json::check_depth,
     record::{
         Approval, Correction, Failure, Goal, Head, PlanSpec, Revision, Settings, Usage, Verdict,
     },
@@ -34,23 +36,49 @@ pub struct NewPlan {
 impl NewPlan {
     /// What an engine must have to drive it.
     pub(crate) fn needs(&self) -> Vec<String> {
-        let (spec, home) = (&self.spec, self.home.as_ref());
-        Self::needs_of([&spec.actor], &spec.strategist, home, [self.gated, self.applies])
+        let spec = &self.spec;
+        let needs = Needs {
+            actors: vec![&spec.actor],
+            strategists: Vec::from_iter(&spec.strategist),
+            home: self.home.as_deref(),
+            gate: self.gated,
+            applier: self.applies,
+        };
+        needs.words()
     }
 
-    /// The words for these parts, by which a plan's needs are matched with what an engine has.
-    pub(crate) fn needs_of<'a>(
-        actors: impl IntoIterator<Item = &'a String>,
-        strategists: impl IntoIterator<Item = &'a String>,
-        home: Option<&String>,
-        [gate, applier]: [bool; 2],
-    ) -> Vec<String> {
-        (actors.into_iter().map(|name| format!("actor:{name}")))
-            .chain(strategists.into_iter().map(|name| format!("strategist:{name}")))
-            .chain(home.map(|home| format!("files:{home}")))
-            .chain(gate.then(|| "gate".to_owned()))
-            .chain(applier.then(|| "applier".to_owned()))
-            .collect()
+    /// Refuses what no plan may be created with, whoever creates it.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let spec = &self.spec;
+        spec.settings.validate()?;
+        spec.check_names()?;
+        check_depth("project_links", &spec.project_links)?;
+        check_depth("metadata", &spec.metadata)?;
+        spec.steps.iter().try_for_each(Strategy::check_inputs)
+    }
+}
+
+/// The components that a plan needs, or that an engine has. A store matches the two as lists of words.
+pub(crate) struct Needs<'a> {
+    pub actors: Vec<&'a String>,
+    pub strategists: Vec<&'a String>,
+    pub home: Option<&'a str>,
+    pub gate: bool,
+    pub applier: bool,
+}
+
+impl Needs<'_> {
+    pub(crate) fn words(&self) -> Vec<String> {
+        let mut words: Vec<_> = self.actors.iter().map(|name| format!("actor:{name}")).collect();
+        words.extend(self.strategists.iter().map(|name| format!("strategist:{name}")));
+        words.extend(self.home.map(|home| format!("files:{home}")));
+        if self.gate {
+            words.push("gate".to_owned());
+        }
+        if self.applier {
+            words.push("applier".to_owned());
+        }
+        words
     }
 }
 
@@ -119,6 +147,35 @@ pub enum Event {
 }
 
 impl Event {
+    /// Refuses an event that could not be read back from its JSON. A cost that is no number is dropped.
+    pub(super) fn make_readable(&mut self) -> Result<(), Refusal> {
+        let invalid = |error: Error| Refusal::Invalid(error.to_string());
+        match self {
+            Self::Configured { settings, .. } => settings.validate().map_err(invalid)?,
+            Self::Decided(tree) | Self::Corrected(_, tree) if tree.decisions().is_empty() => {
+                return Err(Refusal::NoDecisions);
+            }
+            Self::Step(_, StepMove::Finished(result) | StepMove::Replayed(result)) => {
+                check_depth("a step's output", &result.outcome.output).map_err(invalid)?;
+                if result.outcome.usage.is_some_and(has_no_number) {
+                    drop_cost(&mut Arc::make_mut(result).outcome.usage);
+                }
+            }
+            Self::Step(
+                _,
+                StepMove::Failed { failure, .. } | StepMove::Conflicted { failure, .. },
+            )
+            | Self::Halted(_, failure)
+                if failure.usage.is_some_and(has_no_number) =>
+            {
+                drop_cost(&mut Arc::make_mut(failure).usage);
+            }
+            Self::Spent(usage) if has_no_number(*usage) => usage.cost_usd = None,
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// The step that it is about, if it is about one.
     pub fn step(&self) -> Option<&StepKey> {
         match self {
@@ -170,6 +227,17 @@ impl Event {
             Self::Rejected(..) => "rejected",
             Self::Cancelled => "cancelled",
         }
+    }
+}
+
+/// JSON has no way to write a cost that is infinite or not a number.
+fn has_no_number(usage: Usage) -> bool {
+    usage.cost_usd.is_some_and(|cost| !cost.is_finite())
+}
+
+fn drop_cost(usage: &mut Option<Usage>) {
+    if let Some(usage) = usage {
+        usage.cost_usd = None;
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Inputs {
     edges: Vec<(Node, Edge)>,
     /// The outputs of its direct dependencies.
     pub(crate) outputs: Arc<BTreeMap<StepKey, Value>>,
-    /// Names the results that its own depends on.
+    /// A digest of the results that it is declared to need.
     needs: Digest,
     /// Its files, if the plan has any, are this tree with `replays` on top.
     pub(crate) start: Option<TreeId>,
@@ -30,13 +30,14 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub(crate) fn of(plan: &Plan, key: &StepKey) -> Self {
-        let (tree, board) = (plan.tree(), &plan.board);
+        let tree = plan.tree();
+        let schedule = &plan.schedule;
         let edges = incoming(tree, key);
         let results = |nodes: Vec<Node>| {
-            nodes.into_iter().filter_map(|node| tree.step(node).zip(board.result(node)))
+            nodes.into_iter().filter_map(|node| tree.step(node).zip(schedule.result(node)))
         };
-        let direct =
-            tree.expand(edges.iter().map(|(node, _)| *node), |node| board.result(node).is_none());
+        let direct = tree
+            .expand(edges.iter().map(|(node, _)| *node), |node| schedule.result(node).is_none());
         // Where changesets carry the work, merely coming later in the file is no reason to run again.
         let needed = if plan.first_base().is_some() && !plan.settings().read_only {
             let declared = edges.iter().filter(|(_, edge)| *edge == Edge::Declared);
@@ -44,7 +45,7 @@ impl Inputs {
         } else {
             direct.clone()
         };
-        let (start, replays) = recipe(plan, &edges);
+        let (start, replays) = files_from_ancestors(plan, &edges);
         Self {
             outputs: Arc::new(
                 results(direct)
@@ -76,7 +77,7 @@ impl Inputs {
         let text = (step.wording(), context, &tree.strategy().invariants);
         // An agent's change can be replayed on other files. What a command would do there cannot be known.
         let reads_input = !step.shell.is_empty() || step.role != Role::Planned;
-        let input = input.filter(|_| reads_input && step.by_hand.is_none());
+        let input = if reads_input && step.by_hand.is_none() { input } else { None };
         Digest::of(&(text, step.version, &step.guidance, &self.needs, input))
     }
 
@@ -91,8 +92,13 @@ fn incoming(tree: &DecisionTree, key: &StepKey) -> Vec<(Node, Edge)> {
     tree.node(key.as_str()).into_iter().flat_map(|node| tree.edges(node, Incoming)).collect()
 }
 
-/// Walks back through the ancestors, latest first, until a single one is left: its output holds all the rest.
-fn recipe(plan: &Plan, edges: &[(Node, Edge)]) -> (Option<TreeId>, Vec<(StepKey, Changeset)>) {
+/// A tree, and the changesets to replay on it, that add up to the work of a step's ancestors.
+///
+/// It walks back through them until only one is left, whose output holds all the earlier ones.
+fn files_from_ancestors(
+    plan: &Plan,
+    edges: &[(Node, Edge)],
+) -> (Option<TreeId>, Vec<(StepKey, Changeset)>) {
     let tree = plan.tree();
     let mut start = plan.first_base().map(|base| base.tree.clone());
     let mut replays = Vec::new();
@@ -101,7 +107,7 @@ fn recipe(plan: &Plan, edges: &[(Node, Edge)]) -> (Option<TreeId>, Vec<(StepKey,
     }
     let mut open: BTreeSet<_> = edges.iter().map(|(node, _)| tree.rank(*node)).collect();
     while let Some(node) = open.pop_last().map(|rank| tree.order()[rank]) {
-        let changeset = plan.board.result(node).and_then(|result| result.changeset.as_ref());
+        let changeset = plan.schedule.result(node).and_then(|result| result.changeset.as_ref());
         if let Some((step, changeset)) = tree.step(node).zip(changeset) {
             if open.is_empty() {
                 start = Some(changeset.output.clone());
@@ -116,14 +122,16 @@ fn recipe(plan: &Plan, edges: &[(Node, Edge)]) -> (Option<TreeId>, Vec<(StepKey,
 }
 
 impl Plan {
-    /// The changesets that `key` may have clashed with in the input of `reader`, or else in the head:
-    /// those that come before it there, and that it did not build on.
-    pub(crate) fn strangers_before(
+    /// The changesets that the step `key` may conflict with: those before it that it did not build on.
+    ///
+    /// If the conflict arose in the input of `reader`, only that step's ancestors count.
+    pub(crate) fn independent_changes_before(
         &self,
         key: &StepKey,
         reader: Option<&StepKey>,
     ) -> Vec<(&StepKey, &Changeset)> {
-        let (own, read) = (self.ancestors(key), reader.map(|reader| self.ancestors(reader)));
+        let own = self.ancestors(key);
+        let read = reader.map(|reader| self.ancestors(reader));
         let earlier = self.results().take_while(|(step, _)| step.key != *key);
         earlier
             .filter(|(step, _)| {

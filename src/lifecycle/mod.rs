@@ -1,7 +1,7 @@
-//! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, [`next`] says what to do.
+//! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, `next` says what to do.
 
 mod approval;
-mod board;
+mod approvals;
 mod command;
 mod correction;
 mod decide;
@@ -12,13 +12,15 @@ mod next;
 mod plan;
 mod refusal;
 mod repair;
-mod revision;
+mod repair_brief;
+mod review;
+mod schedule;
 mod state;
+mod step;
 #[cfg(test)]
 mod tests;
 
 pub use self::{
-    board::StepProgress,
     command::{Command, StepMove},
     decide::decide,
     event::{Event, NewPlan, Recorded},
@@ -26,9 +28,11 @@ pub use self::{
     plan::Plan,
     refusal::Refusal,
     state::{Phase, State, StepState},
+    step::StepProgress,
 };
 pub(crate) use self::{
-    impact::Review,
+    event::Needs,
     inputs::Inputs,
     next::{Next, next},
+    review::Review,
 };

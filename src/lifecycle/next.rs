@@ -35,18 +35,16 @@ pub(crate) enum Next {
 
 /// Says what an executing plan needs at the time `now`.
 pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
-    let board = &plan.board;
+    let schedule = &plan.schedule;
     if let Some(request) = plan.approval_request() {
-        return if board.running > 0 { Next::Wait(None) } else { halt(&request) };
+        return if schedule.running > 0 { Next::Wait(None) } else { halt(&request) };
     }
-    if let Some(session) = &plan.spec().session
+    if let Some(awaited) = plan.spec().target_kind.awaited_work()
         && plan.steps().any(|(step, _)| step.needs_agent())
     {
-        let error =
-            Error::new(ErrorKind::Blocked, format!("its step is the work of session '{session}'"));
-        return halt(&error.with_hint("merge that once it is done"));
+        return halt(&awaited);
     }
-    if board.is_settled() {
+    if schedule.is_settled() {
         return match (fit_to_land(plan), plan.verdict()) {
             (Ok(()), _) => Next::Complete,
             (Err(Refusal::Unfinished), _) => Next::Assemble,
@@ -59,18 +57,20 @@ pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
             }
         };
     }
-    if board.running >= plan.settings().jobs {
+    if schedule.running >= plan.settings().jobs {
         return Next::Wait(None);
     }
-    match board.first_ready(now) {
-        Some((key, step)) if step.may_stand => Next::Review(key.clone()),
+    match schedule.first_ready(now) {
+        Some((key, step)) if step.stage.is_for_review() => Next::Review(key.clone()),
         Some((key, _)) => match over_budget(plan, key) {
             None => Next::Attempt(key.clone()),
-            Some(_) if board.running > 0 => Next::Wait(None),
+            Some(_) if schedule.running > 0 => Next::Wait(None),
             Some(error) => halt(&error),
         },
-        None if board.running > 0 || board.first_due().is_some() => Next::Wait(board.first_due()),
-        None => stuck(plan),
+        None if schedule.running > 0 || schedule.first_due().is_some() => {
+            Next::Wait(schedule.first_due())
+        }
+        None => halt_at_stuck_step(plan),
     }
 }
 
@@ -79,10 +79,11 @@ fn over_budget(plan: &Plan, key: &StepKey) -> Option<Error> {
     let budget = plan.settings().budget?;
     let spent = plan.usage().and_then(|usage| usage.cost_usd).unwrap_or(0.0);
     let step = plan.tree().get(key.as_str())?;
-    (spent >= budget && step.needs_agent()).then(|| {
-        let message = format!("step {key} waits: ${spent:.4} is spent, of a budget of ${budget}");
-        Error::new(ErrorKind::OverBudget, message)
-    })
+    if spent < budget || !step.needs_agent() {
+        return None;
+    }
+    let message = format!("step {key} waits: ${spent:.4} is spent, of a budget of ${budget}");
+    Some(Error::new(ErrorKind::OverBudget, message))
 }
 
 fn halt(error: &Error) -> Next {
@@ -90,7 +91,7 @@ fn halt(error: &Error) -> Next {
 }
 
 /// Nothing can run, so some step has failed or is blocked. A failure outweighs a block.
-fn stuck(plan: &Plan) -> Next {
+fn halt_at_stuck_step(plan: &Plan) -> Next {
     let first = |state| plan.steps().find(|(_, step)| step.state == state);
     let culprit = first(StepState::Failed).or_else(|| first(StepState::Blocked));
     let Some((decision, step, failure)) =

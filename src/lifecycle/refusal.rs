@@ -70,6 +70,9 @@ pub enum Refusal {
     /// Apply may have written part of the work, so it must be finished.
     #[error("Apply has begun to write, and can only be finished")]
     Applying,
+    /// The log could not be read again if it held this.
+    #[error("{0}")]
+    Invalid(String),
     /// The results on record were made under the other mode.
     #[error("a plan cannot be made read-only, or cease to be, once it is created")]
     ReadOnlyIsFixed,
@@ -80,9 +83,10 @@ impl From<Refusal> for Error {
         let kind = match refusal {
             Refusal::UnknownStep(_) => ErrorKind::NotFound,
             Refusal::NoChange => ErrorKind::NoChange,
-            Refusal::ReadOnlyIsFixed | Refusal::ApprovalIsFixed | Refusal::NoReason => {
-                ErrorKind::Validation
-            }
+            Refusal::ReadOnlyIsFixed
+            | Refusal::ApprovalIsFixed
+            | Refusal::NoReason
+            | Refusal::Invalid(_) => ErrorKind::Validation,
             _ => ErrorKind::Plan,
         };
         Self::new(kind, refusal.to_string()).with_source(refusal.into())

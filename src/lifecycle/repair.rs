@@ -1,14 +1,14 @@
 //! The steps that a plan gains when its gate measures a failure.
 
-use super::Plan;
-use crate::{
-    actor::prompt::{rejected_tests_brief, repair_brief},
-    plan::{
-        decision::{DecisionTree, Role, Strategy, StrategyDecision},
-        error::Result,
-        id::StepKey,
-        record::{Approval, ApprovalPoint, Judgement, Verdict},
-    },
+use super::{
+    plan::Plan,
+    repair_brief::{rejected_tests_brief, repair_brief},
+};
+use crate::plan::{
+    decision::{DecisionTree, Role, Strategy, StrategyDecision},
+    error::Result,
+    id::StepKey,
+    record::{Approval, ApprovalPoint, Judgement, Verdict},
 };
 
 impl Plan {
@@ -19,7 +19,7 @@ impl Plan {
             && self.can_be_repaired()
     }
 
-    /// Whether turning `approval` down gives the plan a repair. A person's word needs no repairs to be left.
+    /// Whether turning `approval` down gives the plan a repair. It does so even if the plan has used up its repairs.
     pub(super) fn repairs_on_rejecting(&self, approval: &Approval) -> bool {
         approval.point == ApprovalPoint::Tests && self.can_be_repaired()
     }

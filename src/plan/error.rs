@@ -146,6 +146,11 @@ impl Error {
         Self { remedy: Some(remedy), ..self.with_hint(remedy.hint()) }
     }
 
+    /// Sets a `hint` that has the words of `remedy` among others.
+    pub(crate) fn with_hint_about(self, hint: impl Into<String>, remedy: Option<Remedy>) -> Self {
+        Self { remedy, ..self.with_hint(hint) }
+    }
+
     /// The setting to change, if the hint is about one.
     pub fn remedy(&self) -> Option<Remedy> {
         self.remedy

@@ -20,6 +20,8 @@ pub enum Remedy {
     AllowFile,
     /// Do not run the repository's hook.
     SkipHook,
+    /// Start the steps without trying the tests on the base.
+    SkipPreflight,
     /// Land the plan on another target.
     ChooseTarget,
 }
@@ -33,6 +35,7 @@ impl Remedy {
             Self::AllowEmpty => "if no change is needed, set `allow_empty`",
             Self::AllowFile => "leave that out, or add the file to `allow_files`",
             Self::SkipHook => "mend what the hook found or lacks, or set `no_verify` to skip it",
+            Self::SkipPreflight => "if this plan creates the tests, turn `preflight` off",
             Self::ChooseTarget => "name a branch that exists in `target`",
         }
     }

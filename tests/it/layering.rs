@@ -1,197 +1,119 @@
-//! The rows of `src/`, and what each may name.
+//! The folders of `src/`, and what each may import and name.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    iter::Peekable,
-    path::{Path, PathBuf},
-};
+mod source;
 
-const ROWS: [&str; 7] = ["domain", "rules", "system", "parts", "driver", "facade", "hosts"];
+use std::collections::{BTreeMap, BTreeSet};
 
-/// A file of the product, without its comments and tests.
-struct Source {
-    /// Its module path, such as `parts`, `store`, `row`.
-    module: Vec<String>,
-    /// Every name and path in it, with `use` trees spelt out.
-    paths: Vec<Vec<String>>,
-}
+use petgraph::{algo::tarjan_scc, graphmap::DiGraphMap};
 
-fn sources() -> Vec<Source> {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let (mut open, mut sources) = (vec![PathBuf::new()], Vec::new());
-    while let Some(path) = open.pop() {
-        let whole = src.join(&path);
-        if path.file_stem().is_some_and(|stem| stem == "tests") {
-            continue;
-        } else if whole.is_dir() {
-            open.extend(
-                fs::read_dir(whole).unwrap().map(|entry| path.join(entry.unwrap().file_name())),
-            );
-        } else if let Some(name) = path.to_str().unwrap().strip_suffix(".rs")
-            && !["lib", "main"].contains(&name)
-        {
-            let module = name.trim_end_matches("/mod").split('/').map(str::to_owned).collect();
-            sources.push(Source { module, paths: paths_in(&fs::read_to_string(whole).unwrap()) });
-        }
-    }
-    assert!(sources.len() > ROWS.len());
-    sources
-}
+use self::source::{Crate, Path, Source};
 
-fn paths_in(text: &str) -> Vec<Vec<String>> {
-    let lines = text.lines().take_while(|line| *line != "mod tests {");
-    let mut spaced = String::new();
-    for char in lines
-        .filter(|line| !line.trim().starts_with("//"))
-        .flat_map(|line| line.chars().chain([' ']))
-    {
-        let is_word = char.is_alphanumeric() || matches!(char, '_' | ':');
-        spaced.extend(if is_word { vec![char] } else { vec![' ', char, ' '] });
-    }
-    let spaced = spaced.replace("::", " :: ");
-    let (mut tokens, mut paths) = (spaced.split_whitespace().peekable(), Vec::new());
-    while tokens.peek().is_some() {
-        read_tree(&mut tokens, Vec::new(), &mut paths);
-    }
-    paths
-}
-
-fn read_tree<'a>(
-    tokens: &mut Peekable<impl Iterator<Item = &'a str>>,
-    mut path: Vec<String>,
-    paths: &mut Vec<Vec<String>>,
-) {
-    while let Some(token) = tokens.next() {
-        if token == "{" && !path.is_empty() {
-            while tokens.next_if_eq(&"}").is_none() && tokens.peek().is_some() {
-                // Neither a comma nor a new name is imported.
-                match tokens.next_if(|token| [",", "as"].contains(token)) {
-                    Some("as") => _ = tokens.next(),
-                    Some(_) => {}
-                    None => read_tree(tokens, path.clone(), paths),
-                }
-            }
-            return;
-        }
-        path.push(token.to_owned());
-        if tokens.next_if_eq(&"::").is_none() {
-            break;
-        }
-    }
-    paths.push(path);
-}
-
-impl Source {
-    /// The paths that lead into this crate, from its root.
-    fn imports(&self) -> impl Iterator<Item = Vec<String>> {
-        self.paths.iter().filter(|path| path.len() > 1).filter_map(|path| {
-            match path.iter().take_while(|name| *name == "super").count() {
-                0 => (path[0] == "crate").then(|| path[1..].to_vec()),
-                up => Some([&self.module[..self.module.len() - up], &path[up..]].concat()),
-            }
-        })
-    }
-
-    fn is_in(&self, module: &str) -> bool {
-        self.module.starts_with(&Vec::from_iter(module.split("::").map(str::to_owned)))
-    }
-}
+/// A folder imports only from those before it.
+const ORDER: [&str; 12] = [
+    "plan",
+    "lifecycle",
+    "import",
+    "store",
+    "changeset",
+    "actor",
+    "engine",
+    "process",
+    "git",
+    "agent",
+    "gate",
+    "app",
+];
+const CORE: &[&str] = ORDER.split_at(7).0;
+const FRONT_ENDS: [&str; 3] = ["cli", "mcp", "web"];
 
 #[test]
-fn nested_imports_are_spelt_out() {
-    let paths =
-        paths_in("use super::{super::a::{B as C, d}, E};\n// crate::f::G\nlet h = crate::i::j();");
-    let source = Source { module: ["x", "y", "z"].map(String::from).into(), paths };
-    let imports: Vec<_> = source.imports().map(|path| path.join("::")).collect();
-    assert_eq!(imports, ["x::a::B", "x::a::d", "x::y::E", "i::j"]);
-}
-
-#[test]
-fn a_module_imports_only_from_its_own_row_and_those_above() {
-    let row = |name: &str| ROWS.iter().position(|row| *row == name);
-    for source in sources() {
-        let module = source.module.join("::");
-        let own = row(&source.module[0]).unwrap_or_else(|| panic!("{module} is in no row"));
+fn a_folder_imports_only_from_those_before_it() {
+    let rank = |folder: &str| ORDER.iter().position(|it| *it == folder);
+    for source in Crate::read().sources().filter(|it| !FRONT_ENDS.contains(&it.folder())) {
+        let own = rank(source.folder()).unwrap_or_else(|| panic!("{source} is in no known folder"));
         for import in source.imports() {
-            // The crate's root re-exports every row, so only the last may use it.
-            let theirs = row(&import[0]).unwrap_or(ROWS.len() - 1);
-            assert!(theirs <= own, "{module} imports {}", import.join("::"));
+            // The crate's root re-exports every folder, so only the last may use it.
+            let is_at_root = import.len() == 1 && rank(&import[0]).is_none();
+            let theirs = if is_at_root { Some(ORDER.len() - 1) } else { rank(&import[0]) };
+            assert!(
+                theirs.is_some_and(|theirs| theirs <= own),
+                "{source} imports {}",
+                import.join("::")
+            );
         }
     }
 }
 
 #[test]
-fn no_modules_import_each_other() {
-    let module = |path: &[String]| path[..path.len().min(2)].join("::");
-    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
-    for source in sources() {
-        let own = module(&source.module);
-        let others = source.imports().map(|path| module(&path)).filter(|other| *other != own);
-        imports.entry(own.clone()).or_default().extend(others);
+fn a_front_end_imports_only_app_and_the_public_api() {
+    let all = Crate::read();
+    let front_ends: Vec<_> = all.sources().filter(|it| FRONT_ENDS.contains(&it.folder())).collect();
+    assert!(front_ends.len() > FRONT_ENDS.len());
+    for source in front_ends {
+        for import in source.imports() {
+            let folder = import[0].as_str();
+            // The command line starts the other two.
+            let is_started =
+                source.folder() == "cli" && FRONT_ENDS.contains(&folder) && import.len() <= 2;
+            let is_public = !ORDER.contains(&folder) && !FRONT_ENDS.contains(&folder);
+            let is_allowed =
+                folder == "app" || folder == source.folder() || is_started || is_public;
+            assert!(is_allowed, "{source} imports {}", import.join("::"));
+        }
     }
-    assert_no_cycle(imports);
 }
 
 #[test]
-fn no_files_of_the_gate_import_each_other() {
-    let sources =
-        Vec::from_iter(sources().into_iter().filter(|it| it.is_in("parts::gate::testing")));
-    let file_of = |path: &[String]| {
-        let holders = sources.iter().filter(|source| path.starts_with(&source.module));
-        holders.map(|source| source.module.join("::")).max_by_key(String::len)
-    };
-    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
-    for source in &sources {
-        let own = source.module.join("::");
-        let others =
-            source.imports().filter_map(|path| file_of(&path)).filter(|other| *other != own);
-        imports.entry(own.clone()).or_default().extend(others);
-        // A module is built from its children.
-        let parent = file_of(&source.module[..source.module.len() - 1]);
-        parent
-            .into_iter()
-            .for_each(|parent| _ = imports.entry(parent).or_default().insert(own.clone()));
+fn no_files_import_each_other() {
+    let all = Crate::read();
+    let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for source in all.sources() {
+        let homes = source.uses().map(|path| all.home_of(&path).join("::"));
+        imports.entry(source.to_string()).or_default().extend(homes);
     }
-    assert!(imports.len() > 20);
-    assert_no_cycle(imports);
-}
-
-fn assert_no_cycle(mut imports: BTreeMap<String, BTreeSet<String>>) {
-    // Peeling off the modules that import none of the rest leaves only cycles, and what leads to them.
-    while let Some((leaf, _)) =
-        imports.iter().find(|(_, others)| !others.iter().any(|it| imports.contains_key(it)))
-    {
-        imports.remove(&leaf.clone());
-    }
-    assert!(imports.is_empty(), "there is a cycle among {imports:#?}");
+    let edges = imports.iter().flat_map(|(from, homes)| homes.iter().map(move |to| (from, to)));
+    let graph: DiGraphMap<_, ()> = edges.filter(|(_, to)| !to.is_empty()).collect();
+    assert!(graph.edge_count() > 1000);
+    let cycles: Vec<_> = tarjan_scc(&graph).into_iter().filter(|files| files.len() > 1).collect();
+    assert!(cycles.is_empty(), "these files import each other: {cycles:#?}");
 }
 
 #[test]
-fn only_two_modules_start_processes() {
-    let spawns = |path: &Vec<String>| {
+fn the_core_names_no_coding_tool_and_no_flag() {
+    for source in Crate::read().sources().filter(|it| CORE.contains(&it.folder())) {
+        let text = source.text.replace("feature = \"git\"", "");
+        for word in text.split(|c: char| !c.is_alphanumeric()) {
+            let is_tool = ["git", "tmux", "claude", "codex", "gemini"]
+                .contains(&word.to_lowercase().as_str());
+            let is_git_type =
+                word.strip_prefix("Git").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+            assert!(!is_tool && !is_git_type, "{source} names {word}");
+        }
+        let is_flag = |word: &&str| {
+            word.strip_prefix("--").is_some_and(|it| it.starts_with(char::is_lowercase))
+        };
+        assert_eq!(text.split(' ').find(is_flag), None, "in {source}");
+    }
+}
+
+#[test]
+fn only_two_folders_start_processes() {
+    let starts_one = |path: &Path| {
         let path = path.join("::");
-        ["std::process::Command", "std::process::self", "tokio::process", "process_wrap"]
-            .iter()
-            .any(|it| path.starts_with(it))
-            || ["std::process", "std::process::*"].contains(&path.as_str())
+        let is_whole_module = path == "std::process" || path == "std::process::*";
+        is_whole_module
+            || ["std::process::Command", "tokio::process", "process_wrap"]
+                .iter()
+                .any(|it| path.starts_with(it))
     };
-    let spawners = sources().into_iter().filter(|source| source.paths.iter().any(spawns));
-    let modules: BTreeSet<_> = spawners.map(|source| source.module[..2].join("::")).collect();
-    assert_eq!(Vec::from_iter(modules), ["system::git", "system::process"]);
+    let all = Crate::read();
+    let starters = all.sources().filter(|source| source.paths.iter().any(starts_one));
+    let folders: BTreeSet<_> = starters.map(Source::folder).collect();
+    assert_eq!(Vec::from_iter(folders), ["git", "process"]);
 }
 
 #[test]
-fn the_driver_never_names_git() {
-    for source in sources().iter().filter(|source| source.is_in("driver")) {
-        let names_git =
-            |name: &&String| name.contains("Git") || name.split('_').any(|word| word == "git");
-        assert_eq!(source.paths.iter().flatten().find(names_git), None, "in {:?}", source.module);
-    }
-}
-
-#[test]
-fn the_domain_and_the_rules_are_pure() {
+fn the_first_three_folders_are_pure() {
     let impure = [
         "std::fs",
         "std::env",
@@ -201,10 +123,25 @@ fn the_domain_and_the_rules_are_pure() {
         "Instant::now",
         "Uuid::now_v7",
     ];
-    for source in sources().iter().filter(|source| source.is_in("domain") || source.is_in("rules"))
-    {
+    for source in Crate::read().sources().filter(|it| ORDER[..3].contains(&it.folder())) {
         for path in source.paths.iter().filter(|path| path.len() > 1).map(|path| path.join("::")) {
-            assert!(!impure.iter().any(|it| path.contains(it)), "{path} in {:?}", source.module);
+            assert!(!impure.iter().any(|it| path.contains(it)), "{path} in {source}");
         }
     }
+}
+
+#[test]
+fn imports_are_spelt_out_and_followed_through_re_exports() {
+    let all = Crate::of([
+        (
+            "x/y/z",
+            "use super::{super::a::{B as C, self}, E};\n// crate::f::G\nfn h() { m!(crate::i::j()); }",
+        ),
+        ("x/y/mod", "pub use self::e::E;"),
+        ("x/y/e", "pub struct E;"),
+    ]);
+    let source = all.sources().find(|it| it.to_string() == "x::y::z").unwrap();
+    let imports: Vec<_> = source.imports().map(|path| path.join("::")).collect();
+    assert_eq!(imports, ["x::a::B", "x::a", "x::y::E", "i::j"]);
+    assert_eq!(all.home_of(&source.uses().nth(2).unwrap()).join("::"), "x::y::e");
 }

@@ -97,7 +97,7 @@ impl Sessions {
         };
         let mut spec = PlanSpec {
             title: format!("Session {}", session.name),
-            session: Some(session.name.clone()),
+            target_kind: crate::plan::record::TargetKind::LiveFiles(session.name.clone()),
             goal: Goal::Apply,
             settings: Settings {
                 // No branch can have this name, so nothing takes it for one.
@@ -178,7 +178,7 @@ impl Sessions {
     /// The engine whose target is the files of `worktree`.
     fn engine_on(&self, worktree: &Repository, secrets: Secrets) -> Result<Engine> {
         let changesets = GitChangesetStore::following_files(worktree.clone(), secrets);
-        self.engine.for_sessions(Arc::new(changesets), Arc::new(FilesApplier(worktree.clone())))
+        self.engine.for_live_files(Arc::new(changesets), Arc::new(FilesApplier(worktree.clone())))
     }
 }
 

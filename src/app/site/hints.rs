@@ -58,7 +58,7 @@ impl Site {
                 on_plan("status")
             ),
             ErrorKind::Blocked
-                if plan.spec().session.is_none()
+                if plan.spec().target_kind.is_history()
                     && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
             {
                 let (hint, resume) = (error.hint(), on_plan("resume"));
@@ -87,7 +87,7 @@ impl Site {
             .and_then(|it| it.step.as_ref());
         match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
             (_, state, kind)
-                if let Some(name) = &plan.spec().session
+                if let Some(name) = plan.spec().target_kind.session()
                     && !state.is_finished()
                     && (kind != Some(ErrorKind::Approval) || plan.rejection().is_some()) =>
             {

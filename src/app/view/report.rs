@@ -131,7 +131,7 @@ impl Report<'_> {
             step.by_hand.as_ref().map(|_| "was done by hand".to_owned()),
             step.guidance.last().map(|text| format!("was corrected: {text}")),
             denied.map(|calls| format!("was denied {}", listed(calls))),
-            (is_empty && step.role != Role::Tick).then(|| "changed nothing".to_owned()),
+            (is_empty && !step.role.is_derived()).then(|| "changed nothing".to_owned()),
             result.and_then(|result| warning(result)),
         ];
         concerns.into_iter().enumerate().filter_map(|(rank, what)| Some((rank, what?))).collect()

@@ -1,11 +1,9 @@
-//! Putting the results together, and what happens when two of them clash.
+//! Putting the results together, and what happens when two of them conflict.
 
 use std::sync::Arc;
 
-use super::{
-    Run,
-    crew::{Clash, Crew},
-};
+use super::leased::LeasedPlan;
+use crate::engine::step_services::{StepConflict, StepServices};
 use crate::{
     changeset::Replay,
     engine::commit_message::{commit_message, settled_message, squashed_message},
@@ -13,99 +11,110 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
-        record::{Changeset, Failure, Head},
+        record::{Changeset, Failure, Head, Revision},
         text::listed,
     },
 };
 
-impl Crew {
+/// The plan's work on some base: the tree after each changeset, and any that a person settled on.
+struct Rebuilt {
+    base: Revision,
+    trees: Vec<TreeId>,
+    settled: Option<TreeId>,
+}
+
+impl StepServices {
     /// Stages the plan's head, or else the conflict that keeps it from having one.
-    pub(super) async fn assemble(&self, run: &mut Run) -> Result<()> {
-        let Some(first_base) =
-            run.plan().first_base().filter(|_| !run.plan().settings().read_only).cloned()
-        else {
-            let identities: Vec<_> =
-                run.plan().results().map(|(step, result)| (&step.key, &result.identity)).collect();
-            return run.stage(Command::Assemble(Head {
-                digest: Digest::of(&identities),
-                revision: None,
-            }));
+    pub(super) async fn assemble(&self, leased: &mut LeasedPlan) -> Result<()> {
+        let plan = leased.plan();
+        let first_base = match plan.first_base() {
+            Some(base) if !plan.settings().read_only => base.clone(),
+            _ => return leased.stage(Command::Assemble(head_without_files(plan))),
         };
-        run.commit().await?;
-        let changes = run.plan().changesets();
-        let (mut base, mut trees) = match self.stack(&first_base.tree, &changes).await? {
-            Ok(trees) => (first_base, trees),
-            Err(clash) => return self.resolve(run, clash, None).await,
+        leased.commit().await?;
+        let changes = leased.plan().changesets();
+        let mut rebuilt = match self.stack(&first_base.tree, &changes).await? {
+            Ok(trees) => Rebuilt { base: first_base, trees, settled: None },
+            Err(conflict) => return self.resolve(leased, conflict, None).await,
         };
-        let mut settled = None;
-        if run.plan().target_has_moved() {
-            // It may have moved again, as it does when a person settles a conflict on it.
-            let (target, tip) =
-                self.changesets()?.tip(run.plan().settings().target.as_deref()).await?;
-            if run.plan().base() != Some(&tip) {
-                run.stage(Command::Retarget(tip.clone()))?;
-            }
-            let work = trees.pop().unwrap_or(base.tree);
-            let stacked = self.stack_on_tip(run.plan(), &tip.tree, &changes).await?;
-            settled = self.settled(run.plan(), work, &tip.tree).await?;
-            trees = match stacked {
-                Ok(trees) => trees,
-                Err(_) if matches!(settled, Some(Replay::Clean(_))) => Vec::new(),
-                Err(Clash { step, paths }) => {
-                    return Err(clash_with(run.plan(), &target, &format!("step {step}"), &paths));
-                }
-            };
-            if let Some(Replay::Conflict(paths)) = &settled {
-                return Err(clash_with(
-                    run.plan(),
-                    &target,
-                    "the work that was settled by hand",
-                    paths,
-                ));
-            }
-            base = tip;
+        if leased.plan().target_has_moved() {
+            let work = rebuilt.trees.pop().unwrap_or(rebuilt.base.tree);
+            rebuilt = self.rebuild_on_target(leased, &changes, work).await?;
         }
-        let mut line = line_of_commits(run.plan(), &base.tree, &changes, trees);
-        if let Some(Replay::Clean(tree)) = settled
-            && line.last().map_or(&base.tree, |(last, _)| last) != &tree
+        let Rebuilt { base, trees, settled } = rebuilt;
+        let plan = leased.plan();
+        let mut commits = line_of_commits(plan, &base.tree, &changes, trees);
+        if let Some(tree) = settled
+            && commits.last().map_or(&base.tree, |(last, _)| last) != &tree
         {
-            line.retain(|_| !run.plan().settings().squash);
-            line.push((tree, settled_message(run.plan())));
+            if plan.settings().squash {
+                commits.clear();
+            }
+            commits.push((tree, settled_message(plan)));
         }
-        let revision = self.changesets()?.commit(run.plan().id(), &base, &line).await?;
-        run.stage(Command::Assemble(Head {
-            digest: Digest::of(&(&base, &revision.tree)),
-            revision: Some(revision),
-        }))
+        let revision = self.changesets()?.commit(plan.id(), &base, &commits).await?;
+        let digest = Digest::of(&(&base, &revision.tree));
+        leased.stage(Command::Assemble(Head { digest, revision: Some(revision) }))
+    }
+
+    /// Puts `changes` on the target's tip. On the plan's first base they add up to `work`.
+    async fn rebuild_on_target(
+        &self,
+        leased: &mut LeasedPlan,
+        changes: &[(StepKey, Changeset)],
+        work: TreeId,
+    ) -> Result<Rebuilt> {
+        // It may have moved again, as it does when a person settles a conflict on it.
+        let (target, tip) =
+            self.changesets()?.tip(leased.plan().settings().target.as_deref()).await?;
+        if leased.plan().base() != Some(&tip) {
+            leased.stage(Command::Retarget(tip.clone()))?;
+        }
+        let plan = leased.plan();
+        let stacked = self.stack_on_tip(plan, &tip.tree, changes).await?;
+        match (stacked, self.settled(plan, work, &tip.tree).await?) {
+            (Ok(trees), None) => Ok(Rebuilt { base: tip, trees, settled: None }),
+            // If the steps still conflict, what the person settled on lands as one commit.
+            (stacked, Some(Replay::Clean(tree))) => {
+                Ok(Rebuilt { base: tip, trees: stacked.unwrap_or_default(), settled: Some(tree) })
+            }
+            (Err(StepConflict { step, paths }), _) => {
+                Err(target_conflict(plan, &target, &format!("step {step}"), &paths))
+            }
+            (Ok(_), Some(Replay::Conflict(paths))) => {
+                Err(target_conflict(plan, &target, "the work that was settled by hand", &paths))
+            }
+        }
     }
 
     /// The files that a person settled on, with whatever the target and the `work` have gained since.
     async fn settled(&self, plan: &Plan, work: TreeId, tip: &TreeId) -> Result<Option<Replay>> {
         let Some(settlement) = plan.settlement() else { return Ok(None) };
-        let (changesets, [settled, since]) = (self.changesets()?, settlement.changes_up_to(work));
+        let changesets = self.changesets()?;
+        let [settled, since] = settlement.changes_up_to(work);
         Ok(Some(match changesets.replay(&settled, tip).await? {
             Replay::Clean(tree) => changesets.replay(&since, &tree).await?,
             conflict => conflict,
         }))
     }
 
-    /// Has the later step of a clash run again, on top of the steps that it met.
+    /// Has the later step of a conflict run again, on top of the steps that it met.
     pub(super) async fn resolve(
         &self,
-        run: &mut Run,
-        Clash { step, paths }: Clash,
+        leased: &mut LeasedPlan,
+        StepConflict { step, paths }: StepConflict,
         reader: Option<&StepKey>,
     ) -> Result<()> {
-        let strangers = run.plan().strangers_before(&step, reader);
+        let independent = leased.plan().independent_changes_before(&step, reader);
         let mut met = Vec::new();
-        for (key, changeset) in &strangers {
+        for (key, changeset) in &independent {
             if self.changesets()?.paths(changeset).await?.iter().any(|path| paths.contains(path)) {
                 met.push((*key).clone());
             }
         }
-        // A clash can name a path that no one step touched, as when a folder was renamed.
+        // A conflict can name a path that no one step touched, as when a folder was renamed.
         if met.is_empty() {
-            met.extend(strangers.iter().map(|(key, _)| (*key).clone()));
+            met.extend(independent.iter().map(|(key, _)| (*key).clone()));
         }
         let message =
             format!("its change conflicts with step {} in {}", listed(&met), listed(&paths));
@@ -113,19 +122,20 @@ impl Crew {
             &Error::new(ErrorKind::Conflict, message)
                 .with_hint("make the change again on top of theirs"),
         );
-        run.stage(Command::Step(step, StepMove::Conflicted { met, failure: Arc::new(failure) }))
+        leased.stage(Command::Step(step, StepMove::Conflicted { met, failure: Arc::new(failure) }))
     }
 }
 
-fn clash_with(plan: &Plan, target: &str, what: &str, paths: &[String]) -> Error {
+fn head_without_files(plan: &Plan) -> Head {
+    let identities: Vec<_> =
+        plan.results().map(|(step, result)| (&step.key, &result.identity)).collect();
+    Head { digest: Digest::of(&identities), revision: None }
+}
+
+fn target_conflict(plan: &Plan, target: &str, what: &str, paths: &[String]) -> Error {
     let message = format!("{target} has moved, and {what} conflicts with it in {}", listed(paths));
-    if plan.spec().session.is_some() {
-        return Error::new(ErrorKind::Conflict, message)
-            .with_hint("make those lines the same on both sides, or undo them on one");
-    }
-    Error::new(ErrorKind::Conflict, message).with_hint(format!(
-        "settle it with checkout and amend, or undo that change on {target} and resume the plan"
-    ))
+    Error::new(ErrorKind::Conflict, message)
+        .with_hint(plan.spec().target_kind.conflict_hint(target))
 }
 
 /// A commit for each step that changes the tree, or one for them all.

@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
-use super::{PhaseResult, PlanExecutor, Run, guard::guarded};
+use super::{leased::LeasedPlan, phases::PlanExecutor};
+use crate::engine::guard::{PhaseResult, guarded};
 use crate::{
     engine::applier::{Intent, Landing},
     lifecycle::{Command, Refusal},
@@ -11,17 +12,17 @@ use crate::{
 };
 
 impl PlanExecutor {
-    pub(super) async fn land(&self, run: &mut Run) -> PhaseResult {
-        run.plan().approval_request().map_or(Ok(()), Err)?;
-        let applier = self.parts.applier.as_ref().ok_or_else(|| {
+    pub(super) async fn land(&self, leased: &mut LeasedPlan) -> PhaseResult {
+        leased.plan().approval_request().map_or(Ok(()), Err)?;
+        let applier = self.components.applier.as_ref().ok_or_else(|| {
             Error::new(ErrorKind::Plan, "there is no Applier here to land the plan")
                 .with_hint("resume it on an engine that has its applier")
         })?;
-        run.commit().await?;
-        let candidate = run.candidate(run.plan().head().ok_or(Refusal::Unfinished)?.clone());
+        leased.commit().await?;
+        let candidate = leased.candidate(leased.plan().head().ok_or(Refusal::Unfinished)?.clone());
         // An applier may be half way through a write, so it is never dropped.
-        let landing = guarded(&CancellationToken::new(), applier.apply(&candidate, run)).await?;
-        Ok(run.stage(match landing {
+        let landing = guarded(&CancellationToken::new(), applier.apply(&candidate, leased)).await?;
+        Ok(leased.stage(match landing {
             Landing::Landed => Command::Complete,
             Landing::Moved(tip) => Command::Retarget(tip),
         })?)
@@ -29,7 +30,7 @@ impl PlanExecutor {
 }
 
 #[async_trait]
-impl Intent for Run {
+impl Intent for LeasedPlan {
     fn is_recorded(&self) -> bool {
         self.plan().is_applying()
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Parts;
+use crate::engine::components::Components;
 use crate::{
     lifecycle::Plan,
     plan::{
@@ -81,10 +81,10 @@ pub enum Executed {
 }
 
 impl Executed {
-    pub(super) fn of(plan: &Plan, parts: &Parts) -> Self {
+    pub(super) fn of(plan: &Plan, components: &Components) -> Self {
         let result = ExecuteResult {
             tool_calls_count: plan.results().map(|(_, result)| result.outcome.tool_calls).sum(),
-            sandbox_refs: parts
+            sandbox_refs: components
                 .context
                 .iter()
                 .map(|context| context.sandbox().root().to_owned())
@@ -92,7 +92,7 @@ impl Executed {
             verdict: plan.verdict().cloned(),
             ..ExecuteResult::new(plan.head().map_or("", |head| head.digest.as_str()))
         };
-        if parts.actor.is_some() || parts.context.is_none() {
+        if components.actor.is_some() || components.context.is_none() {
             return Self::Actor(result);
         }
         let head = plan.head().and_then(|head| head.revision.clone());

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{PhaseResult, PlanExecutor, Run, guard::guarded, plan_file::with_tick};
+use super::{derived::with_derived_steps, leased::LeasedPlan, phases::PlanExecutor};
+use crate::engine::{
+    guard::{PhaseResult, guarded},
+    submission::working_folder,
+};
 use crate::{
     actor::{
         StrategizeStubActor, StrategyRequest,
@@ -23,79 +27,79 @@ use crate::{
 };
 
 impl PlanExecutor {
-    pub(super) async fn strategize(&self, run: &mut Run) -> PhaseResult {
-        let spec = Arc::clone(run.plan().spec());
+    pub(super) async fn strategize(&self, leased: &mut LeasedPlan) -> PhaseResult {
+        let spec = Arc::clone(leased.plan().spec());
         let strategy = match &spec.steps {
             Some(steps) => steps.clone(),
-            None => self.consult_patiently(run).await?,
+            None => self.consult_through_rate_limits(leased).await?,
         };
-        let strategy = match &self.parts.context {
+        let strategy = match &self.components.context {
             Some(context) => {
-                with_tick(strategy, run.plan(), context.changeset_store().as_ref()).await?
+                with_derived_steps(strategy, leased.plan(), context.changeset_store().as_ref())
+                    .await?
             }
             None => strategy,
         };
-        self.adopt(run, strategy.with_invariants(spec.settings.invariants.clone()))?;
-        run.stage(Command::Complete)?;
+        self.adopt(leased, strategy.with_invariants(spec.settings.invariants.clone()))?;
+        leased.stage(Command::Complete)?;
         if let Some((context, root)) =
-            self.parts.context.as_ref().zip(run.plan().decision_root_id().cloned())
+            self.components.context.as_ref().zip(leased.plan().decision_root_id().cloned())
         {
-            run.commit().await?;
+            leased.commit().await?;
             _ = context.root.set(root);
         }
         Ok(())
     }
 
-    /// Sits out the strategist's rate limits, for as long in all as a step would.
-    async fn consult_patiently(&self, run: &mut Run) -> PhaseResult<Strategy> {
-        let mut patience = run.plan().settings().max_wait;
+    /// Waits out the strategist's rate limits, for as long in all as a step would.
+    async fn consult_through_rate_limits(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+        let mut wait_left = leased.plan().settings().max_wait;
         loop {
-            let mut error = match self.consult(run).await {
+            let mut error = match self.consult(leased).await {
                 Err(error) => error,
                 strategy => return strategy,
             };
             let Retry::Postponed(wait) = error.failure.retry else { return Err(error) };
-            let Some(left) = patience.checked_sub(wait) else {
+            let Some(left) = wait_left.checked_sub(wait) else {
                 error.failure.block_for_waiting_too_long();
                 return Err(error);
             };
-            let until = self.parts.clock.after(wait);
-            run.stage(Command::Defer(until))?;
-            run.commit().await?;
-            run.stop_token().run_until_cancelled(self.parts.clock.sleep_until(until)).await;
-            run.check_stop()?;
-            patience = left;
+            let until = self.components.clock.after(wait);
+            leased.stage(Command::Defer(until))?;
+            leased.commit().await?;
+            leased.stop_token().run_until_cancelled(self.components.clock.sleep_until(until)).await;
+            leased.check_stop()?;
+            wait_left = left;
         }
     }
 
     /// Asks the strategist. One that the plan names gets a copy of the base to look at, which is then discarded.
-    async fn consult(&self, run: &mut Run) -> PhaseResult<Strategy> {
-        run.commit().await?;
-        let plan = run.plan();
+    async fn consult(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+        leased.commit().await?;
+        let plan = leased.plan();
         let mut request = StrategyRequest {
             plan_id: plan.id(),
             spec: Arc::clone(plan.spec()),
-            cancellation: run.stop_token().child_token(),
+            cancellation: leased.stop_token().child_token(),
             sandbox: None,
             environment: Vec::new(),
-            tools: self.parts.tools.clone().unwrap_or_default(),
+            tools: self.components.tools.clone().unwrap_or_default(),
             files: None,
-            secrets: self.parts.secrets(plan).await?,
+            secrets: self.components.secrets(plan).await?,
             usage: Arc::default(),
         };
         let mut workspace = None;
         if let (Some(_), Some(context), Some(base)) =
-            (&plan.spec().strategist, &self.parts.context, plan.base())
+            (&plan.spec().strategist, &self.components.context, plan.base())
         {
             request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
             let keep = &plan.settings().keep;
             let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
-            request.sandbox =
-                Some(super::commands::working_folder(plan.settings(), opened.root())?);
+            request.sandbox = Some(working_folder(plan.settings(), opened.root())?);
             request.environment = opened.environment();
             workspace = Some(opened);
         }
-        let strategist = self.parts.strategist.as_deref().unwrap_or(&StrategizeStubActor);
+        let strategist = self.components.strategist.as_deref().unwrap_or(&StrategizeStubActor);
         let limit = plan.settings().timeout;
         let strategy = tokio::select! {
             biased;
@@ -105,14 +109,16 @@ impl PlanExecutor {
         if let Some(workspace) = workspace {
             workspace.close().await;
         }
-        request.take_usage().map_or(Ok(()), |usage| run.stage(Command::Spend(usage)))?;
+        if let Some(usage) = request.take_usage() {
+            leased.stage(Command::Spend(usage))?;
+        }
         strategy
     }
 
     /// Every strategy enters a plan here, whoever made it.
-    pub(super) fn adopt(&self, run: &mut Run, strategy: Strategy) -> Result<()> {
-        check_commands(strategy.commands(), self.parts.tools.as_ref())?;
-        run.stage(Command::Decide(Arc::new(DecisionTree::new(strategy)?)))
+    pub(super) fn adopt(&self, leased: &mut LeasedPlan, strategy: Strategy) -> Result<()> {
+        self.components.check_commands(strategy.commands())?;
+        leased.stage(Command::Decide(Arc::new(DecisionTree::new(strategy)?)))
     }
 
     /// The decisions that Execute would run: those in the log, unless the lifecycle service keeps its own.
@@ -162,18 +168,4 @@ fn rooted_at(root: &StepKey, mut strategy: Strategy) -> Strategy {
     let names = in_steps.chain(strategy.groups.iter_mut().flat_map(|group| &mut group.members));
     names.filter(|key| Some(&**key) == first.as_ref()).for_each(|key| key.clone_from(root));
     strategy
-}
-
-/// The library runs only what the host gave it: no command, unless it has a tool for commands.
-pub(crate) fn check_commands<'a>(
-    mut commands: impl Iterator<Item = &'a String>,
-    tools: Option<&ToolRunner>,
-) -> Result<()> {
-    match commands.next() {
-        Some(command) if !tools.is_some_and(|tools| tools.has(SHELL)) => Err(Error::validation(
-            format!("the plan would run `{}`, and commands are not allowed", excerpt(command)),
-        )
-        .with_hint("remove it, or allow commands with `ToolRunner::with_commands`")),
-        _ => Ok(()),
-    }
 }

@@ -180,6 +180,10 @@ impl Workspace for Worktree {
         Ok(Some(format!("cd {root} && GIT_INDEX_FILE=.git/index GIT_EDITOR=: {hook}")))
     }
 
+    fn hook_lacked_program(&self, output: &str) -> bool {
+        crate::process::missing::hook_lacked_program(output, &self.root)
+    }
+
     async fn close(self: Box<Self>) {
         if self.snapshots.has_locked_files && self.number.is_some() {
             return;

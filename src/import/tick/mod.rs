@@ -6,8 +6,9 @@ use std::{
 };
 
 use super::{Imported, decode, import_as, import_spec, source::edited};
+use crate::lifecycle::Plan;
 use crate::plan::{
-    decision::{DecisionTree, StrategyDecision},
+    decision::{DecisionTree, Role, StrategyDecision},
     error::Result,
     id::StepKey,
     record::PlanSpec,
@@ -22,6 +23,22 @@ pub(crate) struct Ticks {
 }
 
 impl Ticks {
+    /// What `plan` ticks, if it has a step for that which a person has not taken over.
+    pub(crate) fn of(plan: &Plan) -> Option<Self> {
+        let steps = plan.tree().decisions().iter();
+        let mut added = steps.rev().take_while(|step| step.role != Role::Planned);
+        added.find(|step| step.role == Role::Tick && step.by_hand.is_none() && !step.skipped)?;
+        // An agent that changed nothing may not have done the work.
+        let finished = plan.results().filter(|(step, result)| {
+            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
+        });
+        Some(Self {
+            spec: Arc::clone(plan.spec()),
+            tree: Arc::clone(plan.tree()),
+            finished: finished.map(|(step, _)| step.key.clone()).collect(),
+        })
+    }
+
     /// Where the plan's file is.
     pub(crate) fn path(&self) -> &str {
         self.spec.plan_file.as_deref().unwrap_or_default()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Plan;
 use crate::{
-    lifecycle::{Event, Phase, State, StepMove, board::Board},
+    lifecycle::{Event, Phase, State, StepMove, schedule::Schedule},
     plan::{
         decision::DecisionTree,
         error::{Error, ErrorKind, Result},
@@ -24,7 +24,9 @@ impl Plan {
             ));
         };
         let mut plan = Self::new(id, origin.clone());
-        log.for_each(|event| plan.apply(event));
+        for event in log {
+            plan.apply(event);
+        }
         Ok(plan)
     }
 
@@ -46,7 +48,7 @@ impl Plan {
             Event::Decided(tree) => self.adopt(tree),
             Event::Corrected(correction, tree) => self.take_correction(correction, tree),
             Event::Step(key, step_move) => {
-                self.board.apply(key, step_move);
+                self.schedule.apply(key, step_move);
                 Usage::tally(&mut self.usage, step_move.usage());
                 if matches!(step_move, StepMove::Conflicted { .. }) {
                     self.drop_head();
@@ -60,7 +62,9 @@ impl Plan {
                 self.deferred = Some(*until);
             }
             Event::Assembled(head) => {
-                (self.head, self.verdict, self.rerun_all) = (Some(head.clone()), None, false);
+                self.head = Some(head.clone());
+                self.verdict = None;
+                self.rerun_all = false;
             }
             Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
             Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
@@ -88,7 +92,7 @@ impl Plan {
             }
             Event::Resumed => {
                 self.enter(State::Queued);
-                self.board.renew_retries();
+                self.schedule.renew_retries();
                 if self.target_has_moved() && self.phase == Phase::Execute {
                     // The target may have been mended since, and the head is then rebuilt on its new tip.
                     self.drop_head();
@@ -122,7 +126,7 @@ impl Plan {
     }
 
     fn adopt(&mut self, tree: &Arc<DecisionTree>) {
-        self.board = Board::for_tree(Arc::clone(tree), &self.board);
+        self.schedule = Schedule::for_tree(Arc::clone(tree), &self.schedule);
         self.drop_head();
     }
 
@@ -134,7 +138,9 @@ impl Plan {
         match &correction.edit {
             Edit::Revise(definition) => {
                 let spec = Arc::make_mut(&mut self.origin.spec);
-                (spec.definition, spec.steps, spec.strategist) = (definition.clone(), None, None);
+                spec.definition.clone_from(definition);
+                spec.steps = None;
+                spec.strategist = None;
                 spec.format = correction.format.or(spec.format);
             }
             Edit::Settle(settlement) => self.settlement = Some(settlement.clone()),
@@ -143,9 +149,11 @@ impl Plan {
     }
 
     fn enter(&mut self, state: State) {
-        (self.state, self.interrupted, self.error_details) = (state, false, None);
+        self.state = state;
+        self.interrupted = false;
+        self.error_details = None;
         self.deferred = None;
-        self.board.stop_running();
+        self.schedule.stop_running();
     }
 
     fn complete(&mut self, phase: Phase) {
@@ -155,15 +163,19 @@ impl Plan {
             Phase::Execute => (phase, State::Complete),
             Phase::Apply => (phase, State::Applied),
         };
-        (self.phase, self.applying) = (phase, false);
+        self.phase = phase;
+        self.applying = false;
         self.enter(state);
     }
 
     /// The verdict goes with the head that it judged, and a plan with no head is not in Apply.
     fn drop_head(&mut self) {
-        (self.head, self.verdict, self.applying) = (None, None, false);
+        self.head = None;
+        self.verdict = None;
+        self.applying = false;
         if self.phase == Phase::Apply {
-            (self.phase, self.state) = (Phase::Execute, State::Queued);
+            self.phase = Phase::Execute;
+            self.state = State::Queued;
         }
     }
 
@@ -185,6 +197,8 @@ impl Plan {
             self.preflight = None;
         }
         let spec = Arc::make_mut(&mut self.origin.spec);
-        (spec.goal, spec.settings, self.origin.gated) = (goal, settings.clone(), gated);
+        spec.goal = goal;
+        spec.settings = settings.clone();
+        self.origin.gated = gated;
     }
 }

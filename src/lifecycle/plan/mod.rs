@@ -7,18 +7,21 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{NewPlan, Phase, State, StepProgress, StepState, approval::Approvals, board::Board};
-use crate::{
-    import::Ticks,
-    plan::{
-        decision::{DecisionTree, Node, Role, StrategyDecision},
-        id::{PlanId, StepKey},
-        record::{
-            Changeset, Failure, Head, PlanSpec, Revision, Settings, Settlement, StepResult, Usage,
-            Verdict,
-        },
-        retry::RetryPolicy,
+use super::{
+    approvals::Approvals,
+    event::NewPlan,
+    schedule::Schedule,
+    state::{Phase, State, StepState},
+    step::StepProgress,
+};
+use crate::plan::{
+    decision::{DecisionTree, Node, Role, StrategyDecision},
+    id::{PlanId, StepKey},
+    record::{
+        Changeset, Failure, Head, PlanSpec, Revision, Settings, Settlement, StepResult, Usage,
+        Verdict,
     },
+    retry::RetryPolicy,
 };
 
 /// A plan as its log leaves it.
@@ -31,7 +34,7 @@ pub struct Plan {
     had_steps: bool,
     phase: Phase,
     state: State,
-    pub(super) board: Board,
+    pub(super) schedule: Schedule,
     moved_to: Option<Revision>,
     head: Option<Head>,
     verdict: Option<Verdict>,
@@ -46,7 +49,7 @@ pub struct Plan {
     pub(super) fruitless_recoveries: u32,
     error_details: Option<Arc<Failure>>,
     usage: Option<Usage>,
-    /// When its strategist's rate limit ends, or the retry is due for which a worker has let it go.
+    /// Nothing can be done before this time: a strategist's rate limit ends, or a distant retry is due.
     pub(crate) deferred: Option<Timestamp>,
 }
 
@@ -60,7 +63,7 @@ impl Plan {
             origin,
             phase: Phase::Strategize,
             state: State::Queued,
-            board: Board::default(),
+            schedule: Schedule::default(),
             moved_to: None,
             head: None,
             verdict: None,
@@ -109,7 +112,7 @@ impl Plan {
 
     /// Its decisions. There are none until Strategize has made them.
     pub fn tree(&self) -> &Arc<DecisionTree> {
-        &self.board.tree
+        &self.schedule.tree
     }
 
     /// The key of its root decision.
@@ -119,16 +122,16 @@ impl Plan {
 
     /// Its steps, in file order.
     pub fn steps(&self) -> impl Iterator<Item = (&StrategyDecision, &StepProgress)> {
-        self.tree().decisions().iter().zip(&self.board.steps)
+        self.tree().decisions().iter().zip(&self.schedule.steps)
     }
 
     /// Where one step stands.
     pub fn step(&self, key: &str) -> Option<&StepProgress> {
-        self.board.step_node(key).map(|node| &self.board.steps[node])
+        self.schedule.step_node(key).map(|node| &self.schedule.steps[node])
     }
 
-    pub(super) fn step_at(&self, node: Node) -> (&StrategyDecision, &StepProgress) {
-        (&self.tree().decisions()[node], &self.board.steps[node])
+    pub(crate) fn step_at(&self, node: Node) -> (&StrategyDecision, &StepProgress) {
+        (&self.tree().decisions()[node], &self.schedule.steps[node])
     }
 
     /// The output of a step that is done.
@@ -142,7 +145,7 @@ impl Plan {
         self.tree()
             .order()
             .iter()
-            .filter_map(|node| self.tree().step(*node).zip(self.board.result(*node)))
+            .filter_map(|node| self.tree().step(*node).zip(self.schedule.result(*node)))
     }
 
     /// The changesets of those results.
@@ -159,25 +162,9 @@ impl Plan {
         RetryPolicy { retries: own.unwrap_or(policy.retries), ..policy }
     }
 
-    /// What its step for ticking the plan's file is to tick, if it has such a step.
-    pub(crate) fn ticks(&self) -> Option<Ticks> {
-        let mut added =
-            self.tree().decisions().iter().rev().take_while(|it| it.role != Role::Planned);
-        added.find(|step| step.role == Role::Tick && step.by_hand.is_none() && !step.skipped)?;
-        // An agent that changed nothing may not have done the work.
-        let finished = self.results().filter(|(step, result)| {
-            !step.shell.is_empty() || result.changeset.as_ref().is_some_and(|it| !it.is_empty())
-        });
-        Some(Ticks {
-            spec: Arc::clone(self.spec()),
-            tree: Arc::clone(self.tree()),
-            finished: finished.map(|(step, _)| step.key.clone()).collect(),
-        })
-    }
-
     /// The steps whose dependencies are met and that have yet to start.
     pub fn ready_steps(&self) -> impl Iterator<Item = &StrategyDecision> {
-        self.board.ready_nodes().filter_map(|node| self.tree().step(node))
+        self.schedule.ready_nodes().filter_map(|node| self.tree().step(node))
     }
 
     /// The revision that its head is built on: the one it started from, unless the target has moved.
@@ -195,9 +182,9 @@ impl Plan {
         self.origin.home.as_deref()
     }
 
-    /// A session's target is files that somebody is at work in, so it is always taken to have.
+    /// Whether its head must be built on another revision than its steps started from.
     pub(crate) fn target_has_moved(&self) -> bool {
-        self.moved_to.is_some() || self.spec().session.is_some()
+        self.moved_to.is_some() || self.spec().target_kind.is_live()
     }
 
     /// Its results put together, once every step has one.
@@ -213,10 +200,8 @@ impl Plan {
     /// That verdict, or else the one on the base that stopped the plan.
     #[cfg(any(test, feature = "cli"))]
     pub(crate) fn latest_verdict(&self) -> Option<&Verdict> {
-        self.verdict().or(self
-            .preflight
-            .as_ref()
-            .filter(|verdict| verdict.judgement() != crate::plan::record::Judgement::Passed))
+        let has_stopped_it = |verdict: &&Verdict| verdict.objection().is_some();
+        self.verdict().or(self.preflight.as_ref().filter(has_stopped_it))
     }
 
     /// Whether an agent is about to work on a base that the gate has not tried.
@@ -251,7 +236,7 @@ impl Plan {
     }
 
     /// Whether its steps hold more than a text could say.
-    pub(super) fn is_typed(&self) -> bool {
+    pub(crate) fn is_typed(&self) -> bool {
         self.had_steps || self.tree().decisions().iter().any(|step| !step.input.is_null())
     }
 

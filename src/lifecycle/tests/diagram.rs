@@ -1,7 +1,7 @@
 //! Draws the state diagram by trying every command in every state that can be reached.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     fs,
 };
 
@@ -9,16 +9,19 @@ use uuid::Uuid;
 
 use super::walk::{graph, plan_commands, result};
 use crate::{
-    lifecycle::*,
+    lifecycle::{
+        step::{Stage, Trigger},
+        *,
+    },
     plan::record::{ApprovalPoint, PlanSpec, Settings},
 };
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/architecture.md");
 const OPEN_STATES: [State; 4] = [State::Queued, State::Processing, State::Waiting, State::Errored];
 
-type Place = (Phase, State);
+type Position = (Phase, State);
 
-fn transitions() -> BTreeSet<(Place, Place, String)> {
+fn transitions() -> BTreeSet<(Position, Position, String)> {
     let settings = Settings {
         approve: [ApprovalPoint::Strategy, ApprovalPoint::Apply].into(),
         ..Settings::default()
@@ -30,7 +33,8 @@ fn transitions() -> BTreeSet<(Place, Place, String)> {
     let origin = |applies| NewPlan { applies, ..PlanSpec::default().into() };
     let mut open =
         Vec::from([true, false].map(|applies| Plan::new(Uuid::nil().into(), origin(applies))));
-    let (mut seen, mut found) = (HashSet::new(), BTreeSet::new());
+    let mut seen = HashSet::new();
+    let mut found = BTreeSet::new();
     while let Some(plan) = open.pop() {
         for command in &commands {
             let mut moved = plan.clone();
@@ -59,7 +63,7 @@ fn transitions() -> BTreeSet<(Place, Place, String)> {
 }
 
 fn diagram() -> String {
-    let name = |(phase, state): Place| {
+    let name = |(phase, state): Position| {
         if state.is_finished() { state.to_string() } else { format!("{phase}_{state}") }
     };
     let mut lines = vec!["stateDiagram-v2".to_owned()];
@@ -83,13 +87,50 @@ fn diagram() -> String {
     lines.join("\n    ") + "\n"
 }
 
-#[test]
-fn the_state_diagram_is_true() {
-    let page = fs::read_to_string(PAGE).unwrap();
-    let (above, rest) = page.split_once("```mermaid\n").unwrap();
-    let (drawn, below) = rest.split_once("```").unwrap();
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        return fs::write(PAGE, format!("{above}```mermaid\n{}```{below}", diagram())).unwrap();
+/// Draws the table of a step. Where both kinds of work have the same row, they share an arrow.
+fn step_diagram() -> String {
+    use Trigger::*;
+    let triggers =
+        [Start, Finish, Outdate, Requeue, GiveUp, Block, Resume, TakeBack, Conflict, Correct, Skip];
+    let name = |stage: Stage| format!("{stage:?}").split('(').next().unwrap().to_owned();
+    let mut arrows: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
+    let mut open = vec![Stage::default()];
+    let mut seen = BTreeSet::from([Stage::default()]);
+    while let Some(from) = open.pop() {
+        for trigger in triggers {
+            let Some(to) = from.after(trigger) else { continue };
+            let changes_work = to != Stage::Done
+                && (from == Stage::Done || from.is_for_review() != to.is_for_review());
+            let work = if to.is_for_review() { "a review" } else { "an attempt" };
+            let label = if changes_work {
+                format!("{trigger:?} (for {work})")
+            } else {
+                format!("{trigger:?}")
+            };
+            arrows.entry((name(from), name(to))).or_default().insert(label);
+            if seen.insert(to) {
+                open.push(to);
+            }
+        }
     }
-    assert_eq!(drawn, diagram(), "redraw it with `UPDATE_DOCS=1 cargo test --lib diagram`");
+    let mut lines = vec!["stateDiagram-v2".to_owned(), "[*] --> Pending".to_owned()];
+    for ((from, to), labels) in arrows {
+        lines.push(format!("{from} --> {to}: {}", Vec::from_iter(labels).join(", ")));
+    }
+    lines.join("\n    ") + "\n"
+}
+
+#[test]
+fn the_state_diagrams_are_true() {
+    let page = fs::read_to_string(PAGE).unwrap();
+    let mut parts = page.split("```mermaid\n");
+    let mut redrawn = parts.next().unwrap().to_owned();
+    for drawing in [diagram(), step_diagram()] {
+        let (_, below) = parts.next().unwrap().split_once("```").unwrap();
+        redrawn += &format!("```mermaid\n{drawing}```{below}");
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        return fs::write(PAGE, redrawn).unwrap();
+    }
+    assert_eq!(page, redrawn, "redraw them with `UPDATE_DOCS=1 cargo test --lib diagram`");
 }

@@ -48,8 +48,10 @@ fn a_changeset_can_clash_only_with_earlier_changes_that_it_did_not_build_on() {
     let rest = [step("it", &["own"]), step("reader", &["near", "it"])];
     let plan = executing_steps(apart.into_iter().chain(rest));
     let plan = plan.finish_with("idle", Some(change("base", "base"))).finish_all();
-    let strangers = |reader: Option<&StepKey>| {
-        listed(plan.strangers_before(&"it".into(), reader).into_iter().map(|(key, _)| key))
+    let independent = |reader: Option<&StepKey>| {
+        listed(
+            plan.independent_changes_before(&"it".into(), reader).into_iter().map(|(key, _)| key),
+        )
     };
-    assert_eq!([None, Some(&"reader".into())].map(strangers), ["far near", "near"]);
+    assert_eq!([None, Some(&"reader".into())].map(independent), ["far near", "near"]);
 }

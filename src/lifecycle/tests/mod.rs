@@ -8,6 +8,7 @@ mod event;
 mod gate;
 mod impact;
 mod inputs;
+mod readable;
 mod script;
 mod steps;
 mod table;
@@ -31,7 +32,7 @@ fn is_settled(step: &StepProgress) -> bool {
     matches!(step.state, StepState::Done | StepState::Skipped)
 }
 
-/// Worked out from the graph alone, with none of the board's counts.
+/// Worked out from the graph alone, with none of the schedule's counts.
 fn has_its_inputs(plan: &Plan, key: &StepKey) -> bool {
     let ancestors = plan.tree().ancestors(key.as_str());
     ancestors.iter().all(|step| is_settled(plan.step(step.key.as_str()).unwrap()))
@@ -42,7 +43,7 @@ fn any_commands_leave_a_legal_plan() {
     for_all_turns(|Turn { after: plan, .. }| {
         let (phase, state) = (plan.phase(), plan.state());
         let running = plan.steps().filter(|(_, step)| step.state == StepState::Running).count();
-        assert_eq!(running, plan.board.running);
+        assert_eq!(running, plan.schedule.running);
         assert!(running <= plan.settings().jobs);
         assert!(running == 0 || (phase, state) == (Phase::Execute, State::Processing));
         assert!(state != State::Applied || phase == Phase::Apply);
@@ -57,7 +58,7 @@ fn any_commands_leave_a_legal_plan() {
         for (decision, step) in plan.steps() {
             assert_eq!(step.state == StepState::Skipped, decision.skipped);
             assert!(step.state != StepState::Done || step.result.is_some());
-            assert!(!step.may_stand || step.result.is_some());
+            assert!(!step.stage.is_for_review() || step.result.is_some());
         }
     });
 }
@@ -150,7 +151,8 @@ fn an_ended_plan_stays_ended() {
 fn no_step_starts_or_stands_before_its_dependencies() {
     for_all_turns(|Turn { after: plan, .. }| {
         for (decision, step) in plan.steps() {
-            let builds = matches!(step.state, StepState::Running | StepState::Done) && !step.stale;
+            let builds = matches!(step.state, StepState::Running | StepState::Done)
+                && !step.stage.is_stale();
             assert!(!builds || has_its_inputs(plan, &decision.key), "step {}", decision.key);
         }
     });
@@ -172,7 +174,7 @@ fn attempts_never_pass_the_policy() {
                     given_up.clear();
                 }
                 [Event::Step(key, StepMove::Failed { failure, .. })]
-                    if !before.step(key.as_str()).unwrap().stale =>
+                    if !before.step(key.as_str()).unwrap().stage.is_stale() =>
                 {
                     let count = failures.entry(key).or_default();
                     *count += 1;
@@ -199,7 +201,7 @@ fn the_ready_set_is_what_a_search_of_the_graph_finds() {
         let mut kept: Vec<_> = plan.ready_steps().map(|step| &step.key).collect();
         kept.sort();
         assert_eq!(kept, Vec::from_iter(BTreeSet::from_iter(found)));
-        assert_eq!(plan.board.is_settled(), plan.steps().all(|(_, step)| is_settled(step)));
+        assert_eq!(plan.schedule.is_settled(), plan.steps().all(|(_, step)| is_settled(step)));
     });
 }
 
@@ -208,8 +210,8 @@ fn first_clash(plan: &Plan) -> Option<Command> {
     let done: Vec<_> = plan.results().map(|(step, _)| step).collect();
     done.iter().enumerate().find_map(|(place, later)| {
         let built_on = plan.tree().ancestors(later.key.as_str());
-        let mut strangers = done[..place].iter().filter(|step| !built_on.contains(step));
-        let met = strangers.find(|step| step.sequence % 2 == later.sequence % 2)?;
+        let mut independent = done[..place].iter().filter(|step| !built_on.contains(step));
+        let met = independent.find(|step| step.sequence % 2 == later.sequence % 2)?;
         Some(Command::Step(later.key.clone(), conflicted(&met.key)))
     })
 }
@@ -249,7 +251,7 @@ fn the_walks_reach_the_deep_states() {
             };
             let is_step_move = matches!(events, [Event::Step(..)]);
             let states = [
-                ("a stale attempt", after.steps().any(|(_, step)| step.stale)),
+                ("a stale attempt", after.steps().any(|(_, step)| step.stage.is_stale())),
                 ("a lapsed conflict", is_step_move && edges(after) < edges(before)),
                 (
                     "spent retries",

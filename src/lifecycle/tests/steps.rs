@@ -125,7 +125,8 @@ fn the_latest_changeset_may_be_that_of_a_failed_attempt() {
 
 #[test]
 fn a_change_reopens_what_it_could_reach_with_fresh_retries() {
-    let states = |plan: &Plan| Vec::from_iter(plan.steps().map(|(_, step)| step.may_stand));
+    let states =
+        |plan: &Plan| Vec::from_iter(plan.steps().map(|(_, step)| step.stage.is_for_review()));
     let plan = executing(CHAIN).finish_all();
     assert_eq!(states(&plan.clone().corrected(again("2"))), [false, true, true]);
     let stricter = plan.tree().strategy().clone().with_invariants([Invariant::new("be kind")]);

@@ -210,7 +210,7 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
                     dice,
                 );
             };
-            let step_move = match (dice.below(4), step.may_stand) {
+            let step_move = match (dice.below(4), step.stage.is_for_review()) {
                 (3, _) => failed(dice),
                 (_, false) => StepMove::Finished(result()),
                 (0, true) => StepMove::Kept,

@@ -124,6 +124,11 @@ impl Role {
     fn is_planned(&self) -> bool {
         *self == Self::Planned
     }
+
+    /// Whether planloom works the step's change out from the plan itself, with no actor.
+    pub(crate) fn is_derived(self) -> bool {
+        self == Self::Tick
+    }
 }
 
 impl StrategyDecision {
@@ -168,7 +173,7 @@ impl StrategyDecision {
 
     /// Whether it falls to an agent or a model, which costs money.
     pub(crate) fn needs_agent(&self) -> bool {
-        self.shell.is_empty() && self.by_hand.is_none() && self.role != Role::Tick
+        self.shell.is_empty() && self.by_hand.is_none() && !self.role.is_derived()
     }
 
     pub(crate) fn supersede(&mut self, guidance: Option<String>, shell: Option<String>) {

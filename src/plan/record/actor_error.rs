@@ -38,6 +38,11 @@ impl ActorError {
         Self::of_kind(ErrorKind::Blocked, reason)
     }
 
+    /// A [`Verifier`](crate::Verifier) could not tell whether the work is good. It spends no retry.
+    pub fn could_not_measure(cause: impl Into<String>) -> Self {
+        Self::of_kind(ErrorKind::CouldNotMeasure, cause)
+    }
+
     pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
         Failure::from(&Error::new(kind, message)).into()
     }

@@ -109,10 +109,6 @@ impl From<&Error> for Failure {
 
 impl From<&Failure> for Error {
     fn from(failure: &Failure) -> Self {
-        let error = Self::new(failure.kind, &failure.message);
-        match failure.remedy {
-            Some(remedy) => error.with_remedy(remedy),
-            None => error.with_hint(&failure.hint),
-        }
+        Self::new(failure.kind, &failure.message).with_hint_about(&failure.hint, failure.remedy)
     }
 }

@@ -8,9 +8,11 @@ mod preset;
 mod result;
 mod settings;
 mod spec;
+mod target_kind;
 mod test_settings;
 mod verdict;
 
+pub(crate) use self::target_kind::TargetKind;
 pub(crate) use self::verdict::Advice;
 pub use self::{
     actor_error::ActorError,

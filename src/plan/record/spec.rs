@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Settings;
+use super::{Settings, TargetKind};
 use crate::plan::{
     decision::{Strategy, StrategyDecision},
     error::{Error, Result},
@@ -76,9 +76,8 @@ pub struct PlanSpec {
     pub goal: Goal,
     /// The rules that it runs by.
     pub settings: Settings,
-    /// The session whose work it holds. Only a merge of that session moves it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) session: Option<String>,
+    #[serde(rename = "session", skip_serializing_if = "TargetKind::is_history")]
+    pub(crate) target_kind: TargetKind,
 }
 
 impl PlanSpec {

@@ -1,10 +1,10 @@
 //! A plan's steps once its text is replaced.
 
-mod forebears;
+mod predecessors;
 mod typed;
 
-use self::forebears::forebears;
-use super::Plan;
+use self::predecessors::predecessors;
+use crate::lifecycle::Plan;
 use crate::{
     import::{import_as, import_spec},
     plan::{
@@ -16,7 +16,7 @@ use crate::{
 
 impl Plan {
     /// The steps of `definition`, each with what is known of the step that it carries on from.
-    pub(super) fn revised(&self, definition: &str, format: Option<Format>) -> Result<DecisionTree> {
+    pub(crate) fn revised(&self, definition: &str, format: Option<Format>) -> Result<DecisionTree> {
         let spec = self.spec();
         let read = import_as(definition, spec.tag.as_deref(), format.or(spec.format))?.strategy;
         if self.is_typed() {
@@ -24,10 +24,10 @@ impl Plan {
         }
         let mut strategy = read.with_invariants(spec.settings.invariants.clone());
         let written = self.as_written();
-        let forebears = forebears(&written, &strategy.decisions);
-        for (step, forebear) in strategy.decisions.iter_mut().zip(forebears) {
+        let predecessors = predecessors(&written, &strategy.decisions);
+        for (step, predecessor) in strategy.decisions.iter_mut().zip(predecessors) {
             let Some((old, (now, progress))) =
-                forebear.map(|node| (&written[node], self.step_at(node)))
+                predecessor.map(|node| (&written[node], self.step_at(node)))
             else {
                 step.lineage = Some(format!("{}~{}", step.key, self.version()).into());
                 continue;
@@ -35,7 +35,8 @@ impl Plan {
             step.lineage = Some(now.lineage().clone()).filter(|lineage| *lineage != step.key);
             let is_unchanged = step.wording() == old.wording();
             // Mending a typo must not bring back what a person has corrected.
-            (step.version, step.guidance) = (now.version, now.guidance.clone());
+            step.version = now.version;
+            step.guidance.clone_from(&now.guidance);
             if step.shell == old.shell {
                 step.shell.clone_from(&now.shell);
             }

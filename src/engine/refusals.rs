@@ -27,7 +27,9 @@ impl Engine {
         what: &str,
         value: &(impl serde::Serialize + Sync),
     ) -> Result<()> {
-        let Some((context, base)) = self.0.parts.context.as_ref().zip(base) else { return Ok(()) };
+        let Some((context, base)) = self.0.components.context.as_ref().zip(base) else {
+            return Ok(());
+        };
         let text = serde_json::to_string(value).unwrap_or_default();
         context.refuse_secrets(base, what, &text).await
     }
@@ -53,8 +55,8 @@ impl Engine {
     /// Refuses to call an applied plan a success once its target has lost the work.
     pub(super) async fn refuse_if_dropped(&self, plan: &Plan) -> Result<()> {
         let Some((applier, candidate)) = self.landed(plan) else { return Ok(()) };
-        // A session's work went into files that have been edited since.
-        if plan.spec().session.is_some() || applier.is_in_place(&candidate).await? {
+        // Live files may have been edited since, so they prove nothing.
+        if plan.spec().target_kind.is_live() || applier.is_in_place(&candidate).await? {
             return Ok(());
         }
         let target = plan.settings().target.as_deref().unwrap_or("its target");
@@ -62,7 +64,7 @@ impl Engine {
             Error::new(ErrorKind::Plan, format!("{target} no longer holds the plan's work"));
         Err(match candidate.base.zip(candidate.head.revision) {
             Some((base, head)) => error.with_hint(format!(
-                "a plan lands once, so run its file again, or take its commits: git cherry-pick {:.12}..{:.12}",
+                "a plan lands once, so run its file again, or cherry-pick its commits, {:.12}..{:.12}",
                 base.commit, head.commit
             )),
             None => error.with_hint("a plan lands once, so create it again"),

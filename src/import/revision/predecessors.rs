@@ -10,7 +10,10 @@ const SHORTEST_MISSPELT_WORD: usize = 5;
 /// For each of the `new` steps, the place of the `old` one that it carries on from.
 ///
 /// A key may be only a position in the file, so it never counts alone.
-pub(super) fn forebears(old: &[StrategyDecision], new: &[StrategyDecision]) -> Vec<Option<usize>> {
+pub(super) fn predecessors(
+    old: &[StrategyDecision],
+    new: &[StrategyDecision],
+) -> Vec<Option<usize>> {
     let likenesses: [fn(&StrategyDecision) -> Digest; 3] = [
         |step| Digest::of(&(&step.key, step.wording())),
         |step| Digest::of(&step.wording()),

@@ -1,17 +1,14 @@
 //! Lets a plan's checks run side by side, or one of them alone.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering::SeqCst},
-};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use tokio::sync::RwLock;
+use tokio_util::task::TaskTracker;
 
 #[derive(Default)]
 pub(super) struct Turns {
     lock: RwLock<()>,
-    /// Each shared turn holds a clone while it lasts, so they can be counted.
-    running: Arc<()>,
+    running: TaskTracker,
     started: AtomicU64,
 }
 
@@ -19,10 +16,9 @@ impl Turns {
     /// Runs `work` beside any others. Also says whether another ran at some time during it.
     pub(super) async fn shared<T>(&self, work: impl Future<Output = T>) -> (T, bool) {
         let _turn = self.lock.read().await;
-        let running = Arc::clone(&self.running);
+        let _running = self.running.token();
         let number = self.started.fetch_add(1, SeqCst) + 1;
-        // The count includes the original, and this turn's clone.
-        let joined_another = Arc::strong_count(&running) > 2;
+        let joined_another = self.running.len() > 1;
         let output = work.await;
         let was_joined = self.started.load(SeqCst) > number;
         (output, joined_another || was_joined)

@@ -17,7 +17,7 @@ pub(crate) struct Limits {
 }
 
 /// Room for one attempt, until it is dropped.
-pub(super) type Permit = Vec<OwnedSemaphorePermit>;
+pub(crate) type Permit = Vec<OwnedSemaphorePermit>;
 
 impl Limits {
     pub(crate) fn cap_engine(&mut self, attempts: usize) {
@@ -25,7 +25,7 @@ impl Limits {
     }
 
     /// Waits its turn: first in its scope, so that a scope at its cap holds up no other.
-    pub(super) fn admit(&self, scope: &str) -> BoxFuture<'static, Permit> {
+    pub(crate) fn admit(&self, scope: &str) -> BoxFuture<'static, Permit> {
         let caps =
             [self.per_scope.map(|attempts| self.of_scope(scope, attempts)), self.engine.clone()];
         let admitted = async {

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::forebears;
+use super::predecessors::predecessors;
 use crate::{
     lifecycle::Plan,
     plan::{
@@ -19,7 +19,7 @@ use crate::{
 pub(super) fn revised(plan: &Plan, mut read: Strategy) -> Result<Strategy> {
     let planned = plan.tree().decisions().iter().filter(|step| step.role == Role::Planned);
     let old: Vec<_> = planned.cloned().collect();
-    let found = forebears(&old, &read.decisions);
+    let found = predecessors(&old, &read.decisions);
     let found: Vec<_> = found.into_iter().map(|place| Some(&old[place?])).collect();
     restore_keys(&mut read, &found, plan);
 
@@ -27,12 +27,12 @@ pub(super) fn revised(plan: &Plan, mut read: Strategy) -> Result<Strategy> {
     let still_there = |keys: &[StepKey]| {
         Vec::from_iter(steps_among(plan.tree(), keys).into_iter().filter(|key| kept.contains(key)))
     };
-    for (step, forebear) in read.decisions.iter_mut().zip(found) {
-        let Some(forebear) = forebear else { continue };
-        let written = std::mem::replace(step, forebear.clone());
-        step.after = still_there(&forebear.after);
-        step.follows = still_there(&forebear.follows);
-        take_text(step, written, is_finished(plan, forebear));
+    for (step, predecessor) in read.decisions.iter_mut().zip(found) {
+        let Some(predecessor) = predecessor else { continue };
+        let written = std::mem::replace(step, predecessor.clone());
+        step.after = still_there(&predecessor.after);
+        step.follows = still_there(&predecessor.follows);
+        take_text(step, written, is_finished(plan, predecessor));
     }
     let invariants = std::mem::replace(&mut read.invariants, invariants_of(plan.tree()).to_vec());
     let strategy = read.with_invariants(invariants);
@@ -52,15 +52,15 @@ fn is_finished(plan: &Plan, step: &StrategyDecision) -> bool {
     !step.skipped && plan.step(step.key.as_str()).is_some_and(|it| it.result.is_some())
 }
 
-/// Gives each step the key of its forebear, and all else a key that the plan does not use.
-fn restore_keys(read: &mut Strategy, forebears: &[Option<&StrategyDecision>], plan: &Plan) {
+/// Gives each step the key of its predecessor, and all else a key that the plan does not use.
+fn restore_keys(read: &mut Strategy, predecessors: &[Option<&StrategyDecision>], plan: &Plan) {
     let fresh = |key: &StepKey| match plan.tree().node(key.as_str()) {
         Some(_) => format!("{key}~{}", plan.version()).into(),
         None => key.clone(),
     };
     let mut keys = HashMap::new();
-    for (step, forebear) in read.decisions.iter_mut().zip(forebears) {
-        let key = forebear.map_or_else(|| fresh(&step.key), |it| it.key.clone());
+    for (step, predecessor) in read.decisions.iter_mut().zip(predecessors) {
+        let key = predecessor.map_or_else(|| fresh(&step.key), |it| it.key.clone());
         keys.insert(step.key.clone(), key);
         step.lineage = Some(format!("{}~{}", step.key, plan.version()).into());
     }

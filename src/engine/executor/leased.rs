@@ -6,10 +6,10 @@ use std::{
 };
 
 use tokio::task::AbortHandle;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use super::{Parts, PhaseResult};
+use crate::engine::{components::Components, guard::PhaseResult};
 use crate::{
     engine::{
         candidate::Candidate,
@@ -19,7 +19,7 @@ use crate::{
     lifecycle::{Command, Event, Plan, State, decide},
     plan::{
         error::{Error, ErrorKind, Result},
-        record::Head,
+        record::{ActorError, Head},
     },
     store::{Append, Lease, Standing, clock::Clock},
 };
@@ -30,7 +30,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 const SLOWEST_HEARTBEAT: Duration = Duration::from_secs(4);
 
 /// A plan under lease. Commands are staged, then committed together; nothing acts on one until then.
-pub(crate) struct Run {
+pub(crate) struct LeasedPlan {
     service: Arc<dyn LifecycleService>,
     recovery: Option<Arc<dyn ErrorRecovery>>,
     clock: Clock,
@@ -72,18 +72,18 @@ impl Stop {
     }
 }
 
-impl Run {
+impl LeasedPlan {
     pub(crate) async fn under(
         lease: Lease,
         service: Arc<dyn LifecycleService>,
-        parts: &Parts,
+        components: &Components,
     ) -> Result<Self> {
         let id = lease.plan_id;
         let plan = match service.load(id).await {
             Ok(plan) => plan,
             Err(error) => return service.release(&lease).await.and(Err(error)),
         };
-        let stop = Stop { token: parts.stop.child_token(), reason: Arc::default() };
+        let stop = Stop { token: components.stop.child_token(), reason: Arc::default() };
         if lease.cancel_requested {
             if decide(&plan, Command::Cancel).is_ok() {
                 stop.fire(ErrorKind::Cancelled);
@@ -91,37 +91,35 @@ impl Run {
                 return service.release(&lease).await.and(Err(error));
             }
         }
-        let heartbeat = tokio::spawn(keep_lease(
+        let heartbeats = &components.heartbeats;
+        let heartbeat = keep_lease(
             Arc::clone(&service),
             lease,
-            parts.clock,
+            components.clock,
             stop.clone(),
-            Arc::clone(&parts.runs),
-        ))
-        .abort_handle();
-        let (recovery, clock) = (parts.recovery.clone(), parts.clock);
-        let (staged, failures) = (Vec::new(), Vec::new());
-        let run = Self {
+            heartbeats.clone(),
+        );
+        let leased = Self {
             service,
-            recovery,
-            clock,
+            recovery: components.recovery.clone(),
+            clock: components.clock,
             lease,
             plan,
-            staged,
-            failures,
+            staged: Vec::new(),
+            failures: Vec::new(),
             started: false,
             broken: false,
             may_park: false,
             stop,
-            heartbeat,
+            heartbeat: heartbeats.spawn(heartbeat).abort_handle(),
         };
         // An owner that died in mid-phase may have left work running.
-        if let (State::Processing, Some(context)) = (run.plan.state(), &parts.context)
+        if let (State::Processing, Some(context)) = (leased.plan.state(), &components.context)
             && let Err(error) = context.sandbox().recover(id).await
         {
-            return run.service.release(&lease).await.and(Err(error));
+            return leased.service.release(&lease).await.and(Err(error));
         }
-        Ok(run)
+        Ok(leased)
     }
 
     /// The plan, with the staged commands in it.
@@ -171,46 +169,50 @@ impl Run {
 
     /// Records how the run ended, and gives the lease up in the same write.
     pub(crate) async fn conclude(mut self, outcome: PhaseResult) -> Result<Plan> {
-        let mut error = None;
-        if let Err(cause) = outcome {
-            if !self.started {
-                // A call that is refused ahead of any phase changes nothing.
-                self.staged.clear();
-            }
-            let is_open = self.started && !self.broken && self.plan.state() == State::Processing;
-            if is_open && self.must_stop() {
-                let stopped = error.insert(self.stop.error());
-                self.stage(if stopped.kind() == ErrorKind::Cancelled {
-                    Command::Cancel
-                } else {
-                    Command::Suspend
-                })?;
-            } else if is_open {
-                // A step's failures were reported as they happened.
-                if cause.failure().step.is_none() {
-                    let (plan_id, phase) = (self.plan.id(), self.plan.phase());
-                    self.report(FailureRecord {
-                        plan_id,
-                        phase,
-                        count: 1,
-                        failure: cause.failure().clone(),
-                    });
-                }
-                self.stage(Command::Halt(Arc::new(cause.failure().clone())))?;
-            }
-            error.get_or_insert(cause.into_error());
-        }
-        let recorded = if self.broken || self.staged.is_empty() {
-            Ok(false)
-        } else {
-            self.submit(true).await.map(|()| true)
+        let error = match outcome {
+            Ok(()) => None,
+            Err(cause) => Some(self.stage_ending(cause)?),
         };
-        if !matches!(recorded, Ok(true)) {
+        let has_events = !self.broken && !self.staged.is_empty();
+        let recorded = if has_events { self.submit(true).await } else { Ok(()) };
+        if !has_events || recorded.is_err() {
             // If this fails too, the lease runs out by itself.
             _ = self.service.release(&self.lease).await;
         }
         recorded?;
-        error.map_or_else(|| Ok(self.plan.clone()), Err)
+        match error {
+            Some(error) => Err(error),
+            None => Ok(self.plan.clone()),
+        }
+    }
+
+    /// Stages the end of a phase that `cause` cut short, and gives the error for the caller.
+    fn stage_ending(&mut self, cause: ActorError) -> Result<Error> {
+        if !self.started {
+            // A call that is refused ahead of any phase changes nothing.
+            self.staged.clear();
+        }
+        if !self.started || self.broken || self.plan.state() != State::Processing {
+            return Ok(cause.into_error());
+        }
+        if self.must_stop() {
+            let stopped = self.stop.error();
+            let is_cancelled = stopped.kind() == ErrorKind::Cancelled;
+            self.stage(if is_cancelled { Command::Cancel } else { Command::Suspend })?;
+            return Ok(stopped);
+        }
+        let failure = cause.failure().clone();
+        // A step's failures were reported as they happened.
+        if failure.step.is_none() {
+            self.report(FailureRecord {
+                plan_id: self.plan.id(),
+                phase: self.plan.phase(),
+                count: 1,
+                failure: failure.clone(),
+            });
+        }
+        self.stage(Command::Halt(Arc::new(failure)))?;
+        Ok(cause.into_error())
     }
 
     async fn submit(&mut self, release: bool) -> Result<()> {
@@ -223,7 +225,10 @@ impl Run {
             standing: Standing::from(&self.plan),
             release,
         };
-        self.service.submit(&self.lease, &append).await.inspect_err(|_| self.broken = true)?;
+        if let Err(error) = self.service.submit(&self.lease, &append).await {
+            self.broken = true;
+            return Err(error);
+        }
         for failure in std::mem::take(&mut self.failures) {
             if let Some(recovery) = &self.recovery {
                 recovery.record(&failure).await;
@@ -233,7 +238,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for LeasedPlan {
     fn drop(&mut self) {
         self.heartbeat.abort();
         self.stop.token.cancel();
@@ -246,13 +251,13 @@ async fn keep_lease(
     lease: Lease,
     clock: Clock,
     stop: Stop,
-    runs: Arc<()>,
+    heartbeats: TaskTracker,
 ) {
     let term = service.lease_ttl() / 3;
-    // By the clock, which runs on while the machine sleeps, as the lease does.
+    // A lease runs out while the machine sleeps, so this goes by the wall clock too.
     let mut due = clock.after(term);
     loop {
-        let shared = BETWEEN_LOOKS.saturating_mul(Arc::strong_count(&runs) as u32);
+        let shared = BETWEEN_LOOKS.saturating_mul(heartbeats.len() as u32);
         tokio::time::sleep(shared.clamp(HEARTBEAT, SLOWEST_HEARTBEAT).min(term / 2)).await;
         if clock.now() >= due && service.renew(&lease).await.is_ok() {
             due = clock.after(term);

@@ -1,0 +1,95 @@
+//! The replaceable components that plans run on.
+
+use std::sync::Arc;
+
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{
+    applier::Applier, gate::Gate, limits::Limits, recovery::ErrorRecovery, verifier::Verifier,
+    verifiers,
+};
+use crate::{
+    actor::{
+        ExecuteActor, StrategizeActor,
+        tool::{SHELL, ToolRunner},
+    },
+    changeset::context::ExecutionContext,
+    lifecycle::Plan,
+    plan::{
+        error::{Error, Result},
+        record::Settings,
+        secrets::Secrets,
+        text::excerpt,
+    },
+    store::{clock::Clock, secrets},
+};
+
+#[derive(Clone, Default)]
+pub(crate) struct Components {
+    pub strategist: Option<Arc<dyn StrategizeActor>>,
+    pub actor: Option<Arc<dyn ExecuteActor>>,
+    pub context: Option<Arc<ExecutionContext>>,
+    pub tools: Option<ToolRunner>,
+    /// The host's own, which run after the built-in ones.
+    pub verifiers: Vec<Arc<dyn Verifier>>,
+    pub recovery: Option<Arc<dyn ErrorRecovery>>,
+    pub gate: Option<Arc<dyn Gate>>,
+    pub applier: Option<Arc<dyn Applier>>,
+    pub clock: Clock,
+    pub limits: Limits,
+    /// Ends attempts.
+    pub stop: CancellationToken,
+    /// Lets attempts finish, and keeps others from starting.
+    pub drain: CancellationToken,
+    /// One task for each plan that is being driven.
+    pub heartbeats: TaskTracker,
+}
+
+impl Components {
+    /// Refuses settings that these components cannot honour, and says whether the gate judges them.
+    pub(crate) fn admit(&self, settings: &Settings) -> Result<bool> {
+        settings.validate()?;
+        self.check_commands(settings.commands())?;
+        if settings.test.is_some() && self.gate.is_none() {
+            return Err(Error::validation(
+                "the plan has a test command, and the engine has no Gate to run it",
+            )
+            .with_hint("give the engine a repository or a gate"));
+        }
+        Ok(self.gate.as_ref().is_some_and(|gate| gate.judges(settings)))
+    }
+
+    /// The library runs only what the host gave it: no command, unless it has a tool for commands.
+    pub(crate) fn check_commands<'a>(
+        &self,
+        mut commands: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
+        let has_shell = self.tools.as_ref().is_some_and(|tools| tools.has(SHELL));
+        match commands.next() {
+            Some(command) if !has_shell => {
+                let message = format!(
+                    "the plan would run `{}`, and commands are not allowed",
+                    excerpt(command)
+                );
+                Err(Error::validation(message)
+                    .with_hint("remove it, or allow commands with `ToolRunner::with_commands`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The secrets to keep out of all that is recorded of `plan`.
+    pub(super) async fn secrets(&self, plan: &Plan) -> Result<Secrets> {
+        match self.context.as_ref().zip(plan.first_base()) {
+            Some((context, base)) => context.secrets(&base.tree).await,
+            None if self.tools.is_some() => Ok(Secrets::among(secrets::inherited())),
+            // Only the host's own code runs, and what that returns is the host's affair.
+            None => Ok(Secrets::default()),
+        }
+    }
+
+    /// The verifiers for the attempts of one plan, in order.
+    pub(super) fn all_verifiers(&self) -> Arc<[Arc<dyn Verifier>]> {
+        verifiers::built_in().into_iter().chain(self.verifiers.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,159 @@
+//! The calls that move a plan forward.
+
+use std::sync::Arc;
+
+use super::{
+    executor::{LeasedPlan, PlanExecutor},
+    handle::Engine,
+    refusals::AmendedFirst,
+    service::LifecycleService,
+};
+use crate::{
+    changeset::context::ExecutionContext,
+    lifecycle::{Command, Phase, Plan, State},
+    plan::{
+        error::Result,
+        id::PlanId,
+        record::{Goal, Settings},
+    },
+    store::Lease,
+};
+
+/// Stages whatever comes first in a run, and says which phases follow, if any.
+pub(super) trait Opening:
+    FnOnce(&mut LeasedPlan) -> Result<Option<(Phase, Phase)>> + Send + 'static
+{
+}
+
+impl<F: FnOnce(&mut LeasedPlan) -> Result<Option<(Phase, Phase)>> + Send + 'static> Opening for F {}
+
+impl Engine {
+    /// Carries any unfinished plan on to its goal: a new one, or one that was interrupted, errored
+    /// or waiting. No recorded result is repeated, and a failed or blocked step gets fresh retries.
+    pub async fn run(&self, id: PlanId) -> Result<Plan> {
+        self.run_with(id, |_, _| ()).await
+    }
+
+    /// As [`Self::run`], once `change` has altered the plan's goal or settings, on the record.
+    pub async fn run_with(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut Goal, &mut Settings) + Send + 'static,
+    ) -> Result<Plan> {
+        let engine = self.clone();
+        self.drive(id, move |leased| {
+            let is_left = engine.queue(leased, change)?;
+            Ok(if is_left { Some(remaining_phases(leased.plan())) } else { None })
+        })
+        .await
+    }
+
+    /// As [`Self::run_with`], but it only queues the plan, for a later call or another process to run.
+    pub async fn requeue(
+        &self,
+        id: PlanId,
+        change: impl FnOnce(&mut Goal, &mut Settings) + Send + 'static,
+    ) -> Result<Plan> {
+        let engine = self.clone();
+        self.drive(id, move |leased| engine.queue(leased, change).map(|_| None)).await
+    }
+
+    /// Stages a resume with `change`, and says whether anything is left to run.
+    fn queue(
+        &self,
+        leased: &mut LeasedPlan,
+        change: impl FnOnce(&mut Goal, &mut Settings),
+    ) -> Result<bool> {
+        let plan = leased.plan();
+        let mut goal = plan.spec().goal;
+        let mut settings = plan.settings().clone();
+        change(&mut goal, &mut settings);
+        // Success must not suggest that finished work went to another branch, or met other tests.
+        if matches!(plan.state(), State::Complete | State::Applied)
+            && settings.target == plan.settings().target
+            && settings.test == plan.settings().test
+        {
+            return Ok(false);
+        }
+        self.check_target_kind(plan)?;
+        leased.stage(Command::Resume)?;
+        let plan = leased.plan();
+        if goal != plan.spec().goal || settings != *plan.settings() {
+            // An engine that lacks the plan's gate must not be a way round it.
+            let gated = self.0.components.admit(&settings)?
+                || (plan.is_gated() && settings.test == plan.settings().test);
+            leased.stage(Command::Configure { goal, settings: Box::new(settings), gated })?;
+        }
+        Ok(true)
+    }
+
+    /// Decides the steps of a plan that is queued for Strategize.
+    pub async fn strategize(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |_| Ok(Some((Phase::Strategize, Phase::Strategize)))).await
+    }
+
+    /// Carries out the steps of a plan that is queued for Execute, and has the gate judge them.
+    pub async fn execute(&self, id: PlanId) -> Result<Plan> {
+        self.drive(id, |_| Ok(Some((Phase::Execute, Phase::Execute)))).await
+    }
+
+    /// Lands a plan that has reached Apply. Applying an applied plan changes nothing, and is
+    /// refused if its target has since lost the work.
+    pub async fn apply(&self, id: PlanId) -> Result<Plan> {
+        let engine = self.clone();
+        self.drive(id, move |leased| {
+            // The goal goes on the record, so that a later `run` knows that it was asked to go this far.
+            let is_left = leased.plan().phase() != Phase::Apply
+                || engine.queue(leased, |goal, _| *goal = Goal::Apply)?;
+            Ok(if is_left { Some((Phase::Apply, Phase::Apply)) } else { None })
+        })
+        .await
+    }
+
+    /// Drives the plan under its lease, which is claimed here unless it is given.
+    pub(super) async fn hold(
+        &self,
+        id: PlanId,
+        lease: Option<Lease>,
+        opening: impl Opening,
+    ) -> Result<Plan> {
+        let service = Arc::clone(&self.0.service);
+        let lease = match lease {
+            Some(lease) => lease,
+            None => service.claim(id).await?,
+        };
+        let mut leased = LeasedPlan::under(lease, service, &self.0.components).await?;
+        let outcome = async {
+            self.check_reach(leased.plan()).await?;
+            let phases = opening(&mut leased)?;
+            self.refuse_staged_secrets(leased.plan(), leased.staged()).await?;
+            let Some((first, last)) = phases else {
+                return Ok(self.refuse_if_dropped(leased.plan()).await?);
+            };
+            self.check_target_kind(leased.plan())?;
+            self.executor(leased.plan())?.drive(&mut leased, first, last).await
+        };
+        let outcome = outcome.await;
+        leased.conclude(outcome).await
+    }
+
+    fn executor(&self, plan: &Plan) -> Result<PlanExecutor> {
+        let mut components = self.components_for(plan.spec())?;
+        components.context = components.context.map(|shared| {
+            Arc::new(ExecutionContext::new(
+                Arc::clone(shared.sandbox()),
+                Arc::clone(shared.changeset_store()),
+            ))
+        });
+        if let Some((applier, context)) = components.applier.clone().zip(components.context.clone())
+        {
+            components.applier = Some(Arc::new(AmendedFirst { applier, context }));
+        }
+        Ok(PlanExecutor { service: self.0.service.clone(), components })
+    }
+}
+
+/// The phase that a queued plan is in, and the last one that it was asked to run.
+pub(super) fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
+    (plan.phase(), if plan.spec().goal == Goal::Apply { Phase::Apply } else { Phase::Execute })
+}

@@ -1,0 +1,332 @@
+//! One attempt of one step, or one review of its earlier result.
+//!
+//! An attempt is a pipeline: prepare the workspace, run the actor, take the snapshot, run the verifiers.
+
+use std::{pin::pin, sync::Arc};
+
+use serde_json::json;
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+
+use super::derived::Derivation;
+use crate::{
+    actor::Attempt,
+    changeset::Replay,
+    engine::{
+        awake::sleep_awake,
+        guard::{PhaseResult, guarded},
+        step_services::{StepConflict, StepServices},
+        submission::Submission,
+        verifier::Verifier,
+    },
+    lifecycle::{Inputs, Plan, Review, StepMove},
+    plan::{
+        error::Result,
+        id::{Digest, StepKey, TreeId},
+        json::check_depth,
+        record::{ActorError, Changeset, ExceptionType, Failure, Outcome, StepResult, Usage},
+        text::listed,
+    },
+};
+
+/// A step's inputs, and the files that they add up to, which are worked out once.
+pub(super) struct SharedInputs {
+    pub(super) inputs: Inputs,
+    files: OnceCell<Result<TreeId, StepConflict>>,
+}
+
+impl From<Inputs> for SharedInputs {
+    fn from(inputs: Inputs) -> Self {
+        Self { inputs, files: OnceCell::new() }
+    }
+}
+
+/// A step that has been started, with all that it needs to run on a task of its own.
+pub(super) struct StepTask {
+    pub(super) attempt: Attempt,
+    services: Arc<StepServices>,
+    verifiers: Arc<[Arc<dyn Verifier>]>,
+    shared: Arc<SharedInputs>,
+    earlier: Option<Arc<StepResult>>,
+    is_review: bool,
+    may_replay: bool,
+    is_gated: bool,
+    /// Set if planloom works the step's change out itself. It then has the plan's first base.
+    derivation: Option<(Derivation, TreeId)>,
+}
+
+/// How a task ends, if it does not fail.
+pub(super) enum StepEnd {
+    Moved(StepMove),
+    /// The step never began, since two of its ancestors conflict.
+    AncestorsConflict(StepConflict),
+}
+
+/// Work that has passed the verifiers.
+struct Accepted {
+    outcome: Outcome,
+    changeset: Option<Changeset>,
+    warnings: Vec<String>,
+}
+
+impl StepTask {
+    pub(super) fn new(
+        services: &Arc<StepServices>,
+        verifiers: &Arc<[Arc<dyn Verifier>]>,
+        plan: &Plan,
+        key: &StepKey,
+        shared: Arc<SharedInputs>,
+        cancellation: CancellationToken,
+    ) -> Option<Self> {
+        let progress = plan.step(key.as_str())?;
+        let attempt = Attempt {
+            plan_id: plan.id(),
+            spec: Arc::clone(plan.spec()),
+            tree: Arc::clone(plan.tree()),
+            step: plan.tree().get(key.as_str())?.clone(),
+            number: progress.attempts,
+            dependencies: Arc::clone(&shared.inputs.outputs),
+            last_failure: progress.last_failure.clone(),
+            earlier_diff: None,
+            is_rerun: progress.result.is_some(),
+            sandbox: None,
+            environment: Vec::new(),
+            tools: services.tools.clone(),
+            read_only: plan.settings().read_only,
+            cancellation,
+            idempotency_key: String::new(),
+            secrets: services.secrets.clone(),
+            files: services.context.as_ref().map(|context| context.files(plan.id())),
+        };
+        let base = || plan.first_base().map(|base| base.tree.clone());
+        Some(Self {
+            derivation: Derivation::of(plan, &attempt.step).and_then(|it| Some((it, base()?))),
+            attempt,
+            services: Arc::clone(services),
+            verifiers: Arc::clone(verifiers),
+            shared,
+            earlier: progress.result.clone(),
+            is_review: progress.stage.is_for_review(),
+            may_replay: plan.may_replay(),
+            is_gated: plan.is_gated(),
+        })
+    }
+
+    /// Does the work, within the step's timeout.
+    pub(super) async fn run(mut self) -> (StepKey, PhaseResult<StepEnd>) {
+        let key = self.attempt.step.key.clone();
+        let limit = self.attempt.step.timeout.unwrap_or(self.attempt.spec.settings.timeout);
+        let cancellation = self.attempt.cancellation.clone();
+        let mut work = pin!(self.work());
+        tokio::select! {
+            biased;
+            end = &mut work => return (key, end),
+            () = sleep_awake(limit) => cancellation.cancel(),
+        }
+        let mut error = ActorError::failed(format!("it timed out after {limit:?}"))
+            .with_hint("allow a longer timeout or split the step, then resume the plan");
+        let failure = &mut *error.failure;
+        failure.exception_type = ExceptionType::Timeout;
+        // What it had printed, changed and consumed by then is kept.
+        match work.await {
+            Err(stopped) => {
+                let Failure { output, changeset, usage, summary, .. } = *stopped.failure;
+                *failure = Failure { output, changeset, usage, summary, ..failure.clone() };
+            }
+            Ok(StepEnd::Moved(too_late)) => failure.usage = too_late.usage(),
+            Ok(StepEnd::AncestorsConflict(_)) => {}
+        }
+        (key, Err(error))
+    }
+
+    async fn work(&mut self) -> PhaseResult<StepEnd> {
+        let input = match self.input().await? {
+            Some(Ok(tree)) => Some(tree),
+            Some(Err(conflict)) => return Ok(StepEnd::AncestorsConflict(conflict)),
+            None => None,
+        };
+        let attempt = &mut self.attempt;
+        let fingerprint =
+            self.shared.inputs.fingerprint(&attempt.tree, &attempt.step, input.as_ref());
+        attempt.idempotency_key = format!("{}/{}/{fingerprint}", attempt.plan_id, attempt.step.key);
+        let step_move = match self.earlier.clone() {
+            Some(earlier) if self.is_review => {
+                match earlier.review(&fingerprint, input.as_ref(), self.may_replay) {
+                    Review::Kept => StepMove::Kept,
+                    Review::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
+                    Review::Outdated(why) => StepMove::Outdated(why.to_owned()),
+                }
+            }
+            _ => StepMove::Finished(Arc::new(self.carry_out(input, fingerprint).await?)),
+        };
+        Ok(StepEnd::Moved(step_move))
+    }
+
+    /// The files that the step starts from, if the plan has any.
+    async fn input(&self) -> Result<Option<Result<TreeId, StepConflict>>> {
+        let SharedInputs { inputs, files } = &*self.shared;
+        let Some(start) = &inputs.start else { return Ok(None) };
+        let compose = async || {
+            let stacked = self.services.stack(start, &inputs.replays).await?;
+            Result::<_>::Ok(stacked.map(|trees| trees.last().unwrap_or(start).clone()))
+        };
+        Ok(Some(files.get_or_try_init(compose).await?.clone()))
+    }
+
+    async fn carry_out(
+        &mut self,
+        input: Option<TreeId>,
+        fingerprint: Digest,
+    ) -> PhaseResult<StepResult> {
+        let derivation = self.derivation.take();
+        let is_derived = derivation.is_some();
+        let Accepted { outcome, changeset, warnings } =
+            match (input, derivation, self.attempt.step.by_hand.clone()) {
+                (Some(input), Some((derivation, base)), _) => {
+                    self.derive(&derivation, input, &base).await?
+                }
+                (Some(input), None, Some(edits)) => Accepted {
+                    outcome: Outcome::new(json!({ "summary": "Done by hand." })),
+                    ..self.refit(&edits, &input).await?
+                },
+                (input, ..) => self.act(input).await?,
+            };
+        let identity = match &changeset {
+            Some(_) if is_derived => Digest::of(&changeset),
+            Some(changeset) => self.identity_of(changeset).await?,
+            None => Digest::of(&outcome.output),
+        };
+        // A warning names files, and a name may hold a secret.
+        let warnings = warnings.iter().map(|it| self.attempt.secrets.hide(it.as_bytes())).collect();
+        Ok(StepResult { outcome, changeset, fingerprint, identity, warnings })
+    }
+
+    fn submission(&mut self, input: Option<TreeId>) -> Submission<'_> {
+        // An input that needs no replay is the base, or one step's output.
+        let is_input_pinned = self.shared.inputs.replays.is_empty();
+        Submission::new(&mut self.attempt, &self.services, input, is_input_pinned)
+    }
+
+    /// The pipeline.
+    async fn act(&mut self, input: Option<TreeId>) -> PhaseResult<Accepted> {
+        if input.is_some() {
+            self.attempt.earlier_diff = self.earlier_diff().await;
+        }
+        let verifiers = Arc::clone(&self.verifiers);
+        let mut work = self.submission(input);
+        let result = async {
+            work.prepare().await?;
+            let acted = run_actor(&work).await;
+            // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
+            let snapshot = work.snapshot().await;
+            work.outcome = Some(acted?);
+            snapshot?;
+            verify(&verifiers, &mut work).await
+        };
+        let result = result.await;
+        conclude(work, result).await
+    }
+
+    /// Replays a changeset that is made already on `input`, and verifies it there.
+    async fn refit(&mut self, made: &Changeset, input: &TreeId) -> PhaseResult<Accepted> {
+        let output = match self.services.changesets()?.replay(made, input).await? {
+            Replay::Clean(output) => output,
+            Replay::Conflict(paths) => {
+                return Err(ActorError::blocked(format!(
+                    "its changes conflicted in {}",
+                    listed(&paths)
+                )));
+            }
+        };
+        let verifiers = Arc::clone(&self.verifiers);
+        let mut work = self.submission(Some(input.clone()));
+        work.keep(input.clone(), output).await?;
+        let result = verify(&verifiers, &mut work).await;
+        conclude(work, result).await
+    }
+
+    async fn derive(
+        &mut self,
+        derivation: &Derivation,
+        input: TreeId,
+        base: &TreeId,
+    ) -> PhaseResult<Accepted> {
+        let output = derivation.apply(self.services.changesets()?, &input, base).await?;
+        let mut work = self.submission(Some(input.clone()));
+        work.keep(input, output).await?;
+        conclude(work, Ok(())).await
+    }
+
+    /// The step and all that it needs are as they were, so its result holds if it fits the new input.
+    async fn replay(
+        &mut self,
+        earlier: &StepResult,
+        old: &Changeset,
+        input: &TreeId,
+    ) -> PhaseResult<StepMove> {
+        let fitted = match self.refit(old, input).await {
+            Ok(fitted) => fitted,
+            Err(error) if self.attempt.cancellation.is_cancelled() => return Err(error),
+            Err(error) => return Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
+        };
+        let mut result = StepResult { changeset: fitted.changeset, ..earlier.clone() };
+        result.warnings.retain(|warning| warning != StepResult::UNTESTED_REPLAY);
+        if !self.is_gated && self.attempt.checks().next().is_none() && !old.is_empty() {
+            result.warnings.push(StepResult::UNTESTED_REPLAY.to_owned());
+        }
+        Ok(StepMove::Replayed(Arc::new(result)))
+    }
+
+    /// A step that ran again and made the same change has the same result, so its dependents need not run.
+    async fn identity_of(&self, changeset: &Changeset) -> Result<Digest> {
+        if let Some(earlier) = &self.earlier
+            && let Some(old) = &earlier.changeset
+            && self.services.changesets()?.replay(old, &changeset.input).await?
+                == Replay::Clean(changeset.output.clone())
+        {
+            return Ok(earlier.identity.clone());
+        }
+        Ok(Digest::of(changeset))
+    }
+
+    /// A diff only helps the next attempt, so one that cannot be made is left out.
+    async fn earlier_diff(&self) -> Option<String> {
+        let failed =
+            self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
+        let changeset = failed.or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
+        let diff = self.services.changesets().ok()?.diff(changeset).await.ok()?;
+        Some(self.attempt.secrets.hide(&diff))
+    }
+}
+
+async fn run_actor(work: &Submission<'_>) -> PhaseResult<Outcome> {
+    let attempt = work.attempt();
+    let outcome = guarded(&attempt.cancellation, work.services.actor.execute(attempt)).await?;
+    check_depth("its output", &outcome.output)?;
+    Ok(outcome)
+}
+
+async fn verify(verifiers: &[Arc<dyn Verifier>], work: &mut Submission<'_>) -> PhaseResult {
+    let cancellation = work.attempt().cancellation.clone();
+    for verifier in verifiers {
+        guarded(&cancellation, verifier.verify(work)).await?;
+    }
+    Ok(())
+}
+
+/// Closes the workspace. A failure keeps what the attempt had changed, said and consumed.
+async fn conclude(mut work: Submission<'_>, result: PhaseResult) -> PhaseResult<Accepted> {
+    work.close().await;
+    let Submission { outcome, changeset, warnings, usage, .. } = work;
+    if let Err(mut error) = result {
+        if let Some(outcome) = &outcome {
+            error = error.after(outcome);
+        }
+        Usage::tally(&mut error.failure.usage, usage);
+        error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
+        return Err(error);
+    }
+    let mut outcome = outcome.unwrap_or_default();
+    Usage::tally(&mut outcome.usage, usage);
+    Ok(Accepted { outcome, changeset, warnings })
+}

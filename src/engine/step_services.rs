@@ -1,0 +1,64 @@
+//! What all the attempts of one plan share.
+
+use std::sync::Arc;
+
+use crate::{
+    actor::{ExecuteActor, tool::ToolRunner},
+    changeset::{ChangesetStore, Replay, context::ExecutionContext},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::{StepKey, TreeId},
+        record::Changeset,
+        secrets::Secrets,
+    },
+};
+
+pub(super) struct StepServices {
+    pub actor: Arc<dyn ExecuteActor>,
+    pub tools: ToolRunner,
+    /// Set exactly when the plan has files.
+    pub context: Option<Arc<ExecutionContext>>,
+    pub secrets: Secrets,
+}
+
+/// A step whose changeset does not fit on those before it.
+#[derive(Debug, Clone)]
+pub(super) struct StepConflict {
+    pub step: StepKey,
+    pub paths: Vec<String>,
+}
+
+/// The tree after each of some changesets, or else the first that did not fit.
+pub(super) type Stacked = Result<Vec<TreeId>, StepConflict>;
+
+impl StepServices {
+    pub(super) fn context(&self) -> Result<&ExecutionContext> {
+        self.context.as_deref().ok_or_else(|| {
+            let message =
+                "the plan works on files, and there is no ExecutionContext here to hold them";
+            Error::new(ErrorKind::Plan, message).with_hint("resume it where its repository is")
+        })
+    }
+
+    pub(super) fn changesets(&self) -> Result<&dyn ChangesetStore> {
+        Ok(self.context()?.changeset_store().as_ref())
+    }
+
+    /// Replays each changeset in turn on `start`.
+    pub(super) async fn stack(
+        &self,
+        start: &TreeId,
+        changes: &[(StepKey, Changeset)],
+    ) -> Result<Stacked> {
+        let mut trees: Vec<TreeId> = Vec::with_capacity(changes.len());
+        for (step, changeset) in changes {
+            match self.changesets()?.replay(changeset, trees.last().unwrap_or(start)).await? {
+                Replay::Clean(tree) => trees.push(tree),
+                Replay::Conflict(paths) => {
+                    return Ok(Err(StepConflict { step: step.clone(), paths }));
+                }
+            }
+        }
+        Ok(Ok(trees))
+    }
+}

@@ -1,0 +1,22 @@
+//! The guard on what may land.
+
+use async_trait::async_trait;
+
+use crate::{
+    changeset::screen::Barred,
+    engine::{submission::Submission, verifier::Verifier},
+    plan::{record::ActorError, remedy::Remedy},
+};
+
+/// Fails work that holds a secret or a huge file. The snapshot has already left those files out.
+pub(super) struct LandingGuard;
+
+#[async_trait]
+impl Verifier for LandingGuard {
+    async fn verify(&self, work: &mut Submission<'_>) -> Result<(), ActorError> {
+        if work.barred.is_empty() {
+            return Ok(());
+        }
+        Err(ActorError::failed(Barred::explain(&work.barred).0).with_remedy(Remedy::AllowFile))
+    }
+}
