@@ -49,7 +49,7 @@ impl ExecutionContext {
         screen::known_secrets(&*self.sandbox, &*self.changesets, base).await
     }
 
-    /// Refuses `text` if it holds one of those. `what` names it.
+    /// Refuses `text` if it holds one of the plan's secrets. `what` names the text in the error.
     pub(crate) async fn refuse_secrets(&self, base: &TreeId, what: &str, text: &str) -> Result<()> {
         screen::refuse_secrets(&*self.sandbox, &*self.changesets, base, what, text).await
     }
@@ -75,11 +75,13 @@ impl PlanFiles {
 
     /// Writes out the plan's text and documents, for prompts to point to.
     pub(crate) fn lay_out(&self, spec: &PlanSpec) -> Result<()> {
-        let documents = spec.documents.iter().map(|(name, text)| (self.document(name), text));
-        for (path, text) in documents.chain([(self.definition(), &spec.definition)]) {
-            private::write(&path, text).map_err(Error::io("write", &path))?;
+        let write = |path: PathBuf, text: &str| {
+            private::write(&path, text).map_err(Error::io("write", &path))
+        };
+        for (name, text) in &spec.documents {
+            write(self.document(name), text)?;
         }
-        Ok(())
+        write(self.definition(), &spec.definition)
     }
 
     pub(crate) fn log(&self, step: &StepKey, attempt: u32) -> PathBuf {

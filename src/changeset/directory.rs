@@ -9,6 +9,7 @@ use std::{
 
 use async_trait::async_trait;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::{
     MemoryChangesetStore,
@@ -40,7 +41,9 @@ impl DirectorySandbox {
                 return Err(io::Error::other(format!("{name} leads out of the sandbox")));
             }
             let path = folder.path().join(name);
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            if let Some(parent) = path.parent() {
+                fs::create_dir_all(parent)?;
+            }
             fs::write(path, content)?;
         }
         Ok(folder)
@@ -69,23 +72,21 @@ struct Directory {
 
 impl Directory {
     fn read(&self) -> io::Result<BTreeMap<String, Vec<u8>>> {
-        let (mut files, mut folders) = (BTreeMap::new(), vec![PathBuf::new()]);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(self.root().join(&folder))? {
-                let entry = entry?;
-                let (path, kind) = (folder.join(entry.file_name()), entry.file_type()?);
-                match path.to_str() {
-                    _ if kind.is_dir() => folders.push(path),
-                    Some(name) if kind.is_file() => {
-                        _ = files.insert(name.to_owned(), fs::read(entry.path())?)
-                    }
-                    _ => {
-                        return Err(io::Error::other(format!(
-                            "{path:?} is not a plain file with a UTF-8 name"
-                        )));
-                    }
-                }
+        let mut files = BTreeMap::new();
+        for entry in WalkDir::new(self.root()).min_depth(1) {
+            let entry = entry?;
+            if entry.file_type().is_dir() {
+                continue;
             }
+            let path = entry.path().strip_prefix(self.root()).map_err(io::Error::other)?;
+            let name = match path.to_str() {
+                Some(name) if entry.file_type().is_file() => name.to_owned(),
+                _ => {
+                    let message = format!("{path:?} is not a plain file with a UTF-8 name");
+                    return Err(io::Error::other(message));
+                }
+            };
+            files.insert(name, fs::read(entry.path())?);
         }
         Ok(files)
     }

@@ -32,7 +32,7 @@ impl Default for MemoryChangesetStore {
 impl MemoryChangesetStore {
     /// A store whose plans start from these files, by their paths.
     pub fn new(files: BTreeMap<String, Vec<u8>>) -> Self {
-        let base = name_of(&files);
+        let base = tree_id(&files);
         Self { trees: Mutex::new(HashMap::from([(base.clone(), Arc::new(files))])), base }
     }
 
@@ -40,14 +40,15 @@ impl MemoryChangesetStore {
     pub fn files(&self, tree: &TreeId) -> Result<Arc<BTreeMap<String, Vec<u8>>>> {
         let trees = self.trees.lock().unwrap_or_else(PoisonError::into_inner);
         trees.get(tree).cloned().ok_or_else(|| {
-            Error::new(ErrorKind::Environment, format!("tree {tree} is not in memory"))
-                .with_hint("changesets in memory do not survive a restart; keep them in git")
+            Error::new(ErrorKind::Environment, format!("tree {tree} is not in memory")).with_hint(
+                "changesets in memory do not survive a restart; use a durable ChangesetStore",
+            )
         })
     }
 
     /// Keeps these files as a tree.
     pub fn insert(&self, files: BTreeMap<String, Vec<u8>>) -> TreeId {
-        let tree = name_of(&files);
+        let tree = tree_id(&files);
         self.trees
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -55,12 +56,13 @@ impl MemoryChangesetStore {
         tree
     }
 
+    /// The files before the change, and after it.
     fn sides(&self, changeset: &Changeset) -> Result<(Arc<Files>, Arc<Files>)> {
         Ok((self.files(&changeset.input)?, self.files(&changeset.output)?))
     }
 }
 
-fn name_of(files: &Files) -> TreeId {
+fn tree_id(files: &Files) -> TreeId {
     Digest::of(files).as_str().into()
 }
 
@@ -71,17 +73,17 @@ fn changed<'a>(old: &'a Files, new: &'a Files) -> BTreeSet<&'a String> {
 #[async_trait]
 impl ChangesetStore for MemoryChangesetStore {
     async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)> {
-        Ok((
-            target.unwrap_or("main").to_owned(),
-            Revision::new(self.base.as_str(), self.base.clone()),
-        ))
+        let name = target.unwrap_or("main").to_owned();
+        Ok((name, Revision::new(self.base.as_str(), self.base.clone())))
     }
 
     async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay> {
         let (old, new) = self.sides(changeset)?;
-        let (mut merged, mut conflicts) = (Files::clone(&*self.files(onto)?), Vec::new());
-        for path in changed(&old, &new) {
-            if ![old.get(path), new.get(path)].contains(&merged.get(path)) {
+        let mut merged = Files::clone(&*self.files(onto)?);
+        let mut conflicts = Vec::new();
+        for path in changed_paths(&old, &new) {
+            let current = merged.get(path);
+            if current != old.get(path) && current != new.get(path) {
                 conflicts.push(path.clone());
             }
             match new.get(path) {
@@ -98,7 +100,7 @@ impl ChangesetStore for MemoryChangesetStore {
 
     async fn paths(&self, changeset: &Changeset) -> Result<Vec<String>> {
         let (old, new) = self.sides(changeset)?;
-        Ok(changed(&old, &new).into_iter().cloned().collect())
+        Ok(changed_paths(&old, &new).into_iter().cloned().collect())
     }
 
     async fn list(&self, tree: &TreeId) -> Result<Vec<String>> {
@@ -111,8 +113,10 @@ impl ChangesetStore for MemoryChangesetStore {
 
     async fn write(&self, tree: &TreeId, path: &str, content: Option<&[u8]>) -> Result<TreeId> {
         let mut files = Files::clone(&*self.files(tree)?);
-        files.remove(path);
-        files.extend(content.map(|content| (path.to_owned(), content.to_vec())));
+        match content {
+            Some(content) => files.insert(path.to_owned(), content.to_vec()),
+            None => files.remove(path),
+        };
         Ok(self.insert(files))
     }
 
@@ -120,7 +124,7 @@ impl ChangesetStore for MemoryChangesetStore {
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
         let (old, new) = self.sides(changeset)?;
         let mut patch = String::new();
-        for path in changed(&old, &new) {
+        for path in changed_paths(&old, &new) {
             patch += &format!("--- a/{path}\n+++ b/{path}\n");
             for (sign, files) in [('-', &old), ('+', &new)] {
                 let text = String::from_utf8_lossy(files.get(path).map_or(&[], Vec::as_slice));

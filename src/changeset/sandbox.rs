@@ -17,7 +17,7 @@ use crate::plan::{
 /// The name and value of each variable that a command gets on top of the inherited ones.
 pub(crate) type Variables = Vec<(String, OsString)>;
 
-/// The file beside a worktree that gives a shell its variables.
+/// The file beside a workspace that gives a shell its variables.
 pub(crate) const ENVIRONMENT_SCRIPT: &str = "environment.sh";
 
 /// Who a workspace is for. The gate never gets one that an actor has used.
@@ -52,7 +52,7 @@ pub trait Sandbox: Send + Sync {
         self.open(tree, purpose).await
     }
 
-    /// A workspace for a person, which lasts in `folder`. A new one holds `tree`; one that is there is left as it is.
+    /// A lasting workspace for a person, in `folder`. If that is new it gets `tree`, and otherwise it is left as it is.
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
         let _ = (folder, tree);
         Err(Error::new(ErrorKind::Plan, "this Sandbox has no workspaces for people"))
@@ -130,6 +130,6 @@ pub trait Workspace: Send + Sync {
         Ok(None)
     }
 
-    /// Hands it back for reuse. One that is only dropped may be half written, and is never reused.
+    /// Hands it back for reuse. A workspace that is only dropped may be half written, and is never reused.
     async fn close(self: Box<Self>) {}
 }

@@ -8,6 +8,7 @@ use crate::{
         error::{Error, Result},
         id::TreeId,
         record::{Changeset, Settings},
+        remedy::Remedy,
         secrets::Secrets,
         text::listed,
     },
@@ -16,13 +17,13 @@ use crate::{
 
 const LARGEST_FILE: u64 = 50_000_000;
 
-/// The secrets of a plan that starts from `base`. A value that the base holds already is none.
+/// The secrets of a plan that starts from `base`. A value that is in the base's files is public, so it is left out.
 pub(crate) async fn known_secrets(
     sandbox: &dyn Sandbox,
     changesets: &dyn ChangesetStore,
     base: &TreeId,
 ) -> Result<Secrets> {
-    not_in(base, &possible_secrets(sandbox).await?, changesets).await
+    without_public(&possible_secrets(sandbox).await?, base, changesets).await
 }
 
 /// Refuses `text`, which is about to be stored, if it holds a known secret. `what` names it.
@@ -34,7 +35,7 @@ pub(crate) async fn refuse_secrets(
     text: &str,
 ) -> Result<()> {
     let found = possible_secrets(sandbox).await?.found_in(text.as_bytes());
-    match not_in(base, &found, changesets).await?.name() {
+    match without_public(&found, base, changesets).await?.name() {
         None => Ok(()),
         Some(name) => Err(Error::validation(format!(
             "{what} holds the secret value of {name}, and would be stored"
@@ -47,7 +48,12 @@ async fn possible_secrets(sandbox: &dyn Sandbox) -> Result<Secrets> {
     Ok(Secrets::among([secrets::inherited(), sandbox.copied_variables().await?].concat()))
 }
 
-async fn not_in(tree: &TreeId, all: &Secrets, changesets: &dyn ChangesetStore) -> Result<Secrets> {
+/// `all`, less the values that some file in `tree` holds.
+async fn without_public(
+    all: &Secrets,
+    tree: &TreeId,
+    changesets: &dyn ChangesetStore,
+) -> Result<Secrets> {
     if all.is_empty() {
         return Ok(all.clone());
     }
@@ -72,11 +78,8 @@ impl fmt::Display for Barred {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.secrets.name() {
             Some(name) => {
-                write!(
-                    f,
-                    "{} holds the secret value of {name}",
-                    self.secrets.hide(self.path.as_bytes())
-                )
+                let path = self.secrets.hide(self.path.as_bytes());
+                write!(f, "{path} holds the secret value of {name}")
             }
             None => write!(f, "{} is over {} MB", self.path, LARGEST_FILE / 1_000_000),
         }
@@ -84,10 +87,9 @@ impl fmt::Display for Barred {
 }
 
 impl Barred {
-    /// What somebody who wrote these files is told, and the hint.
-    pub(crate) fn explain(files: &[Self]) -> (String, &'static str) {
-        let message = format!("the change may not land: {}", listed(files));
-        (message, "leave that out, or accept the file with --allow-file GLOB")
+    /// The message for whoever wrote these files.
+    pub(crate) fn explain(files: &[Self]) -> String {
+        format!("the change may not land: {}", listed(files))
     }
 }
 
@@ -98,7 +100,7 @@ impl Screen<'_> {
             return Ok(Vec::new());
         }
         let mut suspects = Vec::new();
-        let mut look = |path: &str, content: Option<&[u8]>| {
+        let mut inspect = |path: &str, content: Option<&[u8]>| {
             let mut secrets = self.secrets.found_in(path.as_bytes());
             if secrets.is_empty() {
                 secrets = self.secrets.found_in(content.unwrap_or_default());
@@ -107,17 +109,17 @@ impl Screen<'_> {
                 suspects.push(Barred { path: path.to_owned(), secrets });
             }
         };
-        self.changesets.visit_written(changeset, LARGEST_FILE, &mut look).await?;
+        self.changesets.visit_written(changeset, LARGEST_FILE, &mut inspect).await?;
 
         let mut barred = Vec::new();
         for file in suspects.into_iter().filter(|file| !self.settings.allows_file(&file.path)) {
             let old = self.changesets.read(&changeset.input, &file.path).await?.unwrap_or_default();
-            let was_so_already = if file.secrets.is_empty() {
+            let predates_change = if file.secrets.is_empty() {
                 old.len() as u64 > LARGEST_FILE
             } else {
                 file.secrets.found_in(&old).values() == file.secrets.values()
             };
-            if !was_so_already {
+            if !predates_change {
                 barred.push(file);
             }
         }
@@ -130,8 +132,7 @@ impl Screen<'_> {
         if barred.is_empty() {
             return Ok(());
         }
-        let (message, hint) = Barred::explain(&barred);
-        Err(Error::validation(message).with_hint(hint))
+        Err(Error::validation(Barred::explain(&barred)).with_remedy(Remedy::AllowFile))
     }
 
     /// The output of `changeset`, with the `barred` files as they are in its input.

@@ -46,6 +46,14 @@ pub struct Imported {
 }
 
 impl Imported {
+    fn new(reading: outline::Reading, warnings: Warnings) -> Self {
+        let outline::Reading { format, title, strategy, ticks } = reading;
+        let first_step = || Some(strategy.decisions.first()?.title.clone());
+        let title = title.or_else(first_step).unwrap_or_default();
+        let (warnings, doubts) = warnings.into_messages();
+        Self { format, title, strategy, warnings, doubts, ticks }
+    }
+
     pub(crate) fn can_be_ticked(&self) -> bool {
         self.ticks.iter().any(|tick| !tick.edits.is_empty())
     }
@@ -53,26 +61,9 @@ impl Imported {
     /// Steps that were not read from a file, and so have no boxes to tick.
     #[cfg(feature = "cli")]
     pub(crate) fn of_steps(strategy: Strategy) -> Self {
-        let reading = Reading { format: Format::Task, title: None, strategy, ticks: Vec::new() };
-        reading.with(Warnings::default())
-    }
-}
-
-/// What a reader makes of a text.
-struct Reading {
-    format: Format,
-    title: Option<String>,
-    strategy: Strategy,
-    ticks: Vec<Tick>,
-}
-
-impl Reading {
-    fn with(self, warnings: Warnings) -> Imported {
-        let Self { format, title, strategy, ticks } = self;
-        let first_step = || Some(strategy.decisions.first()?.title.clone());
-        let title = title.or_else(first_step).unwrap_or_default();
-        let (warnings, doubts) = warnings.into_messages();
-        Imported { format, title, strategy, warnings, doubts, ticks }
+        let reading =
+            outline::Reading { format: Format::Task, title: None, strategy, ticks: Vec::new() };
+        Self::new(reading, Warnings::default())
     }
 }
 
@@ -110,7 +101,7 @@ pub fn import_as(text: &str, tag: Option<&str>, format: Option<Format>) -> Resul
         return Err(Error::validation(format!("there is no tag {tag:?}: the plan has no tags"))
             .with_hint("leave the tag out; only Task Master files have tags"));
     }
-    let mut imported = reading.with(warnings);
+    let mut imported = Imported::new(reading, warnings);
     if format.is_some() {
         imported.doubts.clear();
     }
@@ -129,5 +120,5 @@ pub(crate) fn import_checklist(text: &str) -> Result<Option<Imported>> {
     let mut warnings = Warnings::default();
     let Some(reading) = markdown::read_drawn_boxes(&text, &mut warnings)? else { return Ok(None) };
     reading.strategy.check_inputs()?;
-    Ok(Some(reading.with(warnings)))
+    Ok(Some(Imported::new(reading, warnings)))
 }

@@ -13,6 +13,7 @@ use super::{
 use crate::plan::{
     decision::{Group, MAX_STEPS, Strategy, StrategyDecision},
     error::Result,
+    format::Format,
     id::StepKey,
 };
 
@@ -57,6 +58,15 @@ pub(super) struct Tick {
     pub edits: Vec<Edit>,
     /// Tells it from a step with the same words under another heading.
     pub heading: Option<u64>,
+}
+
+/// What a reader makes of a text.
+pub(super) struct Reading {
+    pub format: Format,
+    pub title: Option<String>,
+    pub strategy: Strategy,
+    /// One for each step.
+    pub ticks: Vec<Tick>,
 }
 
 /// What a task became.

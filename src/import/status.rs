@@ -11,7 +11,7 @@ pub(super) enum Status {
 const DONE_SYMBOLS: [char; 5] = ['✅', '✔', '✓', '☑', '☒'];
 const OPEN_SYMBOLS: [char; 14] =
     ['⬜', '☐', '🔲', '◻', '□', '⏳', '⌛', '🚧', '🔄', '❌', '⏸', '🔜', '⬛', '⚪'];
-/// GitHub draws these as ticks.
+/// Emoji shortcodes that are drawn as ticks.
 const DONE_CODES: [&str; 2] = [":white_check_mark:", ":heavy_check_mark:"];
 /// Follows a symbol to ask for its coloured form.
 const EMOJI_STYLE: char = '\u{fe0f}';

@@ -114,7 +114,7 @@ text_id! {
 }
 
 text_id! {
-    /// Names a whole set of files by its contents, as a git tree's id does.
+    /// Names a whole set of files by its contents.
     TreeId
 }
 

@@ -3,13 +3,12 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Append, owner::Owner};
+use super::{append::Append, owner::Owner, standing::Standing};
 use crate::{
-    lifecycle::{NewPlan, Phase, Plan, State},
+    lifecycle::{NewPlan, State},
     plan::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
-        record::Goal,
     },
 };
 
@@ -33,33 +32,6 @@ pub struct Holder {
     pub owner: Owner,
     /// When another may take it.
     pub expires_at: Timestamp,
-}
-
-/// Where a plan's log leaves it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Standing {
-    /// Its phase.
-    pub phase: Phase,
-    /// Its state.
-    pub state: State,
-    /// Whether its last owner stopped in mid-phase, and said so.
-    pub suspended: bool,
-    /// From when it wants somebody to drive it, unless it has gone as far as it can or was asked to.
-    pub due: Option<Timestamp>,
-}
-
-impl From<&Plan> for Standing {
-    fn from(plan: &Plan) -> Self {
-        let (phase, state) = (plan.phase(), plan.state());
-        let due = match state {
-            State::Queued if phase == Phase::Apply && plan.spec().goal != Goal::Apply => None,
-            State::Queued => Some(plan.deferred.unwrap_or_default()),
-            State::Processing => Some(Timestamp::UNIX_EPOCH),
-            _ => None,
-        };
-        Self { phase, state, suspended: plan.was_suspended(), due }
-    }
 }
 
 /// What can be known of a plan without reading its log.

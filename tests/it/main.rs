@@ -23,6 +23,7 @@ mod needs;
 mod postgres;
 mod promises;
 mod recover;
+mod released_examples;
 #[cfg(feature = "cli")]
 mod service;
 mod simulation;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{
     blocks::Block,
     layout::Layout,
-    lines::{self, may_be_work},
+    lines,
     notation::{self, OF_STEPS},
     progress::status_line,
     syntax,
@@ -91,10 +91,7 @@ fn plain_items(layout: &Layout, found: &[Found], loose: &[usize], warnings: &mut
         let block = &blocks[index];
         let next = tops.get(position + 1).copied().unwrap_or(blocks.len());
         let heads_boxes = (index..next).any(|inner| blocks[inner].checkbox().is_some());
-        if !unused.contains(&index)
-            || !may_be_work(layout, index)
-            || heads_boxes
-            || is_remark(block)
+        if !unused.contains(&index) || !layout.may_be_work(index) || heads_boxes || is_remark(block)
         {
             continue;
         }
@@ -266,7 +263,7 @@ fn is_marked_done(layout: &Layout, index: usize) -> bool {
 }
 
 fn has_only_done_items(layout: &Layout, body: &[usize]) -> bool {
-    let items = body.iter().filter(|index| may_be_work(layout, **index));
+    let items = body.iter().filter(|index| layout.may_be_work(**index));
     let mut items = items.map(|index| &layout.blocks[*index]).peekable();
     let is_done = |item: &Block| {
         let (_, mark) = status::in_title(item.text, false);

@@ -11,8 +11,7 @@ use super::{
 };
 use crate::{
     import::{
-        Reading,
-        outline::{Outline, Task},
+        outline::{Outline, Reading, Task},
         report::{Place, Warnings, nothing_in},
         source::{Edit, offset_in},
         status,

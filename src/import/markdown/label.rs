@@ -94,7 +94,7 @@ fn title_after(rest: &str, needs_separator: bool) -> Option<&str> {
     }
     let spaced = bare.strip_prefix("** ").unwrap_or(bare).trim_start();
     let undashed = spaced.trim_start_matches(DASHES).trim_start_matches([':', '：']);
-    // The hyphens of `--force` belong to the title.
+    // Hyphens that are joined to the next word belong to the title.
     let is_option = spaced.starts_with('-') && !syntax::ends_word(undashed);
     let title = if is_option { spaced } else { undashed.trim_start() };
     let is_separated = bare.len() < rest.len()
@@ -123,7 +123,7 @@ mod tests {
             ("[US-003] Go", "us|003|Go"),
             ("M1-T2 Go", "m|1-T2|Go"),
             ("User Story 1: Go", "user story|1|Go"),
-            ("Step 3 --force", "step|3|--force"),
+            ("Step 3 -ing forms", "step|3|-ing forms"),
         ] {
             let Label { word, number, title } = label(text).expect(text);
             assert_eq!(format!("{word}|{number}|{title}"), expected);

@@ -7,7 +7,6 @@ use super::{
     headings::Headings,
     invariants,
     label::label,
-    lines,
     sections::Sections,
     syntax,
     table::{self, Row},
@@ -113,6 +112,22 @@ impl<'b, 'a> Layout<'b, 'a> {
         self.rows.contains_key(&index) && self.is_free(index)
     }
 
+    /// Whether a block is an unindented list item that no heading marks as something other than work.
+    pub fn may_be_work(&self, index: usize) -> bool {
+        let block = &self.blocks[index];
+        block.is_item()
+            && block.indent == 0
+            && !self.asides[index]
+            && self.rules[index].is_none()
+            && self.headings.topic(index) != Topic::Background
+    }
+
+    /// Whether a list stands under a heading like "Steps".
+    pub fn has_list_of_steps(&self) -> bool {
+        (0..self.blocks.len())
+            .any(|index| self.may_be_work(index) && self.headings.topic(index) == Topic::Steps)
+    }
+
     pub fn is_in_section(&self, index: usize) -> bool {
         self.headings.section_of(index).is_some()
     }
@@ -195,7 +210,7 @@ impl<'b, 'a> Layout<'b, 'a> {
         let has_criteria = headings
             .any(|heading| plain_words(heading.title).contains("acceptance"))
             || (0..self.blocks.len()).any(is_criterion);
-        has_criteria && (has_own_title || !lines::has_list_of_steps(self))
+        has_criteria && (has_own_title || !self.has_list_of_steps())
     }
 
     /// If a section lists its work under "Tasks" with no boxes, its boxes elsewhere only check that work.

@@ -28,7 +28,7 @@ impl Counted {
         if layout.headings.all.is_empty() {
             return Self::EveryLine;
         }
-        let only_under_steps = has_list_of_steps(layout);
+        let only_under_steps = layout.has_list_of_steps();
         let numbers = Self::TopItems { numbered: true, only_under_steps };
         let numbered = (0..layout.blocks.len()).any(|index| numbers.counts(layout, index));
         Self::TopItems { numbered, only_under_steps }
@@ -42,28 +42,12 @@ impl Counted {
                 let is_named =
                     matches!(layout.headings.topic(index), Topic::Steps | Topic::Finished);
                 block.kind == Kind::Item { numbered }
-                    && may_be_work(layout, index)
+                    && layout.may_be_work(index)
                     && (is_named || !only_under_steps)
             }
         };
         is_eligible && !block.text.is_empty() && block.raw.contains(char::is_alphanumeric)
     }
-}
-
-/// Whether a list stands under a heading like "Steps".
-pub(super) fn has_list_of_steps(layout: &Layout) -> bool {
-    (0..layout.blocks.len())
-        .any(|index| may_be_work(layout, index) && layout.headings.topic(index) == Topic::Steps)
-}
-
-/// Whether a block is an unindented list item that no heading explains away.
-pub(super) fn may_be_work(layout: &Layout, index: usize) -> bool {
-    let block = &layout.blocks[index];
-    block.is_item()
-        && block.indent == 0
-        && !layout.asides[index]
-        && layout.rules[index].is_none()
-        && layout.headings.topic(index) != Topic::Background
 }
 
 /// Says so if the text is more than plain lines or a simple list.
@@ -140,7 +124,7 @@ fn oddity_in_document<'b, 'a>(
         let is_unknown = own_topic == Some(Topic::Other) && !layout.asides[index];
         let what = if counted.counts(layout, index) {
             is_unknown.then_some("this list stands under a heading that may not mean work")?
-        } else if may_be_work(layout, index) {
+        } else if layout.may_be_work(index) {
             "this list item was left out"
         } else if block.level().is_some() && is_unknown && !is_named {
             let holds_rules = layout.rules.get(index + 1).is_some_and(Option::is_some);

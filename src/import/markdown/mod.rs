@@ -29,8 +29,7 @@ use self::{
     tasks::Found,
 };
 use super::{
-    Reading,
-    outline::{Outline, Task},
+    outline::{Outline, Reading, Task},
     report::{Place, Warnings, nothing_in},
     source::front_matter,
     structured::title_in,
@@ -81,7 +80,7 @@ pub(super) fn read(text: &str, format: Option<Format>, warnings: &mut Warnings) 
     Ok(Reading { title, ..reading })
 }
 
-/// Reads just the checkboxes that GitHub would draw, if there are any.
+/// Reads just the checkboxes that a Markdown renderer would draw, if there are any.
 #[cfg(feature = "cli")]
 pub(super) fn read_drawn_boxes(text: &str, warnings: &mut Warnings) -> Result<Option<Reading>> {
     let blocks = blocks::scan(text, true, warnings);

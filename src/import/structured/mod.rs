@@ -15,8 +15,7 @@ use self::{
     node::{Node, Value},
 };
 use super::{
-    Reading,
-    outline::Outline,
+    outline::{Outline, Reading},
     report::{Place, Warnings},
     source::{front_matter, is_field},
 };

@@ -1,6 +1,7 @@
 //! What a strategist decides: the steps, how they nest, and what each one waits for.
 
-mod protect;
+mod invariant;
+mod strategy;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -9,13 +10,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::tree::DecisionTree;
 pub(crate) use self::tree::{Edge, Node};
+pub use self::{
+    invariant::{Invariant, InvariantRecord},
+    strategy::{Group, Strategy},
+    tree::DecisionTree,
+};
 use super::{
     changeset::Changeset,
     error::{Error, Result},
     id::StepKey,
-    json::check_depth,
 };
 
 /// The most steps that a plan may have.
@@ -172,7 +176,9 @@ impl StrategyDecision {
     }
 
     pub(crate) fn supersede(&mut self, guidance: Option<String>, shell: Option<String>) {
-        (self.version, self.skipped, self.by_hand) = (self.version + 1, false, None);
+        self.version += 1;
+        self.skipped = false;
+        self.by_hand = None;
         self.guidance.extend(guidance);
         if let Some(command) = shell {
             self.shell = vec![command];
@@ -196,126 +202,5 @@ impl StrategyDecision {
     #[must_use]
     pub fn with_input(self, input: serde_json::Value) -> Self {
         Self { input, ..self }
-    }
-}
-
-/// Steps that can be waited for as one: a task with subtasks, or a run of parallel steps.
-///
-/// It is a single node of the graph, so that `n` steps waiting for `m` others take `n + m` edges.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Group {
-    /// Its name, which no step shares.
-    pub key: StepKey,
-    /// Its steps and inner groups.
-    pub members: Vec<StepKey>,
-    /// The task's own title and details: context for each step within it.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub text: String,
-    /// The group that it is written in.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub within: Option<StepKey>,
-}
-
-impl Group {
-    /// A group with no text of its own.
-    pub fn new(key: impl Into<StepKey>, members: Vec<StepKey>) -> Self {
-        Self { key: key.into(), members, text: String::new(), within: None }
-    }
-}
-
-/// A rule that holds throughout a plan.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Invariant {
-    /// The rule, as every actor is told it.
-    pub text: String,
-    /// Commands that must succeed after every step.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub checks: Vec<String>,
-    /// Globs of the paths that no step may change.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub protect: Vec<String>,
-}
-
-impl Invariant {
-    /// A rule that is stated, and that nothing verifies.
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), checks: Vec::new(), protect: Vec::new() }
-    }
-
-    /// What the record says of this rule.
-    pub fn record(&self) -> InvariantRecord {
-        let checked = !self.checks.is_empty() || !self.protect.is_empty();
-        InvariantRecord { text: self.text.clone(), enforced: true, checked }
-    }
-}
-
-/// An invariant as it is reported.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct InvariantRecord {
-    /// The rule.
-    pub text: String,
-    /// Whether it binds actors: each is told it with every attempt.
-    pub enforced: bool,
-    /// Whether a command or a glob verifies it.
-    pub checked: bool,
-}
-
-/// Everything that Strategize decides. [`DecisionTree::new`] checks that it is sound.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Strategy {
-    /// The steps, in file order. The first is the root.
-    pub decisions: Vec<StrategyDecision>,
-    /// The groups that steps wait for or are written in.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<Group>,
-    /// The rules that bind every step.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub invariants: Vec<Invariant>,
-    /// The plan's text that belongs to no step, such as an overview. Editing it runs no step again.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub context: String,
-}
-
-impl Strategy {
-    /// Numbers the steps in the order given, and hangs those with no parent from the first.
-    pub fn new(decisions: impl IntoIterator<Item = StrategyDecision>) -> Self {
-        let mut decisions: Vec<_> = decisions.into_iter().collect();
-        let root = decisions.first().map(|root| root.key.clone());
-        for (decision, sequence) in decisions.iter_mut().zip(0..) {
-            decision.sequence = sequence;
-            if sequence > 0 && decision.parent.is_none() {
-                decision.parent.clone_from(&root);
-            }
-        }
-        Self { decisions, ..Self::default() }
-    }
-
-    /// Adds the invariants whose like it does not hold yet.
-    #[must_use]
-    pub fn with_invariants(mut self, invariants: impl IntoIterator<Item = Invariant>) -> Self {
-        for invariant in invariants {
-            if !self.invariants.contains(&invariant) {
-                self.invariants.push(invariant);
-            }
-        }
-        self
-    }
-
-    pub(crate) fn check_inputs(&self) -> Result<()> {
-        self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
-        self.decisions.iter().try_for_each(|step| {
-            check_depth(format_args!("the input of step {}", step.key), &step.input)
-        })
-    }
-
-    /// Every command that the plan would run.
-    pub fn commands(&self) -> impl Iterator<Item = &String> {
-        let live = self.decisions.iter().filter(|step| !step.skipped);
-        live.flat_map(|step| step.shell.iter().chain(&step.checks))
-            .chain(self.invariants.iter().flat_map(|rule| &rule.checks))
     }
 }

@@ -116,7 +116,7 @@ impl StepResult {
     pub(crate) const UNTESTED_REPLAY: &str = "was replayed on changed files, and not tested there";
 }
 
-/// A point in a target's history: with git, a commit.
+/// A point in a target's history, such as a commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Revision {

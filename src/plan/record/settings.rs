@@ -29,7 +29,7 @@ pub struct Settings {
     pub timeout: Duration,
     /// Where the plan waits for a person's approval. Points can be added later, and never removed.
     pub approve: BTreeSet<ApprovalPoint>,
-    /// What the command line runs when the plan ends, errors or starts to wait. The library does not.
+    /// A command for the host to run when the plan ends, errors or starts to wait. The library does not run it.
     pub notify: Option<String>,
     /// Whether changes are discarded and only outputs kept.
     pub read_only: bool,

@@ -19,6 +19,7 @@ use crate::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
         record::{ActorError, Changeset, Outcome},
+        remedy::Remedy,
     },
 };
 
@@ -171,8 +172,7 @@ impl Job {
         if barred.is_empty() {
             return Ok(());
         }
-        let (message, hint) = Barred::explain(&barred);
-        Err(ActorError::failed(message).with_hint(hint))
+        Err(ActorError::failed(Barred::explain(&barred)).with_remedy(Remedy::AllowFile))
     }
 
     /// What the actor changed, less what the setup had changed when it left the files as `prepared`.

@@ -1,0 +1,42 @@
+//! One write to a plan's log.
+
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use super::standing::Standing;
+use crate::lifecycle::Event;
+
+/// Events to be added to a log, all or none.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Append {
+    /// Names this append, so that a repeat of it is harmless.
+    pub command_id: Uuid,
+    /// How many events the writer has seen.
+    pub expected_version: u64,
+    /// The time that the events are recorded with.
+    pub at: Timestamp,
+    /// The events.
+    pub events: Vec<Event>,
+    /// Where they leave the plan.
+    pub standing: Standing,
+    /// Whether the lease is given up in the same write.
+    pub release: bool,
+}
+
+impl Append {
+    /// An append with an id of its own, which keeps the lease.
+    pub fn new(
+        expected_version: u64,
+        at: Timestamp,
+        events: Vec<Event>,
+        standing: Standing,
+    ) -> Self {
+        Self { command_id: Uuid::now_v7(), expected_version, at, events, standing, release: false }
+    }
+
+    /// How many events the log holds once these are added.
+    pub fn version(&self) -> u64 {
+        self.expected_version + self.events.len() as u64
+    }
+}

@@ -1,0 +1,95 @@
+//! The trait that every store implements.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::{
+    append::Append,
+    filter::Filter,
+    owner::Owner,
+    row::{Lease, PlanRow},
+};
+use crate::{
+    lifecycle::Recorded,
+    plan::{
+        error::{ErrorKind, Result},
+        id::PlanId,
+    },
+};
+
+/// Where plans are kept. A write that has returned is durable.
+///
+/// Check an implementation of your own with [`conformance::check`](crate::conformance::check). The rules of leasing are
+/// [`PlanRow`]'s methods, which a store can call between reading a row and writing it back.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Adds a plan, with the start of its log. Returns its id.
+    ///
+    /// If one with that id, or with that key in that scope, is already there, nothing changes and the id is that one's.
+    async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId>;
+
+    /// One plan's row.
+    async fn row(&self, id: PlanId) -> Result<PlanRow>;
+
+    /// The rows that match, newest first.
+    async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>>;
+
+    /// A plan's events after number `after`, in order.
+    async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>>;
+
+    /// Gives `owner` the lease for `ttl`, unless another holds one that has not expired.
+    async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease>;
+
+    /// Claims the oldest plans that match and that nobody holds, and returns their rows as that leaves them.
+    async fn claim_next(
+        &self,
+        filter: &Filter,
+        owner: &Owner,
+        ttl: Duration,
+    ) -> Result<Vec<PlanRow>> {
+        let (mut rows, mut claimed) =
+            (self.list(&Filter { limit: None, ..filter.clone() }).await?, Vec::new());
+        while let Some(row) =
+            rows.pop().filter(|_| filter.limit.is_none_or(|limit| claimed.len() < limit))
+        {
+            match self.claim(row.id, owner, ttl).await {
+                Ok(_) => claimed.push(self.row(row.id).await?),
+                Err(error) if matches!(error.kind(), ErrorKind::Held | ErrorKind::NotFound) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(claimed)
+    }
+
+    /// Extends a lease. One that has expired can be renewed, as long as nobody has taken it.
+    async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()>;
+
+    /// Gives a lease up. If it was already lost, nothing changes.
+    async fn release(&self, lease: &Lease) -> Result<()>;
+
+    /// Adds events. It refuses a lost lease or an outdated version, unless this very append is already there.
+    async fn append(&self, lease: &Lease, append: &Append) -> Result<()>;
+
+    /// Sets the flag that asks the plan's owner, present or next, to cancel it.
+    async fn request_cancel(&self, id: PlanId) -> Result<()>;
+
+    /// Clears that flag, since the request was refused.
+    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+        let _ = id;
+        Ok(())
+    }
+
+    /// Fails if the store is damaged in a way that reading each plan would not show.
+    async fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Deletes a plan and its log, and frees its key. If it is gone already, nothing changes.
+    async fn purge(&self, lease: &Lease) -> Result<()>;
+
+    /// Returns when another process may have left a plan to be claimed. Workers poll too, so it need never.
+    async fn work_arrived(&self) {
+        std::future::pending().await
+    }
+}
