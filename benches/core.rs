@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
-use std::hint::black_box;
+use std::{hint::black_box, sync::Arc};
 
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput};
 use planloom::{
@@ -44,7 +44,9 @@ fn transition(criterion: &mut Criterion) {
         criterion.bench_function(&format!("transition/{steps}"), |bencher| {
             bencher.iter(|| {
                 let command = Command::Step(key.clone(), moves.next().unwrap());
-                decide(&plan, command).unwrap().iter().for_each(|event| plan.apply(event));
+                for event in &decide(&plan, command).unwrap() {
+                    plan.apply(event);
+                }
             });
         });
     }
@@ -84,14 +86,16 @@ fn tree(criterion: &mut Criterion) {
 
 /// Commits a result and the next start to SQLite, on a log that keeps growing.
 fn append(criterion: &mut Criterion) {
-    let (runtime, folder) =
-        (Runtime::new().unwrap(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
-    let store = std::sync::Arc::new(SqliteStore::open(folder.path().join("plans.db")).unwrap());
+    let runtime = Runtime::new().unwrap();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let store = Arc::new(SqliteStore::open(folder.path().join("plans.db")).unwrap());
     let service = StoreLifecycle::new(store.clone());
     let plan = runtime.block_on(service.create(PlanSpec::default().into())).unwrap();
     let lease = runtime.block_on(service.claim(plan.id())).unwrap();
-    let moves = log(2).1.into_iter().filter(|event| matches!(event, Event::Step(..)));
-    let (events, mut version) = (Vec::from_iter(moves.skip(1).take(2)), plan.version());
+    let (_, two_steps) = log(2);
+    let moves = two_steps.into_iter().filter(|event| matches!(event, Event::Step(..)));
+    let events = Vec::from_iter(moves.skip(1).take(2));
+    let mut version = plan.version();
     criterion.bench_function("append", |bencher| {
         bencher.iter(|| {
             let append =

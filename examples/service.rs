@@ -45,9 +45,10 @@ impl ExecuteActor for Clerk {
 async fn main() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
     let (store, port) = args.next().zip(args.next()).ok_or("usage: service STORE PORT")?;
-    let store: Arc<dyn Store> = match store.contains("://") {
-        true => Arc::new(PostgresStore::connect(&store).await?),
-        false => Arc::new(SqliteStore::open(store)?),
+    let store: Arc<dyn Store> = if store.contains("://") {
+        Arc::new(PostgresStore::connect(&store).await?)
+    } else {
+        Arc::new(SqliteStore::open(store)?)
     };
     let engine = EngineBuilder::new(store)
         .actor("clerk", Clerk)
@@ -65,8 +66,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .route("/plans/{id}/approve", post(approve))
         .layer(middleware::from_fn_with_state(engine.clone(), as_tenant))
         .layer(Extension(closing.clone()));
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port.parse()?)).await?;
     writeln!(std::io::stdout(), "http://{}", listener.local_addr()?)?;
     let serving =
@@ -115,7 +116,8 @@ struct Page {
 
 async fn list(engine: Tenant, Query(page): Query<Page>) -> Answer {
     let mut filter = Filter::default();
-    (filter.before, filter.limit) = (page.before, Some(50));
+    filter.before = page.before;
+    filter.limit = Some(50);
     let rows = engine.list(&filter).await?;
     Ok(Json(rows.iter().map(|row| json!({ "id": row.id, "state": row.standing.state })).collect()))
 }
@@ -144,10 +146,13 @@ async fn events(
     engine.row(id).await?;
     let seen = header(&headers, "last-event-id").and_then(|seq| seq.parse().ok()).unwrap_or(0);
     let events = stream::try_unfold(engine.subscribe(id, seen), async |mut events| {
-        Ok(events.next().await?.map(|entry| {
-            let event = sse::Event::default().id(entry.seq.to_string()).event(entry.event.name());
-            (event.data(json!({ "at": entry.at, "step": entry.event.step() }).to_string()), events)
-        }))
+        let Some(entry) = events.next().await? else { return Ok(None) };
+        let data = json!({ "at": entry.at, "step": entry.event.step() });
+        let event = sse::Event::default()
+            .id(entry.seq.to_string())
+            .event(entry.event.name())
+            .data(data.to_string());
+        Ok(Some((event, events)))
     });
     Ok(Sse::new(events.take_until(closing.cancelled_owned())).keep_alive(sse::KeepAlive::default()))
 }

@@ -58,7 +58,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     let runs = stream::iter(0..plans).map(|_| run_chain(&engine, steps));
     let ids: Vec<_> = runs.buffer_unordered(concurrency.into()).try_collect().await?;
-    let (seconds, done_at) = (start.elapsed().as_secs_f64(), Timestamp::now());
+    let seconds = start.elapsed().as_secs_f64();
+    let done_at = Timestamp::now();
 
     let mut report = json!({
         "peer": "planloom",
@@ -82,7 +83,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     }
 
     drop(engine);
-    verify(&EngineBuilder::new(open(&db).await?.0).build(), &ids, steps).await?;
+    let (reopened, _) = open(&db).await?;
+    verify(&EngineBuilder::new(reopened).build(), &ids, steps).await?;
     println!("{report}");
     Ok(())
 }
@@ -91,10 +93,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
 async fn open(db: &str) -> planloom::Result<(Arc<dyn Store>, String)> {
     if db.contains("://") {
         let store = Arc::new(PostgresStore::connect(db).await?);
-        return store.durability().await.map(|sync| (store as _, sync));
+        let sync = store.durability().await?;
+        return Ok((store, sync));
     }
     let store = Arc::new(SqliteStore::open(db)?);
-    store.durability().await.map(|sync| (store as _, sync))
+    let sync = store.durability().await?;
+    Ok((store, sync))
 }
 
 async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {
@@ -103,7 +107,8 @@ async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {
             .after(n.checked_sub(1).map(|n| n.to_string()))
     };
     let id = engine.create(PlanSpec::from_steps("echo", (0..steps).map(link))).await?.id();
-    engine.run(id).await.map(|_| id)
+    engine.run(id).await?;
+    Ok(id)
 }
 
 /// Reads every result back from the store.

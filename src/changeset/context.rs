@@ -1,4 +1,4 @@
-//! What one plan works with.
+//! One plan's sandbox, changeset store and files.
 
 use std::{
     path::PathBuf,

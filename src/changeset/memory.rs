@@ -66,7 +66,7 @@ fn tree_id(files: &Files) -> TreeId {
     Digest::of(files).as_str().into()
 }
 
-fn changed<'a>(old: &'a Files, new: &'a Files) -> BTreeSet<&'a String> {
+fn changed_paths<'a>(old: &'a Files, new: &'a Files) -> BTreeSet<&'a String> {
     old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).collect()
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    report::{Place, Warnings},
+    report::{Location, Warnings},
     source::Edit,
 };
 use crate::plan::{
@@ -21,7 +21,7 @@ pub(super) const MAX_DEPTH: usize = 100;
 
 /// A task as it is written. Its parent is an earlier task.
 pub(super) struct Task {
-    pub place: Place,
+    pub location: Location,
     /// A step with no id is keyed by its position.
     pub id: Option<String>,
     pub title: String,
@@ -37,9 +37,9 @@ pub(super) struct Task {
 
 impl Task {
     /// An open task with nothing but a title.
-    pub fn titled(place: Place, title: impl Into<String>) -> Self {
+    pub fn titled(location: Location, title: impl Into<String>) -> Self {
         Self {
-            place,
+            location,
             id: None,
             title: title.into(),
             body: String::new(),
@@ -122,14 +122,14 @@ impl Outline {
     pub fn follow(&mut self, parallel: &[Option<usize>], has_after: impl Fn(usize) -> bool) {
         let steps = self.tasks.iter().zip(parallel).filter(|(task, _)| task.is_step);
         let steps: Vec<_> = steps.map(|(task, parallel)| (task.first, *parallel)).collect();
-        // Whatever waits for these waits for every step so far. Each is joined once, so edges stay few.
-        let mut loose_ends: Vec<StepKey> = Vec::new();
+        // Waiting for these is waiting for every step so far. Each is joined once, so edges stay few.
+        let mut frontier: Vec<StepKey> = Vec::new();
         let mut awaited = HashSet::new();
         for run in steps.chunk_by(|(_, one), (_, next)| one.is_some() && one == next) {
             let mut above = None;
             if run.iter().any(|(position, _)| !has_after(*position)) {
-                loose_ends.retain(|key| !awaited.contains(key));
-                above = self.join(take(&mut loose_ends));
+                frontier.retain(|key| !awaited.contains(key));
+                above = self.join(take(&mut frontier));
             }
             for (position, _) in run {
                 let step = &mut self.strategy.decisions[*position];
@@ -138,50 +138,79 @@ impl Outline {
                 } else {
                     step.follows = Vec::from_iter(above.clone());
                 }
-                loose_ends.push(step.key.clone());
+                frontier.push(step.key.clone());
             }
         }
     }
 
-    /// Decides which tasks are steps, and gives each task its key.
+    /// Decides which tasks are steps, and gives each task its key and its range of steps.
     fn place(&mut self, tasks: &[Task], warnings: &mut Warnings) -> Result<()> {
+        // A task is a step unless it has a subtask that is not optional.
         let mut is_step = vec![true; tasks.len()];
         for parent in tasks.iter().filter(|task| !task.optional).filter_map(|task| task.parent) {
             is_step[parent] = false;
         }
-        let (mut steps, mut copies, mut keys) = (0, HashMap::new(), Vec::new());
-        for (index, task) in tasks.iter().enumerate() {
-            steps += usize::from(is_step[index]);
-            check_limits(tasks, task, steps)?;
-            let id = task.id.clone().or_else(|| is_step[index].then(|| steps.to_string()));
-            keys.push(id.map(|id| {
-                let copy = copies.entry(id.clone()).or_insert(1_usize);
-                let mut key = StepKey::from(id.as_str());
-                while self.named.contains_key(&key) {
-                    *copy += 1;
-                    key = format!("{id}-{copy}").into();
-                }
-                if key.as_str() != id {
-                    warnings.add(&task.place, format!("{id} is used twice, so this task is {key}"));
-                }
-                self.named.insert(key.clone(), index);
-                key
-            }));
-        }
-        let mut first = 0;
+        let keys = self.name_tasks(tasks, &is_step, warnings)?;
+        let mut position = 0;
         for ((task, key), is_step) in tasks.iter().zip(keys).zip(is_step) {
             let key = key.unwrap_or_else(|| self.group_key());
-            let (start, last) = if is_step { (first, first) } else { (usize::MAX, 0) };
-            self.tasks.push(Placed { key, parent: task.parent, is_step, first: start, last });
-            first += usize::from(is_step);
+            // The range starts empty, and subtasks widen it below.
+            let mut placed =
+                Placed { key, parent: task.parent, is_step, first: usize::MAX, last: 0 };
+            if is_step {
+                placed.first = position;
+                placed.last = position;
+                position += 1;
+            }
+            self.tasks.push(placed);
         }
         for (index, task) in tasks.iter().enumerate().rev() {
             let Placed { first, last, .. } = self.tasks[index];
-            if let Some(parent) = task.parent.map(|parent| &mut self.tasks[parent]) {
-                (parent.first, parent.last) = (parent.first.min(first), parent.last.max(last));
+            if let Some(parent) = task.parent {
+                let parent = &mut self.tasks[parent];
+                parent.first = parent.first.min(first);
+                parent.last = parent.last.max(last);
             }
         }
         Ok(())
+    }
+
+    /// The key by which a user may name each task. A parent with no id has none.
+    fn name_tasks(
+        &mut self,
+        tasks: &[Task],
+        is_step: &[bool],
+        warnings: &mut Warnings,
+    ) -> Result<Vec<Option<StepKey>>> {
+        let mut step_count = 0;
+        let mut copies_of_id: HashMap<String, usize> = HashMap::new();
+        let mut keys = Vec::new();
+        for (index, task) in tasks.iter().enumerate() {
+            if is_step[index] {
+                step_count += 1;
+            }
+            check_limits(tasks, task, step_count)?;
+            let id = match &task.id {
+                Some(id) => id.clone(),
+                None if is_step[index] => step_count.to_string(),
+                None => {
+                    keys.push(None);
+                    continue;
+                }
+            };
+            let copy = copies_of_id.entry(id.clone()).or_insert(1);
+            let mut key = StepKey::from(id.as_str());
+            while self.named.contains_key(&key) {
+                *copy += 1;
+                key = format!("{id}-{copy}").into();
+            }
+            if key.as_str() != id {
+                warnings.add(&task.location, format!("{id} is used twice, so this task is {key}"));
+            }
+            self.named.insert(key.clone(), index);
+            keys.push(Some(key));
+        }
+        Ok(keys)
     }
 
     /// Makes a step of each task that is one, and a group of each task that has children.
@@ -194,7 +223,8 @@ impl Outline {
             let outer: Option<usize> = task.parent.map(|parent| group_of[&parent]);
             let within = outer.map(|group| self.strategy.groups[group].key.clone());
             let mut members = Vec::new();
-            if !is_step || first < last {
+            let has_subtasks = !is_step || first < last;
+            if has_subtasks {
                 let key = if is_step { self.group_key() } else { key.clone() };
                 let text = format!("{}\n\n{}", task.title, task.body).trim_end().to_owned();
                 group_of.insert(index, self.strategy.groups.len());
@@ -237,11 +267,11 @@ impl Outline {
 fn check_limits(tasks: &[Task], task: &Task, steps: usize) -> Result<()> {
     if steps > MAX_STEPS {
         let cause = format!("a plan has at most {MAX_STEPS} steps");
-        return Err(task.place.error(cause, "split it into several plans"));
+        return Err(task.location.error(cause, "split it into several plans"));
     }
     if successors(task.parent, |parent| tasks[*parent].parent).count() >= MAX_DEPTH {
         let cause = format!("tasks nest at most {MAX_DEPTH} deep");
-        return Err(task.place.error(cause, "move the deepest tasks outwards"));
+        return Err(task.location.error(cause, "move the deepest tasks outwards"));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::report::Place;
+use super::report::Location;
 use crate::plan::error::{Error, Result};
 
 /// The size of the largest plan file that is read.
@@ -34,9 +34,10 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     let (text, _, malformed) = UTF_8.decode(bytes);
     check_not_binary(&text)?;
     if malformed {
-        let place = Place::of(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
+        let location =
+            Location::of(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
         return Err(
-            place.error(format!("the plan is not valid text; {SAVE_AS_TEXT}"), SAVE_AS_TEXT)
+            location.error(format!("the plan is not valid text; {SAVE_AS_TEXT}"), SAVE_AS_TEXT)
         );
     }
     Ok(text.into_owned())
@@ -49,7 +50,7 @@ pub(super) fn normalised(text: &str) -> Result<Cow<'_, str>> {
     let mut text = with_line_feeds(text.trim_start_matches(BOM));
     if text.lines().nth(MAX_LINES).is_some() {
         let cause = format!("a plan has at most {MAX_LINES} lines");
-        return Err(Place::Line(MAX_LINES + 1).error(cause, "split it into several plans"));
+        return Err(Location::Line(MAX_LINES + 1).error(cause, "split it into several plans"));
     }
     // Spaces take a fence's place, so that all else keeps its line and its offset.
     for fence in outer_fences(&text).into_iter().flatten() {
@@ -69,12 +70,14 @@ fn outer_fences(text: &str) -> Option<[Range<usize>; 2]> {
     // A text may also start with one code block and end with another.
     let first_inner = inner.lines().map(str::trim).find(|line| line.starts_with(fence));
     let closes_early = first_inner == Some(fence);
-    let wraps = is_fence
-        && !language.contains('`')
-        && (!closes_early || matches!(language, "markdown" | "md"));
-    wraps.then(|| {
-        [first, last].map(|line| offset_in(text, line)..offset_in(text, line) + line.len())
-    })
+    let is_markdown = matches!(language, "markdown" | "md");
+    if !is_fence || language.contains('`') || (closes_early && !is_markdown) {
+        return None;
+    }
+    Some([first, last].map(|line| {
+        let start = offset_in(text, line);
+        start..start + line.len()
+    }))
 }
 
 /// Where the front matter's fields lie, and where the text after it starts.
@@ -146,10 +149,9 @@ fn check_size(bytes: usize) -> Result<()> {
 }
 
 fn check_not_binary(text: &str) -> Result<()> {
-    text.find('\0').map_or(Ok(()), |at| {
-        let cause = format!("the plan is binary (it holds a NUL byte); {SAVE_AS_TEXT}");
-        Err(Place::of(text, at).error(cause, SAVE_AS_TEXT))
-    })
+    let Some(at) = text.find('\0') else { return Ok(()) };
+    let cause = format!("the plan is binary (it holds a NUL byte); {SAVE_AS_TEXT}");
+    Err(Location::of(text, at).error(cause, SAVE_AS_TEXT))
 }
 
 fn with_line_feeds(text: &str) -> Cow<'_, str> {

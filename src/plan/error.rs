@@ -42,7 +42,7 @@ pub enum ErrorKind {
     Conflict,
     /// The store failed, or its contents cannot be read.
     Store,
-    /// The disk, or a program that the plan needs failed.
+    /// The disk failed, or a program that the plan needs did.
     Environment,
     /// The run was stopped, and is ready to resume.
     Interrupted,
@@ -117,10 +117,12 @@ impl Error {
 
     /// A validation error for the first rule that does not hold.
     pub(crate) fn unless_all<const N: usize>(rules: [(bool, &str); N]) -> Result<()> {
-        rules
-            .iter()
-            .find(|(holds, _)| !holds)
-            .map_or(Ok(()), |(_, fault)| Err(Self::validation(*fault)))
+        for (holds, fault) in rules {
+            if !holds {
+                return Err(Self::validation(fault));
+            }
+        }
+        Ok(())
     }
 
     /// For `map_err`: a file operation on `path` failed.

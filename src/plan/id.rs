@@ -19,7 +19,7 @@ impl PlanId {
         format!("{:08x}", self.0.as_u128() as u32)
     }
 
-    /// This id if it sorts after `other`, and otherwise the same with a time stamp just past that one's.
+    /// This id, with its time stamp moved forward if need be so that it sorts after `other`.
     pub(crate) fn moved_after(self, other: Self) -> Self {
         /// All of a UUIDv7 but its time stamp.
         const REST_BITS: u32 = 80;
@@ -27,7 +27,8 @@ impl PlanId {
             return self;
         }
         let stamp = (other.0.as_u128() >> REST_BITS) + 1;
-        Self(Uuid::from_u128(stamp << REST_BITS | self.0.as_u128() & ((1 << REST_BITS) - 1)))
+        let rest = self.0.as_u128() & ((1 << REST_BITS) - 1);
+        Self(Uuid::from_u128((stamp << REST_BITS) | rest))
     }
 }
 

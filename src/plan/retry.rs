@@ -57,7 +57,7 @@ impl RetryPolicy {
         matches!(retry, Retry::Postponed(_)) || (failures <= self.retries && retry != Retry::Never)
     }
 
-    /// How long attempt number `attempt` sits out a rate limit whose end is unknown.
+    /// How long attempt number `attempt` waits after a rate limit whose end is unknown.
     #[cfg(feature = "git")]
     pub(crate) fn patience(&self, attempt: u32) -> Duration {
         let factor = 2u32.saturating_pow(attempt).saturating_mul(30);
@@ -68,6 +68,9 @@ impl RetryPolicy {
     ///
     /// `jitter`, from 0 to 1, adds up to a quarter, so that plans that failed together retry apart.
     pub fn delay(&self, failures: u32, retry: Retry, jitter: f64) -> Option<Duration> {
+        if !self.allows(failures, retry) {
+            return None;
+        }
         let doubling = 2u32.saturating_pow(failures.saturating_sub(1));
         let backoff = self.first_delay.saturating_mul(doubling).min(self.max_delay);
         let wait = match retry {
@@ -77,7 +80,7 @@ impl RetryPolicy {
         };
         let spread =
             Duration::try_from_secs_f64(backoff.as_secs_f64() * jitter.clamp(0.0, 1.0) / 4.0);
-        self.allows(failures, retry).then(|| wait.saturating_add(spread.unwrap_or_default()))
+        Some(wait.saturating_add(spread.unwrap_or_default()))
     }
 }
 

@@ -55,7 +55,10 @@ impl Secrets {
             if is_secret_name(&name) {
                 found.extend(with_lines(&text).map(|value| (value.to_owned(), value.to_owned())));
             }
-            for (value, spelling) in found.into_iter().filter(|it| it.1.len() >= MIN_LENGTH) {
+            for (value, spelling) in found {
+                if spelling.len() < MIN_LENGTH {
+                    continue;
+                }
                 // Agents print JSON, which spells some characters differently.
                 let json = serde_json::Value::from(spelling.as_str()).to_string();
                 for spelling in [json[1..json.len() - 1].to_owned(), spelling] {
@@ -154,13 +157,13 @@ fn with_lines(value: &str) -> impl Iterator<Item = &str> {
 /// Each password in a URL in `text`, with each way to write it.
 fn url_secrets(text: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    for Login { user, password, marked } in logins(text) {
+    for Login { user, password, in_context } in logins(text) {
         let plain = decoded(password);
-        // A short password, or one that is the user's name too, is told by the marks around it.
+        // A short password, or one that is the user's name too, is hidden only with the punctuation around it.
         if plain.len() < MIN_LENGTH || password == user {
-            found.push((marked.to_owned(), marked.to_owned()));
+            found.push((in_context.to_owned(), in_context.to_owned()));
         } else {
-            found.extend([marked, password, &plain].map(|it| (plain.clone(), it.to_owned())));
+            found.extend([in_context, password, &plain].map(|it| (plain.clone(), it.to_owned())));
         }
     }
     found
@@ -176,30 +179,47 @@ struct Login<'a> {
     user: &'a str,
     password: &'a str,
     /// As `://user:password@` or `password=…`.
-    marked: &'a str,
+    in_context: &'a str,
 }
 
 fn logins(text: &str) -> Vec<Login<'_>> {
-    let in_authority = text.match_indices("://").filter_map(|(start, scheme_end)| {
-        let rest = &text[start + scheme_end.len()..];
-        let url = rest.split("://").next()?.split(char::is_whitespace).next()?;
-        // A password that was not percent-encoded may hold a slash or an @ itself.
-        let (authority, _) = url.split_at(url.find('/').unwrap_or(url.len()));
-        let end = authority.rfind('@').or_else(|| url.find('@'))?;
-        let is_token =
-            end >= SHORTEST_TOKEN && end < authority.len() && text[..start].ends_with("https");
-        let (user, password) =
-            url[..end].split_once(':').or(is_token.then_some(("", &url[..end])))?;
-        let is_port = password.split('/').next()?.parse::<u16>().is_ok() && password.contains('/');
-        let marked = &text[start..=start + scheme_end.len() + end];
-        (!password.is_empty() && !is_port).then_some(Login { user, password, marked })
-    });
-    let in_query = text.match_indices("password=").filter_map(|(start, key)| {
-        let marked = text[start..].split(['&', ';', ' ', '\n']).next()?;
-        let password = &marked[key.len()..];
-        (!password.is_empty()).then_some(Login { user: "", password, marked })
-    });
+    let in_authority =
+        text.match_indices("://").filter_map(|(start, _)| login_in_authority(text, start));
+    let in_query =
+        text.match_indices("password=").filter_map(|(start, _)| login_in_query(&text[start..]));
     in_authority.chain(in_query).collect()
+}
+
+/// The `user:password@` or `token@` that follows the `://` at `start`.
+fn login_in_authority(text: &str, start: usize) -> Option<Login<'_>> {
+    let url_start = start + "://".len();
+    let url = text[url_start..].split("://").next()?.split(char::is_whitespace).next()?;
+    // A password that was not percent-encoded may hold a slash or an @ itself.
+    let authority = url.split('/').next()?;
+    let end = authority.rfind('@').or_else(|| url.find('@'))?;
+    let is_token =
+        end >= SHORTEST_TOKEN && end < authority.len() && text[..start].ends_with("https");
+    let (user, password) = match url[..end].split_once(':') {
+        Some(login) => login,
+        None if is_token => ("", &url[..end]),
+        None => return None,
+    };
+    // As in `https://host:8080/@scope`.
+    let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    if password.is_empty() || is_port {
+        return None;
+    }
+    Some(Login { user, password, in_context: &text[start..=url_start + end] })
+}
+
+/// The `password=…` at the start of `text`.
+fn login_in_query(text: &str) -> Option<Login<'_>> {
+    let in_context = text.split(['&', ';', ' ', '\n']).next()?;
+    let password = in_context.strip_prefix("password=")?;
+    if password.is_empty() {
+        return None;
+    }
+    Some(Login { user: "", password, in_context })
 }
 
 fn decoded(text: &str) -> String {

@@ -4,7 +4,10 @@ use std::fmt::Display;
 
 /// The start of the first line of `text`.
 pub(crate) fn excerpt(text: &str) -> String {
-    head(text.trim(), text.trim().find('\n').unwrap_or(usize::MAX).min(200))
+    const LONGEST: usize = 200;
+    let text = text.trim();
+    let line_length = text.find('\n').unwrap_or(text.len());
+    head(text, line_length.min(LONGEST))
 }
 
 /// At most the first `bytes` of `text`, with a mark where it was cut.
@@ -47,10 +50,9 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        // The last of these reorder the text around them.
-        if (c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-            && !matches!(c, '\n' | '\t')
-        {
+        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_layout = matches!(c, '\n' | '\t');
+        if reorders_text || (c.is_control() && !is_layout) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

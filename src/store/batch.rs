@@ -29,14 +29,16 @@ impl Batch {
     pub(super) fn encode(append: &Append) -> Result<Self> {
         let events = serde_json::to_string(&append.events)
             .map_err(|cause| Error::caused(ErrorKind::Store, "cannot encode an event", cause))?;
-        let (version, at_ns) = (append.version() as i64, append.at.as_nanosecond() as i64);
+        let version = append.version() as i64;
+        let at_ns = append.at.as_nanosecond() as i64;
         Ok(Self { version, command: append.command_id, at_ns, events })
     }
 
     fn decode(self) -> serde_json::Result<impl Iterator<Item = Recorded>> {
         let events: Vec<Event> = serde_json::from_str(&self.events)?;
         let at = Timestamp::from_nanosecond(self.at_ns.into()).unwrap_or_default();
-        Ok(Recorded::batch((self.version as u64).saturating_sub(events.len() as u64), at, events))
+        let version_before = (self.version as u64).saturating_sub(events.len() as u64);
+        Ok(Recorded::batch(version_before, at, events))
     }
 }
 

@@ -18,8 +18,10 @@ impl Clock {
 
     /// The time now.
     pub fn now(&self) -> Timestamp {
-        self.virtual_start
-            .map_or_else(Timestamp::now, |start| later(Timestamp::UNIX_EPOCH, start.elapsed()))
+        match self.virtual_start {
+            Some(start) => later(Timestamp::UNIX_EPOCH, start.elapsed()),
+            None => Timestamp::now(),
+        }
     }
 
     /// The time once `wait` has passed.
@@ -27,7 +29,7 @@ impl Clock {
         later(self.now(), wait)
     }
 
-    /// Looks at the clock often, since it runs on while the machine sleeps and timers do not.
+    /// Sleeps in short spells, because timers stop while the machine is suspended and the clock does not.
     pub(crate) async fn sleep_until(&self, due: Timestamp) {
         while let Ok(left) = Duration::try_from(due.duration_since(self.now()))
             && !left.is_zero()

@@ -197,7 +197,8 @@ async fn an_outdated_version_is_refused(store: &dyn Store) -> Result<()> {
 }
 
 async fn a_repeat_changes_nothing(store: &dyn Store) -> Result<()> {
-    let (id, owner) = (create(store).await?, Owner::this_process());
+    let id = create(store).await?;
+    let owner = Owner::this_process();
     let lease = store.claim(id, &owner, LONG).await?;
     assert_eq!(store.claim(id, &owner, LONG).await?, lease, "a repeated claim");
     let last = Append { release: true, ..append(1, [Event::Cancelled]) };
@@ -225,8 +226,10 @@ async fn a_key_makes_one_plan_in_each_scope_until_it_is_purged(store: &dyn Store
         store.create(&PlanRow { key: Some("'\0".into()), ..new_row(scope) }, &creation()).await
     };
     let made = join_all(["a\0b"; 4].map(create)).await.into_iter().collect::<Result<Vec<_>>>()?;
-    let (id, own) = (made[0], Filter { scope: Some("a\0b".into()), ..Filter::default() });
-    assert_eq!((made, ids(&store.list(&own).await?)), (vec![id; 4], vec![id]));
+    let id = made[0];
+    assert_eq!(made, [id; 4]);
+    let own_scope = Filter { scope: Some("a\0b".into()), ..Filter::default() };
+    assert_eq!(ids(&store.list(&own_scope).await?), [id]);
     assert_ne!(create("a\0c").await?, id, "the same key in another scope");
 
     let former = store.claim(id, &Owner::this_process(), EXPIRED).await?;
@@ -250,7 +253,8 @@ async fn workers_claim_only_what_they_can_drive_and_never_the_same(
         let needs = needs.split(' ').map(str::to_owned).collect();
         store.create(&PlanRow { needs, standing: first.standing, ..new_row(scope) }, &first).await
     };
-    let (held, passed_over) = (queue("", "a", at(0)).await?, queue("", "a", at(0)).await?);
+    let held = queue("", "a", at(0)).await?;
+    let passed_over = queue("", "a", at(0)).await?;
     store.claim(held, &Owner::this_process(), LONG).await?;
     for (scope, needs, due) in
         [("", "a c", at(0)), ("", "a", at(6)), ("", "a", None), ("busy", "a", at(0))]

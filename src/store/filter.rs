@@ -38,7 +38,7 @@ pub struct Work {
 }
 
 impl Filter {
-    /// Whether `row` is meant, the limit aside.
+    /// Whether `row` passes every field but `limit`.
     pub fn matches(&self, row: &PlanRow) -> bool {
         let is_named = |part: &String| {
             let id = row.id.to_string();
@@ -59,7 +59,7 @@ impl Filter {
 }
 
 impl Work {
-    /// All that one with these `abilities` could drive, now or later.
+    /// Every plan that a worker with these `abilities` could drive, now or later.
     pub(crate) fn within(abilities: Vec<String>) -> Self {
         Self { abilities, due_by: Timestamp::MAX, except: Vec::new(), except_scopes: Vec::new() }
     }

@@ -26,7 +26,7 @@ use crate::{
 pub trait Store: Send + Sync {
     /// Adds a plan, with the start of its log. Returns its id.
     ///
-    /// If one with that id, or with that key in that scope, is already there, nothing changes and the id is that one's.
+    /// If a plan with that id, or with that key in that scope, exists already, nothing changes and its id is returned.
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId>;
 
     /// One plan's row.
@@ -48,11 +48,12 @@ pub trait Store: Send + Sync {
         owner: &Owner,
         ttl: Duration,
     ) -> Result<Vec<PlanRow>> {
-        let (mut rows, mut claimed) =
-            (self.list(&Filter { limit: None, ..filter.clone() }).await?, Vec::new());
-        while let Some(row) =
-            rows.pop().filter(|_| filter.limit.is_none_or(|limit| claimed.len() < limit))
-        {
+        let newest_first = self.list(&Filter { limit: None, ..filter.clone() }).await?;
+        let mut claimed = Vec::new();
+        for row in newest_first.into_iter().rev() {
+            if filter.limit.is_some_and(|limit| claimed.len() >= limit) {
+                break;
+            }
             match self.claim(row.id, owner, ttl).await {
                 Ok(_) => claimed.push(self.row(row.id).await?),
                 Err(error) if matches!(error.kind(), ErrorKind::Held | ErrorKind::NotFound) => {}
@@ -88,7 +89,7 @@ pub trait Store: Send + Sync {
     /// Deletes a plan and its log, and frees its key. If it is gone already, nothing changes.
     async fn purge(&self, lease: &Lease) -> Result<()>;
 
-    /// Returns when another process may have left a plan to be claimed. Workers poll too, so it need never.
+    /// Returns when another process may have left a plan to be claimed. Workers also poll, so it need never return.
     async fn work_arrived(&self) {
         std::future::pending().await
     }

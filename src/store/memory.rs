@@ -50,7 +50,7 @@ impl MemoryStore {
         self.plans.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn with<T>(&self, id: PlanId, act: impl FnOnce(&mut Entry) -> T) -> Result<T> {
+    fn with_entry<T>(&self, id: PlanId, act: impl FnOnce(&mut Entry) -> T) -> Result<T> {
         self.plans().get_mut(&id).map(act).ok_or_else(|| PlanRow::missing(id))
     }
 }
@@ -59,8 +59,10 @@ impl MemoryStore {
 impl Store for MemoryStore {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
         let mut plans = self.plans();
-        let is_same = |it: &&Entry| (&it.row.scope, &it.row.key) == (&row.scope, &row.key);
-        if let Some(earlier) = row.key.as_ref().and_then(|_| plans.values().find(is_same)) {
+        let has_same_key = |it: &&Entry| (&it.row.scope, &it.row.key) == (&row.scope, &row.key);
+        if row.key.is_some()
+            && let Some(earlier) = plans.values().find(has_same_key)
+        {
             return Ok(earlier.row.id);
         }
         plans.entry(row.id).or_insert_with(|| {
@@ -73,13 +75,15 @@ impl Store for MemoryStore {
 
     async fn purge(&self, lease: &Lease) -> Result<()> {
         let mut plans = self.plans();
-        plans.get(&lease.plan_id).map_or(Ok(()), |entry| entry.row.check(lease))?;
+        if let Some(entry) = plans.get(&lease.plan_id) {
+            entry.row.check(lease)?;
+        }
         plans.remove(&lease.plan_id);
         Ok(())
     }
 
     async fn row(&self, id: PlanId) -> Result<PlanRow> {
-        self.with(id, |entry| entry.row.clone())
+        self.with_entry(id, |entry| entry.row.clone())
     }
 
     async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
@@ -93,25 +97,27 @@ impl Store for MemoryStore {
     }
 
     async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
-        self.with(id, |entry| {
+        self.with_entry(id, |entry| {
             entry.log[entry.log.partition_point(|event| event.seq <= after)..].to_vec()
         })
     }
 
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
-        self.with(id, |entry| entry.row.claim(owner, self.clock.now(), self.clock.after(ttl)))?
+        self.with_entry(id, |entry| {
+            entry.row.claim(owner, self.clock.now(), self.clock.after(ttl))
+        })?
     }
 
     async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
-        self.with(lease.plan_id, |entry| entry.row.renew(lease, self.clock.after(ttl)))?
+        self.with_entry(lease.plan_id, |entry| entry.row.renew(lease, self.clock.after(ttl)))?
     }
 
     async fn release(&self, lease: &Lease) -> Result<()> {
-        self.with(lease.plan_id, |entry| entry.row.release(lease))
+        self.with_entry(lease.plan_id, |entry| entry.row.release(lease))
     }
 
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
-        self.with(lease.plan_id, |entry| {
+        self.with_entry(lease.plan_id, |entry| {
             if !entry.commands.contains(&append.command_id) {
                 entry.row.append(lease, append)?;
                 entry.push(append);
@@ -121,10 +127,10 @@ impl Store for MemoryStore {
     }
 
     async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.with(id, |entry| entry.row.cancel_requested = true)
+        self.with_entry(id, |entry| entry.row.cancel_requested = true)
     }
 
     async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        self.with(id, |entry| entry.row.cancel_requested = false)
+        self.with_entry(id, |entry| entry.row.cancel_requested = false)
     }
 }

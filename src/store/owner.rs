@@ -48,14 +48,15 @@ impl Owner {
         Self { claim: Uuid::nil(), ..self.clone() } == Self::reservation()
     }
 
-    /// Whether the process is known to have ended. Of one on another machine, nothing is known.
+    /// Whether the process is known to have ended. A process on another machine never is.
     pub(crate) fn is_dead(&self) -> bool {
         let here = Self::this_process();
-        let visible = self.host == here.host
+        let is_visible = self.host == here.host
             && self.boot == here.boot
             && self.pid_namespace == here.pid_namespace;
-        let gone = |started: u64| start_time(self.pid).is_none_or(|now| now.abs_diff(started) > 1);
-        visible && self.started.is_some_and(gone)
+        let is_gone =
+            |started: u64| start_time(self.pid).is_none_or(|now| now.abs_diff(started) > 1);
+        is_visible && self.started.is_some_and(is_gone)
     }
 }
 
@@ -69,7 +70,8 @@ fn boot() -> String {
 
 /// When the living process `pid` started, in seconds.
 fn start_time(pid: u32) -> Option<u64> {
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+    let mut system = System::new().ok()?;
+    let pid = Pid::from_u32(pid);
     let only_basics = ProcessRefreshKind::nothing().without_tasks();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, only_basics);
     let process =

@@ -17,7 +17,9 @@ pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
 
 /// Opens the file at `path` for reading and appending. It and its folder are created if need be.
 pub(crate) fn append(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), create_folder)?;
+    if let Some(folder) = path.parent() {
+        create_folder(folder)?;
+    }
     File::options().create(true).read(true).append(true).mode(0o600).open(path)
 }
 

@@ -46,7 +46,7 @@ pub struct PlanRow {
     pub scope: String,
     /// Its idempotency key, which no other plan of that scope has.
     pub key: Option<String>,
-    /// What an engine must have to drive it. To a store these are only words to compare.
+    /// Its requirements, as strings. A worker claims it only if it meets them all.
     pub needs: Vec<String>,
     /// When it was created.
     pub created_at: Timestamp,
@@ -103,35 +103,43 @@ impl PlanRow {
     /// The rule of [`Store::renew`](super::Store::renew).
     pub fn renew(&mut self, lease: &Lease, expires_at: Timestamp) -> Result<()> {
         self.check(lease)?;
-        self.holder.iter_mut().for_each(|holder| holder.expires_at = expires_at);
+        if let Some(holder) = &mut self.holder {
+            holder.expires_at = expires_at;
+        }
         Ok(())
     }
 
     /// The rule of [`Store::release`](super::Store::release).
     pub fn release(&mut self, lease: &Lease) {
-        self.holder.take_if(|_| self.epoch == lease.epoch);
+        if self.epoch == lease.epoch {
+            self.holder = None;
+        }
     }
 
     /// The rule of [`Store::append`](super::Store::append), for an append that is not in the log yet.
     pub fn append(&mut self, lease: &Lease, append: &Append) -> Result<()> {
         self.check(lease)?;
         if append.expected_version != self.version {
-            let (id, seen, actual) = (self.id, append.expected_version, self.version);
-            return Err(Error::new(
-                ErrorKind::LeaseLost,
-                format!("plan {id} is at version {actual}, not {seen}"),
-            ));
+            let message = format!(
+                "plan {} is at version {}, not {}",
+                self.id, self.version, append.expected_version
+            );
+            return Err(Error::new(ErrorKind::LeaseLost, message));
         }
-        (self.version, self.standing) = (append.version(), append.standing);
-        self.holder.take_if(|_| append.release);
+        self.version = append.version();
+        self.standing = append.standing;
+        if append.release {
+            self.holder = None;
+        }
         Ok(())
     }
 
     /// Whether it was stopped in mid-phase, or its owner has died or let the lease run out.
     pub fn is_interrupted(&self, now: Timestamp) -> bool {
-        let abandoned = self.standing.state == State::Queued && self.holder.is_some();
-        (self.standing.state == State::Processing || self.standing.suspended || abandoned)
-            && !self.is_driven(now)
+        let is_claimed = self.standing.state == State::Queued && self.holder.is_some();
+        let is_under_way =
+            self.standing.state == State::Processing || self.standing.suspended || is_claimed;
+        is_under_way && !self.is_driven(now)
     }
 
     /// Whether a live owner holds its lease.

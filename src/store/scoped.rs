@@ -13,15 +13,16 @@ use crate::{
     },
 };
 
-/// To this, a plan of any other scope does not exist. A call that takes a lease needs no check, since
-/// the lease came from here.
+/// A store that treats the plans of every other scope as missing.
+///
+/// A call that takes a lease needs no check, since the lease came from this store.
 pub(crate) struct Scoped {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) scope: String,
 }
 
 impl Scoped {
-    /// `filter` within this scope, unless it asks for another.
+    /// `filter` within this scope. If it asks for another scope, it matches nothing.
     fn narrowed(&self, filter: &Filter) -> Filter {
         let is_foreign = filter.scope.as_ref().is_some_and(|scope| *scope != self.scope);
         let limit = if is_foreign { Some(0) } else { filter.limit };

@@ -5,9 +5,13 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+#[cfg(feature = "cli")]
+use crate::plan::secrets::Secrets;
 use crate::plan::secrets::is_secret_name;
+#[cfg(feature = "git")]
+use crate::plan::secrets::url_passwords;
 
-/// The passwords of the stores that this process has opened. They are the process's, as its variables are.
+/// The passwords of the stores that this process has opened. Like its variables, they are global to it.
 static STORE_LOGINS: Mutex<Vec<StoreLogin>> = Mutex::new(Vec::new());
 
 #[derive(Clone, PartialEq)]
@@ -34,7 +38,6 @@ pub(crate) fn withhold(user: &str, password: &str) {
 /// The names of the variables that hold a store's password.
 #[cfg(feature = "git")]
 pub(crate) fn withheld_variables() -> Vec<String> {
-    use crate::plan::secrets::url_passwords;
     let logins = store_logins();
     let holds_one = |(name, value): &(String, String)| {
         logins.iter().any(|StoreLogin { password, .. }| {
@@ -57,9 +60,9 @@ pub(crate) fn inherited() -> Vec<(String, String)> {
 
 /// The passwords in any URLs among this program's arguments.
 #[cfg(feature = "cli")]
-pub(crate) fn in_arguments() -> crate::plan::secrets::Secrets {
+pub(crate) fn in_arguments() -> Secrets {
     let arguments = std::env::args_os().map(|it| it.to_string_lossy().into_owned());
-    crate::plan::secrets::Secrets::among(arguments.map(|text| (String::new(), text)))
+    Secrets::among(arguments.map(|text| (String::new(), text)))
 }
 
 fn variables() -> impl Iterator<Item = (String, String)> {

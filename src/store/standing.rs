@@ -18,13 +18,14 @@ pub struct Standing {
     pub state: State,
     /// Whether its last owner stopped in mid-phase, and said so.
     pub suspended: bool,
-    /// From when it wants somebody to drive it, unless it has gone as far as it can or was asked to.
+    /// The time from which a worker should drive it. It is `None` if the plan is waiting, ended or at its goal.
     pub due: Option<Timestamp>,
 }
 
 impl From<&Plan> for Standing {
     fn from(plan: &Plan) -> Self {
-        let (phase, state) = (plan.phase(), plan.state());
+        let phase = plan.phase();
+        let state = plan.state();
         let due = match state {
             State::Queued if phase == Phase::Apply && plan.spec().goal != Goal::Apply => None,
             State::Queued => Some(plan.deferred.unwrap_or_default()),

@@ -37,7 +37,8 @@ fn lines_of(release: &Path, name: &str) -> Vec<Value> {
 }
 
 async fn assert_plans_are_whole_and_carry_on(release: &Path, scene: &Scene, store: &str) {
-    let (recorded, now) = (lines_of(release, "plans.jsonl"), stored::plans(scene, store).await);
+    let recorded = lines_of(release, "plans.jsonl");
+    let now = stored::plans(scene, store).await;
     assert_eq!(now.len(), recorded.len(), "the plans of {release:?}");
     for (mut recorded, now) in recorded.into_iter().zip(&now) {
         apply_safer_defaults_to_plan(&mut recorded);
@@ -55,8 +56,12 @@ async fn each_releases_sqlite_store_reads_whole_and_carries_on() {
 
 #[tokio::test]
 async fn each_releases_postgres_dump_reads_whole_and_carries_on() {
-    for release in releases().into_iter().filter(|_| has("postgres", "a release's dump")) {
-        let (scene, database) = (Scene::restored(&release), Database::create());
+    if !has("postgres", "a release's dump") {
+        return;
+    }
+    for release in releases() {
+        let scene = Scene::restored(&release);
+        let database = Database::create();
         let dump = release.join("postgres.sql");
         scene.ask(&format!("psql -v ON_ERROR_STOP=1 -f {dump:?} '{}'", database.url));
         assert_plans_are_whole_and_carry_on(&release, &scene, &database.url).await;
@@ -65,7 +70,10 @@ async fn each_releases_postgres_dump_reads_whole_and_carries_on() {
 
 #[test]
 fn each_releases_notebook_reads_whole() {
-    for release in releases().into_iter().filter(|_| has("tmux", "a release's notebook")) {
+    if !has("tmux", "a release's notebook") {
+        return;
+    }
+    for release in releases() {
         let now = stored::notebook(&Scene::restored(&release));
         assert_kept(&lines_of(&release, "notebook.jsonl").into(), &now.into(), release.display());
     }
@@ -111,7 +119,10 @@ fn apply_safer_defaults_to_plan(plan: &mut Value) {
 
 #[test]
 fn each_releases_tour_ends_and_prints_as_it_did() {
-    for release in releases().into_iter().filter(|_| tour::is_possible()) {
+    if !tour::is_possible() {
+        return;
+    }
+    for release in releases() {
         let scene = Scene::new();
         for mut recorded in lines_of(&release, "tour.jsonl") {
             apply_safer_defaults(&mut recorded);

@@ -30,7 +30,8 @@ fn undisturbed() -> (Scene, String) {
 #[test]
 fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
     let (model, expected) = undisturbed();
-    let (calls, wanted) = (model.git_calls(), kills(24));
+    let calls = model.git_calls();
+    let wanted = kills(24);
     let sides = |call| [Kill::Before(call), Kill::After(call)];
     // An odd stride takes both sides in turn.
     let stride = (2 * calls / wanted) | 1;
@@ -39,7 +40,8 @@ fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
     // Gives the event that the log ended in, unless the run made too few calls to be killed.
     let suffer = |kill: &Kill| {
         let mut scene = Scene::new();
-        let last = scene.drive(*kill).then(|| scene.events().pop().unwrap_or_default());
+        let was_killed = scene.drive(*kill);
+        let last = if was_killed { Some(scene.events().pop().unwrap_or_default()) } else { None };
         scene.drive(Kill::Never);
         assert_eq!(scene.outcome(), expected, "after {kill:?}");
         last.map(|event| event["name"].as_str().unwrap_or("nothing").to_owned())
@@ -51,12 +53,15 @@ fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
             .collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
-    let (killed, last_events) = (last_events.len(), BTreeSet::from_iter(last_events));
+    let killed = last_events.len();
+    let last_events = BTreeSet::from_iter(last_events);
     println!("{killed} kills around {calls} calls of git, with the log ending in {last_events:?}");
-    let always = ["step_started", "apply_intended"].iter();
-    let in_full = ["created", "execute_step", "assembled", "apply_started"];
-    for name in always.chain(in_full.iter().filter(|_| stride == 1)) {
-        assert!(last_events.contains(*name), "no kill came straight after {name}");
+    let mut required = vec!["step_started", "apply_intended"];
+    if stride == 1 {
+        required.extend(["created", "execute_step", "assembled", "apply_started"]);
+    }
+    for name in required {
+        assert!(last_events.contains(name), "no kill came straight after {name}");
     }
 }
 
@@ -64,10 +69,13 @@ fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
 fn kills_at_random_times_lose_nothing() {
     let start = Instant::now();
     let (_, expected) = undisturbed();
-    let (whole_run, wanted) = (start.elapsed(), kills(40));
-    let (mut killed, mut plans) = (0, 0);
+    let whole_run = start.elapsed();
+    let wanted = kills(40);
+    let mut killed = 0;
+    let mut plans = 0;
     while killed < wanted {
-        let (mut scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(plans));
+        let mut scene = Scene::new();
+        let mut random = fastrand::Rng::with_seed(plans);
         let mut kill = || Kill::Timed {
             wait: whole_run.mul_f64(random.f64() / 3.0),
             whole_group: random.bool(),

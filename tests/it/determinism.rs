@@ -35,14 +35,17 @@ struct Scribe {
 #[async_trait]
 impl ExecuteActor for Scribe {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
-        let (step, folder) = (&attempt.step, attempt.sandbox.as_ref().unwrap());
+        let step = &attempt.step;
+        let folder = attempt.sandbox.as_ref().unwrap();
         let mut hasher = DefaultHasher::new();
         (self.timing, &step.key, attempt.number).hash(&mut hasher);
         tokio::time::sleep(Duration::from_millis(1 << (hasher.finish() % 10))).await;
         // A command may read anything, so its line depends on all of its input.
         let mut seen = 0;
-        for entry in fs::read_dir(folder)?.filter(|_| self.reads_all || !step.shell.is_empty()) {
-            seen += entry?.metadata()?.len();
+        if self.reads_all || !step.shell.is_empty() {
+            for entry in fs::read_dir(folder)? {
+                seen += entry?.metadata()?.len();
+            }
         }
         for name in step.input.as_array().unwrap() {
             let mut file = fs::File::options()
@@ -61,11 +64,13 @@ fn steps() -> impl Strategy<Value = Vec<StrategyDecision>> {
         |(n, (needs, files, kind, is_declared)): (usize, (Vec<Index>, BTreeSet<u8>, u8, bool))| {
             let mut step = StrategyDecision::new(n.to_string(), "Write").with_input(json!(files));
             let edges = if is_declared { &mut step.after } else { &mut step.follows };
-            edges.extend(
-                needs.iter().filter(|_| n > 0).map(|need| need.index(n).to_string().into()),
-            );
+            if n > 0 {
+                edges.extend(needs.iter().map(|need| need.index(n).to_string().into()));
+            }
             step.skipped = kind == 7;
-            step.shell.extend((4..7).contains(&kind).then(|| "write".to_owned()));
+            if (4..7).contains(&kind) {
+                step.shell.push("write".to_owned());
+            }
             step
         };
     vec(step, 2..9)
@@ -93,8 +98,8 @@ struct Desk {
 
 impl Desk {
     fn new(scribe: Scribe) -> Self {
-        let (home, trees) =
-            (tempfile::tempdir().unwrap(), Arc::new(MemoryChangesetStore::default()));
+        let home = tempfile::tempdir().unwrap();
+        let trees = Arc::new(MemoryChangesetStore::default());
         let engine = Engine::builder(MemoryStore::default())
             .actor("scribe", scribe)
             .tools(ToolRunner::default().with_commands())
@@ -192,8 +197,10 @@ fn a_corrected_plan_is_a_fresh_run_of_it_and_only_dependents_ran() {
     let cases = (steps(), any::<Index>(), 1..4usize, any::<bool>());
     let check = |(mut steps, chosen, jobs, apart): (Vec<StrategyDecision>, Index, usize, bool)| {
         // A clash replays what an agent did, so only steps with files of their own may read everything.
-        for step in steps.iter_mut().filter(|_| apart) {
-            step.input = json!([step.key.as_str().parse::<u8>().unwrap()]);
+        if apart {
+            for step in &mut steps {
+                step.input = json!([step.key.as_str().parse::<u8>().unwrap()]);
+            }
         }
         let [rerun, kept] = correct(&steps, chosen.get(&steps).key.as_str(), jobs, apart);
         is_mixed.set(is_mixed.get() || (rerun > 2 && kept > 1));

@@ -116,7 +116,8 @@ async fn what_is_done_after_the_snapshot_does_not_reach_the_next_step() {
 async fn a_dropped_worktree_is_discarded() {
     let project = Project::new().await;
     let open = || project.sandbox.open(&project.base.tree, Purpose::Step);
-    let (first, second) = (open().await.unwrap(), open().await.unwrap());
+    let first = open().await.unwrap();
+    let second = open().await.unwrap();
     assert_ne!(first.root(), second.root());
     sh(first.root(), "touch cache");
     drop(first);

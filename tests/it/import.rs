@@ -39,8 +39,8 @@ fn reduced<'a>(tree: &'a DecisionTree, key: &str) -> Vec<&'a str> {
 fn sketch(plan: &Imported) -> String {
     let tree = tree(plan);
     let steps = tree.decisions().iter().map(|step| {
-        let (done, after) =
-            (if step.skipped { "!" } else { "" }, reduced(&tree, step.key.as_str()));
+        let done = if step.skipped { "!" } else { "" };
+        let after = reduced(&tree, step.key.as_str());
         format!("{done}{}={}<{}", step.key, step.title, after.join(","))
             .trim_end_matches('<')
             .to_owned()

@@ -28,7 +28,7 @@ use crate::needs::{Database, has, works};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 fn database(test: &str) -> Option<Database> {
-    has("postgres", test).then(Database::create)
+    if has("postgres", test) { Some(Database::create()) } else { None }
 }
 
 async fn engine(url: &str) -> Engine {
@@ -83,7 +83,8 @@ async fn replicas_that_start_together_make_one_schema_which_conforms() {
 #[tokio::test]
 async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_break() {
     let Some(database) = database("waking a worker") else { return };
-    let (theirs, ours) = (engine(&database.url).await, engine(&database.url).await);
+    let theirs = engine(&database.url).await;
+    let ours = engine(&database.url).await;
     let (ended, mut heard) = tokio::sync::mpsc::unbounded_channel();
     let worker = Worker::new(&theirs).poll(Duration::from_secs(3600));
     tokio::spawn(worker.run(move |id, _| ended.send(id).unwrap()));
@@ -105,8 +106,8 @@ async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_brea
 async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsize>) {
     while let Ok((client, _)) = proxy.accept().await {
         let server = TcpStream::connect(&server).await.unwrap();
-        let ((mut asked, mut client), (mut replies, mut server)) =
-            (client.into_split(), server.into_split());
+        let (mut asked, mut client) = client.into_split();
+        let (mut replies, mut server) = server.into_split();
         let inserts = Arc::clone(&inserts);
         tokio::spawn(async move { tokio::io::copy(&mut asked, &mut server).await });
         tokio::spawn(async move {
@@ -125,7 +126,8 @@ async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsi
 #[tokio::test]
 async fn a_commit_whose_reply_is_lost_is_recorded_once_and_repeats_no_attempt() {
     let Some(database) = database("losing replies") else { return };
-    let (proxy, inserts) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::default());
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let inserts = Arc::default();
     let server = database.url.split(['@', '/']).nth(3).unwrap();
     let url = database.url.replace(server, &proxy.local_addr().unwrap().to_string());
     let server = if server.contains(':') { server.to_owned() } else { format!("{server}:5432") };
@@ -183,14 +185,17 @@ async fn a_client_certificate_is_shown() {
     let Some(cluster) = Cluster::start("client certificates") else { return };
     cluster.demand_client_certificates();
     assert_connects(&cluster.url, Some("client certificate")).await;
-    let [certificate, key] = ["client.crt", "client.key"].map(|name| cluster.file(name));
+    let certificate = cluster.file("client.crt");
+    let key = cluster.file("client.key");
     assert_connects(&format!("{}?sslcert={certificate}&sslkey={key}", cluster.url), None).await;
 }
 
 #[tokio::test]
 async fn a_pooler_is_refused_at_once_in_transaction_mode_only() {
-    let has_pooler = works("PATH=$PATH:/usr/sbin; command -v pgbouncer", "a pooler");
-    let Some(cluster) = has_pooler.then(|| Cluster::start("a pooler")).flatten() else { return };
+    if !works("PATH=$PATH:/usr/sbin; command -v pgbouncer", "a pooler") {
+        return;
+    }
+    let Some(cluster) = Cluster::start("a pooler") else { return };
     assert_connects(&cluster.pooled("session"), None).await;
     assert_connects(&cluster.pooled("transaction"), Some("pooler in transaction mode")).await;
 }

@@ -43,7 +43,8 @@ impl ExecuteActor for Witness {
 async fn nothing_is_heard_or_built_on_before_it_is_stored() {
     use StepState::{Done, Pending, Running};
     let witness = Arc::new(Witness::default());
-    let (store, (tell, was_stored)) = (witness.store.clone(), std::sync::mpsc::channel());
+    let store = witness.store.clone();
+    let (tell, was_stored) = std::sync::mpsc::channel();
     // The engine would swallow a listener's panic, so it asserts nothing itself.
     let engine = EngineBuilder::new(store.clone())
         .actor("witness", witness.clone())

@@ -87,7 +87,8 @@ fn two_tenants_an_approval_and_a_restart_in_mid_plan() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
-    let (store, mut seen) = (folder.path().join("plans.db"), Vec::new());
+    let store = folder.path().join("plans.db");
+    let mut seen = Vec::new();
     let service = Service::start(&store);
     let order = ["-H", "Idempotency-Key: 1", "-d", &"Pack\n".repeat(10)];
     let [id, again, theirs] =

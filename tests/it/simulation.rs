@@ -20,7 +20,12 @@ use self::{
 
 fn random_plan(world: &World) -> PlanSpec {
     let step = |n: usize| {
-        let needs = (0..n).filter(|_| world.below(2) == 0).map(|need| need.to_string());
+        let mut needs = Vec::new();
+        for earlier in 0..n {
+            if world.below(2) == 0 {
+                needs.push(earlier.to_string());
+            }
+        }
         StrategyDecision::new(n.to_string(), "Work").after(needs)
     };
     let mut spec = PlanSpec::from_steps("worker", (0..=world.below(3)).map(step));
@@ -34,7 +39,9 @@ fn random_plan(world: &World) -> PlanSpec {
 async fn ask(world: Arc<World>, engine: Engine, id: PlanId) {
     if world.strikes("recover", 3) {
         for orphan in engine.recover().await.into_iter().flatten() {
-            orphan.await.iter().for_each(|plan| world.reported(plan));
+            if let Ok(plan) = orphan.await {
+                world.reported(&plan);
+            }
         }
         return;
     }
@@ -111,7 +118,9 @@ async fn schedule(seed: u64) -> Vec<(Timestamp, &'static str)> {
     settle(&world, &engine, id).await;
     let facts = world.facts();
     if let Some(promise) = facts.broken.first() {
-        facts.trace.iter().for_each(|(at, what)| println!("{:>7} {what}", at.as_millisecond()));
+        for (at, what) in &facts.trace {
+            println!("{:>7} {what}", at.as_millisecond());
+        }
         panic!("broken: {promise}. Replay it with PLANLOOM_SEED={seed} PLANLOOM_SCHEDULES=1");
     }
     facts.trace.clone()
@@ -124,7 +133,8 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 fn every_schedule_keeps_the_promises() {
     const QUICK: u64 = 1000;
-    let (first, count) = (setting("PLANLOOM_SEED", 0), setting("PLANLOOM_SCHEDULES", QUICK));
+    let first = setting("PLANLOOM_SEED", 0);
+    let count = setting("PLANLOOM_SCHEDULES", QUICK);
     let mut seen = BTreeMap::<_, u64>::new();
     for (_, what) in (first..first + count).flat_map(schedule) {
         *seen.entry(what).or_default() += 1;
@@ -144,5 +154,7 @@ fn a_gate_that_was_interrupted_is_asked_again() {
 
 #[test]
 fn a_seed_replays_exactly() {
-    (0..100).for_each(|seed| assert_eq!(schedule(seed), schedule(seed), "seed {seed}"));
+    for seed in 0..100 {
+        assert_eq!(schedule(seed), schedule(seed), "seed {seed}");
+    }
 }

@@ -1,13 +1,14 @@
-//! Splits text into headings, list items, lines and fenced code. Front matter and comments go.
+//! Splits text into headings, list items, lines and fenced code. Front matter and comments are dropped.
 
-use super::syntax::{self, Checkbox};
+use super::{
+    line_index::{LineIndex, opening_fence},
+    syntax::{self, Checkbox},
+};
 use crate::import::{
-    report::{Place, Warnings},
+    report::{Location, Warnings},
     source::{Edit, front_matter, offset_in},
     status::Mark,
 };
-
-const FENCE_MARKS: [char; 2] = ['`', '~'];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -36,8 +37,8 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub fn place(&self) -> Place {
-        Place::Line(self.line)
+    pub fn location(&self) -> Location {
+        Location::Line(self.line)
     }
 
     pub fn level(&self) -> Option<usize> {
@@ -65,83 +66,118 @@ pub(super) fn scan<'a>(
     has_indented_code: bool,
     warnings: &mut Warnings,
 ) -> Vec<Block<'a>> {
-    let lines = Lines::new(text);
-    let body = front_matter(text).map_or(0, |(_, end)| end);
-    let mut has_underlined_title = false;
-    let (mut blocks, mut open_items) = (Vec::<Block>::new(), Vec::<usize>::new());
-    let mut next = lines.starts.partition_point(|start| *start < body);
-    let mut after_blank = false;
-    while let Some(line) = lines.all.get(next) {
-        let (at, content) = (next, line.trim_start());
-        next += 1;
-        let mut unclosed = |what| {
-            warnings.add(
-                &Place::Line(at + 1),
-                format!("this {what} never closes, so it is read as text"),
-            );
+    let mut scanner = Scanner {
+        lines: LineIndex::new(text),
+        has_indented_code,
+        blocks: Vec::new(),
+        open_items: Vec::new(),
+        after_blank: false,
+        has_underlined_title: false,
+    };
+    let body_start = front_matter(text).map_or(0, |(_, end)| end);
+    let mut next = scanner.lines.starts.partition_point(|start| *start < body_start);
+    while next < scanner.lines.all.len() {
+        next = scanner.read(next, warnings);
+    }
+    let mut blocks = scanner.blocks;
+    let are_all_tags =
+        blocks.iter().filter_map(Block::checkbox).all(|checkbox| checkbox.may_be_tag());
+    if are_all_tags {
+        for block in &mut blocks {
+            block.is_checkbox = false;
+        }
+    }
+    blocks
+}
+
+struct Scanner<'a> {
+    lines: LineIndex<'a>,
+    has_indented_code: bool,
+    blocks: Vec<Block<'a>>,
+    /// The list items that the next line may be indented under, outermost first.
+    open_items: Vec<usize>,
+    after_blank: bool,
+    has_underlined_title: bool,
+}
+
+impl<'a> Scanner<'a> {
+    /// Reads what starts on the line with the index `at`, and returns the index of the line after that.
+    fn read(&mut self, at: usize, warnings: &mut Warnings) -> usize {
+        let line = self.lines.all[at];
+        let content = line.trim_start();
+        let mut warn_unclosed = |what| {
+            let message = format!("this {what} never closes, so it is read as text");
+            warnings.add(&Location::Line(at + 1), message);
         };
         if content.is_empty() {
-            after_blank = true;
-            continue;
+            self.after_blank = true;
+            return at + 1;
         }
         if content.starts_with("<!--") {
-            if let Some(end) = lines.comment_end(at) {
-                next = end + 1;
-                continue;
+            match self.lines.comment_end(at) {
+                Some(end) => return end + 1,
+                None => warn_unclosed("comment"),
             }
-            unclosed("comment");
         }
-        // Dashes alone may only part plain lines, so they underline only below a title of this style.
-        let underline = syntax::underline(line).filter(|level| *level == 1 || has_underlined_title);
-        if let Some((level, above)) = underline.zip(blocks.last_mut())
-            && above.kind == Kind::Text
-            && above.indent == 0
-            && !after_blank
-        {
-            above.kind = Kind::Heading(level);
-            has_underlined_title = true;
-            continue;
+        if self.take_as_underline(line) {
+            return at + 1;
         }
         let indent = width(&line[..line.len() - content.len()]);
-        let raw = without_last_comments(line);
-        let (mut kind, mut text) = classify(raw.trim_start(), indent);
-        let mut raw = raw.trim_end();
-        match opening_fence(content).map(|fence| lines.fence_end(at, fence)) {
-            Some(Some(end)) => {
-                next = end + 1;
-                (kind, raw, text) =
-                    (Kind::Code, lines.span(at, next).trim_end(), lines.span(at + 1, end));
+        if let Some(fence) = opening_fence(content) {
+            if let Some(end) = self.lines.fence_end(at, fence) {
+                let raw = self.lines.span(at, end + 1).trim_end();
+                let code = self.lines.span(at + 1, end);
+                self.push(Kind::Code, at, indent, raw, code);
+                return end + 1;
             }
-            Some(None) => unclosed("fence"),
-            None => {}
+            warn_unclosed("fence");
         }
-        while open_items.pop_if(|item| blocks[*item].indent >= indent).is_some() {}
-        let owner = open_items.last().copied();
-        let margin = || owner.map_or(0, |owner| blocks[owner].text_column);
-        match kind {
-            Kind::Item { .. } if has_indented_code && indent >= margin() + 4 => kind = Kind::Text,
-            Kind::Item { .. } => open_items.push(blocks.len()),
-            _ => {}
+        let raw = without_last_comments(line);
+        let (kind, text) = classify(raw.trim_start(), indent);
+        self.push(kind, at, indent, raw.trim_end(), text);
+        at + 1
+    }
+
+    /// If `line` underlines the last block, makes that block a heading and returns true.
+    fn take_as_underline(&mut self, line: &str) -> bool {
+        let Some(level) = syntax::underline(line) else { return false };
+        let Some(above) = self.blocks.last_mut() else { return false };
+        // Dashes may only be a divider, so they count only below a title that is underlined too.
+        let may_underline = level == 1 || self.has_underlined_title;
+        let follows_plain_line = above.kind == Kind::Text && above.indent == 0 && !self.after_blank;
+        if !may_underline || !follows_plain_line {
+            return false;
         }
-        let text_column = raw.strip_suffix(text).map_or(indent, width);
-        blocks.push(Block {
+        above.kind = Kind::Heading(level);
+        self.has_underlined_title = true;
+        true
+    }
+
+    fn push(&mut self, mut kind: Kind, at: usize, indent: usize, raw: &'a str, text: &'a str) {
+        while self.open_items.pop_if(|item| self.blocks[*item].indent >= indent).is_some() {}
+        let owner = self.open_items.last().copied();
+        if let Kind::Item { .. } = kind {
+            let margin = owner.map_or(0, |owner| self.blocks[owner].text_column);
+            if self.has_indented_code && indent >= margin + 4 {
+                kind = Kind::Text;
+            } else {
+                self.open_items.push(self.blocks.len());
+            }
+        }
+        self.blocks.push(Block {
             kind,
             line: at + 1,
             indent,
             raw,
             text,
             owner,
-            after_blank,
-            start: lines.starts[at],
-            text_column,
+            after_blank: self.after_blank,
+            start: self.lines.starts[at],
+            text_column: raw.strip_suffix(text).map_or(indent, width),
             is_checkbox: matches!(kind, Kind::Item { .. }) && syntax::checkbox(text).is_some(),
         });
-        after_blank = false;
+        self.after_blank = false;
     }
-    if blocks.iter().filter_map(Block::checkbox).all(|checkbox| checkbox.may_be_tag()) {
-        blocks.iter_mut().for_each(|block| block.is_checkbox = false);
-    }
-    blocks
 }
 
 /// The blocks as text, less the indent that they share.
@@ -179,12 +215,15 @@ fn advance(column: usize, c: char) -> usize {
 }
 
 fn classify(content: &str, indent: usize) -> (Kind, &str) {
-    let heading = syntax::heading(content.trim_end()).filter(|_| indent < 4);
-    let (kind, text) = heading
-        .map(|(level, text)| (Kind::Heading(level), text))
-        .or_else(|| syntax::item(content).map(|(numbered, text)| (Kind::Item { numbered }, text)))
-        .unwrap_or((Kind::Text, content));
-    (kind, text.trim())
+    if indent < 4
+        && let Some((level, text)) = syntax::heading(content.trim_end())
+    {
+        (Kind::Heading(level), text.trim())
+    } else if let Some((numbered, text)) = syntax::item(content) {
+        (Kind::Item { numbered }, text.trim())
+    } else {
+        (Kind::Text, content.trim())
+    }
 }
 
 fn without_last_comments(mut line: &str) -> &str {
@@ -195,70 +234,4 @@ fn without_last_comments(mut line: &str) -> &str {
         line = before;
     }
     line
-}
-
-/// A run of one of [`FENCE_MARKS`].
-#[derive(Clone, Copy)]
-struct Fence {
-    mark: usize,
-    length: usize,
-}
-
-fn opening_fence(content: &str) -> Option<Fence> {
-    let mark = FENCE_MARKS.iter().position(|mark| content.starts_with(*mark))?;
-    let info = content.trim_start_matches(FENCE_MARKS[mark]);
-    let length = content.len() - info.len();
-    let is_code_span = content.starts_with('`') && info.contains('`');
-    (length >= 3 && !is_code_span).then_some(Fence { mark, length })
-}
-
-fn closing_fence(line: &str) -> Option<Fence> {
-    opening_fence(line.trim()).filter(|fence| fence.length == line.trim().len())
-}
-
-/// The text's lines, indexed so that a search for an end that never comes costs nothing.
-struct Lines<'a> {
-    text: &'a str,
-    all: Vec<&'a str>,
-    starts: Vec<usize>,
-    last_comment_end: Option<usize>,
-    /// For each line and fence mark, the longest closing fence further down.
-    longest_below: Vec<[usize; 2]>,
-}
-
-impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Self {
-        let all: Vec<_> = text.split_inclusive('\n').collect();
-        let mut starts = vec![0];
-        for (index, line) in all.iter().enumerate() {
-            starts.push(starts[index] + line.len());
-        }
-        let (mut longest, mut longest_below) = ([0; 2], vec![[0; 2]; all.len()]);
-        for (line, below) in all.iter().zip(&mut longest_below).rev() {
-            *below = longest;
-            if let Some(Fence { mark, length }) = closing_fence(line) {
-                longest[mark] = longest[mark].max(length);
-            }
-        }
-        let last_comment_end = all.iter().rposition(|line| line.contains("-->"));
-        let all = all.into_iter().map(|line| line.trim_end_matches('\n')).collect();
-        Self { text, all, starts, last_comment_end, longest_below }
-    }
-
-    /// The lines from `start` up to `end`.
-    fn span(&self, start: usize, end: usize) -> &'a str {
-        &self.text[self.starts[start]..self.starts[end]]
-    }
-
-    fn comment_end(&self, start: usize) -> Option<usize> {
-        (start..=self.last_comment_end?).find(|at| self.all[*at].contains("-->"))
-    }
-
-    fn fence_end(&self, start: usize, open: Fence) -> Option<usize> {
-        if self.longest_below[start][open.mark] < open.length {
-            return None;
-        }
-        let closes = |fence: Fence| fence.mark == open.mark && fence.length >= open.length;
-        (start + 1..self.all.len()).find(|at| closing_fence(self.all[*at]).is_some_and(closes))
-    }
 }

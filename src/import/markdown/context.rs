@@ -9,7 +9,7 @@ use super::{
 use crate::{
     import::{
         MAX_PLAN_BYTES,
-        report::{Place, Warnings},
+        report::{Location, Warnings},
     },
     plan::{decision::Strategy, error::Result},
 };
@@ -31,7 +31,9 @@ pub(super) fn apply(
         };
         // A heading with nothing left under it says nothing.
         if let Some(level) = block.level() {
-            while prose.pop_if(|above| above.level().is_some_and(|its| its >= level)).is_some() {}
+            while prose.pop_if(|above| above.level().is_some_and(|above| above >= level)).is_some()
+            {
+            }
         }
         if found.is_empty() {
             prose.push(block);
@@ -44,7 +46,7 @@ pub(super) fn apply(
     let bytes: usize = commands.iter().map(|command| size_of::<String>() + command.len()).sum();
     if bytes.saturating_mul(strategy.decisions.len()) > 4 * MAX_PLAN_BYTES {
         let cause = "the validation commands are too long to repeat for so many steps";
-        return Err(Place::Line(1).error(cause, "put them in one script"));
+        return Err(Location::Line(1).error(cause, "put them in one script"));
     }
     for step in &mut strategy.decisions {
         step.checks.extend(commands.iter().cloned());
@@ -59,18 +61,19 @@ fn commands_in(block: &Block, warnings: &mut Warnings) -> Vec<String> {
     }
     let text = block.checkbox().map_or(block.text, |checkbox| checkbox.text);
     let span = text.find('`').zip(text.rfind('`')).map(|(start, end)| &text[start..=end]);
-    match span.and_then(syntax::code_span).filter(|command| !command.is_empty()) {
-        Some(command) if block.is_item() || span == Some(text) => vec![command.to_owned()],
-        _ => {
-            if block.is_item() && !text.ends_with(':') {
-                warnings.doubt(
-                    &block.place(),
-                    "this item does not have just one code span, so it is not run",
-                );
-            }
-            Vec::new()
-        }
+    let is_only_code = span == Some(text);
+    if let Some(command) = span.and_then(syntax::code_span)
+        && !command.is_empty()
+        && (block.is_item() || is_only_code)
+    {
+        return vec![command.to_owned()];
     }
+    let is_caption = text.ends_with(':');
+    if block.is_item() && !is_caption {
+        let message = "this item does not have just one code span, so it is not run";
+        warnings.doubt(&block.location(), message);
+    }
+    Vec::new()
 }
 
 /// One command for each line, unless the lines depend on each other.
@@ -80,10 +83,9 @@ fn commands_in_script(script: &str) -> Vec<String> {
         let first = line.split(' ').next().unwrap_or_default();
         let keeps_state =
             matches!(first, "" | "cd" | "export" | "source" | "." | "set" | "if" | "for");
-        !keeps_state
-            && !first.contains('=')
-            && !line.ends_with(['\\', '|', '&'])
-            && !line.contains("<<")
+        let sets_variable = first.contains('=');
+        let continues = line.ends_with(['\\', '|', '&']) || line.contains("<<");
+        !keeps_state && !sets_variable && !continues
     };
     if lines.clone().all(stands_alone) {
         lines.map(|line| line.trim_end().to_owned()).collect()

@@ -12,14 +12,14 @@ use super::{
 use crate::{
     import::{
         outline::{Outline, Reading, Task},
-        report::{Place, Warnings, nothing_in},
+        report::{Location, Warnings, nothing_in},
         source::{Edit, offset_in},
         status,
     },
     plan::{error::Result, format::Format},
 };
 
-/// A checkpoint has no name, so one of the others serves.
+/// The elements that may hold a task's title, likeliest first. A checkpoint has no `name`.
 const TITLES: [&str; 4] = ["name", "what-built", "decision", "action"];
 const CHECKPOINT: &str = "This is a checkpoint for a person. Unless a correction gives their answer, \
     change nothing, and report that you are blocked, with what they must do.";
@@ -74,29 +74,7 @@ pub(super) fn is_detected(text: &str, blocks: &[Block]) -> bool {
 }
 
 pub(super) fn read(text: &str, blocks: &[Block], warnings: &mut Warnings) -> Result<Reading> {
-    let mut tasks = Vec::new();
-    let mut context = String::new();
-    let mut done = 0;
-    for (block, mut start) in starts(text, blocks) {
-        loop {
-            let element = if start < done { None } else { Element::read(&text[start..]) };
-            let Some(element) = element else {
-                let cause = "this `<task>`, or the one above it, never closes";
-                return Err(block.place().error(cause, "end each task with `</task>`"));
-            };
-            tasks
-                .push(Task { ticks: tick(text, start, &element), ..task(block.place(), &element) });
-            context.push_str(&text[done..start]);
-            done = start + element.length;
-            // The next task may follow on the same line.
-            let rest = text[done..].trim_start_matches(' ');
-            if !opens_task(rest) {
-                break;
-            }
-            start = offset_in(text, rest);
-        }
-    }
-    context.push_str(&text[done..]);
+    let (tasks, context) = split_tasks(text, blocks)?;
     if tasks.is_empty() {
         return Err(nothing_in(Format::Gsd));
     }
@@ -107,12 +85,39 @@ pub(super) fn read(text: &str, blocks: &[Block], warnings: &mut Warnings) -> Res
     let kept = context.lines().filter(|line| !matches!(line.trim(), "" | "<tasks>" | "</tasks>"));
     strategy.context = Vec::from_iter(kept).join("\n");
     let objective = text.find("<objective>").and_then(|at| Element::read(&text[at..]));
-    Ok(Reading {
-        format: Format::Gsd,
-        title: objective.and_then(|it| first_line(it.content)),
-        strategy,
-        ticks,
-    })
+    let title = objective.and_then(|objective| first_line(objective.content));
+    Ok(Reading { format: Format::Gsd, title, strategy, ticks })
+}
+
+/// The tasks, and the text that lies outside them.
+fn split_tasks(text: &str, blocks: &[Block]) -> Result<(Vec<Task>, String)> {
+    let mut tasks = Vec::new();
+    let mut outside = String::new();
+    let mut last_end = 0;
+    for (block, mut start) in starts(text, blocks) {
+        let unclosed = || {
+            let cause = "this `<task>`, or the one above it, never closes";
+            block.location().error(cause, "end each task with `</task>`")
+        };
+        loop {
+            if start < last_end {
+                return Err(unclosed());
+            }
+            let element = Element::read(&text[start..]).ok_or_else(unclosed)?;
+            let ticks = Vec::from_iter(tick(text, start, &element));
+            tasks.push(Task { ticks, ..task(block.location(), &element) });
+            outside.push_str(&text[last_end..start]);
+            last_end = start + element.length;
+            // The next task may follow on the same line.
+            let rest = text[last_end..].trim_start_matches(' ');
+            if !opens_task(rest) {
+                break;
+            }
+            start = offset_in(text, rest);
+        }
+    }
+    outside.push_str(&text[last_end..]);
+    Ok((tasks, outside))
 }
 
 /// Each line outside fenced code that opens a task, and where its tag starts.
@@ -122,7 +127,7 @@ fn starts<'b, 'a>(
 ) -> impl Iterator<Item = (&'b Block<'a>, usize)> {
     blocks.iter().filter(|block| block.kind == Kind::Text).filter_map(move |block| {
         let line = block.text.strip_prefix("<tasks>").unwrap_or(block.text).trim_start();
-        opens_task(line).then(|| (block, offset_in(text, line)))
+        if opens_task(line) { Some((block, offset_in(text, line))) } else { None }
     })
 }
 
@@ -130,14 +135,15 @@ fn opens_task(text: &str) -> bool {
     text.strip_prefix("<task").is_some_and(|rest| rest.starts_with([' ', '>']))
 }
 
-fn task(place: Place, element: &Element) -> Task {
+fn task(location: Location, element: &Element) -> Task {
     let children = element.children();
     let titled = TITLES.iter().find_map(|name| children.iter().find(|child| child.name == *name));
-    let name = titled.and_then(|child| first_line(child.content));
-    let name = name.or_else(|| element.attribute("name").map(str::to_owned));
-    let name =
-        name.or_else(|| first_line(element.content)).unwrap_or_else(|| "Untitled".to_owned());
-    let (name, mark) = status::in_title(&name, false);
+    let name = titled
+        .and_then(|child| first_line(child.content))
+        .or_else(|| element.attribute("name").map(str::to_owned))
+        .or_else(|| first_line(element.content))
+        .unwrap_or_else(|| "Untitled".to_owned());
+    let (name, mark) = status::in_title(&name);
     let label = label(name).filter(|it| it.word == "task" && !it.title.is_empty());
 
     let mut body = element.content.to_owned();
@@ -151,18 +157,23 @@ fn task(place: Place, element: &Element) -> Task {
     }
     let stated = element.attribute("status").map(status::in_field).or(mark);
     let title = label.map_or(name, |label| label.title);
-    Task { body, done: stated.is_some_and(|mark| mark.is_done()), ..Task::titled(place, title) }
+    Task { body, done: stated.is_some_and(|mark| mark.is_done()), ..Task::titled(location, title) }
 }
 
 /// The edit of the `status` attribute of the task that starts at `start`, if it has one that is open.
-fn tick(text: &str, start: usize, element: &Element) -> Vec<Edit> {
+fn tick(text: &str, start: usize, element: &Element) -> Option<Edit> {
+    let value = element.attribute("status")?;
+    if status::in_field(value).is_done() {
+        return None;
+    }
     let start_tag = &text[start..offset_in(text, element.content)];
-    let open = element.attribute("status").filter(|value| !status::in_field(value).is_done());
-    let edit = open.zip(start_tag.find(" status=")).map(|(value, at)| {
-        let from = start + at + " status='".len();
-        Edit { range: from..from + value.len(), text: "done".to_owned() }
-    });
-    Vec::from_iter(edit.filter(|edit| text.get(edit.range.clone()) == open))
+    let value_start = start + start_tag.find(" status=")? + " status='".len();
+    let range = value_start..value_start + value.len();
+    // A value with unusual spacing is not where it is expected, and is left alone.
+    if text.get(range.clone()) != Some(value) {
+        return None;
+    }
+    Some(Edit { range, text: "done".to_owned() })
 }
 
 fn first_line(content: &str) -> Option<String> {

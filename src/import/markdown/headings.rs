@@ -9,8 +9,8 @@ use super::{
 };
 use crate::import::status::{self, Mark, Status};
 
-/// Below every real level.
-const AS_TEXT: usize = 7;
+/// A level below every real one, so that no heading nests under a heading that has it.
+const LOWEST_LEVEL: usize = 7;
 
 pub(super) struct Heading<'a> {
     pub block: usize,
@@ -27,10 +27,10 @@ pub(super) struct Heading<'a> {
 
 impl<'a> Heading<'a> {
     fn read(index: usize, level: usize, text: &'a str) -> Self {
-        let (mut title, mut mark) = status::in_title(text, true);
+        let (mut title, mut mark) = status::in_heading(text);
         let label = label(title);
         if let Some(label) = label.as_ref().filter(|label| !label.title.is_empty()) {
-            let (rest, inner) = status::in_title(label.title, true);
+            let (rest, inner) = status::in_heading(label.title);
             title = rest;
             mark = mark.or(inner);
         }
@@ -42,9 +42,14 @@ impl<'a> Heading<'a> {
         Self { block: index, parent: None, label, title, mark, topic, is_section: false, level }
     }
 
-    /// Its label's word, which is empty for a bare number.
+    /// The word of its label, if it has a label. It is empty for a bare number.
     pub fn word(&self) -> Option<&str> {
         Some(&self.label.as_ref()?.word)
+    }
+
+    /// Whether its label is a number with no word, as in "3. Search".
+    pub fn is_bare_number(&self) -> bool {
+        self.word() == Some("")
     }
 
     pub fn number(&self) -> &'a str {
@@ -72,48 +77,32 @@ impl<'a> Headings<'a> {
         let mut all = Vec::new();
         let mut nearest = Vec::with_capacity(blocks.len());
         for (index, block) in blocks.iter().enumerate() {
-            all.extend(block.level().map(|level| Heading::read(index, level, block.text)));
+            if let Some(level) = block.level() {
+                all.push(Heading::read(index, level, block.text));
+            }
             nearest.push(all.len().checked_sub(1));
         }
-        // Beside tasks, "Step 1" is a part of the task above it, whatever its level.
-        let has_tasks = all.iter().any(Heading::is_task);
-        for heading in all.iter_mut().filter(|it| has_tasks && it.word() == Some("step")) {
-            heading.level = AS_TEXT;
-            heading.label = None;
-        }
-        let mut open: Vec<usize> = Vec::new();
-        for index in 0..all.len() {
-            while open.pop_if(|outer| all[*outer].level >= all[index].level).is_some() {}
-            all[index].parent = open.last().copied();
-            open.push(index);
-        }
-        // In "# Phase 2: Search" the number is the whole document's.
-        let is_alone = all.iter().skip(1).all(|heading| heading.parent.is_some());
-        if let Some(title) = all.first_mut()
-            && title.level == 1
-            && is_alone
-            && !title.is_task()
-            && title.word() != Some("step")
-        {
-            title.label = None;
-        }
-        // A document's title names the work. It is no topic, even if it says "Verification".
-        if let Some(title) = all.first_mut().filter(|first| first.level == 1) {
-            title.topic = Topic::Other;
-        }
+        demote_steps_of_tasks(&mut all);
+        set_parents(&mut all);
+        treat_first_as_title(&mut all);
         Self { all, nearest }
     }
 
+    /// The heading that `block` is, if it is one.
+    pub fn at(&self, block: usize) -> Option<usize> {
+        self.nearest[block].filter(|heading| self.all[*heading].block == block)
+    }
+
+    /// The heading that `block` is, or else the nearest above it.
     pub fn nearest(&self, block: usize) -> Option<usize> {
         self.nearest[block]
     }
 
     /// The headings that `block` lies under, innermost first.
     pub fn above(&self, block: usize) -> impl Iterator<Item = usize> + Clone {
-        let nearest = self.nearest[block];
-        let first = match nearest {
-            Some(own) if self.all[own].block == block => self.all[own].parent,
-            _ => nearest,
+        let first = match self.at(block) {
+            Some(own) => self.all[own].parent,
+            None => self.nearest[block],
         };
         successors(first, |inner| self.all[*inner].parent)
     }
@@ -157,6 +146,44 @@ impl<'a> Headings<'a> {
             }
         }
         asides
+    }
+}
+
+/// In a document with tasks, "Step 1" is a part of the task above it, whatever its level.
+fn demote_steps_of_tasks(headings: &mut [Heading]) {
+    if !headings.iter().any(Heading::is_task) {
+        return;
+    }
+    for heading in headings {
+        if heading.word() == Some("step") {
+            heading.level = LOWEST_LEVEL;
+            heading.label = None;
+        }
+    }
+}
+
+fn set_parents(headings: &mut [Heading]) {
+    let mut open: Vec<usize> = Vec::new();
+    for index in 0..headings.len() {
+        let level = headings[index].level;
+        while open.pop_if(|outer| headings[*outer].level >= level).is_some() {}
+        headings[index].parent = open.last().copied();
+        open.push(index);
+    }
+}
+
+/// A first heading of level 1 is the document's title, whose words and number mean something else.
+fn treat_first_as_title(headings: &mut [Heading]) {
+    let [title, others @ ..] = headings else { return };
+    if title.level != 1 {
+        return;
+    }
+    // It names the work, so it is no topic even if it says "Verification".
+    title.topic = Topic::Other;
+    // In "# Phase 2: Search" the number is the whole document's.
+    let holds_all_others = others.iter().all(|heading| heading.parent.is_some());
+    if holds_all_others && !title.is_task() && title.word() != Some("step") {
+        title.label = None;
     }
 }
 

@@ -7,6 +7,8 @@ const CJK_NUMERALS: &str = "一二三四五六七八九十〇零";
 const KEYCAP: [char; 2] = ['\u{fe0f}', '\u{20e3}'];
 const SEPARATORS: [char; 8] = [':', '.', ')', ']', '：', '、', '）', '．'];
 const DASHES: [char; 5] = ['-', '–', '—', '|', '·'];
+/// How many words may come before the number, and how many bytes they may take.
+const MOST_WORDS: usize = 2;
 const LONGEST_WORDS: usize = 40;
 
 pub(super) struct Label<'a> {
@@ -27,80 +29,117 @@ impl Label<'_> {
 pub(super) fn label(text: &str) -> Option<Label<'_>> {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
     let mut after_words = text;
-    for words in 0..=2 {
-        let word = &text[..text.len() - after_words.len()];
-        let start = after_words.trim_start_matches([' ', '\u{a0}', '-', '_', '#']);
-        if word.len() > LONGEST_WORDS {
+    for word_count in 0..=MOST_WORDS {
+        let words = &text[..text.len() - after_words.len()];
+        if words.len() > LONGEST_WORDS {
             return None;
         }
-        if let Some((number, rest)) = number(start, words > 0 && start.len() < after_words.len()) {
-            // Some languages put the noun after the number: 第1步, 1단계.
-            let has_noun = word == "第" || rest.starts_with("단계");
-            let noun =
-                rest.trim_start().chars().take(2).take_while(|c| has_noun && c.is_alphabetic());
-            let noun: String = noun.collect();
-            let rest = if noun.is_empty() { rest } else { &rest.trim_start()[noun.len()..] };
-            // "Plan A failed" and "Using Python 3" are sentences, unless a separator follows.
-            let is_digits = number.starts_with(|c: char| c.is_ascii_digit());
-            let title = title_after(rest, words == 2 || (!is_digits && number.is_ascii()))?;
-            let is_year =
-                words == 0 && number.split('.').next().is_some_and(|it| it.len() > 3 && is_digits);
-            return (!is_year).then(|| Label { word: word.to_lowercase() + &noun, number, title });
+        let next = after_words.trim_start_matches([' ', '\u{a0}', '-', '_', '#']);
+        let is_apart_from_word = word_count > 0 && next.len() < after_words.len();
+        if let Some((number, rest)) = split_number(next, is_apart_from_word) {
+            return label_from(words, word_count, number, rest);
         }
         after_words =
-            start.trim_start_matches(|c: char| c.is_alphabetic() && !CJK_NUMERALS.contains(c));
-        if after_words.len() == start.len() {
+            next.trim_start_matches(|c: char| c.is_alphabetic() && !CJK_NUMERALS.contains(c));
+        if after_words.len() == next.len() {
             return None;
         }
     }
     None
 }
 
-/// Splits off a number. After a word and a space it may be a Roman one, or a letter as in `B` and `B2`.
-fn number(text: &str, may_be_letters: bool) -> Option<(&str, &str)> {
-    if let Some((_, rest)) = syntax::number(text, char::is_ascii_alphabetic) {
-        // It may go on, as in `M1-T2`.
-        let more =
-            rest.strip_prefix('-').and_then(|it| it.strip_prefix(|c: char| c.is_ascii_uppercase()));
-        let more = more.and_then(|more| syntax::number(more, char::is_ascii_lowercase));
-        return Some(text.split_at(text.len() - more.map_or(rest, |(_, rest)| rest).len()));
+/// The label that `words` and `number` make, unless they only start a sentence or give a year.
+fn label_from<'a>(
+    words: &str,
+    word_count: usize,
+    number: &'a str,
+    rest: &'a str,
+) -> Option<Label<'a>> {
+    let is_digits = number.starts_with(|c: char| c.is_ascii_digit());
+    let is_year = word_count == 0
+        && is_digits
+        && number.split('.').next().is_some_and(|first| first.len() > 3);
+    if is_year {
+        return None;
     }
-    let mut rest = text.trim_start_matches(|c| CJK_NUMERALS.contains(c));
-    if rest.len() == text.len() {
-        let roman = text.trim_start_matches(['I', 'V', 'X']);
-        rest = if roman.len() < text.len() {
-            roman
-        } else {
-            text.strip_prefix(|c: char| c.is_ascii_uppercase())?
-        };
-        let digits =
-            syntax::number(rest.strip_prefix('.').unwrap_or(rest), char::is_ascii_lowercase);
-        rest = digits.map_or(rest, |(_, rest)| rest);
-        if !may_be_letters || rest.starts_with(char::is_alphanumeric) {
-            return None;
-        }
+    let (noun, rest) = split_noun(words, rest);
+    // "Plan A failed" and "Using Python 3" are sentences, unless a separator follows.
+    let is_letters = !is_digits && number.is_ascii();
+    let title = title_after(rest, word_count == MOST_WORDS || is_letters)?;
+    Some(Label { word: words.to_lowercase() + noun, number, title })
+}
+
+/// Splits off the noun that some languages put after the number: 第1步, 1단계. It may be empty.
+fn split_noun<'a>(words: &str, rest: &'a str) -> (&'a str, &'a str) {
+    if words != "第" && !rest.starts_with("단계") {
+        return ("", rest);
     }
+    let start = rest.trim_start();
+    let letters = start.chars().take(2).take_while(|c| c.is_alphabetic());
+    match letters.map(char::len_utf8).sum() {
+        0 => ("", rest),
+        length => start.split_at(length),
+    }
+}
+
+/// Splits a number from the start of `text`. With `may_be_letters` it may be like `II`, `B` or `B2`.
+fn split_number(text: &str, may_be_letters: bool) -> Option<(&str, &str)> {
+    let rest = match after_arabic_number(text).or_else(|| after_cjk_number(text)) {
+        Some(rest) => rest,
+        None if may_be_letters => after_lettered_number(text)?,
+        None => return None,
+    };
     Some(text.split_at(text.len() - rest.len()))
 }
 
+fn after_arabic_number(text: &str) -> Option<&str> {
+    let (_, rest) = syntax::number(text, char::is_ascii_alphabetic)?;
+    // It may go on, as in `M1-T2`.
+    let second_part = rest
+        .strip_prefix('-')
+        .and_then(|more| more.strip_prefix(|c: char| c.is_ascii_uppercase()))
+        .and_then(|more| syntax::number(more, char::is_ascii_lowercase));
+    Some(second_part.map_or(rest, |(_, rest)| rest))
+}
+
+fn after_cjk_number(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(|c| CJK_NUMERALS.contains(c));
+    if rest.len() < text.len() { Some(rest) } else { None }
+}
+
+fn after_lettered_number(text: &str) -> Option<&str> {
+    let after_roman = text.trim_start_matches(['I', 'V', 'X']);
+    let rest = if after_roman.len() < text.len() {
+        after_roman
+    } else {
+        text.strip_prefix(|c: char| c.is_ascii_uppercase())?
+    };
+    let digits = syntax::number(rest.strip_prefix('.').unwrap_or(rest), char::is_ascii_lowercase);
+    let rest = digits.map_or(rest, |(_, rest)| rest);
+    let is_start_of_word = rest.starts_with(char::is_alphanumeric);
+    if is_start_of_word { None } else { Some(rest) }
+}
+
+/// The title in `rest`, which follows a label's number.
 fn title_after(rest: &str, needs_separator: bool) -> Option<&str> {
     let bare = rest
         .trim_start_matches(KEYCAP)
         .trim_start_matches(['*', '_'])
         .trim_start_matches(SEPARATORS);
-    if bare.len() == rest.len() && !syntax::ends_word(rest) && !rest.starts_with(['（', '–', '—'])
-    {
+    let has_punctuation = bare.len() < rest.len();
+    let number_ends =
+        has_punctuation || syntax::ends_word(rest) || rest.starts_with(['（', '–', '—']);
+    if !number_ends {
         return None;
     }
     let spaced = bare.strip_prefix("** ").unwrap_or(bare).trim_start();
     let undashed = spaced.trim_start_matches(DASHES).trim_start_matches([':', '：']);
     // Hyphens that are joined to the next word belong to the title.
-    let is_option = spaced.starts_with('-') && !syntax::ends_word(undashed);
-    let title = if is_option { spaced } else { undashed.trim_start() };
-    let is_separated = bare.len() < rest.len()
-        || title.len() < spaced.len()
-        || !title.starts_with(char::is_alphanumeric);
-    (is_separated || !needs_separator).then_some(title)
+    let is_joined = spaced.starts_with('-') && !syntax::ends_word(undashed);
+    let title = if is_joined { spaced } else { undashed.trim_start() };
+    let is_separated =
+        has_punctuation || title.len() < spaced.len() || !title.starts_with(char::is_alphanumeric);
+    if needs_separator && !is_separated { None } else { Some(title) }
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ pub(super) struct Layout<'b, 'a> {
     /// For each block, whether it lies under a heading like "Acceptance criteria".
     pub asides: Vec<bool>,
     /// For each block, the invariant's item that it is, or is part of.
-    pub rules: Vec<Option<usize>>,
+    pub invariant_items: Vec<Option<usize>>,
 }
 
 impl<'b, 'a> Layout<'b, 'a> {
@@ -60,7 +60,7 @@ impl<'b, 'a> Layout<'b, 'a> {
             format: Format::Lines,
             blocks,
             asides: headings.asides(blocks),
-            rules: invariants::locate(blocks, |_| false),
+            invariant_items: invariants::locate(blocks, |_| false),
             headings,
             sections,
             takes_sections: false,
@@ -79,18 +79,23 @@ impl<'b, 'a> Layout<'b, 'a> {
             Choice::Given(format) => format,
             Choice::DrawnBoxes => Format::Checklist,
         };
-        layout.takes_sections = match layout.format {
-            Format::Headings => true,
-            Format::Checklist | Format::Table => {
-                let is_in_section = |index| layout.is_task(index) && layout.is_in_section(index);
-                !layout.mirrors.is_empty() || (0..blocks.len()).any(is_in_section)
-            }
-            _ => false,
-        };
+        layout.takes_sections = layout.should_take_sections();
         if layout.format == Format::Headings {
-            layout.rules = invariants::locate(blocks, |heading| layout.is_in_section(heading));
+            layout.invariant_items =
+                invariants::locate(blocks, |heading| layout.is_in_section(heading));
         }
         layout
+    }
+
+    fn should_take_sections(&self) -> bool {
+        match self.format {
+            Format::Headings => true,
+            Format::Checklist | Format::Table => {
+                let is_task_in_section = |index| self.is_task(index) && self.is_in_section(index);
+                !self.mirrors.is_empty() || (0..self.blocks.len()).any(is_task_in_section)
+            }
+            _ => false,
+        }
     }
 
     /// Whether a checkbox or a table's row is a task in this format.
@@ -105,11 +110,11 @@ impl<'b, 'a> Layout<'b, 'a> {
 
     /// Whether it is a checkbox that stands for work of its own.
     pub fn is_work_box(&self, index: usize) -> bool {
-        self.blocks[index].checkbox().is_some() && self.is_free(index)
+        self.blocks[index].checkbox().is_some() && self.is_own_work(index)
     }
 
     pub fn is_work_row(&self, index: usize) -> bool {
-        self.rows.contains_key(&index) && self.is_free(index)
+        self.rows.contains_key(&index) && self.is_own_work(index)
     }
 
     /// Whether a block is an unindented list item that no heading marks as something other than work.
@@ -118,7 +123,7 @@ impl<'b, 'a> Layout<'b, 'a> {
         block.is_item()
             && block.indent == 0
             && !self.asides[index]
-            && self.rules[index].is_none()
+            && self.invariant_items[index].is_none()
             && self.headings.topic(index) != Topic::Background
     }
 
@@ -132,15 +137,24 @@ impl<'b, 'a> Layout<'b, 'a> {
         self.headings.section_of(index).is_some()
     }
 
-    /// The mark of a checkbox or a row.
+    /// The mark of a checkbox or a row, or the one beside the text of any other block.
     pub fn mark_of(&self, index: usize) -> Option<Mark<'a>> {
-        let in_box = self.blocks[index].checkbox().map(|checkbox| checkbox.mark);
-        let beside_title = || status::in_title(self.blocks[index].text, false).1;
-        in_box.or_else(|| Some(self.rows.get(&index)?.mark)).or_else(beside_title)
+        let block = &self.blocks[index];
+        if let Some(checkbox) = block.checkbox() {
+            return Some(checkbox.mark);
+        }
+        if let Some(row) = self.rows.get(&index) {
+            return Some(row.mark);
+        }
+        let (_, mark) = status::in_title(block.text);
+        mark
     }
 
-    fn is_free(&self, index: usize) -> bool {
-        !self.asides[index] && self.rules[index].is_none() && !self.mirrors.contains_key(&index)
+    /// Whether a block is no criterion, no invariant and no mirror of a section.
+    fn is_own_work(&self, index: usize) -> bool {
+        !self.asides[index]
+            && self.invariant_items[index].is_none()
+            && !self.mirrors.contains_key(&index)
     }
 
     /// The id of a checkbox. With one it is a task even under "Verification", but not if it is excluded.
@@ -148,32 +162,25 @@ impl<'b, 'a> Layout<'b, 'a> {
         let (id, _) = syntax::id(self.blocks[index].checkbox()?.text)?;
         let is_excluded = self.headings.topics(index).any(|topic| topic == Topic::Excluded);
         let is_criterion = self.asides[index] && !id.starts_with('T') && !id.contains('.');
-        (self.rules[index].is_none() && !is_excluded && !is_criterion).then_some(id)
+        let is_invariant = self.invariant_items[index].is_some();
+        if is_invariant || is_excluded || is_criterion { None } else { Some(id) }
     }
 
     fn detect(&self, has_own_title: bool) -> Format {
         let ids = self.outermost_ids();
-        let is_half = |count: usize| count > 0 && 2 * count >= ids.len();
+        let is_at_least_half = |count: usize| count > 0 && 2 * count >= ids.len();
         let (t_ids, numbers): (Vec<&str>, Vec<&str>) =
             ids.iter().flatten().partition(|id| id.starts_with('T'));
         let has_sections = self.headings.all.iter().any(|heading| heading.is_section);
-        // Boxes only in a last section like "5. Verification" do not make a checklist.
-        let is_listed = |index: usize| {
-            let section = self.headings.section_of(index).map(|it| &self.headings.all[it]);
-            self.is_work_box(index) && !section.is_some_and(|section| section.topic.is_aside())
-        };
-        let mut rows = self.rows.iter().filter(|(index, _)| self.is_work_row(**index));
-        let has_rows =
-            rows.any(|(index, row)| !has_sections || (row.is_work && self.is_in_section(*index)));
-        if is_half(t_ids.len()) {
+        if is_at_least_half(t_ids.len()) {
             Format::SpecKit
         } else if self.sections.has_units(&self.headings) {
             Format::Headings
-        } else if is_half(numbers.len()) {
+        } else if is_at_least_half(numbers.len()) {
             if numbers.iter().all(|id| id.contains('.')) { Format::OpenSpec } else { Format::Kiro }
-        } else if (0..self.blocks.len()).any(is_listed) {
+        } else if self.has_checklist() {
             Format::Checklist
-        } else if has_rows {
+        } else if self.has_table_of_tasks(has_sections) {
             Format::Table
         } else if has_sections {
             Format::Headings
@@ -182,6 +189,20 @@ impl<'b, 'a> Layout<'b, 'a> {
         } else {
             Format::Lines
         }
+    }
+
+    /// Boxes only in a last section like "5. Verification" do not make a checklist.
+    fn has_checklist(&self) -> bool {
+        (0..self.blocks.len()).any(|index| {
+            let section = self.headings.section_of(index).map(|it| &self.headings.all[it]);
+            self.is_work_box(index) && !section.is_some_and(|section| section.topic.is_aside())
+        })
+    }
+
+    /// If there are sections, only a table of work that is inside one counts.
+    fn has_table_of_tasks(&self, has_sections: bool) -> bool {
+        let mut rows = self.rows.iter().filter(|(index, _)| self.is_work_row(**index));
+        rows.any(|(index, row)| !has_sections || (row.is_work && self.is_in_section(*index)))
     }
 
     /// The id, if any, of each checkbox of work that is inside no other.
@@ -218,20 +239,25 @@ impl<'b, 'a> Layout<'b, 'a> {
         let mut with_plain_tasks = HashSet::new();
         let mut with_boxed_tasks = HashSet::new();
         for (index, block) in self.blocks.iter().enumerate() {
-            if block.is_item() && self.headings.topic(index) == Topic::Steps {
-                let kind = if block.checkbox().is_some() {
-                    &mut with_boxed_tasks
+            if block.is_item()
+                && self.headings.topic(index) == Topic::Steps
+                && let Some(section) = self.headings.section_of(index)
+            {
+                if block.checkbox().is_some() {
+                    with_boxed_tasks.insert(section);
                 } else {
-                    &mut with_plain_tasks
-                };
-                kind.extend(self.headings.section_of(index));
+                    with_plain_tasks.insert(section);
+                }
             }
         }
         for (index, block) in self.blocks.iter().enumerate() {
-            let section = self.headings.section_of(index);
-            let only_checks =
-                |it: usize| with_plain_tasks.contains(&it) && !with_boxed_tasks.contains(&it);
-            self.asides[index] |= block.checkbox().is_some() && section.is_some_and(only_checks);
+            if let Some(section) = self.headings.section_of(index)
+                && with_plain_tasks.contains(&section)
+                && !with_boxed_tasks.contains(&section)
+                && block.checkbox().is_some()
+            {
+                self.asides[index] = true;
+            }
         }
     }
 
@@ -239,64 +265,93 @@ impl<'b, 'a> Layout<'b, 'a> {
     fn set_closing_checklists_aside(&mut self) {
         let boxes: Vec<_> =
             (0..self.blocks.len()).filter(|index| self.is_work_box(*index)).collect();
-        let only_checks = |index: &usize| {
-            let mut titles = self
-                .headings
-                .above(*index)
-                .filter(|it| *it > 0)
-                .map(|it| plain_words(self.headings.all[it].title));
-            !self.is_in_section(*index)
-                && self.mark_of(*index).is_some_and(|mark| !mark.is_done())
-                && titles.any(|title| title.split(' ').any(|word| is_among(word, CHECKING_WORDS)))
-        };
-        let has_sections =
-            self.headings.all.iter().any(|it| it.is_section && it.word() != Some(""));
-        if has_sections && boxes.iter().all(only_checks) {
-            boxes.into_iter().for_each(|index| self.asides[index] = true);
+        let has_worded_sections =
+            self.headings.all.iter().any(|heading| heading.is_section && !heading.is_bare_number());
+        if has_worded_sections && boxes.iter().all(|index| self.is_closing_check(*index)) {
+            for index in boxes {
+                self.asides[index] = true;
+            }
         }
     }
 
-    fn find_mirrors(&self) -> BTreeMap<usize, usize> {
-        let mut by_label = HashMap::new();
-        let mut by_title = HashMap::new();
-        for (index, heading) in self.headings.all.iter().enumerate().filter(|it| it.1.is_section) {
-            by_label.entry((heading.word().unwrap_or_default(), heading.number())).or_insert(index);
-            by_title.entry(plain_words(heading.title)).or_insert(index);
-        }
-        let section_named = |text: &str| {
-            let (text, _) = status::in_title(text, false);
-            let label = label(text);
-            let worded = label.as_ref().filter(|label| !label.word.is_empty());
-            let by_label =
-                worded.and_then(|it| by_label.get(&(it.word.as_str(), it.number)).copied());
-            by_label
-                .or_else(|| by_title.get(&plain_words(label.map_or(text, |it| it.title))).copied())
+    /// Whether a box is open, in no section, and under a heading with one of the [`CHECKING_WORDS`].
+    fn is_closing_check(&self, index: usize) -> bool {
+        let is_open = self.mark_of(index).is_some_and(|mark| !mark.is_done());
+        let names_checks = |heading: usize| {
+            let words = plain_words(self.headings.all[heading].title);
+            words.split(' ').any(|word| is_among(word, CHECKING_WORDS))
         };
+        let mut below_title = self.headings.above(index).filter(|heading| *heading > 0);
+        is_open && !self.is_in_section(index) && below_title.any(names_checks)
+    }
+
+    fn find_mirrors(&self) -> BTreeMap<usize, usize> {
+        let names = SectionNames::of(&self.headings);
         let mut mirrors = BTreeMap::new();
-        for (index, block) in self.blocks.iter().enumerate() {
-            let has_children = self
-                .blocks
-                .get(index + 1)
-                .is_some_and(|next| next.owner == Some(index) && next.checkbox().is_some());
-            if by_title.is_empty()
-                || self.is_in_section(index)
-                || has_children
-                || self.asides[index]
-            {
+        if names.by_title.is_empty() {
+            return mirrors;
+        }
+        for index in 0..self.blocks.len() {
+            let next = self.blocks.get(index + 1);
+            let has_subtasks =
+                next.is_some_and(|next| next.owner == Some(index) && next.checkbox().is_some());
+            if has_subtasks || self.is_in_section(index) || self.asides[index] {
                 continue;
             }
-            let section = match (self.rows.get(&index), block.checkbox()) {
-                (Some(row), _) => [row.title, row.id.unwrap_or(row.title), &row.caption]
-                    .into_iter()
-                    .find_map(section_named),
-                (None, Some(checkbox)) => section_named(checkbox.text),
-                (None, None) if block.is_item() && self.mark_of(index).is_some() => {
-                    section_named(block.text)
-                }
-                (None, None) => None,
-            };
-            mirrors.extend(section.map(|section| (index, section)));
+            if let Some(section) = self.section_named_by(index, &names) {
+                mirrors.insert(index, section);
+            }
         }
         mirrors
+    }
+
+    /// The section that a row, a checkbox or an item with a mark names.
+    fn section_named_by(&self, index: usize, names: &SectionNames) -> Option<usize> {
+        let block = &self.blocks[index];
+        if let Some(row) = self.rows.get(&index) {
+            let texts = [row.title, row.id.unwrap_or(row.title), &row.caption];
+            texts.into_iter().find_map(|text| names.find(text))
+        } else if let Some(checkbox) = block.checkbox() {
+            names.find(checkbox.text)
+        } else if block.is_item() && self.mark_of(index).is_some() {
+            names.find(block.text)
+        } else {
+            None
+        }
+    }
+}
+
+/// The first section with each label, and with each title.
+struct SectionNames<'h> {
+    by_label: HashMap<(&'h str, &'h str), usize>,
+    by_title: HashMap<String, usize>,
+}
+
+impl<'h> SectionNames<'h> {
+    fn of(headings: &'h Headings) -> Self {
+        let mut by_label = HashMap::new();
+        let mut by_title = HashMap::new();
+        for (index, heading) in headings.all.iter().enumerate() {
+            if heading.is_section {
+                let word = heading.word().unwrap_or_default();
+                by_label.entry((word, heading.number())).or_insert(index);
+                by_title.entry(plain_words(heading.title)).or_insert(index);
+            }
+        }
+        Self { by_label, by_title }
+    }
+
+    /// The section that `text` names: by a label such as "Phase 1", or else by its title.
+    fn find(&self, text: &str) -> Option<usize> {
+        let (text, _) = status::in_title(text);
+        let label = label(text);
+        if let Some(label) = &label
+            && !label.word.is_empty()
+            && let Some(&section) = self.by_label.get(&(label.word.as_str(), label.number))
+        {
+            return Some(section);
+        }
+        let title = label.map_or(text, |label| label.title);
+        self.by_title.get(&plain_words(title)).copied()
     }
 }

@@ -14,7 +14,7 @@ const WRAPPED_LINE: usize = 45;
 
 /// Which lines are tasks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Counted {
+pub(super) enum TaskLines {
     EveryLine,
     /// A text with headings is a document, whose prose is not work.
     TopItems {
@@ -23,18 +23,18 @@ pub(super) enum Counted {
     },
 }
 
-impl Counted {
-    pub fn among(layout: &Layout) -> Self {
+impl TaskLines {
+    pub fn of(layout: &Layout) -> Self {
         if layout.headings.all.is_empty() {
             return Self::EveryLine;
         }
         let only_under_steps = layout.has_list_of_steps();
         let numbers = Self::TopItems { numbered: true, only_under_steps };
-        let numbered = (0..layout.blocks.len()).any(|index| numbers.counts(layout, index));
+        let numbered = (0..layout.blocks.len()).any(|index| numbers.includes(layout, index));
         Self::TopItems { numbered, only_under_steps }
     }
 
-    pub fn counts(self, layout: &Layout, index: usize) -> bool {
+    pub fn includes(self, layout: &Layout, index: usize) -> bool {
         let block = &layout.blocks[index];
         let is_eligible = match self {
             Self::EveryLine => block.kind != Kind::Code && !layout.asides[index],
@@ -52,45 +52,54 @@ impl Counted {
 
 /// Says so if the text is more than plain lines or a simple list.
 pub(super) fn doubt(layout: &Layout, warnings: &mut Warnings) {
-    let counted = Counted::among(layout);
-    let (oddity, taken) = match counted {
-        Counted::EveryLine => (oddity_in_lines(layout.blocks), "each line"),
-        Counted::TopItems { numbered: true, .. } => {
-            (oddity_in_document(layout, counted), "each numbered item")
+    let task_lines = TaskLines::of(layout);
+    let (oddity, taken) = match task_lines {
+        TaskLines::EveryLine => (oddity_in_lines(layout.blocks), "each line"),
+        TaskLines::TopItems { numbered: true, .. } => {
+            (oddity_in_document(layout, task_lines), "each numbered item")
         }
-        Counted::TopItems { .. } => (oddity_in_document(layout, counted), "each list item"),
+        TaskLines::TopItems { .. } => (oddity_in_document(layout, task_lines), "each list item"),
     };
     if let Some((block, what)) = oddity {
         let message =
             format!("{what}; the file fits no known format, so {taken} was taken as a step");
-        warnings.doubt(&block.place(), message);
+        warnings.doubt(&block.location(), message);
     }
 }
 
 fn oddity_in_lines<'b, 'a>(blocks: &'b [Block<'a>]) -> Option<(&'b Block<'a>, &'static str)> {
     let first = blocks.first()?;
-    let mut previous: Option<&Block> = None;
-    blocks.iter().find_map(|block| {
-        let above =
-            previous.replace(block).filter(|above| above.kind == Kind::Text && !block.after_blank);
-        let is_top = block.indent == 0 && block.raw.contains(char::is_alphanumeric);
-        let what = if block.kind == Kind::Code {
-            let is_task =
-                |line: &str| syntax::item(line.trim_start()).is_some() || line.starts_with("##");
-            block.text.lines().any(is_task).then_some("the list in this code block was left out")?
-        } else if notation::split(block, &OF_STEPS).is_some() {
-            return None;
-        } else if is_top && first.kind != Kind::Code && block.is_item() != first.is_item() {
-            "plain text and a list are mixed here"
-        } else if looks_like_data(block) {
-            "this looks like data or markup"
-        } else if above.is_some_and(|above| runs_on(above.text, block.text)) {
-            "this line carries on a paragraph"
-        } else {
-            return None;
-        };
-        Some((block, what))
+    blocks.iter().enumerate().find_map(|(index, block)| {
+        let previous = blocks[..index].last();
+        Some((block, oddity_in_line(block, first, previous)?))
     })
+}
+
+/// Why `block` does not look like a task on a line of its own, if it does not.
+fn oddity_in_line(block: &Block, first: &Block, previous: Option<&Block>) -> Option<&'static str> {
+    if block.kind == Kind::Code {
+        let is_task =
+            |line: &str| syntax::item(line.trim_start()).is_some() || line.starts_with("##");
+        let holds_tasks = block.text.lines().any(is_task);
+        return holds_tasks.then_some("the list in this code block was left out");
+    }
+    if notation::split(block, &OF_STEPS).is_some() {
+        return None;
+    }
+    let is_top_level = block.indent == 0 && block.raw.contains(char::is_alphanumeric);
+    let differs_from_first = first.kind != Kind::Code && block.is_item() != first.is_item();
+    let continues_paragraph = |above: &Block| {
+        above.kind == Kind::Text && !block.after_blank && runs_on(above.text, block.text)
+    };
+    if is_top_level && differs_from_first {
+        Some("plain text and a list are mixed here")
+    } else if looks_like_data(block) {
+        Some("this looks like data or markup")
+    } else if previous.is_some_and(continues_paragraph) {
+        Some("this line carries on a paragraph")
+    } else {
+        None
+    }
 }
 
 fn looks_like_data(block: &Block) -> bool {
@@ -111,27 +120,34 @@ fn runs_on(above: &str, line: &str) -> bool {
 
 fn oddity_in_document<'b, 'a>(
     layout: &Layout<'b, 'a>,
-    counted: Counted,
+    task_lines: TaskLines,
 ) -> Option<(&'b Block<'a>, &'static str)> {
-    let headings = &layout.headings;
-    let is_named = matches!(counted, Counted::TopItems { only_under_steps: true, .. });
-    if !(0..layout.blocks.len()).any(|index| counted.counts(layout, index)) {
+    let has_tasks = (0..layout.blocks.len()).any(|index| task_lines.includes(layout, index));
+    if !has_tasks {
         return None;
     }
-    layout.blocks.iter().enumerate().find_map(|(index, block)| {
-        let nearest = headings.nearest(index).filter(|heading| *heading > 0);
-        let own_topic = nearest.map(|heading| headings.all[heading].topic);
-        let is_unknown = own_topic == Some(Topic::Other) && !layout.asides[index];
-        let what = if counted.counts(layout, index) {
-            is_unknown.then_some("this list stands under a heading that may not mean work")?
-        } else if layout.may_be_work(index) {
-            "this list item was left out"
-        } else if block.level().is_some() && is_unknown && !is_named {
-            let holds_rules = layout.rules.get(index + 1).is_some_and(Option::is_some);
-            (!holds_rules).then_some("this section was left out")?
-        } else {
-            return None;
-        };
-        Some((block, what))
-    })
+    let mut blocks = layout.blocks.iter().enumerate();
+    blocks.find_map(|(index, block)| Some((block, oddity_in_block(layout, task_lines, index)?)))
+}
+
+/// Why taking a block of a document, or leaving it out, may be wrong.
+fn oddity_in_block(layout: &Layout, task_lines: TaskLines, index: usize) -> Option<&'static str> {
+    let headings = &layout.headings;
+    let below_title = headings.nearest(index).filter(|heading| *heading > 0);
+    let topic = below_title.map(|heading| headings.all[heading].topic);
+    let has_unknown_topic = topic == Some(Topic::Other) && !layout.asides[index];
+    if task_lines.includes(layout, index) {
+        return has_unknown_topic
+            .then_some("this list stands under a heading that may not mean work");
+    }
+    if layout.may_be_work(index) {
+        return Some("this list item was left out");
+    }
+    let is_heading = layout.blocks[index].level().is_some();
+    let steps_are_named = matches!(task_lines, TaskLines::TopItems { only_under_steps: true, .. });
+    let holds_invariants = layout.invariant_items.get(index + 1).is_some_and(Option::is_some);
+    if is_heading && has_unknown_topic && !steps_are_named && !holds_invariants {
+        return Some("this section was left out");
+    }
+    None
 }

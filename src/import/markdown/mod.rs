@@ -11,6 +11,7 @@ mod headings;
 mod invariants;
 mod label;
 mod layout;
+mod line_index;
 mod lines;
 mod notation;
 mod order;
@@ -26,11 +27,12 @@ use self::{
     notation::Notation,
     order::Needs,
     progress::PlanStatus,
-    tasks::Found,
+    tasks::FoundTask,
+    topic::Topic,
 };
 use super::{
     outline::{Outline, Reading, Task},
-    report::{Place, Warnings, nothing_in},
+    report::{Location, Warnings, nothing_in},
     source::front_matter,
     structured::title_in,
 };
@@ -45,7 +47,11 @@ const WHOLE_PLAN: &str = "Complete the plan objectives";
 
 pub(super) fn read(text: &str, format: Option<Format>, warnings: &mut Warnings) -> Result<Reading> {
     let blocks = blocks::scan(text, false, warnings);
-    if format.map_or_else(|| gsd::is_detected(text, &blocks), |format| format == Format::Gsd) {
+    let is_gsd = match format {
+        Some(format) => format == Format::Gsd,
+        None => gsd::is_detected(text, &blocks),
+    };
+    if is_gsd {
         return gsd::read(text, &blocks, warnings);
     }
     let fields = front_matter(text).map(|(fields, _)| fields);
@@ -62,19 +68,23 @@ pub(super) fn read(text: &str, format: Option<Format>, warnings: &mut Warnings) 
     let first_task = found.first().map_or(blocks.len(), |first| first.block);
     let status = progress::of_plan(text, fields, &layout, first_task);
     if layout.format == Format::Task {
-        let is_command = |index: &usize| layout.headings.topic(*index) == topic::Topic::Commands;
+        let is_command = |index: &usize| layout.headings.topic(*index) == Topic::Commands;
         let body = loose.extract_if(.., |index| !is_command(index)).collect();
         found.push(whole_file(&layout, title.as_deref(), body, status.as_ref()));
     } else if found.is_empty() && layout.format != Format::Lines {
         return Err(nothing_in(layout.format));
     } else if found.is_empty() {
-        warnings
-            .doubt(&Place::Line(1), "no task was found, so the whole text was taken as one step");
+        warnings.doubt(
+            &Location::Line(1),
+            "no task was found, so the whole text was taken as one step",
+        );
         found.push(whole_file(&layout, None, Vec::new(), None));
     }
 
     let reading = assemble(&layout, found, &loose, warnings)?;
-    if let Some(status) = status.filter(|status| status.is_done) {
+    if let Some(status) = status
+        && status.is_done
+    {
         doubt_open_steps(&status, &reading.strategy, warnings);
     }
     Ok(Reading { title, ..reading })
@@ -99,8 +109,8 @@ fn whole_file(
     title: Option<&str>,
     body: Vec<usize>,
     status: Option<&PlanStatus>,
-) -> Found {
-    let mut task = Task::titled(Place::Line(1), title.unwrap_or(WHOLE_PLAN));
+) -> FoundTask {
+    let mut task = Task::titled(Location::Line(1), title.unwrap_or(WHOLE_PLAN));
     let blocks = body.iter().map(|index| &layout.blocks[*index]);
     let boxes: Vec<_> = blocks.filter_map(|block| Some((block, block.checkbox()?.mark))).collect();
     match status {
@@ -112,13 +122,13 @@ fn whole_file(
             task.done = !boxes.is_empty() && task.ticks.is_empty();
         }
     }
-    Found { task, block: 0, body, parallel: None }
+    FoundTask { task, block: 0, body, parallel: None }
 }
 
 /// Makes steps of the tasks, with their notation and their order.
 fn assemble(
     layout: &Layout,
-    found: Vec<Found>,
+    found: Vec<FoundTask>,
     loose: &[usize],
     warnings: &mut Warnings,
 ) -> Result<Reading> {
@@ -141,7 +151,7 @@ fn assemble(
     let after_lines = notation::apply(&mut outline, notations, warnings)?;
     outline.follow(&parallel, |step| after_lines.contains_key(&step));
     let Outline { mut strategy, ticks, .. } = outline;
-    strategy.invariants = invariants::read(layout.blocks, &layout.rules, warnings);
+    strategy.invariants = invariants::read(layout.blocks, &layout.invariant_items, warnings);
     context::apply(layout, loose, &mut strategy, warnings)?;
     DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;
     Ok(Reading { format: layout.format, title: None, strategy, ticks })
@@ -152,6 +162,6 @@ fn doubt_open_steps(status: &PlanStatus, strategy: &Strategy, warnings: &mut War
     if open > 0 {
         let message =
             format!("the plan says that it is done, but {open} of its steps were taken as open");
-        warnings.doubt(&status.place, message);
+        warnings.doubt(&status.location, message);
     }
 }

@@ -12,13 +12,13 @@ use super::{
 use crate::{
     import::{
         outline::Outline,
-        report::{Place, Warnings},
+        report::{Location, Warnings},
     },
     plan::error::Result,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Word {
+pub(super) enum Keyword {
     After,
     Shell,
     Check,
@@ -29,11 +29,18 @@ pub(super) enum Word {
     Protect,
 }
 
-pub(super) const OF_STEPS: [Word; 7] =
-    [Word::After, Word::Shell, Word::Check, Word::Agent, Word::Model, Word::Timeout, Word::Retries];
-pub(super) const OF_INVARIANTS: [Word; 2] = [Word::Check, Word::Protect];
+pub(super) const OF_STEPS: [Keyword; 7] = [
+    Keyword::After,
+    Keyword::Shell,
+    Keyword::Check,
+    Keyword::Agent,
+    Keyword::Model,
+    Keyword::Timeout,
+    Keyword::Retries,
+];
+pub(super) const OF_INVARIANTS: [Keyword; 2] = [Keyword::Check, Keyword::Protect];
 
-impl Word {
+impl Keyword {
     fn label(self) -> &'static str {
         match self {
             Self::After => "after:",
@@ -54,32 +61,34 @@ impl Word {
 }
 
 /// The one of `words` that `block` starts with, and the rest of its line.
-pub(super) fn split<'a>(block: &Block<'a>, words: &[Word]) -> Option<(Word, &'a str)> {
-    let text = Some(block.text).filter(|_| block.is_item() || block.kind == Kind::Text)?;
-    let after = |word: &Word| Some((*word, text.strip_prefix(word.label())?.trim_start()));
+pub(super) fn split<'a>(block: &Block<'a>, words: &[Keyword]) -> Option<(Keyword, &'a str)> {
+    if !block.is_item() && block.kind != Kind::Text {
+        return None;
+    }
+    let after = |word: &Keyword| Some((*word, block.text.strip_prefix(word.label())?.trim_start()));
     let (word, rest) = words.iter().find_map(after)?;
     // "timeout: handle it" is a sentence.
     let is_sentence =
         word.is_limit() && rest.trim_start_matches('`').starts_with(char::is_alphabetic);
-    (!is_sentence).then_some((word, rest))
+    if is_sentence { None } else { Some((word, rest)) }
 }
 
 /// The one of `words` that `block` would be, but for capitals. "Check: it works" is a sentence.
-fn miscased(block: &Block, words: &[Word]) -> Option<Word> {
+fn miscased(block: &Block, words: &[Keyword]) -> Option<Keyword> {
     let (label, rest) = block.text.split_at(block.text.find(':')? + 1);
     let word = *words.iter().find(|word| word.label().eq_ignore_ascii_case(label))?;
     let rest = rest.trim_start();
     let has_value = match word {
-        Word::After => rest == "none" || rest.starts_with(|it: char| it.is_ascii_digit()),
-        Word::Timeout => duration(rest.trim_matches('`')).is_some(),
-        Word::Retries => rest.trim_matches('`').parse::<u32>().is_ok(),
+        Keyword::After => rest == "none" || rest.starts_with(|it: char| it.is_ascii_digit()),
+        Keyword::Timeout => duration(rest.trim_matches('`')).is_some(),
+        Keyword::Retries => rest.trim_matches('`').parse::<u32>().is_ok(),
         _ => syntax::code_span(rest).is_some(),
     };
     (has_value && block.kind != Kind::Code).then_some(word)
 }
 
 struct Entry {
-    word: Word,
+    word: Keyword,
     value: String,
     line: usize,
 }
@@ -92,44 +101,49 @@ impl Notation {
     pub fn extract<'b, 'a>(
         blocks: &'b [Block<'a>],
         body: &[usize],
-        words: &[Word],
+        words: &[Keyword],
         warnings: &mut Warnings,
     ) -> (Self, Vec<&'b Block<'a>>) {
-        let (mut entries, mut prose, mut taken) = (Vec::new(), Vec::new(), None);
+        let mut entries = Vec::new();
+        let mut prose = Vec::new();
+        // The code block that the last `shell:` or `check:` took as its value.
+        let mut taken = None;
         for &index in body {
             let block = &blocks[index];
             let Some((word, rest)) = split(block, words) else {
                 if let Some(word) = miscased(block, words) {
                     let fault = "must be in lower case, so the line is read as prose";
-                    warnings.add(&block.place(), format!("`{}` {fault}", word.label()));
+                    warnings.add(&block.location(), format!("`{}` {fault}", word.label()));
                 }
-                prose.extend((taken != Some(index)).then_some(block));
+                if taken != Some(index) {
+                    prose.push(block);
+                }
                 continue;
             };
             let code = blocks.get(index + 1).filter(|next| next.kind == Kind::Code);
             let value = match (word, code) {
-                (Word::After, _) => Some(rest.to_owned()),
-                (Word::Timeout | Word::Retries, _) => Some(rest.trim_matches('`').to_owned()),
-                (Word::Shell | Word::Check, Some(code)) if rest.is_empty() => {
+                (Keyword::After, _) => Some(rest.to_owned()),
+                (Keyword::Timeout | Keyword::Retries, _) => Some(rest.trim_matches('`').to_owned()),
+                (Keyword::Shell | Keyword::Check, Some(code)) if rest.is_empty() => {
                     taken = Some(index + 1);
                     Some(blocks::dedent(code.text, code.indent))
                 }
                 _ => syntax::code_span(rest).map(str::to_owned),
             };
-            if let Some(value) =
-                value.filter(|value| word == Word::After || !value.trim().is_empty())
+            if let Some(value) = value
+                && (word == Keyword::After || !value.trim().is_empty())
             {
                 entries.push(Entry { word, value, line: block.line });
             } else {
                 let fault = "is not followed by just one code span, so the line is read as prose";
-                warnings.add(&block.place(), format!("`{}` {fault}", word.label()));
+                warnings.add(&block.location(), format!("`{}` {fault}", word.label()));
                 prose.push(block);
             }
         }
         (Self(entries), prose)
     }
 
-    pub fn values(&self, word: Word) -> Vec<String> {
+    pub fn values(&self, word: Keyword) -> Vec<String> {
         self.0.iter().filter(|entry| entry.word == word).map(|entry| entry.value.clone()).collect()
     }
 }
@@ -140,15 +154,16 @@ pub(super) fn apply(
     notations: Vec<Notation>,
     warnings: &mut Warnings,
 ) -> Result<HashMap<usize, usize>> {
-    let mut declared: HashMap<usize, (usize, BTreeSet<usize>)> = HashMap::new();
+    let mut declared: HashMap<usize, Declared> = HashMap::new();
     let mut checks = Vec::new();
     for (task, Notation(entries)) in outline.tasks.iter().zip(notations) {
         let mut own_checks = Vec::new();
         let mut limits = Limits::default();
         for Entry { word, value, line } in entries {
-            if word == Word::After {
+            if word == Keyword::After {
                 let needs = resolve(outline, &value, line)?;
-                declared.entry(task.first).or_insert((line, BTreeSet::new())).1.extend(needs);
+                let first = Declared { line, needs: BTreeSet::new() };
+                declared.entry(task.first).or_insert(first).needs.extend(needs);
                 continue;
             }
             if word.is_limit() {
@@ -157,13 +172,13 @@ pub(super) fn apply(
             }
             let step = &mut outline.strategy.decisions[task.first];
             match word {
-                Word::Check => own_checks.push(value),
-                Word::Shell if task.is_step => step.shell.push(value),
-                Word::Agent if task.is_step => step.agent = Some(value),
-                Word::Model if task.is_step => step.model = Some(value),
+                Keyword::Check => own_checks.push(value),
+                Keyword::Shell if task.is_step => step.shell.push(value),
+                Keyword::Agent if task.is_step => step.agent = Some(value),
+                Keyword::Model if task.is_step => step.model = Some(value),
                 _ => {
                     let fault = "is ignored on a task with subtasks; move it to one of them";
-                    warnings.add(&Place::Line(line), format!("`{}` {fault}", word.label()));
+                    warnings.add(&Location::Line(line), format!("`{}` {fault}", word.label()));
                 }
             }
         }
@@ -178,12 +193,21 @@ pub(super) fn apply(
     for (step, checks) in checks.into_iter().rev() {
         outline.strategy.decisions[step].checks.extend(checks);
     }
-    let lines = declared.into_iter().map(|(position, (line, needs))| {
+    let mut after_lines = HashMap::new();
+    for (position, Declared { line, needs }) in declared {
         let step = &mut outline.strategy.decisions[position];
         step.after = needs.into_iter().map(|task| outline.tasks[task].key.clone()).collect();
-        (position, line)
-    });
-    Ok(lines.collect())
+        after_lines.insert(position, line);
+    }
+    Ok(after_lines)
+}
+
+/// What a step's `after:` lines say.
+struct Declared {
+    /// Where the first of them is.
+    line: usize,
+    /// The tasks that they name.
+    needs: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -193,19 +217,21 @@ struct Limits {
 }
 
 impl Limits {
-    fn read(&mut self, word: Word, value: &str, line: usize, warnings: &mut Warnings) {
-        let fault = if word == Word::Timeout {
+    fn read(&mut self, word: Keyword, value: &str, line: usize, warnings: &mut Warnings) {
+        let mut doubt = |fault: &str| {
+            let message = format!("`{} {value:.40}` {fault}, so it is ignored", word.label());
+            warnings.doubt(&Location::Line(line), message);
+        };
+        if word == Keyword::Timeout {
             self.timeout = duration(value);
-            self.timeout.is_none().then_some("is not a duration like 30s, 10m or 2h")
+            if self.timeout.is_none() {
+                doubt("is not a duration like 30s, 10m or 2h");
+            }
         } else {
             self.retries = value.parse().ok();
-            self.retries.is_none().then_some("is not a whole number from 0 up")
-        };
-        if let Some(fault) = fault {
-            warnings.doubt(
-                &Place::Line(line),
-                format!("`{} {value:.40}` {fault}, so it is ignored", word.label()),
-            );
+            if self.retries.is_none() {
+                doubt("is not a whole number from 0 up");
+            }
         }
     }
 }
@@ -222,7 +248,7 @@ fn resolve(outline: &Outline, list: &str, line: usize) -> Result<Vec<usize>> {
     let find = |key: &str| {
         outline.find(key).ok_or_else(|| {
             let shown: String = key.chars().take(60).collect();
-            Place::Line(line).error(
+            Location::Line(line).error(
                 format!("`after:` names {shown:?}, which is not a key in the plan"),
                 "list steps' keys with commas between them, or write `after: none`",
             )

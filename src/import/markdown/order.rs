@@ -1,16 +1,16 @@
 //! The dependencies that Spec Kit writes as "depends on".
 
-use std::{collections::HashMap, ops::Range};
+use std::{collections::HashMap, iter::successors, ops::Range};
 
 use super::{
     blocks::{Block, Kind},
     syntax,
-    tasks::Found,
+    tasks::FoundTask,
 };
 use crate::{
     import::{
         outline::Outline,
-        report::{Place, Warnings},
+        report::{Location, Warnings},
     },
     plan::{format::Format, id::StepKey},
 };
@@ -23,37 +23,39 @@ pub(super) struct Needs {
 
 /// A range of ids after "depends on". One id is a range from itself to itself.
 struct Reference {
-    place: Place,
+    location: Location,
     ends: [String; 2],
 }
 
 impl Needs {
-    pub fn new(format: Format, found: &Found, prose: &[&Block]) -> Self {
+    pub fn new(format: Format, found: &FoundTask, prose: &[&Block]) -> Self {
         if format != Format::SpecKit {
             return Self::default();
         }
         // The lines are joined because a list may wrap.
-        let (mut text, mut starts) =
-            (found.task.title.clone(), vec![(0, found.task.place.clone())]);
+        let mut text = found.task.title.clone();
+        let mut starts = vec![(0, found.task.location.clone())];
         for block in prose.iter().filter(|block| block.kind != Kind::Code) {
-            starts.push((text.len(), block.place()));
+            starts.push((text.len(), block.location()));
             text.extend([" ", block.raw]);
         }
         let mut needs = Vec::new();
         for (at, phrase) in text.to_ascii_lowercase().match_indices("(depends on") {
-            let (_, place) = &starts[starts.partition_point(|(start, _)| *start <= at) - 1];
+            let (_, location) = &starts[starts.partition_point(|(start, _)| *start <= at) - 1];
             let mut list = text[at + phrase.len()..].trim_start_matches(':');
             while let Some((ends, rest)) = range(list) {
-                needs.push(Reference { place: place.clone(), ends: ends.map(str::to_owned) });
-                list = std::iter::successors(joiner(rest), |rest| joiner(rest))
-                    .last()
-                    .unwrap_or_default();
+                needs.push(Reference { location: location.clone(), ends: ends.map(str::to_owned) });
+                // There may be several joiners, as in "T001, and T002". With none, the list has ended.
+                let after_joiners =
+                    successors(after_joiner(rest), |rest| after_joiner(rest)).last();
+                list = after_joiners.unwrap_or_default();
             }
         }
         Self { needs }
     }
 }
 
+/// Splits `T001` or `T001-T004` from the start of `list`.
 fn range(list: &str) -> Option<([&str; 2], &str)> {
     let (from, rest) = syntax::t_id(list.trim_start())?;
     let end =
@@ -62,22 +64,25 @@ fn range(list: &str) -> Option<([&str; 2], &str)> {
     Some(([from, to], rest))
 }
 
-fn joiner(list: &str) -> Option<&str> {
+fn after_joiner(list: &str) -> Option<&str> {
     [",", "and ", "+", "&"].iter().find_map(|word| list.trim_start().strip_prefix(word))
 }
 
 /// Makes each step wait for what its tasks depend on.
 pub(super) fn link(outline: &mut Outline, all: &[Needs], warnings: &mut Warnings) {
-    let (mut spans, mut inherited) = (Spans::default(), HashMap::new());
+    let mut spans = Spans::default();
+    let mut inherited = HashMap::new();
     for (index, own) in all.iter().enumerate() {
         let wanted =
             own.needs.iter().map(|need| steps_of(outline, index, need, warnings)).collect();
         let mut needs = spans.cover(outline, wanted);
         let task = &outline.tasks[index];
-        let (is_step, position) = (task.is_step, task.first);
+        let is_step = task.is_step;
+        let position = task.first;
         needs.extend(task.parent.and_then(|parent| inherited.get(&parent)).cloned());
-        if !is_step || task.first < task.last {
-            inherited.extend(outline.join(needs.clone()).map(|key| (index, key)));
+        let has_subtasks = !is_step || task.first < task.last;
+        if has_subtasks && let Some(key) = outline.join(needs.clone()) {
+            inherited.insert(index, key);
         }
         if is_step {
             outline.strategy.decisions[position].after = needs;
@@ -93,11 +98,12 @@ fn steps_of(
     warnings: &mut Warnings,
 ) -> Range<usize> {
     let mut ignore = |id: &str, fault: &str| {
-        warnings.add(&need.place, format!("the dependency on {id} is ignored: it {fault}"));
+        warnings.add(&need.location, format!("the dependency on {id} is ignored: it {fault}"));
     };
     let [from, to] = &need.ends;
     let mut ends = Vec::new();
-    for id in [from].into_iter().chain((from != to).then_some(to)) {
+    let ids = if from == to { vec![from] } else { vec![from, to] };
+    for id in ids {
         match outline.find(id) {
             Some(end) => ends.push(&outline.tasks[end]),
             None => ignore(id, "is not in the plan"),
@@ -123,7 +129,8 @@ impl Spans {
     /// Keys that together stand for exactly the steps in `ranges`.
     fn cover(&mut self, outline: &mut Outline, mut ranges: Vec<Range<usize>>) -> Vec<StepKey> {
         ranges.sort_unstable_by_key(|range| range.start);
-        let (mut keys, mut next) = (Vec::new(), 0);
+        let mut keys = Vec::new();
+        let mut next = 0;
         for range in ranges {
             next = range.start.max(next);
             while next < range.end {

@@ -7,66 +7,79 @@ use super::{
     layout::Layout,
     syntax,
     table::STATUS_NAMES,
-    tasks::Found,
+    tasks::FoundTask,
     topic::Topic,
 };
 use crate::import::{
-    report::{Place, Warnings},
+    outline::Task,
+    report::{Location, Warnings},
     source::{Edit, offset_in},
     status::{self, Mark, Status, is_among, plain_words},
 };
 
 /// Sets `done` and `ticks` on each section, and hands a finished one's status down to its tasks.
-pub(super) fn mark_sections(layout: &Layout, found: &mut [Found], warnings: &mut Warnings) {
+pub(super) fn mark_sections(layout: &Layout, found: &mut [FoundTask], warnings: &mut Warnings) {
     // For each task, whether it is a section that is said to be done, or lies in one.
     let mut is_declared_done: Vec<bool> = Vec::new();
-    for Found { task, block, body, .. } in found {
-        let is_inherited = task.parent.is_some_and(|parent| is_declared_done[parent]);
-        let section =
-            layout.headings.nearest(*block).filter(|it| layout.headings.all[*it].block == *block);
-        let mut is_stated = false;
-        if let Some(section) = section {
-            let stated = stated_marks(layout, section, body);
-            let own = body.iter().filter(|it| layout.headings.topic(**it) != Topic::Excluded);
-            let boxes = own.filter_map(|it| Some((*it, layout.blocks[*it].checkbox()?.mark)));
-            let boxes: Vec<_> = boxes.collect();
-            is_stated = stated.iter().any(|(_, mark)| mark.is_done());
-            let is_unmarked = stated.is_empty() && boxes.is_empty();
-            task.done = is_stated
-                || (!boxes.is_empty() && boxes.iter().all(|(_, mark)| mark.is_done()))
-                || (is_unmarked && layout.headings.is_finished(*block));
-            if is_stated && stated.iter().any(|(_, mark)| mark.status == Status::Open) {
-                warnings.doubt(
-                    &task.place,
-                    "this section is marked both as done and as open; it was taken as done",
-                );
-            }
-            for (index, mark) in stated.iter().chain(&boxes).filter(|(_, mark)| !mark.is_done()) {
-                task.ticks.push(layout.blocks[*index].tick(mark));
-                if mark.status == Status::Unknown && !task.done {
-                    doubt_status(&layout.blocks[*index], mark, warnings);
-                }
-            }
-        } else if let Some(mark) = layout.mark_of(*block).filter(|it| it.status == Status::Unknown)
+    for FoundTask { task, block, body, .. } in found {
+        let mut says_done = false;
+        if let Some(section) = layout.headings.at(*block) {
+            says_done = mark_section(layout, section, body, task, warnings);
+        } else if let Some(mark) = layout.mark_of(*block)
+            && mark.status == Status::Unknown
         {
             doubt_status(&layout.blocks[*block], &mark, warnings);
         }
+        let is_inherited = task.parent.is_some_and(|parent| is_declared_done[parent]);
         if is_inherited && !task.done {
             task.done = true;
             if !task.ticks.is_empty() {
-                warnings.doubt(
-                    &task.place,
-                    "this is open, but was left out because its section is marked as done",
-                );
+                let message =
+                    "this is open, but was left out because its section is marked as done";
+                warnings.doubt(&task.location, message);
             }
         }
-        is_declared_done.push(is_inherited || is_stated);
+        is_declared_done.push(is_inherited || says_done);
     }
+}
+
+/// Sets `done` and `ticks` on the `task` of one section. Returns whether the section says outright that it is done.
+fn mark_section(
+    layout: &Layout,
+    section: usize,
+    body: &[usize],
+    task: &mut Task,
+    warnings: &mut Warnings,
+) -> bool {
+    let stated = stated_marks(layout, section, body);
+    let boxes: Vec<_> = body
+        .iter()
+        .filter(|index| layout.headings.topic(**index) != Topic::Excluded)
+        .filter_map(|index| Some((*index, layout.blocks[*index].checkbox()?.mark)))
+        .collect();
+    let says_done = stated.iter().any(|(_, mark)| mark.is_done());
+    let says_open = stated.iter().any(|(_, mark)| mark.status == Status::Open);
+    let all_boxes_ticked = !boxes.is_empty() && boxes.iter().all(|(_, mark)| mark.is_done());
+    let is_unmarked = stated.is_empty() && boxes.is_empty();
+    let is_under_finished = layout.headings.is_finished(layout.headings.all[section].block);
+    task.done = says_done || all_boxes_ticked || (is_unmarked && is_under_finished);
+    if says_done && says_open {
+        let message = "this section is marked both as done and as open; it was taken as done";
+        warnings.doubt(&task.location, message);
+    }
+    for (index, mark) in stated.iter().chain(&boxes).filter(|(_, mark)| !mark.is_done()) {
+        let block = &layout.blocks[*index];
+        task.ticks.push(block.tick(mark));
+        if mark.status == Status::Unknown && !task.done {
+            doubt_status(block, mark, warnings);
+        }
+    }
+    says_done
 }
 
 fn doubt_status(block: &Block, mark: &Mark, warnings: &mut Warnings) {
     warnings.doubt(
-        &block.place(),
+        &block.location(),
         format!("the status `{}` is unknown, so it was taken as open", mark.written),
     );
 }
@@ -100,13 +113,16 @@ pub(super) fn status_line<'a>(block: &Block<'a>) -> Option<Mark<'a>> {
         return None;
     }
     let mark = status::in_field(value);
-    let is_data = mark.written.is_empty() || mark.written.starts_with(|c: char| c.is_ascii_digit());
-    (!is_data || mark.written.contains('%') || mark.is_box).then_some(mark)
+    // "Status: 404" is data, and "Status: 50%" is progress.
+    let is_number =
+        mark.written.starts_with(|c: char| c.is_ascii_digit()) && !mark.written.contains('%');
+    let is_data = !mark.is_box && (mark.written.is_empty() || is_number);
+    if is_data { None } else { Some(mark) }
 }
 
 /// What a plan says of its own status.
 pub(super) struct PlanStatus {
-    pub place: Place,
+    pub location: Location,
     pub is_done: bool,
     pub tick: Edit,
 }
@@ -124,24 +140,41 @@ pub(super) fn of_plan(
         let start = offset_in(text, mark.written);
         let word = if mark.written.starts_with(char::is_uppercase) { "Done" } else { "done" };
         let tick = Edit { range: start..start + mark.written.len(), text: word.to_owned() };
-        return Some(PlanStatus { place: Place::of(text, start), is_done: mark.is_done(), tick });
+        return Some(PlanStatus {
+            location: Location::of(text, start),
+            is_done: mark.is_done(),
+            tick,
+        });
     }
-    let (block, mark) =
-        layout.blocks[..first_task].iter().enumerate().find_map(|(index, block)| {
-            let nearest = layout.headings.nearest(index).unwrap_or_default();
-            let heading = layout.headings.all.get(nearest);
-            let mark = match heading {
-                Some(title) if title.block == index && nearest == 0 => title.mark,
-                Some(heading)
-                    if heading.block + 1 == index
-                        && is_among(&plain_words(heading.title), STATUS_NAMES) =>
-                {
-                    (block.kind == Kind::Text).then(|| status::in_field(block.text))
-                }
-                _ if nearest == 0 || block.level().is_some() => status_line(block),
-                _ => None,
+    let (index, mark) =
+        (0..first_task).find_map(|index| Some((index, plan_mark(layout, index)?)))?;
+    let block = &layout.blocks[index];
+    Some(PlanStatus {
+        location: block.location(),
+        is_done: mark.is_done(),
+        tick: block.tick(&mark),
+    })
+}
+
+/// The mark in a block above all tasks, if it speaks for the whole plan.
+fn plan_mark<'a>(layout: &Layout<'_, 'a>, index: usize) -> Option<Mark<'a>> {
+    let block = &layout.blocks[index];
+    let nearest = layout.headings.nearest(index).unwrap_or_default();
+    let is_in_introduction = nearest == 0;
+    if let Some(heading) = layout.headings.all.get(nearest) {
+        let is_title = is_in_introduction && heading.block == index;
+        if is_title {
+            return heading.mark;
+        }
+        let opens_status_section =
+            heading.block + 1 == index && is_among(&plain_words(heading.title), STATUS_NAMES);
+        if opens_status_section {
+            return if block.kind == Kind::Text {
+                Some(status::in_field(block.text))
+            } else {
+                None
             };
-            Some((block, mark?))
-        })?;
-    Some(PlanStatus { place: block.place(), is_done: mark.is_done(), tick: block.tick(&mark) })
+        }
+    }
+    if is_in_introduction || block.level().is_some() { status_line(block) } else { None }
 }

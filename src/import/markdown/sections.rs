@@ -27,16 +27,15 @@ pub(super) struct Sections {
 impl Sections {
     /// Sets `is_section` on the headings that are tasks.
     pub fn choose(headings: &mut Headings, blocks: &[Block]) -> Self {
-        let mut series = series(headings);
-        drop_chapters(headings, &mut series);
-        let mut sections = Self { units: units(headings, blocks, &series), rivals: Vec::new() };
+        let candidates = without_chapters(headings, &candidates(headings));
+        let mut sections = Self { units: units(headings, blocks, &candidates), rivals: Vec::new() };
         let mut roots = Vec::new();
-        for index in series {
+        for index in candidates {
             match headings.section_of(headings.all[index].block) {
                 Some(outer) => {
                     headings.all[index].is_section = sections.nests(headings, index, outer)
                 }
-                None if is_in_place(headings, index) => {
+                None if may_be_task_here(headings, index) => {
                     headings.all[index].is_section = true;
                     roots.push(index);
                 }
@@ -62,41 +61,34 @@ impl Sections {
         if heading.is_task() {
             return true;
         }
-        let is_bare = heading.word() == Some("");
+        let is_bare = heading.is_bare_number();
         let is_placed = !is_bare || heading.number().contains('.') || heading.parent == Some(outer);
         let outer = &headings.all[outer];
         let may_split = !self.is_unit(outer) || heading.word() == outer.word();
-        may_split && is_placed && is_in_place(headings, index)
+        may_split && is_placed && may_be_task_here(headings, index)
     }
 
     /// Of several outermost series, keeps the one that is likeliest to be the work.
     fn keep_one_series(&mut self, headings: &mut Headings, roots: &[usize]) {
-        // Bare numbers start again under each heading, so the topic tells those series apart.
-        let series_of = |headings: &Headings, root: usize| {
-            let heading = &headings.all[root];
-            let is_steps = headings.topic(heading.block) == Topic::Steps;
-            let word = heading.word().unwrap_or_default().to_owned();
-            (word.is_empty() && is_steps, word)
-        };
-        let root_of = |headings: &Headings, index: usize| {
-            let above = headings.above(headings.all[index].block);
-            above.filter(|outer| headings.all[*outer].is_section).last().unwrap_or(index)
-        };
-        let members = (0..headings.all.len()).filter(|index| headings.all[*index].is_section);
-        let members: Vec<_> =
-            members.map(|it| (it, series_of(headings, root_of(headings, it)))).collect();
-        let with_units: HashSet<_> = members
-            .iter()
-            .filter(|(it, _)| self.is_unit(&headings.all[*it]))
-            .map(|it| &it.1)
+        let members: Vec<_> = (0..headings.all.len())
+            .filter(|index| headings.all[*index].is_section)
+            .map(|index| (index, Series::of(headings, index)))
             .collect();
-        let mut sizes: HashMap<_, usize> = HashMap::new();
-        for (_, series) in &members {
+        let mut with_units = HashSet::new();
+        let mut sizes: HashMap<&Series, usize> = HashMap::new();
+        for (index, series) in &members {
             *sizes.entry(series).or_default() += 1;
+            if self.is_unit(&headings.all[*index]) {
+                with_units.insert(series);
+            }
         }
-        let rank =
-            |series: &(bool, String)| (!series.1.is_empty(), series.0, sizes.get(series).copied());
-        let best = roots.iter().map(|root| series_of(headings, *root)).max_by_key(rank);
+        let rank = |series: &Series| {
+            let has_word = !series.word.is_empty();
+            (has_word, series.is_bare_under_steps, sizes.get(series).copied())
+        };
+        let best = roots.iter().map(|root| Series::of(headings, *root)).max_by_key(rank);
+        // Under "Steps" the choice is clear, and other bare numbers are explanation.
+        let is_choice_clear = best.as_ref().is_some_and(|best| best.is_bare_under_steps);
 
         let mut dropped = HashSet::new();
         for (index, series) in &members {
@@ -106,17 +98,36 @@ impl Sections {
                 with_units.contains(series)
             };
             headings.all[*index].is_section = is_kept;
-            // Under "Steps" the choice is clear, and other bare numbers are explanation.
-            let is_outranked = series.1.is_empty() && best.as_ref().is_some_and(|best| best.0);
-            if !is_kept && !is_outranked && dropped.insert(series) {
+            let is_explanation = is_choice_clear && series.word.is_empty();
+            if !is_kept && !is_explanation && dropped.insert(series) {
                 self.rivals.push(*index);
             }
         }
     }
 }
 
+/// Names one run of outermost sections, such as "Phase 1" to "Phase 4", with all that they hold.
+#[derive(PartialEq, Eq, Hash)]
+struct Series {
+    word: String,
+    /// Bare numbers start again under each heading, so the topic tells those series apart.
+    is_bare_under_steps: bool,
+}
+
+impl Series {
+    /// The series of the section `index`, which is that of the outermost section around it.
+    fn of(headings: &Headings, index: usize) -> Self {
+        let above = headings.above(headings.all[index].block);
+        let root = above.filter(|outer| headings.all[*outer].is_section).last().unwrap_or(index);
+        let root = &headings.all[root];
+        let word = root.word().unwrap_or_default().to_owned();
+        let is_bare_under_steps = word.is_empty() && headings.topic(root.block) == Topic::Steps;
+        Self { word, is_bare_under_steps }
+    }
+}
+
 /// The headings whose word is repeated with rising numbers, and those that say `Task` or `Step`.
-fn series(headings: &Headings) -> Vec<usize> {
+fn candidates(headings: &Headings) -> Vec<usize> {
     let mut by_word: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, heading) in headings.all.iter().enumerate() {
         if let Some(word) = heading.word() {
@@ -142,51 +153,64 @@ fn series(headings: &Headings) -> Vec<usize> {
     members
 }
 
-/// Takes out bare numbers that count a document's chapters, as in "1. Overview" and "2. Tasks".
-fn drop_chapters(headings: &Headings, series: &mut Vec<usize>) {
-    let is_bare = |index: usize| headings.all[index].word() == Some("");
-    let is_member = |index: usize| series.binary_search(&index).is_ok();
+/// `candidates`, less the bare numbers that count a document's chapters, as in "1. Overview" and "2. Tasks".
+fn without_chapters(headings: &Headings, candidates: &[usize]) -> Vec<usize> {
+    let is_bare = |index: usize| headings.all[index].is_bare_number();
+    let parent = |index: usize| headings.all[index].parent;
     let above = |index: usize| headings.above(headings.all[index].block);
-    let outermost = |index: usize| above(index).filter(|it| is_member(*it)).last().unwrap_or(index);
-    let tops: Vec<_> =
-        series.iter().copied().filter(|it| is_bare(*it) && outermost(*it) == *it).collect();
+    let is_candidate = |index: &usize| candidates.binary_search(index).is_ok();
+    let outermost = |index: usize| above(index).filter(is_candidate).last().unwrap_or(index);
+    let bare_roots: Vec<_> = candidates
+        .iter()
+        .copied()
+        .filter(|index| is_bare(*index) && outermost(*index) == *index)
+        .collect();
 
+    // A bare number that holds "Phase 1" is a chapter, and so are its siblings.
+    let parents_of_chapters: HashSet<_> = candidates
+        .iter()
+        .filter(|index| !is_bare(**index))
+        .map(|index| outermost(*index))
+        .filter(|root| is_bare(*root))
+        .map(parent)
+        .collect();
     let mut chapters: HashSet<usize> = HashSet::new();
-    for siblings in
-        tops.chunk_by(|one, next| headings.all[*one].parent == headings.all[*next].parent)
-    {
-        let topic = |index: &usize| headings.all[*index].topic;
-        let explains = |index: &&usize| matches!(topic(index), Topic::Background | Topic::Excluded);
-        let is_under_steps = headings.topic(headings.all[siblings[0]].block) == Topic::Steps;
-        let has_chapter_title = topic(&siblings[0]) == Topic::Background
-            || siblings.iter().filter(explains).count() > 1
-            || siblings.iter().any(|index| topic(index) == Topic::Steps);
-        if has_chapter_title && !is_under_steps {
+    for siblings in bare_roots.chunk_by(|one, next| parent(*one) == parent(*next)) {
+        if parents_of_chapters.contains(&parent(siblings[0]))
+            || are_titled_as_chapters(headings, siblings)
+        {
             chapters.extend(siblings);
         }
     }
-    // So do those of which one holds "Phase 1".
-    if series.iter().any(|index| !is_bare(*index) && is_bare(outermost(*index))) {
-        let parents: HashSet<_> = (series.iter().filter(|index| !is_bare(**index)))
-            .map(|index| outermost(*index))
-            .filter(|top| is_bare(*top))
-            .map(|top| headings.all[top].parent)
-            .collect();
-        chapters.extend(tops.iter().filter(|top| parents.contains(&headings.all[**top].parent)));
-    }
+
     let is_chapter = |index: usize| {
-        let is_in_steps = above(index).any(|outer| headings.all[outer].topic == Topic::Steps);
-        is_bare(index)
-            && chapters.contains(&outermost(index))
-            && (chapters.contains(&index) || !is_in_steps)
+        if !is_bare(index) || !chapters.contains(&outermost(index)) {
+            return false;
+        }
+        let is_under_steps = above(index).any(|outer| headings.all[outer].topic == Topic::Steps);
+        chapters.contains(&index) || !is_under_steps
     };
-    *series = series.iter().copied().filter(|index| !is_chapter(*index)).collect();
+    candidates.iter().copied().filter(|index| !is_chapter(*index)).collect()
+}
+
+fn are_titled_as_chapters(headings: &Headings, siblings: &[usize]) -> bool {
+    let first = &headings.all[siblings[0]];
+    if headings.topic(first.block) == Topic::Steps {
+        return false;
+    }
+    let topics = || siblings.iter().map(|index| headings.all[*index].topic);
+    let explanations =
+        topics().filter(|topic| matches!(topic, Topic::Background | Topic::Excluded)).count();
+    first.topic == Topic::Background
+        || explanations > 1
+        || topics().any(|topic| topic == Topic::Steps)
 }
 
 /// The English words for a single piece of work, and any word whose sections number their own boxes.
-fn units(headings: &Headings, blocks: &[Block], series: &[usize]) -> HashSet<String> {
+fn units(headings: &Headings, blocks: &[Block], candidates: &[usize]) -> HashSet<String> {
+    // How many sections with each word have a first box like "Paso 1", by the word of that box.
     let mut first_boxes: HashMap<(&str, String), usize> = HashMap::new();
-    for index in series {
+    for index in candidates {
         let heading = &headings.all[*index];
         let mut body =
             blocks[heading.block + 1..].iter().take_while(|block| block.level().is_none());
@@ -195,39 +219,44 @@ fn units(headings: &Headings, blocks: &[Block], series: &[usize]) -> HashSet<Str
             *first_boxes.entry((heading.word().unwrap_or_default(), first.word)).or_default() += 1;
         }
     }
-    let numbering =
-        first_boxes.into_iter().filter(|((_, word), count)| *count > 1 && word != "task");
-    let words = numbering.map(|((word, _), _)| word).chain(["task", "iteration", "step"]);
-    words.map(str::to_owned).collect()
+    let mut units = HashSet::from(["task", "iteration", "step"].map(str::to_owned));
+    for ((section_word, box_word), count) in first_boxes {
+        if count > 1 && box_word != "task" {
+            units.insert(section_word.to_owned());
+        }
+    }
+    units
 }
 
 /// Whether a heading stands where a task could: not under "Out of scope", for one.
-fn is_in_place(headings: &Headings, index: usize) -> bool {
+fn may_be_task_here(headings: &Headings, index: usize) -> bool {
     let heading = &headings.all[index];
     let is_explanation =
-        heading.word() == Some("") && headings.topic(heading.block) == Topic::Background;
+        heading.is_bare_number() && headings.topic(heading.block) == Topic::Background;
     let is_barred =
         |topic: Topic| topic == Topic::Excluded || (topic.is_aside() && !heading.is_task());
     !is_explanation && !headings.topics(heading.block).any(is_barred)
 }
 
-/// The id of each section, by its heading. It is the number, with more where that is not enough.
+/// The id of each section, by its heading. It is the number, as in `2`, or `1.2` or `phase-2` if that is ambiguous.
 pub(super) fn ids(headings: &Headings) -> HashMap<usize, String> {
     let sections = || headings.all.iter().enumerate().filter(|(_, heading)| heading.is_section);
-    let parents: HashSet<_> =
-        sections().filter_map(|(_, it)| headings.section_of(it.block)).collect();
-    let inner_words: HashSet<_> = sections()
-        .filter(|(_, it)| headings.section_of(it.block).is_some())
-        .map(|it| it.1.word())
-        .collect();
-    let mut uses: HashMap<&str, usize> = HashMap::new();
-    let mut uses_with_word = HashMap::new();
+    let mut parents = HashSet::new();
+    let mut inner_words = HashSet::new();
+    let mut uses_of_number: HashMap<&str, usize> = HashMap::new();
+    let mut labels = HashSet::new();
+    // The words whose numbers start again.
+    let mut restarting = HashSet::new();
     for (_, heading) in sections() {
-        *uses.entry(heading.number()).or_default() += 1;
-        *uses_with_word.entry((heading.word(), heading.number())).or_insert(0) += 1;
+        if let Some(parent) = headings.section_of(heading.block) {
+            parents.insert(parent);
+            inner_words.insert(heading.word());
+        }
+        *uses_of_number.entry(heading.number()).or_default() += 1;
+        if !labels.insert((heading.word(), heading.number())) {
+            restarting.insert(heading.word());
+        }
     }
-    let restarting: HashSet<_> =
-        uses_with_word.iter().filter(|it| *it.1 > 1).map(|it| it.0.0).collect();
     let id = |index: usize, heading: &Heading| {
         let number = heading.number();
         let outer = headings.section_of(heading.block).map(|outer| &headings.all[outer]);
@@ -237,7 +266,7 @@ pub(super) fn ids(headings: &Headings) -> HashMap<usize, String> {
             (Some(outer), word) if restarting.contains(&word) && !number.contains('.') => {
                 format!("{}.{number}", outer.number())
             }
-            (_, Some(word)) if uses[number] > 1 && is_outer && !word.is_empty() => {
+            (_, Some(word)) if uses_of_number[number] > 1 && is_outer && !word.is_empty() => {
                 format!("{}-{number}", word.replace(' ', "-"))
             }
             _ => number.to_owned(),

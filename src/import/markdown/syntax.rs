@@ -15,8 +15,14 @@ pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
 /// The level of the heading that `line` underlines, if it is such a line.
 pub(super) fn underline(line: &str) -> Option<usize> {
     let line = line.trim_end();
-    let level = ['=', '-'].iter().position(|mark| line.chars().all(|c| c == *mark))? + 1;
-    (line.len() >= 3).then_some(level)
+    let is_run_of = |mark: char| line.len() >= 3 && line.chars().all(|c| c == mark);
+    if is_run_of('=') {
+        Some(1)
+    } else if is_run_of('-') {
+        Some(2)
+    } else {
+        None
+    }
 }
 
 /// Whether a list item is numbered, and its text.
@@ -47,9 +53,10 @@ impl Checkbox<'_> {
 /// The box at the start of a list item's text.
 pub(super) fn checkbox(text: &str) -> Option<Checkbox<'_>> {
     let (mark, rest) = status::in_box(text)?;
-    // A pair of stars opens bold text.
-    let optional = (rest.len() - rest.trim_start_matches('*').len()) % 2 == 1;
-    let text = rest[usize::from(optional)..].trim_start();
+    // One star after the box means optional, and each pair opens bold text.
+    let stars = rest.len() - rest.trim_start_matches('*').len();
+    let optional = stars % 2 == 1;
+    let text = if optional { &rest[1..] } else { rest }.trim_start();
     (!text.is_empty()).then_some(Checkbox { mark, optional, text })
 }
 
@@ -62,40 +69,66 @@ pub(super) fn field(text: &str) -> Option<(&str, &str)> {
 
 /// The id at the start of a checkbox's text, and the title that is left.
 pub(super) fn id(text: &str) -> Option<(&str, String)> {
-    let bare = text.strip_prefix("**");
-    let bracketed = bare.unwrap_or(text).strip_prefix('[');
-    let closers = [bracketed.map(|_| "]"), bare.map(|_| "**")].into_iter().flatten();
-    let start = bracketed.or(bare).unwrap_or(text);
-    let (id, rest) = t_id(start).or_else(|| {
-        let (id, rest) = number(start, char::is_ascii_lowercase)?;
-        let end = rest.strip_prefix('.').or(id.contains('.').then_some(rest))?;
-        let closed = closers.clone().any(|closer| end.starts_with(closer));
-        (closed || end.starts_with(':') || ends_word(end)).then_some((id, rest))
-    })?;
-    let rest = closers.fold(rest.to_owned(), |rest, closer| rest.replacen(closer, "", 1));
+    // The id may be in bold, in brackets, or both: `**[1.2]**`.
+    let mut start = text;
+    let mut closers = Vec::new();
+    for (opener, closer) in [("**", "**"), ("[", "]")] {
+        if let Some(rest) = start.strip_prefix(opener) {
+            start = rest;
+            closers.insert(0, closer);
+        }
+    }
+    let (id, rest) = t_id(start).or_else(|| dotted_id(start, &closers))?;
+    let mut rest = rest.to_owned();
+    for closer in closers {
+        rest = rest.replacen(closer, "", 1);
+    }
     let title = rest.strip_prefix('.').unwrap_or(&rest);
-    Some((id, title.strip_prefix(':').unwrap_or(title).trim().to_owned()))
+    let title = title.strip_prefix(':').unwrap_or(title);
+    Some((id, title.trim().to_owned()))
+}
+
+/// Splits an id like `3.` or `3.1` from the start of `text`. A number with no dot is not an id.
+fn dotted_id<'a>(text: &'a str, closers: &[&str]) -> Option<(&'a str, &'a str)> {
+    let (id, rest) = number(text, char::is_ascii_lowercase)?;
+    let after = match rest.strip_prefix('.') {
+        Some(after) => after,
+        None if id.contains('.') => rest,
+        None => return None,
+    };
+    let is_closed = closers.iter().any(|closer| after.starts_with(closer));
+    let has_ended = is_closed || after.starts_with(':') || ends_word(after);
+    has_ended.then_some((id, rest))
 }
 
 /// Splits an id like `T012` or `T007a` from the start of `text`.
 pub(super) fn t_id(text: &str) -> Option<(&str, &str)> {
     let rest = after_digits(text.strip_prefix('T')?).filter(|rest| text.len() - rest.len() > 3)?;
     let rest = rest.strip_prefix(|c: char| c.is_ascii_lowercase()).unwrap_or(rest);
-    let ended = !rest.starts_with(|c: char| c.is_ascii_alphanumeric());
-    ended.then(|| text.split_at(text.len() - rest.len()))
+    if rest.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return None;
+    }
+    Some(text.split_at(text.len() - rest.len()))
 }
 
 /// Whether a Spec Kit title is tagged `[P]`, and the title less its leading tags.
 pub(super) fn tags(mut title: &str) -> (bool, &str) {
     let mut parallel = false;
     loop {
-        let story = || after_digits(title.strip_prefix("[US")?)?.strip_prefix(']');
-        let Some(rest) = title.strip_prefix("[P]").inspect(|_| parallel = true).or_else(story)
-        else {
+        if let Some(rest) = title.strip_prefix("[P]") {
+            parallel = true;
+            title = rest.trim_start();
+        } else if let Some(rest) = after_story_tag(title) {
+            title = rest.trim_start();
+        } else {
             return (parallel, title);
-        };
-        title = rest.trim_start();
+        }
     }
+}
+
+/// What follows a tag like `[US1]`.
+fn after_story_tag(title: &str) -> Option<&str> {
+    after_digits(title.strip_prefix("[US")?)?.strip_prefix(']')
 }
 
 /// The contents of `text`, if it is one code span and nothing else.
@@ -104,7 +137,8 @@ pub(super) fn code_span(text: &str) -> Option<&str> {
     let inner = opened.trim_end_matches('`');
     let ticks = text.len() - opened.len();
     let closes_early = inner.split(|c| c != '`').any(|run| run.len() == ticks);
-    (ticks > 0 && opened.len() - inner.len() == ticks && !closes_early).then(|| inner.trim())
+    let is_balanced = ticks > 0 && opened.len() - inner.len() == ticks;
+    if is_balanced && !closes_early { Some(inner.trim()) } else { None }
 }
 
 /// Splits a number like `4`, `4.1` or `4.1b` from the start of `text`.
@@ -118,8 +152,8 @@ pub(super) fn number(text: &str, is_letter: fn(&char) -> bool) -> Option<(&str, 
 }
 
 fn after_digits(text: &str) -> Option<&str> {
-    Some(text.trim_start_matches(|c: char| c.is_ascii_digit()))
-        .filter(|rest| rest.len() < text.len())
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    if rest.len() < text.len() { Some(rest) } else { None }
 }
 
 pub(super) fn ends_word(rest: &str) -> bool {

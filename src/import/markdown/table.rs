@@ -11,12 +11,12 @@ use crate::import::status::{self, Mark, Status, is_among, plain_words};
 pub(super) const STATUS_NAMES: &str =
     "status|estado|statut|stato|статус|状态|狀態|状態|ステータス|상태";
 const OTHER_STATUS_NAMES: &str = "state|done|completed|complete|progress|état";
-/// The likeliest first.
-const TITLE_NAMES: [&str; 3] = [
-    "task|tasks|task name|step|todo|action|work item|tarea|tâche|aufgabe|tarefa|задача|任务|タスク",
-    "title|story|phase|milestone|stage|item|deliverable|work",
-    "name|description|summary",
-];
+const TASK_NAMES: &str =
+    "task|tasks|task name|step|todo|action|work item|tarea|tâche|aufgabe|tarefa|задача|任务|タスク";
+const WORK_NAMES: &str = "title|story|phase|milestone|stage|item|deliverable|work";
+/// The names of the column that holds the title, likeliest first.
+const TITLE_NAMES: [&str; 3] = [TASK_NAMES, WORK_NAMES, "name|description|summary"];
+const MOST_COLUMNS: usize = 100;
 /// A row repeats each column's name in its details.
 const LONGEST_NAME: usize = 40;
 
@@ -43,70 +43,112 @@ pub(super) fn rows<'a>(blocks: &[Block<'a>]) -> BTreeMap<usize, Row<'a>> {
             && rule.text.chars().all(|c| "|-: ".contains(c))
         {
             let body: Vec<_> = body.iter().map(|row| cells(row.text)).collect();
-            let read = read_table(&cells(header.text), &body).unwrap_or_default();
-            rows.extend(read.into_iter().map(|(offset, row)| (start + 2 + offset, row)));
+            let first_row = start + 2;
+            for (position, row) in read_table(&cells(header.text), &body) {
+                rows.insert(first_row + position, row);
+            }
         }
         start += run.len();
     }
     rows
 }
 
-fn read_table<'a>(header: &[&str], body: &[Vec<&'a str>]) -> Option<Vec<(usize, Row<'a>)>> {
-    let names: Vec<_> = header.iter().take(100).map(|name| plain_words(name)).collect();
-    let column = |index: usize| body.iter().filter_map(move |row| row.get(index).copied());
-    let is_known = |cell: &str| status::in_field(cell).status != Status::Unknown;
-    let is_status = |index: &usize| {
-        let name = names[*index].as_str();
-        let is_named = is_among(name, STATUS_NAMES) || is_among(name, OTHER_STATUS_NAMES);
-        let is_box = |cell: &str| status::in_box(cell).is_some_and(|(_, rest)| rest.is_empty());
-        (is_named && column(*index).any(is_known)) || column(*index).all(is_box)
-    };
-    let status = (0..names.len()).find(is_status)?;
-    let others = || (0..names.len()).filter(|index| *index != status);
-    let holds_ids =
-        |index: &usize| column(*index).filter(|cell| is_id(cell)).count() * 2 > body.len();
-    let id = others().next().filter(holds_ids);
-    let texts = || others().filter(|index| !holds_ids(index));
-    let named =
-        TITLE_NAMES.iter().find_map(|known| texts().find(|it| is_among(&names[*it], known)));
-    let title = named.or_else(|| texts().next()).or(id)?;
-    let is_work =
-        names.iter().any(|name| TITLE_NAMES[..2].iter().any(|known| is_among(name, known)));
+/// The rows that are tasks, each with its position in `body`.
+fn read_table<'a>(header: &[&str], body: &[Vec<&'a str>]) -> Vec<(usize, Row<'a>)> {
+    let Some(columns) = Columns::find(header, body) else { return Vec::new() };
+    let mut position_of_id = HashMap::new();
+    if let Some(id) = columns.id {
+        position_of_id.extend(column(body, id).zip(0..));
+    }
+    let mut rows = Vec::new();
+    for (position, cells) in body.iter().enumerate() {
+        let is_later = |id: &str| position_of_id.get(id).is_some_and(|other| *other > position);
+        if let Some(row) = columns.read_row(header, cells, is_later) {
+            rows.push((position, row));
+        }
+    }
+    rows
+}
 
-    let dependencies =
-        names.iter().position(|name| name.starts_with("depend") || name == "blocked by");
-    let positions: HashMap<&str, usize> = id.into_iter().flat_map(column).zip(0..).collect();
+/// Which column of a table holds what.
+struct Columns {
+    count: usize,
+    status: usize,
+    id: Option<usize>,
+    title: usize,
+    dependencies: Option<usize>,
+    /// Whether a column's name says that the rows are work.
+    is_work: bool,
+}
 
-    let read_row = |position: usize, cells: &Vec<&'a str>| {
+impl Columns {
+    /// `None` if no column holds a status, or none a title.
+    fn find(header: &[&str], body: &[Vec<&str>]) -> Option<Self> {
+        let names: Vec<_> =
+            header.iter().take(MOST_COLUMNS).map(|name| plain_words(name)).collect();
+        let count = names.len();
+        let status = (0..count).find(|index| holds_statuses(&names[*index], body, *index))?;
+        let others = || (0..count).filter(|index| *index != status);
+        let holds_ids = |index: &usize| {
+            column(body, *index).filter(|cell| is_id(cell)).count() * 2 > body.len()
+        };
+        let id = others().next().filter(holds_ids);
+        let texts = || others().filter(|index| !holds_ids(index));
+        let named_title =
+            TITLE_NAMES.iter().find_map(|known| texts().find(|it| is_among(&names[*it], known)));
+        let title = named_title.or_else(|| texts().next()).or(id)?;
+        let dependencies =
+            names.iter().position(|name| name.starts_with("depend") || name == "blocked by");
+        let is_work =
+            names.iter().any(|name| is_among(name, TASK_NAMES) || is_among(name, WORK_NAMES));
+        Some(Self { count, status, id, title, dependencies, is_work })
+    }
+
+    /// `is_later` says whether an id is that of a row further down.
+    fn read_row<'a>(
+        &self,
+        header: &[&str],
+        cells: &[&'a str],
+        is_later: impl Fn(&str) -> bool,
+    ) -> Option<Row<'a>> {
         let cell = |index: usize| cells.get(index).copied().filter(|cell| !cell.is_empty());
-        let details = others().filter(|index| *index != title && Some(*index) != id);
-        let details =
-            details.filter_map(|it| Some(format!("{:.LONGEST_NAME$}: {}", header[it], cell(it)?)));
-        let (text, struck) = status::in_title(cell(title)?, false);
+        let (title, beside_title) = status::in_title(cell(self.title)?);
+        let stated = status::in_field(cells.get(self.status)?);
         // A row that only has a title heads the rows below it.
-        let stated = status::in_field(cells.get(status)?);
-        let is_divider =
-            id.is_some_and(|id| id != title && cell(id).is_none()) && stated.written.is_empty();
-        (!is_divider).then(|| Row {
-            id: id
-                .and_then(cell)
-                .map(|id| id.trim_matches(['*', '`', '~', '.', '#']))
-                .filter(|it| is_id(it)),
-            title: text,
-            details: Vec::from_iter(details).join("\n"),
-            mark: struck.filter(Mark::is_done).unwrap_or(stated),
+        let lacks_id = self.id.is_some_and(|id| cell(id).is_none());
+        if lacks_id && stated.written.is_empty() {
+            return None;
+        }
+        let details: Vec<_> = (0..self.count)
+            .filter(|index| {
+                *index != self.status && *index != self.title && Some(*index) != self.id
+            })
+            .filter_map(|index| Some(format!("{:.LONGEST_NAME$}: {}", header[index], cell(index)?)))
+            .collect();
+        let id = self.id.and_then(cell).map(|id| id.trim_matches(['*', '`', '~', '.', '#']));
+        let dependencies = self.dependencies.and_then(cell).unwrap_or_default();
+        Some(Row {
+            id: id.filter(|id| is_id(id)),
+            title,
+            details: details.join("\n"),
+            mark: beside_title.filter(Mark::is_done).unwrap_or(stated),
             caption: format!("{:.LONGEST_NAME$} {}", header[0], cells[0]),
-            is_work,
-            needs_a_later_row: (dependencies.and_then(cell).unwrap_or_default().split([',', ' ']))
-                .any(|id| positions.get(id).is_some_and(|other| *other > position)),
+            is_work: self.is_work,
+            needs_a_later_row: dependencies.split([',', ' ']).any(is_later),
         })
-    };
-    Some(
-        body.iter()
-            .enumerate()
-            .filter_map(|(index, row)| Some((index, read_row(index, row)?)))
-            .collect(),
-    )
+    }
+}
+
+fn column<'a>(body: &[Vec<&'a str>], index: usize) -> impl Iterator<Item = &'a str> {
+    body.iter().filter_map(move |row| row.get(index).copied())
+}
+
+/// Whether the column at `index` is named for a status and has a known one, or has only boxes.
+fn holds_statuses(name: &str, body: &[Vec<&str>], index: usize) -> bool {
+    let is_named = is_among(name, STATUS_NAMES) || is_among(name, OTHER_STATUS_NAMES);
+    let is_known = |cell: &str| status::in_field(cell).status != Status::Unknown;
+    let is_box = |cell: &str| status::in_box(cell).is_some_and(|(_, rest)| rest.is_empty());
+    (is_named && column(body, index).any(is_known)) || column(body, index).all(is_box)
 }
 
 fn is_id(cell: &str) -> bool {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     import::{
         outline::Outline,
-        report::{Place, Warnings},
+        report::{Location, Warnings},
     },
     plan::{decision::DecisionTree, error::Result, format::Format, id::StepKey},
 };
@@ -41,11 +41,13 @@ pub(super) fn link(
             step.after.truncate(step.after.len() - forward);
             let message =
                 "it is done, so its dependencies on later steps are dropped to break a cycle";
-            warnings.add(&Place::Task(step.key.to_string()), message);
+            warnings.add(&Location::Task(step.key.to_string()), message);
         }
     }
-    let checked = DecisionTree::new(strategy.clone()).map(drop);
-    checked.map_err(|cycle| cycle.with_hint("remove one of these from its task's dependencies"))
+    match DecisionTree::new(strategy.clone()) {
+        Ok(_) => Ok(()),
+        Err(cycle) => Err(cycle.with_hint("remove one of these from its task's dependencies")),
+    }
 }
 
 /// Makes each step that has no field for dependencies follow those above it.
@@ -56,8 +58,8 @@ fn follow_the_file(outline: &mut Outline, entries: &[Entry]) {
         let group = entry.node.text_of(PARALLEL).and_then(|number| number.parse().ok());
         parallel.push(group.filter(|number| *number > 0));
         if task.is_step {
-            let mut line = successors(Some(entry), |inner| Some(&entries[inner.parent?]));
-            declares.push(line.any(|entry| entry.node.field(DEPENDENCIES).is_some()));
+            let mut with_parents = successors(Some(entry), |inner| Some(&entries[inner.parent?]));
+            declares.push(with_parents.any(|entry| entry.node.field(DEPENDENCIES).is_some()));
         }
     }
     outline.follow(&parallel, |step| declares[step]);
@@ -107,18 +109,18 @@ fn resolve(
             let Some(other) = other.or_else(|| by_title.get(id.as_str()).copied()) else {
                 let cause = format!("its dependency {id:.60} is not in the plan");
                 if !is_done {
-                    return Err(entry.place.error(cause, "correct or remove that dependency"));
+                    return Err(entry.location.error(cause, "correct or remove that dependency"));
                 }
-                warnings.add(&entry.place, format!("{cause}, and is dropped"));
+                warnings.add(&entry.location, format!("{cause}, and is dropped"));
                 continue;
             };
             let dropped = |whom| format!("its dependency on {whom} is dropped");
             if other == index {
-                warnings.add(&entry.place, dropped("itself"));
+                warnings.add(&entry.location, dropped("itself"));
             } else if encloses(other, index) {
-                warnings.add(&entry.place, dropped("its own parent"));
+                warnings.add(&entry.location, dropped("its own parent"));
             } else if encloses(index, other) {
-                warnings.add(&entry.place, dropped("its own subtask"));
+                warnings.add(&entry.location, dropped("its own subtask"));
             } else {
                 needs.push(other);
             }
@@ -137,8 +139,11 @@ fn declare(outline: &mut Outline, needs: &[Vec<usize>]) -> Vec<usize> {
     let mut inherited: HashMap<usize, [Option<StepKey>; 2]> = HashMap::new();
     for (index, needs) in needs.iter().enumerate() {
         let (earlier, later) = needs.split_at(needs.partition_point(|other| *other < index));
-        let [mut earlier, mut later]: [Vec<_>; 2] = [earlier, later]
-            .map(|tasks| tasks.iter().map(|other| outline.tasks[*other].key.clone()).collect());
+        let keys = |tasks: &[usize]| -> Vec<StepKey> {
+            tasks.iter().map(|other| outline.tasks[*other].key.clone()).collect()
+        };
+        let mut earlier = keys(earlier);
+        let mut later = keys(later);
         let task = &outline.tasks[index];
         if let Some([from_earlier, from_later]) = task.parent.and_then(|it| inherited.get(&it)) {
             earlier.extend(from_earlier.clone());

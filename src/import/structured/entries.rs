@@ -7,7 +7,7 @@ use super::{
     node::{Node, Value},
 };
 use crate::{
-    import::{outline::MAX_DEPTH, report::Place},
+    import::{outline::MAX_DEPTH, report::Location},
     plan::{
         error::{Error, Result},
         format::Format,
@@ -19,7 +19,7 @@ const MAX_ID_BYTES: usize = 200;
 
 pub(super) struct Entry<'a> {
     pub node: &'a Node,
-    pub place: Place,
+    pub location: Location,
     /// Its id as it is written, and as a key, which may start with its parent's.
     pub own_id: Option<&'a str>,
     pub id: Option<String>,
@@ -36,26 +36,26 @@ pub(super) fn flatten(list: &[Node], format: Format) -> Result<Vec<Entry<'_>>> {
     }
     let by_id: HashMap<&str, &Node> =
         tasks.iter().filter_map(|task| Some((task.text_of(ID)?, *task))).collect();
-    let mut list = List { format, entries: Vec::new(), children: HashMap::new() };
+    let mut flattener = Flattener { format, entries: Vec::new(), children: HashMap::new() };
     let mut roots = Vec::new();
     for task in tasks {
         // beads also gives the subtasks of `a` the ids `a.1` and `a.2`.
         let dotted = task.text_of(ID).and_then(|id| id.rsplit_once('.'));
         let implied = if format == Format::Beads { dotted.map(|(outer, _)| outer) } else { None };
         match named_parent(task).or(implied).and_then(|id| by_id.get(id)) {
-            Some(parent) => list.children.entry(parent.start).or_default().push(task),
+            Some(parent) => flattener.children.entry(parent.start).or_default().push(task),
             None => roots.push(task),
         }
     }
     for task in roots {
-        list.add(task, None, false, 0)?;
+        flattener.add(task, None, false, 0)?;
     }
     // Whatever is left was reached from no root.
-    if let Some(task) = list.children.values().flatten().min_by_key(|task| task.start) {
-        let place = Place::Task(task.text_of(ID).unwrap_or_default().to_owned());
-        return Err(place.error("its parents form a cycle", "take the parent from one of them"));
+    if let Some(task) = flattener.children.values().flatten().min_by_key(|task| task.start) {
+        let location = Location::Task(task.text_of(ID).unwrap_or_default().to_owned());
+        return Err(location.error("its parents form a cycle", "take the parent from one of them"));
     }
-    Ok(list.entries)
+    Ok(flattener.entries)
 }
 
 /// The parent that a task names: in a field, or as beads does, in a dependency.
@@ -66,14 +66,14 @@ fn named_parent(task: &Node) -> Option<&str> {
     task.text_of(PARENT).or_else(|| link?.text_of(DEPENDENCY_ID))
 }
 
-struct List<'a> {
+struct Flattener<'a> {
     format: Format,
     entries: Vec<Entry<'a>>,
     /// The tasks that name a parent, by where that parent starts.
     children: HashMap<usize, Vec<&'a Node>>,
 }
 
-impl<'a> List<'a> {
+impl<'a> Flattener<'a> {
     fn add(
         &mut self,
         node: &'a Node,
@@ -97,19 +97,19 @@ impl<'a> List<'a> {
                 _ => own.to_owned(),
             }
         });
-        let place = Place::Task(id.clone().unwrap_or_else(|| (index + 1).to_string()));
+        let location = Location::Task(id.clone().unwrap_or_else(|| (index + 1).to_string()));
         if depth >= MAX_DEPTH {
             let cause = format!("tasks nest at most {MAX_DEPTH} deep");
-            return Err(place.error(cause, "move the deepest tasks outwards"));
+            return Err(location.error(cause, "move the deepest tasks outwards"));
         }
         let subtasks = match subtasks_of(node) {
             Some((_, Node { value: Value::List(items), .. })) => items.as_slice(),
             Some((name @ "subtasks", Node { value: Value::Text(_) | Value::Map(_), .. })) => {
-                return Err(place.error(format!("`{name}` is not a list"), "make it one"));
+                return Err(location.error(format!("`{name}` is not a list"), "make it one"));
             }
             _ => &[],
         };
-        self.entries.push(Entry { node, place, own_id, id, parent, is_nested });
+        self.entries.push(Entry { node, location, own_id, id, parent, is_nested });
         for subtask in subtasks {
             self.add(subtask, Some(index), true, depth + 1)?;
         }
@@ -121,7 +121,7 @@ impl<'a> List<'a> {
 
     fn unusable_id(&self) -> Error {
         let task = match self.entries.last() {
-            Some(last) => format!("the entry after {}", last.place),
+            Some(last) => format!("the entry after {}", last.location),
             None => "the first task".to_owned(),
         };
         Error::validation(format!("{task} has no usable id")).with_hint(format!(

@@ -7,23 +7,26 @@ use serde_json::value::RawValue;
 
 use super::node::{Node, Value, check_depth};
 use crate::{
-    import::{report::Place, source::offset_in},
+    import::{report::Location, source::offset_in},
     plan::error::{Error, Result},
 };
 
 /// Each value at the top of `text`. JSON Lines has several.
 pub(super) fn parse(text: &str) -> Result<Vec<Node>> {
     let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    values
-        .map(|raw| node(text, raw.map_err(|cause| invalid(Place::Line(cause.line()), cause))?, 0))
-        .collect()
+    let mut nodes = Vec::new();
+    for raw in values {
+        let raw = raw.map_err(|cause| invalid(Location::Line(cause.line()), cause))?;
+        nodes.push(node(text, raw, 0)?);
+    }
+    Ok(nodes)
 }
 
 fn node(text: &str, raw: &RawValue, depth: usize) -> Result<Node> {
     let raw = raw.get();
     let start = offset_in(text, raw);
     check_depth(text, start, depth)?;
-    let fault = |cause| invalid(Place::of(text, start), cause);
+    let fault = |cause| invalid(Location::of(text, start), cause);
     let inner = |raw| node(text, raw, depth + 1);
     let value = match raw.as_bytes().first() {
         Some(b'{') => {
@@ -42,8 +45,8 @@ fn node(text: &str, raw: &RawValue, depth: usize) -> Result<Node> {
     Ok(Node { start, value })
 }
 
-fn invalid(place: Place, cause: serde_json::Error) -> Error {
-    place.error(
+fn invalid(location: Location, cause: serde_json::Error) -> Error {
+    location.error(
         format!("not valid JSON: {cause}"),
         "mend the JSON; a plan that starts with `{` or `[{` is read as JSON",
     )

@@ -16,7 +16,7 @@ use self::{
 };
 use super::{
     outline::{Outline, Reading},
-    report::{Place, Warnings},
+    report::{Location, Warnings},
     source::{front_matter, is_field},
 };
 use crate::plan::{
@@ -57,15 +57,23 @@ pub(super) fn read(
     let mut title = None;
     if format != Format::TaskMaster {
         title = root.text_of(PLAN_TITLE).map(|title| title.replace('\n', " "));
-        let others = root.fields().iter().filter(|(name, value)| {
-            let is_the_list = value.items().is_some_and(|items| std::ptr::eq(items, list));
-            !is_the_list && (fields::is_extra(name) || DETAILS.contains(&name.as_str()))
-        });
-        let mut parts: Vec<_> = others.filter_map(|(name, value)| value.labelled(name)).collect();
-        parts.push(prose.trim().to_owned());
-        strategy.context = parts.join("\n\n").trim().to_owned();
+        strategy.context = context(&root, list, prose);
     }
     Ok(Some(Reading { format, title, strategy, ticks }))
+}
+
+/// What the file says apart from its `list` of tasks.
+fn context(root: &Node, list: &[Node], prose: &str) -> String {
+    let mut parts = Vec::new();
+    for (name, value) in root.fields() {
+        let is_the_list = value.items().is_some_and(|items| std::ptr::eq(items, list));
+        let is_for_actors = fields::is_extra(name) || DETAILS.contains(&name.as_str());
+        if is_for_actors && !is_the_list {
+            parts.extend(value.labelled(name));
+        }
+    }
+    parts.push(prose.trim().to_owned());
+    parts.join("\n\n").trim().to_owned()
 }
 
 /// The `title` in the front matter that lies at `range`, if that can be read.
@@ -88,7 +96,8 @@ fn parse_as(text: &str, format: Format) -> Result<Option<Document<'_>>> {
 
 fn detect(text: &str) -> Result<Option<Document<'_>>> {
     let start = text.trim_start();
-    if start.strip_prefix('[').unwrap_or(start).trim_start().starts_with('{') {
+    let is_json = start.strip_prefix('[').unwrap_or(start).trim_start().starts_with('{');
+    if is_json {
         let root = json_root(text)?;
         let format = json_format(&root, start.starts_with('['));
         return Ok(Some(Document { format, root, prose: "" }));
@@ -169,9 +178,12 @@ fn tagged<'a>(root: &'a Node, wanted: Option<&str>) -> Result<&'a [Node]> {
     };
     let mut filled = tags.iter().filter(|(_, tasks)| !tasks.is_empty());
     let named = |tag: &str| filled.clone().find(|(name, _)| *name == tag);
-    let wanted = match wanted {
-        Some(wanted) if !tags.is_empty() => wanted,
-        _ => return Ok(named(DEFAULT_TAG).or_else(|| filled.next()).ok_or_else(no_tasks)?.1),
+    if tags.is_empty() {
+        return Err(no_tasks());
+    }
+    let Some(wanted) = wanted else {
+        let (_, tasks) = named(DEFAULT_TAG).or_else(|| filled.next()).ok_or_else(no_tasks)?;
+        return Ok(tasks);
     };
     named(wanted).map(|(_, tasks)| *tasks).ok_or_else(|| {
         let names: Vec<_> = tags.iter().map(|(name, _)| *name).collect();
@@ -203,7 +215,7 @@ fn doubt_the_choice(text: &str, root: &Node, list: &[Node], warnings: &mut Warni
     {
         let message =
             "this list was taken as the steps, but no entry has an id, a title or a status";
-        warnings.doubt(&Place::of(text, first.start), message);
+        warnings.doubt(&Location::of(text, first.start), message);
     }
     let is_more_work = |node: &Node| has_status(node) || node.field(&["title"]).is_some();
     let mut others = root.fields().iter().filter(|(_, value)| {
@@ -213,6 +225,6 @@ fn doubt_the_choice(text: &str, root: &Node, list: &[Node], warnings: &mut Warni
     });
     if let Some((name, value)) = others.next() {
         let message = format!("`{name:.60}` looks like more tasks, and was left out");
-        warnings.doubt(&Place::of(text, value.start), message);
+        warnings.doubt(&Location::of(text, value.start), message);
     }
 }

@@ -1,6 +1,6 @@
 //! A JSON or YAML value that knows where it is written.
 
-use crate::{import::report::Place, plan::error::Error};
+use crate::{import::report::Location, plan::error::Error};
 
 const MAX_DEPTH: usize = 32;
 
@@ -79,7 +79,7 @@ impl Node {
 pub(super) fn check_depth(text: &str, offset: usize, depth: usize) -> Result<(), Error> {
     if depth > MAX_DEPTH {
         let cause = format!("values nest at most {MAX_DEPTH} deep");
-        return Err(Place::of(text, offset).error(cause, "move the deepest ones outwards"));
+        return Err(Location::of(text, offset).error(cause, "move the deepest ones outwards"));
     }
     Ok(())
 }

@@ -26,13 +26,13 @@ pub(super) fn read_all(
     for entry in entries {
         let (title, body) = wording(entry);
         if title.is_none() && entry.id.is_none() {
-            warnings.doubt(&entry.place, "it has neither a title nor an id");
+            warnings.doubt(&entry.location, "it has neither a title nor an id");
         }
         let title = title.or(entry.id.as_deref()).unwrap_or("Untitled").replace(['\r', '\n'], " ");
         let is_marked = is_done(entry, warnings);
         let is_inherited = entry.is_nested && entry.parent.is_some_and(|outer| tasks[outer].done);
         if is_inherited && !is_marked {
-            warnings.add(&entry.place, "it is open, but counts as done because its parent is");
+            warnings.add(&entry.location, "it is open, but counts as done because its parent is");
         }
         tasks.push(Task {
             id: entry.id.clone(),
@@ -40,7 +40,7 @@ pub(super) fn read_all(
             done: is_marked || is_inherited,
             ticks: if is_marked { Vec::new() } else { style.edits(text, entry.node) },
             parent: entry.parent,
-            ..Task::titled(entry.place.clone(), title)
+            ..Task::titled(entry.location.clone(), title)
         });
     }
     tasks
@@ -58,8 +58,8 @@ fn wording<'a>(entry: &Entry<'a>) -> (Option<&'a str>, String) {
         fields::is_extra(name) && !is_title && Some(name.as_str()) != subtasks
     });
     let extras = extras.filter_map(|(name, value)| value.labelled(name));
-    let is_new =
-        |part: &String| !part.is_empty() && (whole_title.is_some() || Some(&**part) != title);
+    let is_used_as_title = |part: &str| whole_title.is_none() && Some(part) == title;
+    let is_new = |part: &String| !part.is_empty() && !is_used_as_title(part);
     (title, Vec::from_iter(details.filter(is_new).chain(extras)).join("\n\n"))
 }
 
@@ -77,7 +77,8 @@ fn is_done(entry: &Entry, warnings: &mut Warnings) -> bool {
     if let Some(value) = unknown
         && !is_done
     {
-        warnings.doubt(&entry.place, format!("its status `{value:.60}` is unknown, so it is open"));
+        warnings
+            .doubt(&entry.location, format!("its status `{value:.60}` is unknown, so it is open"));
     }
     is_done
 }
@@ -121,10 +122,12 @@ impl<'a> DoneStyle<'a> {
 
     /// The value of the field `name` in a finished task.
     fn value(&self, name: &str, is_quoted: bool) -> String {
-        match name {
-            _ if DONE_FLAG.contains(&name) => "true".to_owned(),
-            _ if is_quoted || self.is_yaml => self.word.to_owned(),
-            _ => format!("\"{}\"", self.word),
+        if DONE_FLAG.contains(&name) {
+            "true".to_owned()
+        } else if is_quoted || self.is_yaml {
+            self.word.to_owned()
+        } else {
+            format!("\"{}\"", self.word)
         }
     }
 
@@ -136,11 +139,10 @@ impl<'a> DoneStyle<'a> {
         let is_quoted = text[old.start..].starts_with(['"', '\'']);
         let start = old.start + usize::from(is_quoted);
         // A value that is folded or escaped is not written as it reads, and is left alone.
-        let is_plain = text[start..].starts_with(written);
-        is_plain.then(|| Edit {
-            range: start..start + written.len(),
-            text: self.value(name, is_quoted),
-        })
+        if !text[start..].starts_with(written) {
+            return None;
+        }
+        Some(Edit { range: start..start + written.len(), text: self.value(name, is_quoted) })
     }
 
     /// Adds the field ahead of the task's first, laid out as that is.

@@ -6,7 +6,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
 use super::node::{Node, Value, check_depth};
 use crate::{
-    import::report::Place,
+    import::report::Location,
     plan::error::{Error, Result},
 };
 
@@ -14,7 +14,7 @@ use crate::{
 const LONGEST_ALIAS: usize = 200;
 
 /// A list or a map that has not ended yet. A map's keys and values take turns.
-struct Open {
+struct OpenCollection {
     start: usize,
     is_map: bool,
     nodes: Vec<Node>,
@@ -23,7 +23,7 @@ struct Open {
 /// The one document that lies at `range` in `text`.
 pub(super) fn parse(text: &str, range: Range<usize>) -> Result<Node> {
     let mut cursor = Cursor { text: &text[..range.end], offset: range.start, line: 1, column: 0 };
-    let mut open: Vec<Open> = Vec::new();
+    let mut open: Vec<OpenCollection> = Vec::new();
     let mut anchors = HashMap::new();
     let mut root = None;
     for event in Parser::new_from_str(&text[range.clone()]) {
@@ -34,7 +34,7 @@ pub(super) fn parse(text: &str, range: Range<usize>) -> Result<Node> {
                 let start = cursor.seek(&span.start);
                 check_depth(text, start, open.len())?;
                 let is_map = matches!(event, Event::MappingStart(..));
-                open.push(Open { start, is_map, nodes: Vec::new() });
+                open.push(OpenCollection { start, is_map, nodes: Vec::new() });
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => match open.pop() {
@@ -53,7 +53,7 @@ pub(super) fn parse(text: &str, range: Range<usize>) -> Result<Node> {
                 let start = cursor.seek(&span.start);
                 let Some(scalar) = anchors.get(&anchor) else {
                     let cause = "an alias may stand only for a short text";
-                    return Err(Place::of(text, start).error(cause, "write its value out"));
+                    return Err(Location::of(text, start).error(cause, "write its value out"));
                 };
                 Node { start, value: Value::Text(scalar.clone()) }
             }
@@ -69,7 +69,7 @@ pub(super) fn parse(text: &str, range: Range<usize>) -> Result<Node> {
     Ok(root.unwrap_or(Node { start: range.start, value: Value::Null }))
 }
 
-impl Open {
+impl OpenCollection {
     fn into_node(self) -> Node {
         if !self.is_map {
             return Node { start: self.start, value: Value::List(self.nodes) };
@@ -84,7 +84,7 @@ impl Open {
 }
 
 fn invalid(text: &str, offset: usize, cause: &str) -> Error {
-    Place::of(text, offset)
+    Location::of(text, offset)
         .error(format!("not valid YAML: {cause}"), "mend it; put a value that has `: ` in quotes")
 }
 

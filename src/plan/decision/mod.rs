@@ -100,6 +100,7 @@ pub struct StrategyDecision {
     /// How often it has been superseded.
     #[serde(default, skip_serializing_if = "is_first")]
     pub version: u32,
+    /// See [`Self::lineage`]. Unset, it is the key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) lineage: Option<StepKey>,
 }
@@ -165,7 +166,7 @@ impl StrategyDecision {
         self.lineage.as_ref().unwrap_or(&self.key)
     }
 
-    /// What it says, wherever it stands in the plan.
+    /// The fields that say what to do, without its key or its dependencies.
     pub(crate) fn wording(&self) -> impl Serialize + PartialEq {
         (&self.title, &self.body, &self.input, &self.agent, &self.model, &self.shell, &self.checks)
     }
@@ -175,6 +176,7 @@ impl StrategyDecision {
         self.shell.is_empty() && self.by_hand.is_none() && self.role != Role::Tick
     }
 
+    /// Makes it a new version, for an actor to run again.
     pub(crate) fn supersede(&mut self, guidance: Option<String>, shell: Option<String>) {
         self.version += 1;
         self.skipped = false;

@@ -23,7 +23,7 @@ use crate::plan::{
 pub struct ActorError {
     pub(crate) failure: Box<Failure>,
     pub(crate) source: Option<Source>,
-    /// Whether it is a store's error that may pass.
+    /// Whether it is a store's error that may go away if the call is repeated.
     pub(crate) is_transient: bool,
 }
 
@@ -70,7 +70,7 @@ impl ActorError {
         self
     }
 
-    /// Keeps what the actor consumed and said, in an attempt that failed once it was done.
+    /// Keeps the usage and summary of an actor that succeeded, when its attempt then fails.
     pub(crate) fn after(mut self, outcome: &Outcome) -> Self {
         self.failure.usage = outcome.usage;
         self.failure.summary = outcome.summary().map(str::to_owned);

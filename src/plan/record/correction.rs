@@ -8,7 +8,7 @@ use crate::plan::{
     id::{StepKey, TreeId},
 };
 
-/// A change to a plan's decisions. Whatever it does not reach is kept.
+/// A change to a plan's decisions. Results that it does not affect are kept.
 ///
 /// ```
 /// use planloom::Correction;
@@ -27,6 +27,7 @@ pub struct Correction {
     /// How to read a revised text. Unset, it is read as the plan's text was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
+    /// The version of the plan on which it was previewed.
     #[serde(skip)]
     pub(crate) foreseen_at: Option<u64>,
 }
@@ -115,13 +116,13 @@ impl Correction {
         self
     }
 
-    /// Has it refused unless the plan is still at the `version` on which a person saw what it would do.
+    /// Makes it fail unless the plan is still at `version`, on which a person previewed it.
     #[must_use]
     pub fn foreseen_at(self, version: u64) -> Self {
         Self { foreseen_at: Some(version), ..self }
     }
 
-    /// Replays nothing.
+    /// Runs each step whose input changes again, instead of replaying its changeset.
     #[must_use]
     pub fn rerun_all(self) -> Self {
         Self { rerun_all: true, ..self }

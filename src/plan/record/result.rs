@@ -49,14 +49,20 @@ impl Usage {
         total.cached_input_tokens =
             total.cached_input_tokens.saturating_add(more.cached_input_tokens);
         total.output_tokens = total.output_tokens.saturating_add(more.output_tokens);
-        total.cost_usd = total.cost_usd.into_iter().chain(more.cost_usd).reduce(|a, b| a + b);
+        total.cost_usd = match (total.cost_usd, more.cost_usd) {
+            (Some(so_far), Some(added)) => Some(so_far + added),
+            (so_far, added) => so_far.or(added),
+        };
     }
 }
 
 impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
-        self.cost_usd.map_or(Ok(()), |cost| write!(f, ", ${cost:.4}"))
+        if let Some(cost) = self.cost_usd {
+            write!(f, ", ${cost:.4}")?;
+        }
+        Ok(())
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Settings {
     pub squash: bool,
     /// The branch that the plan starts from and lands on. Unset, it becomes the current one.
     pub target: Option<String>,
-    /// Whether Apply creates that branch if it is missing. One that was not named outright never is.
+    /// Whether Apply creates that branch if it is missing. It never does if `target` was left unset.
     pub create_target: bool,
     /// The command that carries out each step that has no `shell:` line.
     pub agent_cmd: Option<String>,
@@ -126,39 +126,39 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn validate(&self) -> Result<()> {
+        let mut dollars = self.budget.iter().chain(self.price.iter().flatten());
+        let dollars_are_valid = dollars.all(|usd| usd.is_finite() && *usd >= 0.0);
+        let agent_cmd_is_blank =
+            self.agent_cmd.as_ref().is_some_and(|command| command.trim().is_empty());
+        let base_url = self.base_url.as_deref();
+        let url_may_hold_secret = base_url.is_some_and(|url| url.contains(['@', '?', '#']));
+        let url_is_http =
+            base_url.is_none_or(|url| url.starts_with("http://") || url.starts_with("https://"));
+        let folder = Path::new(self.folder.as_deref().unwrap_or_default());
+        let folder_stays_inside =
+            folder.components().all(|part| matches!(part, Component::Normal(_)));
         Error::unless_all([
             (self.jobs > 0, "jobs must be at least 1"),
             (!self.timeout.is_zero(), "timeout must be longer than zero"),
             (!self.silence.is_zero(), "silence must be longer than zero"),
+            (dollars_are_valid, "a budget or a price must be a number of dollars, from 0 up"),
+            (!agent_cmd_is_blank, "the agent command is empty"),
             (
-                (self.budget.iter().chain(self.price.iter().flatten()))
-                    .all(|usd| usd.is_finite() && *usd >= 0.0),
-                "a budget or a price must be a number of dollars, from 0 up",
-            ),
-            (
-                self.agent_cmd.as_ref().is_none_or(|command| !command.trim().is_empty()),
-                "the agent command is empty",
-            ),
-            (
-                self.base_url.iter().all(|url| !url.contains(['@', '?', '#'])),
+                !url_may_hold_secret,
                 "the base URL is stored, so it may hold no user, password or query: give a key as OPENAI_API_KEY",
             ),
-            (
-                self.base_url
-                    .iter()
-                    .all(|url| url.starts_with("http://") || url.starts_with("https://")),
-                "the base URL must start with http:// or https://",
-            ),
-            (
-                (self.folder.iter().flat_map(|folder| Path::new(folder).components()))
-                    .all(|part| matches!(part, Component::Normal(_))),
-                "the folder must be a relative path with no `..`",
-            ),
+            (url_is_http, "the base URL must start with http:// or https://"),
+            (folder_stays_inside, "the folder must be a relative path with no `..`"),
         ])?;
         validate_globs("a file to allow", &self.allow_files)?;
         validate_globs("a cache to keep", &self.keep)?;
-        self.invariants.iter().try_for_each(|rule| rule.protected(&[]).map(drop))?;
-        self.test.iter().try_for_each(TestSettings::validate)
+        for invariant in &self.invariants {
+            invariant.validate()?;
+        }
+        if let Some(test) = &self.test {
+            test.validate()?;
+        }
+        Ok(())
     }
 
     /// The folder that commands run in, in a workspace at `root`.

@@ -41,15 +41,15 @@ impl TestCheck {
 
     /// Its name in a verdict.
     pub fn name(self) -> &'static str {
-        [
-            "collect",
-            "tests",
-            "baseline",
-            "original_tests",
-            "reliability",
-            "coverage_delta",
-            "hollow_tests",
-        ][self as usize]
+        match self {
+            Self::Collect => "collect",
+            Self::Tests => "tests",
+            Self::Baseline => "baseline",
+            Self::OriginalTests => "original_tests",
+            Self::Reliability => "reliability",
+            Self::CoverageDelta => "coverage_delta",
+            Self::HollowTests => "hollow_tests",
+        }
     }
 }
 
@@ -134,7 +134,7 @@ impl TestSettings {
             (!self.checks.is_empty(), "at least one check must be chosen"),
             (self.repeat > 0, "repeat must be at least 1"),
         ])?;
-        // A test's whole name stands for itself, whatever is in it.
+        // An entry with `::` may be a test's exact name, which need not be a valid glob.
         let globs = self.allow_changed_tests.iter().filter(|glob| !glob.contains("::"));
         validate_globs("a test that may be changed", globs)
     }

@@ -143,7 +143,7 @@ impl Verdict {
         }
     }
 
-    /// One measured failure fails it; else one blind check, or none at all, leaves it unmeasured.
+    /// The worst judgement among its checks. With no checks, it is `CouldNotMeasure`.
     pub fn judgement(&self) -> Judgement {
         self.checks.iter().map(|check| check.judgement).max().unwrap_or(Judgement::CouldNotMeasure)
     }
@@ -151,9 +151,10 @@ impl Verdict {
     /// The first check that kept it from passing.
     pub fn cause(&self) -> Option<&Check> {
         let judgement = self.judgement();
-        self.checks
-            .iter()
-            .find(|check| check.judgement == judgement && judgement != Judgement::Passed)
+        if judgement == Judgement::Passed {
+            return None;
+        }
+        self.checks.iter().find(|check| check.judgement == judgement)
     }
 
     /// The verdict in one line.
@@ -182,10 +183,8 @@ impl Verdict {
         };
         let remedy =
             self.cause().map(|check| check.remedy.as_str()).filter(|remedy| !remedy.is_empty());
-        Some(
-            Error::new(kind, format!("the gate {}", self.headline()))
-                .with_hint(remedy.unwrap_or(kind.general_hint())),
-        )
+        let error = Error::new(kind, format!("the gate {}", self.headline()));
+        Some(error.with_hint(remedy.unwrap_or(kind.general_hint())))
     }
 }
 

@@ -55,32 +55,15 @@ impl Address {
         url: &str,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, Source> {
-        let empty_mode = variable("PGSSLMODE").filter(String::is_empty);
-        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
-        // Past such a mark, part of a password would be taken for a name, and so be shown.
+        // With a stray @, part of a password could be taken for a name, and shown in messages.
         let after_host = address.splitn(4, '/').nth(3).unwrap_or_default();
         if after_host.contains('@') || query.contains('@') || address.matches('@').count() > 1 {
             return Err("it has an @ that is not percent-encoded".into());
         }
         let mut parameters = parameters(query)?;
-        for (name, value) in VARIABLES.iter().filter_map(|(name, it)| Some((name, variable(it)?))) {
-            parameters.entry((*name).to_owned()).or_insert(value);
-        }
-        if variable("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
-            parameters.entry("sslmode".to_owned()).or_insert("require".to_owned());
-        }
-        if let Some(mode) = empty_mode {
-            parameters.entry("sslmode".to_owned()).or_insert(mode);
-        }
-        match parameters.get("sslmode") {
-            Some(mode) if mode.is_empty() => return Err("its sslmode is empty".into()),
-            // A service file may demand encryption, and is not read.
-            None if variable("PGSERVICE").is_some() => {
-                return Err("PGSERVICE is not supported; put sslmode in the URL".into());
-            }
-            _ => {}
-        }
+        fill_from_variables(&mut parameters, &variable)?;
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let usual_folder = variable("HOME").map(|home| PathBuf::from(home).join(".postgresql"));
         let (mode, tls) = take_tls(&mut parameters, usual_folder)?;
         let pool_size = parameters.remove("pool_size").map(|size| size.parse::<NonZeroUsize>());
@@ -119,6 +102,36 @@ fn parameters(query: &str) -> Result<Parameters, Source> {
         parameters.insert(name.to_owned(), value.to_owned());
     }
     Ok(parameters)
+}
+
+/// Adds the parameters that the URL leaves out and a variable gives.
+fn fill_from_variables(
+    parameters: &mut Parameters,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Result<(), Source> {
+    // An empty variable counts as unset, except for this one, which is refused below.
+    let empty_mode = variable("PGSSLMODE").filter(String::is_empty);
+    let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+    for (parameter, name) in VARIABLES {
+        if let Some(value) = variable(name) {
+            parameters.entry(parameter.to_owned()).or_insert(value);
+        }
+    }
+    if variable("PGREQUIRESSL").is_some_and(|value| value.starts_with('1')) {
+        parameters.entry("sslmode".to_owned()).or_insert("require".to_owned());
+    }
+    if let Some(mode) = empty_mode {
+        parameters.entry("sslmode".to_owned()).or_insert(mode);
+    }
+    match parameters.get("sslmode") {
+        Some(mode) if mode.is_empty() => return Err("its sslmode is empty".into()),
+        // A service file may demand encryption, and is not read.
+        None if variable("PGSERVICE").is_some() => {
+            return Err("PGSERVICE is not supported; put sslmode in the URL".into());
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Takes the parameters about encryption. `usual_folder` holds the files that none of them names.
@@ -171,13 +184,14 @@ fn take_tls(
 /// `url`, as it may be shown.
 fn without_password(url: &str) -> String {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let address =
-        match address.split_once("://").map(|(scheme, rest)| (scheme, rest.rsplit_once('@'))) {
-            Some((scheme, Some((login, place)))) => {
-                format!("{scheme}://{}@{place}", login.split(':').next().unwrap_or_default())
-            }
-            _ => address.to_owned(),
-        };
+    let address = if let Some((scheme, rest)) = address.split_once("://")
+        && let Some((login, host_and_path)) = rest.rsplit_once('@')
+    {
+        let user = login.split(':').next().unwrap_or_default();
+        format!("{scheme}://{user}@{host_and_path}")
+    } else {
+        address.to_owned()
+    };
     let shown = query.split('&').filter(|pair| !pair.is_empty() && !pair.contains("password="));
     [address, shown.collect::<Vec<_>>().join("&")].join("?").trim_end_matches('?').to_owned()
 }

@@ -19,7 +19,7 @@ use uuid::Uuid;
 
 use self::{
     server::{Params, Server},
-    values::{bytes, json, leased, limit, plan_row, standing, uuids},
+    values::{bytes, json, lease_columns, limit, plan_row, standing_columns, uuids},
 };
 use super::{
     Append, Filter, Lease, PlanRow, Store,
@@ -88,25 +88,26 @@ impl PostgresStore {
         rows.iter().map(|row| plan_row(row).map_err(damaged)).collect()
     }
 
-    /// Runs the statement that `around` makes of the condition for `filter`. Its own `params` come first.
+    /// Turns `filter` into a condition, and runs the `statement` that is built from that.
+    ///
+    /// The parameters of the condition are numbered after `params`.
     async fn matching(
         &self,
         filter: &Filter,
         params: Params<'_>,
-        around: impl FnOnce(&str) -> String,
+        statement: impl FnOnce(&str) -> String,
     ) -> Result<Vec<PlanRow>> {
-        let (before, state) =
-            (filter.before.map(Uuid::from), filter.state.map(|it| it.to_string()));
-        // No id holds anything but these, and `text` could not hold a NUL.
-        let part = filter
-            .id_part
-            .as_ref()
-            .map(|it| it.replace(|c: char| !c.is_ascii_hexdigit() && c != '-', "x"));
-        let (scope, work) = (filter.scope.as_ref().map(String::as_bytes), filter.work.as_ref());
-        let (due_by, except) =
-            (work.map(|it| it.due_by.as_millisecond()), work.map(|it| uuids(&it.except)));
-        let (abilities, busy) =
-            (work.map(|it| bytes(&it.abilities)), work.map(|it| bytes(&it.except_scopes)));
+        let before = filter.before.map(Uuid::from);
+        let state = filter.state.map(|state| state.to_string());
+        // A `text` value cannot hold a NUL, so whatever no id has becomes an `x`, which matches nothing.
+        let is_foreign = |c: char| !c.is_ascii_hexdigit() && c != '-';
+        let part = filter.id_part.as_ref().map(|part| part.replace(is_foreign, "x"));
+        let scope = filter.scope.as_ref().map(String::as_bytes);
+        let work = filter.work.as_ref();
+        let due_by = work.map(|work| work.due_by.as_millisecond());
+        let abilities = work.map(|work| bytes(&work.abilities));
+        let except = work.map(|work| uuids(&work.except));
+        let except_scopes = work.map(|work| bytes(&work.except_scopes));
         let clauses = [
             before.as_ref().map(|it| ("id < ?", it as _)),
             part.as_ref().filter(|it| it.len() >= 4).map(|it| (MAY_BE_NAMED, it as _)),
@@ -118,14 +119,15 @@ impl PostgresStore {
             due_by.as_ref().map(|it| ("due_ms <= ?", it as _)),
             abilities.as_ref().map(|it| ("needs <@ ?", it as _)),
             except.as_ref().map(|it| ("id <> ALL(?)", it as _)),
-            busy.as_ref().map(|it| ("scope <> ALL(?)", it as _)),
+            except_scopes.as_ref().map(|it| ("scope <> ALL(?)", it as _)),
         ];
-        let (mut params, mut condition) = (params.to_vec(), "true".to_owned());
+        let mut params = params.to_vec();
+        let mut condition = "true".to_owned();
         for (clause, value) in clauses.into_iter().flatten() {
             params.push(value);
             condition += &format!(" AND {}", clause.replace('?', &format!("${}", params.len())));
         }
-        self.rows(&around(&condition), &params).await
+        self.rows(&statement(&condition), &params).await
     }
 
     async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
@@ -153,9 +155,12 @@ impl Store for PostgresStore {
                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, clock_timestamp() + make_interval(secs => $12))
                 ON CONFLICT DO NOTHING RETURNING id, version
             ) INSERT INTO planloom.log SELECT id, version, $13, $14, $15 FROM plan RETURNING plan";
-        let (id, batch, holder) = (Uuid::from(row.id), Batch::encode(first)?, row.holder.as_ref());
-        let (scope, key) = (row.scope.as_bytes(), row.key.as_ref().map(String::as_bytes));
-        let (standing, state, due) = standing(first);
+        let id = Uuid::from(row.id);
+        let batch = Batch::encode(first)?;
+        let holder = row.holder.as_ref();
+        let scope = row.scope.as_bytes();
+        let key = row.key.as_ref().map(String::as_bytes);
+        let (standing, state, due) = standing_columns(first);
         let ttl = holder.map(|it| it.expires_at.duration_since(row.created_at).as_secs_f64());
         let params: Params = &[
             &id,
@@ -209,10 +214,9 @@ impl Store for PostgresStore {
         let version: i64 =
             rows.first().and_then(|row| row.try_get(0).ok()).ok_or_else(|| PlanRow::missing(id))?;
         let batch = |row: &Row| {
-            let (version, command) = (row.try_get(1).ok()?, row.try_get(2).ok()?);
             Some(Batch {
-                version,
-                command,
+                version: row.try_get(1).ok()?,
+                command: row.try_get(2).ok()?,
                 at_ns: row.try_get(3).ok()?,
                 events: row.try_get(4).ok()?,
             })
@@ -229,11 +233,8 @@ impl Store for PostgresStore {
         let statement = format!(
             "UPDATE planloom.plans SET {CLAIM} WHERE id = $3 AND ({IS_FREE} OR holder = $1) RETURNING {ROW}"
         );
-        match self
-            .rows(&statement, &[&json(owner), &ttl.as_secs_f64(), &Uuid::from(id)])
-            .await?
-            .pop()
-        {
+        let params: Params = &[&json(owner), &ttl.as_secs_f64(), &Uuid::from(id)];
+        match self.rows(&statement, params).await?.pop() {
             Some(row) => Ok(row.lease()),
             // The server has found the lease to be live, whatever this machine's clock says.
             None => {
@@ -266,16 +267,17 @@ impl Store for PostgresStore {
         let statement = format!(
             "UPDATE planloom.plans SET expires_at = clock_timestamp() + make_interval(secs => $3) WHERE {IS_LEASED} RETURNING id"
         );
-        let (id, epoch) = leased(lease);
-        match self.server.query(&statement, &[&id, &epoch, &ttl.as_secs_f64()]).await?.len() {
-            0 => Err(self.refusal(lease.plan_id, |row| row.check(lease)).await),
-            _ => Ok(()),
+        let (id, epoch) = lease_columns(lease);
+        let renewed = self.server.query(&statement, &[&id, &epoch, &ttl.as_secs_f64()]).await?;
+        if renewed.is_empty() {
+            return Err(self.refusal(lease.plan_id, |row| row.check(lease)).await);
         }
+        Ok(())
     }
 
     async fn release(&self, lease: &Lease) -> Result<()> {
-        let (statement, (id, epoch)) =
-            (format!("UPDATE planloom.plans SET holder = NULL WHERE {IS_LEASED}"), leased(lease));
+        let statement = format!("UPDATE planloom.plans SET holder = NULL WHERE {IS_LEASED}");
+        let (id, epoch) = lease_columns(lease);
         self.server.query(&statement, &[&id, &epoch]).await.map(drop)
     }
 
@@ -287,8 +289,9 @@ impl Store for PostgresStore {
                 WHERE {IS_LEASED} AND version = $3 RETURNING id, version
             ) INSERT INTO planloom.log SELECT id, version, $9, $10, $11 FROM plan RETURNING plan"
         );
-        let ((id, epoch), batch, (standing, state, due)) =
-            (leased(lease), Batch::encode(append)?, standing(append));
+        let (id, epoch) = lease_columns(lease);
+        let batch = Batch::encode(append)?;
+        let (standing, state, due) = standing_columns(append);
         let params: Params = &[
             &id,
             &epoch,
@@ -302,18 +305,18 @@ impl Store for PostgresStore {
             &batch.at_ns,
             &batch.events,
         ];
-        let is_repeat =
-            "SELECT FROM planloom.log WHERE plan = $1 AND version = $2 AND command = $3";
-        if self.server.query(&statement, params).await?.is_empty()
-            && self
-                .server
-                .query(is_repeat, &[&id, &batch.version, &batch.command])
-                .await?
-                .is_empty()
-        {
-            return Err(self.refusal(lease.plan_id, |row| row.append(lease, append)).await);
+        let appended = self.server.query(&statement, params).await?;
+        if !appended.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let find_same =
+            "SELECT FROM planloom.log WHERE plan = $1 AND version = $2 AND command = $3";
+        let same = self.server.query(find_same, &[&id, &batch.version, &batch.command]).await?;
+        let is_repeat = !same.is_empty();
+        if is_repeat {
+            return Ok(());
+        }
+        Err(self.refusal(lease.plan_id, |row| row.append(lease, append)).await)
     }
 
     async fn request_cancel(&self, id: PlanId) -> Result<()> {
@@ -329,7 +332,7 @@ impl Store for PostgresStore {
             "WITH gone AS (DELETE FROM planloom.plans WHERE {IS_LEASED} RETURNING id)
             DELETE FROM planloom.log USING gone WHERE plan = gone.id"
         );
-        let (id, epoch) = leased(lease);
+        let (id, epoch) = lease_columns(lease);
         self.server.query(&statement, &[&id, &epoch]).await?;
         match self.row(lease.plan_id).await {
             Err(gone) if gone.kind() == ErrorKind::NotFound => Ok(()),
@@ -347,7 +350,9 @@ impl Store for PostgresStore {
 
 impl Drop for PostgresStore {
     fn drop(&mut self) {
-        self.listener.get().into_iter().for_each(AbortHandle::abort);
+        if let Some(listener) = self.listener.get() {
+            listener.abort();
+        }
     }
 }
 

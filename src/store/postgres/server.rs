@@ -40,7 +40,7 @@ impl Server {
     /// Connects to nothing yet.
     pub(super) fn at(url: &str) -> Result<Self> {
         Self::read(url).map_err(|cause| {
-            Error::validation(format!("the store's URL cannot be used: {}", chain(&*cause))).with_hint(
+            Error::validation(format!("the store's URL cannot be used: {}", with_causes(&*cause))).with_hint(
                 "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with marks in the password percent-encoded",
             )
         })
@@ -75,16 +75,19 @@ impl Server {
     /// There, one client could run another's prepared statement of the same name.
     pub(super) async fn refuse_transaction_pooler(&self) -> Result<()> {
         let second = tokio::time::timeout(SECOND_CONNECTION, self.config.connect(self.tls.clone()));
-        let (first, second) = tokio::join!(self.with_client(async |it| backend(it).await), second);
+        let (first, second) =
+            tokio::join!(self.with_client(async |it| backend_pid(it).await), second);
         let first = first?;
         // If the server allows no more connections, it is not sharing them.
         let Ok(Ok((second, connection))) = second else { return Ok(()) };
         let talking = tokio::spawn(connection);
-        let other = tokio::time::timeout(SECOND_CONNECTION, backend(&second)).await;
-        let again = self.with_client(async |client| backend(client).await).await?;
+        let other = tokio::time::timeout(SECOND_CONNECTION, backend_pid(&second)).await;
+        let again = self.with_client(async |client| backend_pid(client).await).await?;
         drop(second);
         _ = tokio::time::timeout(SECOND_CONNECTION, talking).await;
-        if again == first && !matches!(other, Ok(Ok(other)) if other == first) {
+        let keeps_its_backend = again == first;
+        let shares_its_backend = matches!(other, Ok(Ok(other)) if other == first);
+        if keeps_its_backend && !shares_its_backend {
             return Ok(());
         }
         Err(self.error("it is behind a pooler in transaction mode").with_hint(
@@ -113,18 +116,20 @@ impl Server {
             PoolError::Backend(cause) | PoolError::PostCreateHook(HookError::Backend(cause)) => {
                 self.failure(&cause)
             }
-            _ => self.silence(),
+            _ => self.timed_out(),
         })?;
-        let answer = tokio::time::timeout(ANSWER_TIMEOUT, call(&client)).await;
-        let answer = answer
-            .map_or_else(|_| Err(self.silence()), |it| it.map_err(|cause| self.failure(&cause)));
+        let answer = match tokio::time::timeout(ANSWER_TIMEOUT, call(&client)).await {
+            Ok(answer) => answer.map_err(|cause| self.failure(&cause)),
+            Err(_) => Err(self.timed_out()),
+        };
+        // The connection may be broken, so it does not go back to the pool.
         if answer.as_ref().is_err_and(Error::is_transient) {
             drop(deadpool_postgres::Client::take(client));
         }
         answer
     }
 
-    /// Wakes `woken` at each notification, and after each break, in which one may have been missed.
+    /// Wakes `woken` at each notification, and after each reconnection, since one may have been missed.
     pub(super) async fn listen(self, woken: Arc<Notify>) {
         loop {
             if let Ok((client, mut connection)) = self.config.connect(self.tls.clone()).await {
@@ -136,32 +141,31 @@ impl Server {
                         }
                     }
                 };
-                tokio::join!(hear, async {
-                    _ = tokio::time::timeout(
-                        ANSWER_TIMEOUT,
-                        client.batch_execute("LISTEN planloom"),
-                    )
-                    .await;
+                let subscribe = async {
+                    let listen = client.batch_execute("LISTEN planloom");
+                    _ = tokio::time::timeout(ANSWER_TIMEOUT, listen).await;
                     woken.notify_one();
-                });
+                };
+                tokio::join!(hear, subscribe);
             }
             tokio::time::sleep(RECONNECT).await;
         }
     }
 
-    fn silence(&self) -> Error {
+    fn timed_out(&self) -> Error {
         self.error("it did not answer in time").transient()
     }
 
     fn failure(&self, cause: &tokio_postgres::Error) -> Error {
         let Some(refusal) = cause.as_db_error() else {
-            return self.error(&chain(cause)).transient();
+            return self.error(&with_causes(cause)).transient();
         };
-        let (error, code) = (self.error(refusal.message()), refusal.code().code());
+        let error = self.error(refusal.message());
+        let code = refusal.code().code();
         // A broken connection, a rollback, too many clients, a shutdown, or a standby after a failover.
-        let may_pass =
+        let is_transient =
             ["08", "40", "53300", "57", "25006"].iter().any(|class| code.starts_with(class));
-        if may_pass { error.transient() } else { error }
+        if is_transient { error.transient() } else { error }
     }
 
     pub(super) fn error(&self, cause: &str) -> Error {
@@ -172,7 +176,7 @@ impl Server {
 }
 
 /// The id of the server's process that answers `client` just now. It prepares no statement.
-async fn backend(client: &Client) -> Result<Option<String>, tokio_postgres::Error> {
+async fn backend_pid(client: &Client) -> Result<Option<String>, tokio_postgres::Error> {
     let messages = client.simple_query("SELECT pg_backend_pid()").await?;
     Ok(messages.iter().find_map(|message| match message {
         SimpleQueryMessage::Row(row) => row.get(0).map(str::to_owned),
@@ -181,7 +185,7 @@ async fn backend(client: &Client) -> Result<Option<String>, tokio_postgres::Erro
 }
 
 /// An error with its causes, which this client leaves out of its own message.
-fn chain(error: &(dyn std::error::Error + 'static)) -> String {
+fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
     let causes = successors(Some(error), |&error| error.source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -40,9 +40,9 @@ pub(super) struct Tls {
     pub identity: Option<(PathBuf, PathBuf)>,
 }
 
-/// Whom a server must prove itself to.
+/// Which root certificates a server's own must lead to.
 pub(super) enum Trust {
-    /// Nobody: the connection is only encrypted.
+    /// None: any server is accepted, and the connection is only encrypted.
     Anyone,
     System,
     File {
@@ -204,9 +204,10 @@ fn has_only_common_name(certificate: &Certificate, host: &str) -> bool {
     let body = &certificate.tbs_certificate;
     let mut extensions = body.extensions.iter().flatten();
     let mut names = body.subject.0.iter().flat_map(|part| part.0.iter());
-    extensions.all(|extension| extension.extn_id != ID_CE_SUBJECT_ALT_NAME)
-        && (names.find(|name| name.oid == COMMON_NAME))
-            .is_some_and(|name| name.value.value().eq_ignore_ascii_case(host.as_bytes()))
+    let has_other_names = extensions.any(|extension| extension.extn_id == ID_CE_SUBJECT_ALT_NAME);
+    let common_name = names.find(|name| name.oid == COMMON_NAME);
+    !has_other_names
+        && common_name.is_some_and(|name| name.value.value().eq_ignore_ascii_case(host.as_bytes()))
 }
 
 /// Whether the key of `signer` made `signature`, by any of `algorithms`.

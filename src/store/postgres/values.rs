@@ -26,11 +26,13 @@ pub(super) fn plan_row(row: &Row) -> Result<PlanRow, Source> {
     })
 }
 
-pub(super) fn standing(Append { standing, .. }: &Append) -> (String, String, Option<i64>) {
+/// The values of `standing`, `state` and `due_ms`.
+pub(super) fn standing_columns(Append { standing, .. }: &Append) -> (String, String, Option<i64>) {
     (json(standing), standing.state.to_string(), standing.due.map(|due| due.as_millisecond()))
 }
 
-pub(super) fn leased(lease: &Lease) -> (Uuid, i64) {
+/// The values of `id` and `epoch`.
+pub(super) fn lease_columns(lease: &Lease) -> (Uuid, i64) {
     (lease.plan_id.into(), lease.epoch as i64)
 }
 

@@ -38,31 +38,36 @@ pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     let refuse = |what: &str, hint: &str| {
         Err(Error::new(ErrorKind::Store, format!("{} {what}", path.display())).with_hint(hint))
     };
-    let elsewhere = "restore it from a backup, or name a file that does not exist yet";
+    let restore_hint = "restore it from a backup, or name a file that does not exist yet";
     let length = path.metadata().map_err(Error::io("read", path))?.len();
     // SQLite would take an empty file for a new database, and delete the journal beside it.
     if length == 0 {
-        return refuse("is empty, so it is not a planloom store or has been truncated", elsewhere);
+        return refuse(
+            "is empty, so it is not a planloom store or has been truncated",
+            restore_hint,
+        );
     }
     // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
     if !length.is_multiple_of(PAGE_SIZE) && !beside(path, "-wal").exists() {
-        return refuse("is damaged, or is not a planloom store: it ends in mid-page", elsewhere);
+        return refuse("is damaged, or is not a planloom store: it ends in mid-page", restore_hint);
     }
     let failed = |cause| failure(path, &cause);
     let db = connect(path).map_err(failed)?;
     let header =
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
-    match (header("application_id")? == kind.application_id, header("user_version")?) {
-        (true, FORMAT) => {
-            prepare(&db).map_err(failed)?;
-            for file in [path.to_owned(), beside(path, "-wal"), beside(path, "-shm")] {
-                private::restrict(&file);
-            }
-            Ok(db)
-        }
-        (true, format) => Err(too_new(path.display(), format)),
-        _ => refuse("is another program's database, not a planloom store", elsewhere),
+    let application_id = header("application_id")?;
+    let format = header("user_version")?;
+    if application_id != kind.application_id {
+        return refuse("is another program's database, not a planloom store", restore_hint);
     }
+    if format != FORMAT {
+        return Err(too_new(path.display(), format));
+    }
+    prepare(&db).map_err(failed)?;
+    for file in [path.to_owned(), beside(path, "-wal"), beside(path, "-shm")] {
+        private::restrict(&file);
+    }
+    Ok(db)
 }
 
 /// One of the files that SQLite keeps beside the store.

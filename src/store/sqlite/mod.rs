@@ -20,7 +20,7 @@ use crate::{
     plan::{error::Result, id::PlanId},
 };
 
-/// "plnl", and its tables.
+/// Its application id spells "plnl".
 const STORE: Kind = Kind { application_id: 0x706c_6e6c, schema: tables::SCHEMA };
 
 /// A [`Store`] in one SQLite file, which several processes may share.
@@ -70,7 +70,8 @@ impl SqliteStore {
 #[async_trait]
 impl Store for SqliteStore {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
-        let (row, batch) = (row.clone(), Batch::encode(first)?);
+        let row = row.clone();
+        let batch = Batch::encode(first)?;
         self.writer.write(move |db| tables::create(db, &row, &batch).map(Ok)).await
     }
 
@@ -94,7 +95,9 @@ impl Store for SqliteStore {
         owner: &Owner,
         ttl: Duration,
     ) -> Result<Vec<PlanRow>> {
-        let (filter, owner, clock) = (filter.clone(), owner.clone(), self.clock);
+        let filter = filter.clone();
+        let owner = owner.clone();
+        let clock = self.clock;
         let claim = move |mut row: PlanRow| {
             row.claim(&owner, clock.now(), clock.after(ttl)).is_ok().then_some(row)
         };
@@ -107,12 +110,14 @@ impl Store for SqliteStore {
     }
 
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
-        let (owner, clock) = (owner.clone(), self.clock);
+        let owner = owner.clone();
+        let clock = self.clock;
         self.update(id, move |row| row.claim(&owner, clock.now(), clock.after(ttl))).await
     }
 
     async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
-        let (lease, clock) = (*lease, self.clock);
+        let lease = *lease;
+        let clock = self.clock;
         self.update(lease.plan_id, move |row| row.renew(&lease, clock.after(ttl))).await
     }
 
@@ -126,7 +131,9 @@ impl Store for SqliteStore {
     }
 
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
-        let (lease, append, batch) = (*lease, append.clone(), Batch::encode(append)?);
+        let batch = Batch::encode(append)?;
+        let lease = *lease;
+        let append = append.clone();
         self.writer.write(move |db| tables::append(db, &lease, &append, &batch)).await
     }
 

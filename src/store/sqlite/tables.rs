@@ -43,27 +43,23 @@ const MAY_BE_NAMED: &str = "number IN (
     SELECT number FROM plans WHERE id BETWEEN ?1 AND ?1 || '~'
     UNION ALL SELECT number FROM plans WHERE substr(id, -4) = substr(?1, -4))";
 
-fn insert(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
+fn insert_batch(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
     let Batch { version, command, at_ns, events } = batch;
     let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
     insert.execute(params![plan, version, command.as_bytes(), at_ns, events]).map(drop)
 }
 
 pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
-    let (id, Standing { state, due, .. }) = (row.id.to_string(), row.standing);
+    let id = row.id.to_string();
+    let state = row.standing.state.to_string();
+    let is_due = row.standing.due.is_some();
     let mut add = db.prepare_cached(
         "INSERT INTO plans (id, scope, key, state, is_due, row) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
     )?;
-    if add.execute(params![
-        id,
-        row.scope,
-        row.key,
-        state.to_string(),
-        due.is_some(),
-        to_json(row)?
-    ])? > 0
-    {
-        return insert(db, db.last_insert_rowid(), first).map(|()| row.id);
+    let added = add.execute(params![id, row.scope, row.key, state, is_due, to_json(row)?])?;
+    if added > 0 {
+        insert_batch(db, db.last_insert_rowid(), first)?;
+        return Ok(row.id);
     }
     let mut earlier =
         db.prepare_cached("SELECT row FROM plans WHERE id = ? OR (scope = ? AND key = ?)")?;
@@ -88,8 +84,12 @@ pub(super) fn claim_next(
     filter: &Filter,
     claim: impl Fn(PlanRow) -> Option<PlanRow>,
 ) -> rusqlite::Result<Vec<PlanRow>> {
-    let claimed = matching(db, filter, "ASC", claim)?.into_iter();
-    claimed.map(|(number, row)| save(db, number, &row).map(|()| row)).collect()
+    let mut claimed = Vec::new();
+    for (number, row) in matching(db, filter, "ASC", claim)? {
+        save(db, number, &row)?;
+        claimed.push(row);
+    }
+    Ok(claimed)
 }
 
 /// The statement only narrows the search to an index. The filter itself says what matches.
@@ -114,8 +114,12 @@ fn matching(
         "SELECT number, row FROM plans WHERE {first}{condition} ORDER BY id {order}"
     ))?;
     let rows = select.query_map(params_from_iter(values), |found| {
-        let (number, StoredRow(row)) = (found.get(0)?, found.get(1)?);
-        Ok(Some(row).filter(|row| filter.matches(row)).and_then(&take).map(|row| (number, row)))
+        let number = found.get(0)?;
+        let StoredRow(row) = found.get(1)?;
+        if !filter.matches(&row) {
+            return Ok(None);
+        }
+        Ok(take(row).map(|row| (number, row)))
     })?;
     rows.filter_map(Result::transpose).take(filter.limit.unwrap_or(usize::MAX)).collect()
 }
@@ -168,7 +172,8 @@ pub(super) fn update<T>(
 
 pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
     with_row(db, lease.plan_id, |number, mut row| {
-        let (before, Standing { state, due, .. }) = (row.standing, append.standing);
+        let before = row.standing;
+        let Standing { state, due, .. } = append.standing;
         if let Err(refusal) = row.append(lease, append) {
             let mut same = db.prepare_cached(
                 "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
@@ -179,11 +184,11 @@ pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Ba
         }
         save(db, number, &row)?;
         // Only when they change, since each index that is written is one more page to sync.
-        if (state, due.is_some()) != (before.state, before.due.is_some()) {
+        if state != before.state || due.is_some() != before.due.is_some() {
             db.prepare_cached("UPDATE plans SET state = ?, is_due = ? WHERE number = ?")?
                 .execute(params![state.to_string(), due.is_some(), number])?;
         }
-        insert(db, number, batch).map(Ok)
+        insert_batch(db, number, batch).map(Ok)
     })
 }
 
@@ -192,7 +197,10 @@ fn with_row<T>(
     id: PlanId,
     act: impl FnOnce(i64, PlanRow) -> Answer<T>,
 ) -> Answer<T> {
-    row(db, id)?.map_or_else(|missing| Ok(Err(missing)), |(number, row)| act(number, row))
+    match row(db, id)? {
+        Ok((number, row)) => act(number, row),
+        Err(missing) => Ok(Err(missing)),
+    }
 }
 
 fn save(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {

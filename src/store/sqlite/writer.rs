@@ -15,13 +15,13 @@ use crate::plan::error::{Error, ErrorKind, Result};
 
 // Waking two threads can cost as much as a sync on a fast disk. So a caller that is alone stays awake
 // for its answer, and the writer for its next job, for this long at most.
-const CALLER_LINGERS: Duration = Duration::from_micros(500);
-const WRITER_LINGERS: Duration = Duration::from_micros(100);
+const CALLER_SPINS_FOR: Duration = Duration::from_micros(500);
+const WRITER_SPINS_FOR: Duration = Duration::from_micros(100);
 
 /// The outer error is SQLite's, and undoes the whole group. The inner is a refusal, made before any write.
 pub(crate) type Answer<T> = rusqlite::Result<Result<T>>;
 
-/// Runs some statements, and returns how to tell the caller once their fate is known.
+/// Runs some statements, and returns a reply to send to the caller once they are committed.
 type Work = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Reply> + Send>;
 type Reply = Box<dyn FnOnce() + Send>;
 
@@ -77,15 +77,21 @@ impl Writer {
         writes: bool,
         work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
-        let ((answer, answered), (failed, failure)) = (oneshot::channel(), oneshot::channel());
-        let work: Work =
-            Box::new(|db| work(db).map(|value| Box::new(|| drop(answer.send(value))) as Reply));
+        let (answer, answered) = oneshot::channel();
+        let (failed, failure) = oneshot::channel();
+        let work: Work = Box::new(|db| {
+            let value = work(db)?;
+            let reply: Reply = Box::new(|| drop(answer.send(value)));
+            Ok(reply)
+        });
         if let Some((jobs, _)) = &self.running {
             _ = jobs.send(Job { writes, work, failed });
         }
-        let (callers, sent) = (Arc::clone(&self.callers), Instant::now());
+        let callers = Arc::clone(&self.callers);
+        let sent = Instant::now();
+        // The writer holds one clone, and this caller the other.
         let is_alone = || Arc::strong_count(&callers) == 2;
-        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_LINGERS {
+        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_SPINS_FOR {
             // The writer may need this core, and other tasks this thread.
             thread::yield_now();
             tokio::task::yield_now().await;
@@ -118,15 +124,24 @@ fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
                 continue;
             }
             // Reads run between transactions, so they see only what is durable.
-            work(db).map_or_else(|cause| drop(failed.send(failure(path, &cause))), |reply| reply());
+            match work(db) {
+                Ok(reply) => reply(),
+                Err(cause) => _ = failed.send(failure(path, &cause)),
+            }
         }
         let (works, failed): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         match commit(db, works) {
-            Ok(replies) => replies.into_iter().for_each(|reply| reply()),
+            Ok(replies) => {
+                for reply in replies {
+                    reply();
+                }
+            }
             Err(cause) => {
                 // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
                 _ = db.execute_batch("ROLLBACK");
-                failed.into_iter().for_each(|failed| drop(failed.send(failure(path, &cause))));
+                for caller in failed {
+                    _ = caller.send(failure(path, &cause));
+                }
             }
         }
     }
@@ -134,7 +149,7 @@ fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
 
 fn next_job(queue: &mpsc::Receiver<Job>) -> Option<Job> {
     let idle_since = Instant::now();
-    while idle_since.elapsed() < WRITER_LINGERS {
+    while idle_since.elapsed() < WRITER_SPINS_FOR {
         match queue.try_recv() {
             Ok(job) => return Some(job),
             Err(_) => thread::yield_now(),

@@ -106,7 +106,8 @@ async fn in_execute(host: &mut Host) {
 
 #[given("a worker that began to execute it, and lost its lease")]
 async fn processing(host: &mut Host) {
-    let (id, actor) = (host.id().await, Arc::new(Stuck::default()));
+    let id = host.id().await;
+    let actor = Arc::new(Stuck::default());
     let worker = PlanExecutor::builder().lifecycle_service(Arc::new(host.lifecycle.clone()));
     let worker = worker.execute_actor(actor.clone()).build().unwrap();
     tokio::select! {
@@ -119,7 +120,9 @@ async fn processing(host: &mut Host) {
 #[given(regex = r#"^the host's own lifecycle service, which holds (?:no root|the root "(.+)")$"#)]
 fn own_lifecycle(host: &mut Host, root: String) {
     let mut strategy = StoredStrategy::default();
-    strategy.decision_root_id = (!root.is_empty()).then(|| root.into());
+    if !root.is_empty() {
+        strategy.decision_root_id = Some(root.into());
+    }
     let own = OwnLifecycle { log: host.lifecycle.clone(), strategy: strategy.into() };
     host.own_lifecycle = Some(Arc::new(own));
 }

@@ -99,7 +99,7 @@ impl ErrorRecovery for Recovery {
     }
 
     fn retry_delay(&self, policy: &RetryPolicy, record: &FailureRecord) -> Option<Duration> {
-        PolicyRecovery.retry_delay(policy, record).filter(|_| self.grants_retries)
+        if self.grants_retries { PolicyRecovery.retry_delay(policy, record) } else { None }
     }
 }
 

@@ -38,7 +38,9 @@ fn only_decision(host: &mut Host, title: String) {
 fn rooted(host: &mut Host) {
     let (root, others) = host.decisions.split_first().unwrap();
     assert_eq!(root.parent, None);
-    others.iter().for_each(|other| assert_eq!(other.parent.as_ref(), Some(&root.key)));
+    for other in others {
+        assert_eq!(other.parent.as_ref(), Some(&root.key));
+    }
 }
 
 #[then(expr = "the first decision has the key {string}")]
@@ -61,7 +63,8 @@ fn invariants(host: &mut Host, count: usize) {
 
 #[then(expr = "the listener heard, among other events, {string}")]
 fn heard(host: &mut Host, names: String) {
-    let (names, mut heard) = (list(&names), host.heard.entries());
+    let names = list(&names);
+    let mut heard = host.heard.entries();
     heard.retain(|name| names.contains(name));
     assert_eq!(heard, names);
 }
@@ -69,7 +72,8 @@ fn heard(host: &mut Host, names: String) {
 #[then(expr = "the lifecycle saw {string}")]
 async fn saw(host: &mut Host, names: String) {
     let log = host.store.load(host.id.unwrap(), 0).await.unwrap();
-    let (names, mut seen) = (list(&names), Vec::from_iter(log.iter().map(|it| it.event.name())));
+    let names = list(&names);
+    let mut seen = Vec::from_iter(log.iter().map(|it| it.event.name()));
     seen.retain(|name| names.contains(name));
     assert_eq!(seen, names, "{:?}", host.error);
 }
@@ -130,14 +134,19 @@ fn has_runtime(host: &mut Host, expected: bool) {
 
 #[then(regex = "^changeset_store is (none|the context's own)$")]
 fn changeset_store(host: &mut Host, expected: String) {
-    let own = (expected != "none").then(|| host.context.as_ref().unwrap().changeset_store());
+    let own = if expected == "none" {
+        None
+    } else {
+        Some(host.context.as_ref().unwrap().changeset_store())
+    };
     let own = own.map(|store| Arc::as_ptr(store).cast::<()>());
     assert_eq!(host.executor().changeset_store().map(|store| Arc::as_ptr(store).cast::<()>()), own);
 }
 
 #[then(regex = "^execution_context is (none|that context)$")]
 fn execution_context(host: &mut Host, expected: String) {
-    let given = (expected != "none").then(|| Arc::as_ptr(host.context.as_ref().unwrap()));
+    let given =
+        if expected == "none" { None } else { Some(Arc::as_ptr(host.context.as_ref().unwrap())) };
     assert_eq!(host.executor().execution_context().map(Arc::as_ptr), given);
 }
 

@@ -58,7 +58,8 @@ async fn run_phase(host: &mut Host, phase: &str, id: PlanId) {
     if phase == "execute" {
         host.executed = host.note(eventually(executor.run_execute(id)).await);
     } else if let Some(result) = host.note(eventually(executor.run_strategize(id)).await) {
-        (host.decisions, host.invariants) = (result.decisions, result.invariants);
+        host.decisions = result.decisions;
+        host.invariants = result.invariants;
     }
 }
 

@@ -92,8 +92,8 @@ fn commands(host: &mut Host) {
 
 #[given("a listener that looks in the file each time that it hears an event")]
 fn listener(host: &mut Host) {
-    let (store, heard) =
-        (Arc::new(SqliteStore::open(host.database()).unwrap()), host.heard.clone());
+    let store = Arc::new(SqliteStore::open(host.database()).unwrap());
+    let heard = host.heard.clone();
     let runtime = tokio::runtime::Handle::current();
     let listener = move |id: PlanId, event: &Recorded| {
         // The engine is held up until the look is over, so a write that came later would be missed.

@@ -48,7 +48,8 @@ fn caps(host: &mut Host, all: usize, each: usize) {
 
 #[when(regex = "^the host drops (the plan's handle|the run's future) while a step is at work$")]
 async fn drops(host: &mut Host, what: String) {
-    let (engine, id) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    let id = host.id().await;
     let run =
         if what.ends_with("handle") { engine.start(id).boxed() } else { engine.run(id).boxed() };
     tokio::select! {
@@ -64,11 +65,14 @@ fn release(host: &mut Host) {
 
 #[when(regex = "^the host shuts down, and the (step ends in time|grace runs out)$")]
 async fn shuts_down(host: &mut Host, how: String) {
-    let (engine, in_time) = (host.engine(), how.starts_with("step"));
+    let engine = host.engine();
+    let in_time = how.starts_with("step");
     let shutdown = engine.shutdown(Duration::from_millis(if in_time { 50_000 } else { 20 }));
     let finish = async {
         tokio::time::sleep(Duration::from_millis(100)).await;
-        in_time.then(|| host.worker.may_finish.cancel());
+        if in_time {
+            host.worker.may_finish.cancel();
+        }
     };
     tokio::join!(eventually(shutdown), finish);
     assert_eq!(engine.row(host.id().await).await.unwrap().holder, None);
@@ -76,7 +80,8 @@ async fn shuts_down(host: &mut Host, how: String) {
 
 #[when(expr = "the host shuts down while {string} waits for its retry")]
 async fn shuts_down_in_a_wait(host: &mut Host, key: String) {
-    let (engine, id) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    let id = host.id().await;
     drop(engine.start(id));
     until(async || engine.plan(id).await.unwrap().step(&key).is_some_and(|it| it.failures > 0))
         .await;
@@ -92,7 +97,8 @@ async fn recovers(host: &mut Host) {
 
 #[when("a worker has run until it has let the plan go")]
 async fn parks(host: &mut Host) {
-    let (engine, _) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    host.id().await; // Creates the plan.
     eventually(Worker::new(&engine).run(|_, _| engine.interrupt())).await.unwrap();
 }
 
@@ -124,7 +130,8 @@ async fn drives(
     few: usize,
     second: String,
 ) {
-    let (engine, mut ids) = (host.engine(), Vec::new());
+    let engine = host.engine();
+    let mut ids = Vec::new();
     for scope in [vec![first; many], vec![second; few]].concat() {
         ids.push(engine.scoped(scope).create(host.spec.clone()).await.unwrap().id());
     }
@@ -137,7 +144,8 @@ async fn drives(
 
 #[then("in time the plan is complete")]
 async fn completes(host: &mut Host) {
-    let (engine, id) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    let id = host.id().await;
     until(async || engine.row(id).await.unwrap().standing.state == State::Complete).await;
 }
 
@@ -146,7 +154,8 @@ async fn unheld(host: &mut Host, due: String) {
     let row = host.engine().row(host.id().await).await.unwrap();
     let minutes =
         row.standing.due.map(|due| (due.duration_since(Timestamp::now()).as_secs() + 30) / 60);
-    assert_eq!((row.holder, minutes), (None, (due != "not due").then_some(60)));
+    assert_eq!(row.holder, None);
+    assert_eq!(minutes, if due == "not due" { None } else { Some(60) });
 }
 
 #[then("nothing has happened to the plan")]
@@ -169,7 +178,8 @@ fn told(host: &mut Host, scope: String) {
 
 #[then(expr = "to the tenant {string}, every call says that there is no such plan")]
 async fn hidden(host: &mut Host, scope: String) {
-    let (plan, id) = (host.plan().await, host.id().await);
+    let plan = host.plan().await;
+    let id = host.id().await;
     for other in [
         host.new_engine().scoped(&scope),
         host.engine().scoped(&scope),

@@ -16,7 +16,8 @@ async fn create(host: &mut Host) {
 
 #[when(regex = "^the host (runs|applies|cancels) the plan(?: again)?$")]
 async fn call(host: &mut Host, verb: String) {
-    let (engine, id) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    let id = host.id().await;
     let outcome = match verb.as_str() {
         "runs" => eventually(engine.run(id)).await,
         "applies" => eventually(engine.apply(id)).await,
@@ -43,7 +44,8 @@ async fn typed(host: &mut Host) {
 
 #[when("the host runs the plan until a step hangs")]
 async fn start(host: &mut Host) {
-    let (engine, id) = (host.engine(), host.id().await);
+    let engine = host.engine();
+    let id = host.id().await;
     host.background = Some(tokio::spawn(async move { engine.run(id).await }));
     eventually(host.worker.hanging.notified()).await;
 }
@@ -83,7 +85,8 @@ async fn many(host: &mut Host, count: usize) {
     *host.worker.meeting.lock().unwrap() = Some(Arc::new(Barrier::new(count)));
     let mut runs = JoinSet::new();
     for _ in 0..count {
-        let (engine, spec) = (host.engine(), host.spec.clone());
+        let engine = host.engine();
+        let spec = host.spec.clone();
         runs.spawn(async move { engine.run(engine.create(spec).await?.id()).await });
     }
     host.error = eventually(runs.join_all()).await.into_iter().find_map(Result::err);

@@ -72,9 +72,11 @@ pub async fn logs() -> Vec<(PlanId, Vec<Recorded>)> {
 /// A real run's log up to its last event named `name`, as a crash there leaves it, and `then` these commands.
 async fn cut(name: &str, then: impl IntoIterator<Item = Command>) -> (PlanId, Vec<Recorded>) {
     let mut steps = ["pick", "pack"].map(|key| StrategyDecision::new(key, key));
-    (steps[1].after, steps[1].input) = (vec!["pick".into()], json!({ "kilos": 1.5, "to": "Åse" }));
+    steps[1].after = vec!["pick".into()];
+    steps[1].input = json!({ "kilos": 1.5, "to": "Åse" });
     let mut spec = PlanSpec::from_steps(ACTOR, steps);
-    (spec.scope, spec.metadata) = ("acme".to_owned(), json!({ "by": "Ann" }));
+    spec.scope = "acme".to_owned();
+    spec.metadata = json!({ "by": "Ann" });
     spec.idempotency_key = Some(format!("order-{}", fastrand::u32(..)));
     let engine = engine(Arc::new(MemoryStore::default()));
     let id = engine.create(spec).await.unwrap().id();

@@ -21,8 +21,10 @@ async fn this_release() {
         "{release:?} is recorded. Raise the version, or if it is not released yet set OVERWRITE=1"
     );
     assert!(tour::is_possible() && has("postgres", "recording"), "a release is recorded whole");
-    let (scene, database) = (Scene::new(), Database::create());
-    let (draft, scratch) = (scene.at("draft"), scene.root().display().to_string());
+    let scene = Scene::new();
+    let database = Database::create();
+    let draft = scene.at("draft");
+    let scratch = scene.root().display().to_string();
     fs::create_dir(&draft).unwrap();
     let write = |name, lines: Vec<String>| fs::write(draft.join(name), lines.join("\n") + "\n");
     let write_json =
@@ -34,7 +36,8 @@ async fn this_release() {
     write("surface.txt", surface::list(&scene).into_iter().collect()).unwrap();
     scene.ask("git bundle create ../draft/repository.bundle --all");
 
-    let (toured, mut logs) = (stored::open(&scene.store()).await, host::logs().await);
+    let toured = stored::open(&scene.store()).await;
+    let mut logs = host::logs().await;
     for row in toured.list(&Filter::default()).await.unwrap() {
         let mut log = toured.load(row.id, 0).await.unwrap();
         for Recorded { event, .. } in &mut log {
@@ -75,7 +78,8 @@ async fn copy(logs: &[(PlanId, Vec<Recorded>)], store: &str) {
     let made_up = json!({ "host": "elsewhere", "pid_namespace": "", "pid": 1, "started": 1 });
     owner.as_object_mut().unwrap().extend(made_up.as_object().unwrap().clone());
     owner["claim"] = json!(logs[0].0);
-    let (owner, store) = (serde_json::from_value(owner).unwrap(), stored::open(store).await);
+    let owner = serde_json::from_value(owner).unwrap();
+    let store = stored::open(store).await;
     for (id, log) in logs {
         let Event::Created(origin) = &log[0].event else { panic!("{id} has lost its start") };
         let appends = log.chunk_by(|one, next| one.at == next.at).map(|batch| {

@@ -16,10 +16,12 @@ pub async fn open(store: &str) -> Arc<dyn Store> {
 
 /// Each plan's row and log, where they leave it, and where it stands once it has been carried on.
 pub async fn plans(scene: &Scene, store: &str) -> Vec<Value> {
-    let (engine, mut plans) = (host::engine(open(store).await), Vec::new());
+    let engine = host::engine(open(store).await);
+    let mut plans = Vec::new();
     // Newest first, since the newest was approved on the branch as it is.
     for row in engine.list(&Filter::default()).await.unwrap() {
-        let (id, log) = (row.id, engine.log(row.id).await.unwrap());
+        let id = row.id;
+        let log = engine.log(row.id).await.unwrap();
         let log = log.iter().map(|it| json!([it.seq, it.at, it.event.name(), it.event]));
         let before = engine.plan(id).await.unwrap();
         // A plan may stop again, and then `carried_on` says why.

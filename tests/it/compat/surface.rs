@@ -12,15 +12,18 @@ pub fn list(scene: &Scene) -> BTreeSet<String> {
         facts.extend(words.iter().map(|word| format!("{command} {word}")));
     }
     for tool in tools(scene) {
-        let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
+        let name = tool["name"].as_str().unwrap();
+        let schema = &tool["inputSchema"];
         for (argument, about) in schema["properties"].as_object().unwrap() {
             let mut required = schema["required"].as_array().into_iter().flatten();
-            let traits = [
-                Some(format!("is of type {}", about["type"])),
-                required.all(|it| it != argument).then(|| "is optional".to_owned()),
-                about.get("default").map(|default| format!("defaults to {default}")),
-            ];
-            facts.extend(traits.iter().flatten().map(|it| format!("mcp {name}: {argument} {it}")));
+            let mut add = |fact: &str| facts.insert(format!("mcp {name}: {argument} {fact}"));
+            add(&format!("is of type {}", about["type"]));
+            if required.all(|it| it != argument) {
+                add("is optional");
+            }
+            if let Some(default) = about.get("default") {
+                add(&format!("defaults to {default}"));
+            }
         }
     }
     facts

@@ -14,7 +14,8 @@ pub fn is_possible() -> bool {
 /// Runs one line. Gives what a release records of it, and all that it printed.
 pub fn stop(scene: &Scene, line: &str) -> (Value, String) {
     let output = scene.run(line);
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
     fs::write(scene.at("notes/last"), &output.stdout).unwrap();
     let printed = format!("{stdout}{stderr}");
     let mut stop = json!({ "run": line, "exit": output.status.code() });

@@ -70,7 +70,8 @@ impl Scene {
     }
 
     fn shell(&self, script: &str) -> Command {
-        let (mut shell, root) = (Command::new("sh"), self.folder.path());
+        let mut shell = Command::new("sh");
+        let root = self.folder.path();
         shell.args(["-ec", script]).current_dir(root.join("project")).stdin(Stdio::null());
         shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         shell.env("SCENE", root).env("HOME", root).env("TMPDIR", root.join("tmp"));
@@ -129,8 +130,10 @@ impl Scene {
     }
 
     pub fn events(&self) -> Vec<Value> {
-        let log = self.is_created.then(|| self.document("log last"));
-        log.map(|log| log["events"].as_array().unwrap().clone()).unwrap_or_default()
+        if !self.is_created {
+            return Vec::new();
+        }
+        self.document("log last")["events"].as_array().unwrap().clone()
     }
 
     /// Checks a finished plan, and gives what it left in the repository.
@@ -141,9 +144,11 @@ impl Scene {
     }
 
     fn assert_nothing_is_repeated(&self) {
-        let (events, lives) = (self.events(), &self.lives);
+        let events = self.events();
+        let lives = &self.lives;
         assert_eq!(events.last().unwrap()["name"], "apply_complete", "after {lives:?}");
-        let (mut done, mut starts) = (BTreeSet::new(), BTreeMap::new());
+        let mut done = BTreeSet::new();
+        let mut starts = BTreeMap::new();
         let mut allowed = BTreeSet::new();
         for event in &events {
             let Some(step) = event["step"].as_str() else { continue };

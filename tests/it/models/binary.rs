@@ -2,6 +2,8 @@
 
 use std::{fs, path::Path};
 
+use walkdir::WalkDir;
+
 use super::*;
 
 /// Runs a one-step plan in a new repository, and returns the exit code and all that was printed.
@@ -24,10 +26,9 @@ async fn run(scene: &Scene, base_url: &str) -> (Option<i32>, String) {
 }
 
 fn is_anywhere_in(path: &Path, text: &str) -> bool {
-    match fs::read_dir(path) {
-        Ok(mut entries) => entries.any(|entry| is_anywhere_in(&entry.unwrap().path(), text)),
-        Err(_) => String::from_utf8_lossy(&fs::read(path).unwrap()).contains(text),
-    }
+    let entries = WalkDir::new(path).follow_links(true).into_iter().map(Result::unwrap);
+    let mut files = entries.filter(|entry| !entry.file_type().is_dir());
+    files.any(|file| String::from_utf8_lossy(&fs::read(file.path()).unwrap()).contains(text))
 }
 
 #[tokio::test]

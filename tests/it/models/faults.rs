@@ -31,7 +31,8 @@ async fn a_server_that_stays_busy_fails_the_attempt_and_keeps_its_usage() {
 
 #[tokio::test]
 async fn a_long_wait_is_handed_to_the_plan_and_a_rate_limit_spends_no_retry() {
-    let (long, second) = (Duration::from_secs(600), Duration::from_secs(1));
+    let long = Duration::from_secs(600);
+    let second = Duration::from_secs(1);
     for (answers, retry) in [
         (vec![(503, json!({ "retry_after": 600 }))], Retry::After(long)),
         (vec![(429, json!({ "retry_after": 600 }))], Retry::Postponed(long)),

@@ -29,7 +29,8 @@ async fn files_are_written_edited_found_read_and_deleted() {
 #[tokio::test]
 async fn no_path_leaves_the_sandbox_or_reaches_git() {
     let mut scene = Scene::new([]).await;
-    let (outside, inside) = (scene.folder.path().to_owned(), scene.folder.path().join("in"));
+    let outside = scene.folder.path().to_owned();
+    let inside = scene.folder.path().join("in");
     let guarded = ["kept", "in/.git/kept", "in/deep/.git/kept", "in/.GiT/kept"];
     for path in guarded.map(|path| outside.join(path)) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -29,7 +29,9 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start(test: &str) -> Option<Self> {
-        works(&format!("{FIND}; command -v initdb && command -v openssl"), test).then_some(())?;
+        if !works(&format!("{FIND}; command -v initdb && command -v openssl"), test) {
+            return None;
+        }
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let url = format!("postgres://planloom@127.0.0.1:{port}/postgres");
         let cluster = Self { folder: TempDir::new().unwrap(), url };

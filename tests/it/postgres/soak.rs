@@ -104,20 +104,25 @@ impl Drop for Process {
 async fn every_result_is_recorded_once_by_its_owner_whatever_fails() {
     let Some(cluster) = Cluster::start("the soak test") else { return };
     let plans = std::env::var("SOAK_PLANS").map_or(400, |plans| plans.parse::<u64>().unwrap());
-    let (folder, url) = (tempfile::tempdir().unwrap(), &cluster.url);
+    let folder = tempfile::tempdir().unwrap();
+    let url = &cluster.url;
     let count = |file| fs::metadata(folder.path().join(file)).map_or(0, |file| file.len());
     let engine = engine(url, folder.path()).await;
     sql(url, AUDIT).await;
     let create = async |_| engine.create(ten_steps("counted")).await.unwrap().id();
     let ids: Vec<_> = stream::iter(0..plans).map(create).buffered(8).collect().await;
 
-    let (start, mut dice, mut faults) = (Instant::now(), fastrand::Rng::with_seed(7), [0; 3]);
+    let start = Instant::now();
+    let mut dice = fastrand::Rng::with_seed(7);
+    let mut faults = [0; 3];
     let mut workers = [(); 4].map(|()| Process::start(url, folder.path()));
     let soak = async {
         while count("calls") < 9 * plans {
-            let (fault, victim) = (faults.iter().sum::<usize>() % 3, dice.usize(..4));
+            let fault = faults.iter().sum::<usize>() % 3;
+            let victim = dice.usize(..4);
             // Each fault strikes workers that have got going again.
-            let (seen, _) = (count("calls"), sleep(Duration::from_millis(dice.u64(..500))).await);
+            let seen = count("calls");
+            sleep(Duration::from_millis(dice.u64(..500))).await;
             while count("calls") < (seen + 150).min(9 * plans) {
                 sleep(Duration::from_millis(10)).await;
             }
@@ -145,7 +150,8 @@ async fn every_result_is_recorded_once_by_its_owner_whatever_fails() {
         assert_each_result_is_there_once(&engine, id).await;
     }
     assert_eq!(sql(url, RESULTS_OF_HOLDERS).await, [(10 * plans).to_string()]);
-    let (calls, fenced) = (count("calls"), count("fenced"));
+    let calls = count("calls");
+    let fenced = count("fenced");
     assert!(fenced > 0 && !faults.contains(&0), "too few faults struck: {faults:?}");
     let [freezes, kills, restarts] = faults;
     println!(

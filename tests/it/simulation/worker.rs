@@ -33,7 +33,8 @@ pub struct Worker {
 impl Worker {
     pub fn start(world: &Arc<World>) -> (Self, Engine) {
         let health = Arc::new(Mutex::new(Health::StalledUntil(Instant::now())));
-        let (worker, seen) = (Self { world: world.clone(), health }, world.clone());
+        let worker = Self { world: world.clone(), health };
+        let seen = world.clone();
         let engine = Engine::builder(worker.clone())
             .actor("worker", worker.clone())
             .gate(worker.clone())
@@ -171,7 +172,8 @@ impl Store for Worker {
 impl ExecuteActor for Worker {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
         self.live().await;
-        let (world, key) = (&self.world, &attempt.step.key);
+        let world = &self.world;
+        let key = &attempt.step.key;
         let (is_recorded, is_new, has_inputs) = world.with(attempt.plan_id, |account| {
             let is_given = |need| {
                 account
@@ -224,7 +226,9 @@ impl Gate for Worker {
 #[async_trait]
 impl Applier for Worker {
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
-        let (world, id, work) = (&self.world, candidate.plan_id, work_of(candidate));
+        let world = &self.world;
+        let id = candidate.plan_id;
+        let work = work_of(candidate);
         let settled = || match world.with(id, |it| (it.landed.clone(), it.tip.clone())) {
             (Some(landed), _) if landed == work => Some(Ok(Landing::Landed)),
             (Some(_), _) => Some(Err(Error::new(ErrorKind::Conflict, "other work has landed"))),

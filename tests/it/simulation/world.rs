@@ -127,7 +127,11 @@ impl World {
     }
 
     pub fn released(&self, lease: &Lease) {
-        self.with(lease.plan_id, |it| it.expires_at.take_if(|_| it.epoch == lease.epoch));
+        self.with(lease.plan_id, |it| {
+            if it.epoch == lease.epoch {
+                it.expires_at = None;
+            }
+        });
     }
 
     /// The store has added `append` to the log.

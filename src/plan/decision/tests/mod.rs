@@ -43,7 +43,8 @@ fn only_a_step_that_nothing_else_carries_out_needs_an_agent() {
 fn a_superseded_step_is_a_new_version_for_an_actor_to_run() {
     let mut old = StrategyDecision { skipped: true, shell: texts(&["make"]), ..by_hand() };
     old.supersede(Some("gently".to_owned()), Some("just".to_owned()));
-    let (guidance, shell) = (texts(&["gently"]), texts(&["just"]));
+    let guidance = texts(&["gently"]);
+    let shell = texts(&["just"]);
     assert_eq!(old, StrategyDecision { version: 1, guidance, shell, ..step("a", &[]) });
 }
 
@@ -70,7 +71,8 @@ fn an_invariant_is_held_once() {
 
 #[test]
 fn the_commands_are_those_of_live_steps_and_of_invariants() {
-    let (shell, checks) = (texts(&["make"]), texts(&["test"]));
+    let shell = texts(&["make"]);
+    let checks = texts(&["test"]);
     let live = StrategyDecision { shell, checks, ..step("a", &[]) };
     let skipped = StrategyDecision { shell: texts(&["rm"]), skipped: true, ..step("b", &[]) };
     let rule = Invariant { checks: texts(&["lint"]), ..Invariant::new("") };

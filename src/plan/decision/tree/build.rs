@@ -3,6 +3,8 @@
 use std::{
     cmp::Reverse,
     collections::{BinaryHeap, HashSet},
+    iter::successors,
+    ops::Range,
     sync::Arc,
 };
 
@@ -47,7 +49,8 @@ impl DecisionTree {
             if key.as_str().is_empty() {
                 return Err(Error::validation("a step's key is empty"));
             }
-            if self.nodes.insert(key.clone(), self.graph.add_node(()).index()).is_some() {
+            let node = self.graph.add_node(()).index();
+            if self.nodes.insert(key.clone(), node).is_some() {
                 return Err(Error::validation(format!("two steps have the key {key}")));
             }
         }
@@ -74,91 +77,84 @@ impl DecisionTree {
         Ok(())
     }
 
-    /// Parents and enclosing groups come first, so following either always ends.
+    /// Parents and enclosing groups must come first, so that a walk up either chain always ends.
     fn check_nesting(&self) -> Result<()> {
-        let steps = self.decisions().len();
-        let among = |key: &Option<StepKey>, range: std::ops::Range<Node>| {
+        let step_count = self.decisions().len();
+        let is_unset_or_in = |key: &Option<StepKey>, range: Range<Node>| {
             key.as_ref()
                 .is_none_or(|key| self.nodes.get(key).is_some_and(|node| range.contains(node)))
         };
         for (node, step) in self.decisions().iter().enumerate() {
-            if !among(&step.parent, 0..node) || (node > 0 && step.parent.is_none()) {
-                return Err(Error::validation(format!(
-                    "the parent of step {} must be an earlier step",
-                    step.key
-                )));
+            let key = &step.key;
+            let lacks_parent = node > 0 && step.parent.is_none();
+            if lacks_parent || !is_unset_or_in(&step.parent, 0..node) {
+                let message = format!("the parent of step {key} must be an earlier step");
+                return Err(Error::validation(message));
             }
-            if !among(&step.within, steps..Node::MAX) {
-                return Err(Error::validation(format!(
-                    "step {} is within an unknown group",
-                    step.key
-                )));
+            if !is_unset_or_in(&step.within, step_count..Node::MAX) {
+                return Err(Error::validation(format!("step {key} is within an unknown group")));
             }
         }
-        let mut groups = self.strategy.groups.iter().zip(steps..);
-        groups.find(|(group, node)| !among(&group.within, steps..*node)).map_or(
-            Ok(()),
-            |(group, _)| {
-                Err(Error::validation(format!(
-                    "group {} must be within an earlier group",
-                    group.key
-                )))
-            },
-        )
+        for (group, node) in self.strategy.groups.iter().zip(step_count..) {
+            if !is_unset_or_in(&group.within, step_count..node) {
+                let message = format!("group {} must be within an earlier group", group.key);
+                return Err(Error::validation(message));
+            }
+        }
+        Ok(())
     }
 
+    /// Fills in the plan order by Kahn's algorithm, or refuses a cycle.
     fn sort(&mut self, line: impl Fn(Node) -> Option<usize>) -> Result<()> {
-        let (count, steps) = (self.nodes.len(), self.decisions().len());
+        let node_count = self.nodes.len();
+        let step_count = self.decisions().len();
         // A group is taken as soon as it is complete, so that it delays no step.
-        let priority = |node: Node| Reverse((node < steps, node));
-        let mut unmet: Vec<_> = (0..count).map(|node| self.before(node).count()).collect();
-        let mut free: BinaryHeap<_> =
-            (0..count).filter(|node| unmet[*node] == 0).map(priority).collect();
-        self.ranks = vec![0; count];
-        while let Some(Reverse((_, node))) = free.pop() {
+        let priority = |node: Node| Reverse((node < step_count, node));
+        let mut unmet: Vec<_> = (0..node_count).map(|node| self.before(node).count()).collect();
+        let mut ready: BinaryHeap<_> =
+            (0..node_count).filter(|node| unmet[*node] == 0).map(priority).collect();
+        self.ranks = vec![0; node_count];
+        while let Some(Reverse((_, node))) = ready.pop() {
             self.ranks[node] = self.order.len();
             self.order.push(node);
             for waiting in self.after(node) {
                 unmet[waiting] -= 1;
                 if unmet[waiting] == 0 {
-                    free.push(priority(waiting));
+                    ready.push(priority(waiting));
                 }
             }
         }
-        unmet
-            .iter()
-            .position(|count| *count > 0)
-            .map_or(Ok(()), |stuck| Err(self.cycle_behind(stuck, &unmet, line)))
+        match unmet.iter().position(|count| *count > 0) {
+            Some(stuck) => Err(self.cycle_error(&self.cycle_behind(stuck, &unmet), line)),
+            None => Ok(()),
+        }
     }
 
-    /// Every stuck node waits for another, so walking backwards from one must come round.
-    fn cycle_behind(
-        &self,
-        stuck: Node,
-        unmet: &[usize],
-        line: impl Fn(Node) -> Option<usize>,
-    ) -> Error {
-        const SHOWN: usize = 20;
+    /// The cycle that `stuck` waits for. Every stuck node waits for another, so a walk backwards must find one.
+    fn cycle_behind(&self, stuck: Node, unmet: &[usize]) -> Vec<Node> {
         let previous = |node: &Node| self.before(*node).find(|node| unmet[*node] > 0);
         let mut seen = HashSet::new();
-        let start = std::iter::successors(Some(stuck), previous).find(|node| !seen.insert(*node));
-        let cycle =
-            std::iter::successors(start, |node| previous(node).filter(|node| Some(*node) != start));
-        let place = cycle.clone().filter_map(line).min().map(|line| format!("line {line}: "));
-        let mut keys: Vec<_> =
-            cycle.filter_map(|node| self.step(node)).map(|step| step.key.as_str()).collect();
+        let start = successors(Some(stuck), previous).find(|node| !seen.insert(*node));
+        successors(start, |node| previous(node).filter(|node| Some(*node) != start)).collect()
+    }
+
+    fn cycle_error(&self, cycle: &[Node], line: impl Fn(Node) -> Option<usize>) -> Error {
+        const SHOWN: usize = 20;
+        let location = match cycle.iter().copied().filter_map(line).min() {
+            Some(line) => format!("line {line}: "),
+            None => String::new(),
+        };
+        let steps = cycle.iter().filter_map(|node| self.step(*node));
+        let mut keys: Vec<_> = steps.map(|step| step.key.as_str()).collect();
         if keys.len() > SHOWN {
             keys.splice(SHOWN / 2..keys.len() - SHOWN / 2, ["…"]);
         }
         keys.extend(keys.first().copied());
-        Error::validation(format!(
-            "{}the steps wait for each other in a cycle: {}",
-            place.unwrap_or_default(),
-            keys.join(" after ")
-        ))
-        .with_hint(
-            "remove one of these dependencies; a step with no `after:` waits for all above it",
-        )
+        let keys = keys.join(" after ");
+        Error::validation(format!("{location}the steps wait for each other in a cycle: {keys}"))
+            .with_hint(
+                "remove one of these dependencies; a step with no `after:` waits for all above it",
+            )
     }
 }
 

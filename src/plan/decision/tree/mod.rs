@@ -17,14 +17,17 @@ use serde::{Deserialize, Serialize};
 use super::{Group, Strategy, StrategyDecision};
 use crate::plan::id::StepKey;
 
-/// A step's place in the file, or a group's after the last step. It is never stored.
+/// The index of a step or a group: steps in file order, then groups. It is never stored.
 pub(crate) type Node = usize;
 
 /// Why one node waits for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Edge {
+    /// The step names it in `after`.
     Declared,
+    /// It only comes earlier in the file.
     Order,
+    /// The group holds it.
     Member,
     /// The two steps' changesets conflicted, so the later one ran again on top of the earlier.
     Conflict,
@@ -48,7 +51,9 @@ pub struct DecisionTree {
     nodes: HashMap<StepKey, Node>,
     /// Each edge points from a dependency to what waits for it.
     graph: StableDiGraph<(), Edge>,
+    /// Every node, in plan order.
     order: Vec<Node>,
+    /// For each node, its index in `order`.
     ranks: Vec<usize>,
 }
 
@@ -81,21 +86,23 @@ impl DecisionTree {
 
     /// The steps that wait for `key`, directly or not, in file order.
     pub fn dependents(&self, key: &str) -> Vec<&StrategyDecision> {
-        let reached = self
-            .node(key)
-            .into_iter()
-            .flat_map(|node| Dfs::new(&self.graph, NodeIndex::new(node)).iter(&self.graph).skip(1));
+        let Some(node) = self.node(key) else { return Vec::new() };
+        let reached = Dfs::new(&self.graph, NodeIndex::new(node)).iter(&self.graph).skip(1);
         self.steps_at(reached.map(NodeIndex::index).collect())
     }
 
     /// The steps that are declared to need the result of `key`, or of a group that it is in.
     #[cfg(any(test, feature = "cli"))]
     pub(crate) fn declared_dependents(&self, key: &str) -> HashSet<&StepKey> {
-        let (mut open, mut found) = (Vec::from_iter(self.node(key)), HashSet::new());
+        let mut open = Vec::from_iter(self.node(key));
+        let mut found = HashSet::new();
         while let Some(node) = open.pop() {
             for (later, edge) in self.edges(node, Outgoing) {
-                open.extend((edge == Edge::Member).then_some(later));
-                found.extend(self.key(later).filter(|_| edge == Edge::Declared));
+                match edge {
+                    Edge::Member => open.push(later),
+                    Edge::Declared => found.extend(self.key(later)),
+                    Edge::Order | Edge::Conflict => {}
+                }
             }
         }
         found
@@ -103,11 +110,9 @@ impl DecisionTree {
 
     /// The steps that `key` waits for, directly or not, in file order.
     pub fn ancestors(&self, key: &str) -> Vec<&StrategyDecision> {
+        let Some(node) = self.node(key) else { return Vec::new() };
         let backwards = Reversed(&self.graph);
-        let reached = self
-            .node(key)
-            .into_iter()
-            .flat_map(|node| Dfs::new(backwards, NodeIndex::new(node)).iter(backwards).skip(1));
+        let reached = Dfs::new(backwards, NodeIndex::new(node)).iter(backwards).skip(1);
         self.steps_at(reached.map(NodeIndex::index).collect())
     }
 
@@ -159,10 +164,12 @@ impl DecisionTree {
         })
     }
 
+    /// The nodes that `node` waits for directly.
     pub(crate) fn before(&self, node: Node) -> impl Iterator<Item = Node> {
         self.edges(node, Incoming).map(|(node, _)| node)
     }
 
+    /// The nodes that wait for `node` directly.
     pub(crate) fn after(&self, node: Node) -> impl Iterator<Item = Node> {
         self.edges(node, Outgoing).map(|(node, _)| node)
     }
@@ -178,14 +185,14 @@ impl DecisionTree {
             key: keys.find(|key| self.node(key).is_none()).unwrap_or_default().into(),
             sequence: self.decisions().len() as u32,
             parent: self.decisions().first().map(|root| root.key.clone()),
-            follows: self.loose_ends(),
+            follows: self.final_steps(),
             ..step
         });
         strategy
     }
 
     /// The steps that no other is written to wait for. Whatever waits for these waits for every step.
-    fn loose_ends(&self) -> Vec<StepKey> {
+    fn final_steps(&self) -> Vec<StepKey> {
         let mut awaited = vec![false; self.order.len()];
         for node in self.order.iter().rev().copied() {
             let mut written =
@@ -203,8 +210,9 @@ impl DecisionTree {
     /// The node that `node` was in `earlier`, if it is the same there in every way.
     pub(crate) fn same_in(&self, earlier: &Self, node: Node) -> Option<Node> {
         let old = earlier.node(self.key(node)?.as_str())?;
-        (self.step(node) == earlier.step(old) && self.group(node) == earlier.group(old))
-            .then_some(old)
+        let is_same =
+            self.step(node) == earlier.step(old) && self.group(node) == earlier.group(old);
+        is_same.then_some(old)
     }
 
     fn key(&self, node: Node) -> Option<&StepKey> {
@@ -217,12 +225,17 @@ impl DecisionTree {
         nodes: impl Iterator<Item = Node>,
         transparent: impl Fn(Node) -> bool,
     ) -> Vec<Node> {
-        let (mut open, mut seen, mut found) = (Vec::from_iter(nodes), HashSet::new(), Vec::new());
+        let mut open = Vec::from_iter(nodes);
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
         while let Some(node) = open.pop() {
-            match (seen.insert(node), transparent(node)) {
-                (false, _) => {}
-                (true, true) => open.extend(self.before(node)),
-                (true, false) => found.push(node),
+            if !seen.insert(node) {
+                continue;
+            }
+            if transparent(node) {
+                open.extend(self.before(node));
+            } else {
+                found.push(node);
             }
         }
         found.sort_unstable();
@@ -237,8 +250,9 @@ impl DecisionTree {
     /// The steps at both ends of each conflict edge, the earlier first.
     pub(crate) fn conflicts(&self) -> impl Iterator<Item = (&StrategyDecision, &StrategyDecision)> {
         self.order.iter().flat_map(move |later| {
-            let met = self.edges(*later, Incoming).filter(|(_, edge)| *edge == Edge::Conflict);
-            met.filter_map(move |(met, _)| self.step(met).zip(self.step(*later)))
+            let conflicts =
+                self.edges(*later, Incoming).filter(|(_, edge)| *edge == Edge::Conflict);
+            conflicts.filter_map(move |(earlier, _)| self.step(earlier).zip(self.step(*later)))
         })
     }
 
@@ -273,10 +287,8 @@ impl Serialize for DecisionTree {
 
 impl PartialEq for DecisionTree {
     fn eq(&self, other: &Self) -> bool {
-        self.strategy == other.strategy
-            && self
-                .order
-                .iter()
-                .all(|node| self.edges(*node, Incoming).eq(other.edges(*node, Incoming)))
+        let has_same_edges =
+            |node: &Node| self.edges(*node, Incoming).eq(other.edges(*node, Incoming));
+        self.strategy == other.strategy && self.order.iter().all(has_same_edges)
     }
 }
