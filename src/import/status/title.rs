@@ -109,6 +109,10 @@ fn trailing_mark(text: &str, is_heading: bool) -> Option<(&str, Mark<'_>)> {
 /// The mark in `text`, which starts with `symbol`, unless a sentence goes on after the symbol.
 fn symbol_mark<'a>(text: &'a str, symbol: &'a str, is_heading: bool) -> Option<Mark<'a>> {
     let rest = text[symbol.len()..].trim_start_matches(EMPHASIS);
+    let starts_condition = matches!(rest.split(' ').next(), Some("when" | "once" | "if"));
+    if starts_condition {
+        return None;
+    }
     let words = in_field(rest);
     let has_status_word = rest.starts_with(char::is_alphabetic)
         && in_field(&plain_words(words.written)).status != Status::Unknown;
