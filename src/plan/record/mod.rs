@@ -11,6 +11,7 @@ mod spec;
 mod test_settings;
 mod verdict;
 
+#[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
     actor_error::ActorError,
