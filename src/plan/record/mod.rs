@@ -13,6 +13,7 @@ mod test_settings;
 mod verdict;
 
 pub(crate) use self::target_kind::TargetKind;
+#[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
     actor_error::ActorError,
