@@ -1,5 +1,6 @@
 //! Who does the work: a strategist decides the steps, and an execute actor carries each one out.
 
+pub(crate) mod agent;
 mod attempt;
 pub(crate) mod marker;
 pub(crate) mod prompt;

@@ -1,15 +1,16 @@
-//! The actor that the command line runs on.
+//! The built-in actor, which runs a step's commands or gives its prompt to an agent.
 
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{
-    Attempt, ExecuteActor,
-    tool::{AGENT, SHELL},
-};
+use super::{Attempt, ExecuteActor, agent::AgentRequest, tool::SHELL};
+#[cfg(feature = "models")]
+use crate::plan::error::{Error, ErrorKind};
 use crate::plan::record::{ActorError, Outcome, PlanSpec};
 
-/// Hands a step's `shell:` lines to the tool named `shell`, and any other step to the tool named `agent`.
+/// Hands a step's `shell:` lines to the tool named `shell`.
+///
+/// Any other step goes to the agent or model that it names, and otherwise to the tool named `agent`.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RuntimeActor;
 
@@ -17,18 +18,29 @@ impl RuntimeActor {
     /// The name that an [`Engine`](crate::Engine) knows it by, once it has tools.
     pub const NAME: &str = PlanSpec::RUNTIME_ACTOR;
 
-    /// Has whoever the step or the settings name answer `prompt`.
+    /// Gives `prompt` to the first agent that takes the step, or else to the tool named `agent`.
     pub(super) async fn ask(attempt: &Attempt, prompt: String) -> Result<Outcome, ActorError> {
-        #[cfg(feature = "git")]
-        if let Some(call) = crate::agent::preset::Call::of(&attempt.spec.settings, &attempt.step)? {
-            return crate::agent::preset::ask(&call, attempt, &prompt).await;
+        let request = AgentRequest {
+            prompt: &prompt,
+            settings: &attempt.spec.settings,
+            step: &attempt.step,
+            checks: attempt.checks().collect(),
+            documents: attempt.files.as_ref().map(|files| files.0.as_path()),
+            tools: &attempt.tools.tools,
+            context: attempt.tool_context(),
+            report_activity: &|activity| attempt.report_activity(activity),
+        };
+        if let Some(agent) = attempt.tools.agents.iter().find(|agent| agent.takes(&request)) {
+            return agent.ask(&request).await;
         }
         #[cfg(feature = "models")]
-        if let Some(model) = crate::agent::conversation::chosen_model(attempt) {
-            return crate::agent::conversation::converse(attempt, model, prompt).await;
+        if let Some(name) = request.direct_model() {
+            let message = format!("the ToolRunner has no model to call as {name}");
+            let error = Error::new(ErrorKind::Environment, message)
+                .with_hint("add one with `ToolRunner::with_model`, then resume the plan");
+            return Err(error.into());
         }
-        let input = json!({ "prompt": prompt, "command": attempt.spec.settings.agent_cmd });
-        Ok(Outcome { tool_calls: 1, ..Outcome::new(attempt.call_tool(AGENT, input).await?) })
+        request.call_agent_tool().await
     }
 }
 

@@ -1,4 +1,4 @@
-//! The two tools that run a command: a step's own, and an agent's.
+//! Running commands in an attempt's sandbox: a step's `shell:` lines, and the user's agent command.
 
 use std::path::{Path, PathBuf};
 
@@ -8,29 +8,38 @@ use serde_json::{Value, json};
 
 use crate::{
     actor::{
+        agent::{Agent, AgentRequest},
         marker::blocked_reason,
         tool::{AGENT, SHELL, Tool, ToolContext},
     },
     plan::{
         error::{Error, ErrorKind},
-        record::ActorError,
+        record::{ActorError, Outcome},
         text::{excerpt, tail},
     },
     process::{End, Finished, Shell, Watch, missing::lacked_own_script},
     store::private,
 };
 
-impl crate::actor::tool::ToolRunner {
-    /// Adds the `shell` and `agent` tools, and so allows plans to run commands.
-    #[must_use]
-    pub fn with_commands(self) -> Self {
-        self.with(ShellTool).with(AgentTool)
-    }
-}
-
 /// How much of a command's stdout becomes the step's output. The log has the rest.
 const OUTPUT_BYTES: usize = 16 * 1024;
 
+/// The agent for plans whose settings have an `agent_cmd`.
+pub(super) struct CommandAgent;
+
+#[async_trait]
+impl Agent for CommandAgent {
+    fn takes(&self, request: &AgentRequest<'_>) -> bool {
+        request.settings.agent_cmd.is_some() && request.preset_name().is_none()
+    }
+
+    async fn ask(&self, request: &AgentRequest<'_>) -> Result<Outcome, ActorError> {
+        // It goes through the tool, since a host may have replaced `AgentTool` with its own.
+        request.call_agent_tool().await
+    }
+}
+
+/// Runs a `shell:` or `check:` line.
 pub(super) struct ShellTool;
 
 #[async_trait]
@@ -46,13 +55,14 @@ impl Tool for ShellTool {
         }
         let Input { command } = serde_json::from_value(input)?;
         let finished = run(&command, None, context, &mut |_, _| {}).await?;
-        let (folder, _) = place(context)?;
+        let (folder, _) = sandbox_and_log(context)?;
         let is_own_script = lacked_own_script(&command, &finished.output, folder);
         let shown = excerpt(&context.secrets.hide(command.as_bytes()));
-        conclude(&format!("`{shown}`"), &finished, !is_own_script)
+        output_or_failure(&format!("`{shown}`"), &finished, !is_own_script)
     }
 }
 
+/// Runs a command with a prompt on its stdin.
 pub(super) struct AgentTool;
 
 #[async_trait]
@@ -76,12 +86,12 @@ impl Tool for AgentTool {
         {
             return Err(ActorError::blocked(reason).with_output(finished.output));
         }
-        conclude("the agent", &finished, true)
+        output_or_failure("the agent", &finished, true)
     }
 }
 
 /// The attempt's folder and its log.
-fn place(context: &ToolContext) -> Result<(&Path, &Path), Error> {
+fn sandbox_and_log(context: &ToolContext) -> Result<(&Path, &Path), Error> {
     context.sandbox.as_deref().zip(context.log.as_deref()).ok_or_else(|| {
         Error::new(ErrorKind::Plan, "a command needs a sandbox to run in, and this plan has none")
             .with_hint("give the engine a repository or a sandbox, then create the plan again")
@@ -89,7 +99,7 @@ fn place(context: &ToolContext) -> Result<(&Path, &Path), Error> {
 }
 
 pub(crate) fn prompt_file(context: &ToolContext) -> Result<PathBuf, Error> {
-    let (_, log) = place(context)?;
+    let (_, log) = sandbox_and_log(context)?;
     std::path::absolute(log.with_extension("prompt.md")).map_err(Error::io("find", log))
 }
 
@@ -100,19 +110,21 @@ pub(crate) async fn run(
     context: &ToolContext,
     watch: Watch<'_>,
 ) -> Result<Finished, Error> {
-    let ((dir, log), prompt_file) = (place(context)?, prompt_file(context)?);
+    let (dir, log) = sandbox_and_log(context)?;
+    let prompt_file = prompt_file(context)?;
     let mut env = context.environment.clone();
     env.extend([
         ("PLANLOOM_PLAN".to_owned(), context.plan_id.to_string().into()),
         ("PLANLOOM_STEP".to_owned(), context.step.as_str().into()),
         ("PLANLOOM_ATTEMPT".to_owned(), context.attempt.to_string().into()),
     ]);
+    let mut stdin = None;
     if let Some(prompt) = prompt {
-        keep_prompt(prompt, context)?;
+        stdin = Some(prompt_file.as_path());
+        save_prompt(prompt, context)?;
         env.push(("PLANLOOM_PROMPT_FILE".to_owned(), prompt_file.clone().into()));
     }
     let tag = format!("{}/{}/{}/", context.plan_id, context.step.file_name(), context.attempt);
-    let stdin = prompt.map(|_| prompt_file.as_path());
     let shell = Shell {
         command,
         dir,
@@ -128,12 +140,16 @@ pub(crate) async fn run(
 }
 
 /// Writes `prompt` beside the attempt's log.
-pub(crate) fn keep_prompt(prompt: &str, context: &ToolContext) -> Result<(), Error> {
+pub(crate) fn save_prompt(prompt: &str, context: &ToolContext) -> Result<(), Error> {
     let path = prompt_file(context)?;
     private::write(&path, prompt).map_err(Error::io("write", &path))
 }
 
-fn conclude(what: &str, finished: &Finished, must_exist: bool) -> Result<Value, ActorError> {
+fn output_or_failure(
+    what: &str,
+    finished: &Finished,
+    must_exist: bool,
+) -> Result<Value, ActorError> {
     match finished.end {
         End::Exited(0) => Ok(json!({ "stdout": tail(&finished.stdout, OUTPUT_BYTES) })),
         _ => Err(failure(what, finished, must_exist)),
@@ -141,12 +157,14 @@ fn conclude(what: &str, finished: &Finished, must_exist: bool) -> Result<Value, 
 }
 
 /// The failure of a command that did not exit 0.
+///
+/// With `must_exist`, a missing program is a fault of the environment, and not of the step.
 pub(crate) fn failure(what: &str, finished: &Finished, must_exist: bool) -> ActorError {
     let message = format!("{what} {}", finished.end);
     let error = match finished.end {
         End::Exited(126 | 127) if must_exist => {
-            let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
-            ActorError::of_kind(ErrorKind::Environment, format!("{message}: {said}")).with_hint(
+            let last_line = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
+            ActorError::of_kind(ErrorKind::Environment, format!("{message}: {last_line}")).with_hint(
                 "see that the program is installed, executable and on PATH, then resume the plan",
             )
         }

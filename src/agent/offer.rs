@@ -1,54 +1,63 @@
 //! Which tools a model is offered, and which commands it may run.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use globset::GlobBuilder;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{files::Documents, model::Model};
+use super::files::{DocumentTool, add_file_tools};
 use crate::{
-    actor::tool::{AGENT, SHELL, Tool, ToolContext, ToolRunner},
-    plan::record::ActorError,
+    actor::{
+        agent::AgentRequest,
+        tool::{AGENT, SHELL, Tool, ToolContext, ToolSet},
+    },
+    plan::record::{ActorError, ExceptionType},
 };
 
-/// How much of a tool's result a model is shown.
-pub(crate) const RESULT_BYTES: usize = 16 * 1024;
-
-impl ToolRunner {
-    /// Lets a plan that names a model, and no agent, have `model` carry out its steps.
-    #[must_use]
-    pub fn with_model(self, model: impl Model + 'static) -> Self {
-        Self { model: Some(Arc::new(model)), ..self }
+/// The built-in tools that apply, and the host's own in place of any of the same name.
+pub(super) fn tools_for_model(request: &AgentRequest<'_>) -> ToolSet {
+    let mut offered = ToolSet::default();
+    add_file_tools(&mut offered);
+    if let Some(folder) = request.documents {
+        offered.insert(Arc::new(DocumentTool(folder.to_owned())));
     }
-
-    /// The built-in tools that apply, and the host's own in place of any of the same name.
-    pub(crate) fn for_model(&self, documents: Option<PathBuf>, allowed: Allowed) -> Self {
-        let mut offered = Self::default().with_files();
-        if let Some(folder) = documents {
-            offered = offered.with(Documents(folder));
-        }
-        if let Some(shell) = self.tools.get(SHELL).filter(|_| !allowed.patterns.is_empty()) {
-            let description = allowed.description();
-            offered = offered.with(Run { shell: Arc::clone(shell), allowed, description });
-        }
-        let own = self.tools.iter().filter(|(name, _)| ![SHELL, AGENT].contains(&name.as_str()));
-        Arc::make_mut(&mut offered.tools)
-            .extend(own.map(|(name, tool)| (name.clone(), Arc::clone(tool))));
-        offered
+    let allowed = AllowedCommands::of(request);
+    if !allowed.patterns.is_empty()
+        && let Some(shell) = request.tools.get(SHELL)
+    {
+        let description = allowed.description();
+        offered.insert(Arc::new(RunTool { shell: Arc::clone(shell), allowed, description }));
     }
+    for tool in request.tools.iter() {
+        // These two would run any command.
+        if ![SHELL, AGENT].contains(&tool.name()) {
+            offered.insert(Arc::clone(tool));
+        }
+    }
+    offered
 }
 
 /// The commands that a model may run.
-pub(crate) struct Allowed {
+struct AllowedCommands {
     /// The user's own commands, which run as they are written.
-    pub(crate) exact: Vec<String>,
+    exact: Vec<String>,
     /// Patterns for the first words of one program and its arguments, in which `*` stands for any text.
-    pub(crate) patterns: Vec<String>,
+    patterns: Vec<String>,
 }
 
-impl Allowed {
+impl AllowedCommands {
+    fn of(request: &AgentRequest<'_>) -> Self {
+        let settings = request.settings;
+        let mut exact: Vec<String> = request.checks.iter().copied().cloned().collect();
+        exact.extend(settings.setup.clone());
+        if let Some(test) = &settings.test {
+            exact.push(test.command.clone());
+        }
+        Self { exact, patterns: settings.allow_commands.clone() }
+    }
+
     fn description(&self) -> String {
         format!(
             "Run a command in the project's folder. Allowed exactly as written: {:?}. Also allowed, as one \
@@ -82,14 +91,15 @@ fn matches(pattern: &str, line: &str) -> bool {
     glob.is_ok_and(|glob| glob.is_match(format!("{line} ")))
 }
 
-struct Run {
+/// The `run` tool, which passes only allowed commands on to the `shell` tool.
+struct RunTool {
     shell: Arc<dyn Tool>,
-    allowed: Allowed,
+    allowed: AllowedCommands,
     description: String,
 }
 
 #[async_trait]
-impl Tool for Run {
+impl Tool for RunTool {
     fn name(&self) -> &str {
         "run"
     }
@@ -111,7 +121,7 @@ impl Tool for Run {
         let command = self.allowed.permit(&command).ok_or_else(|| {
             let mut error =
                 ActorError::failed(format!("that command is not allowed. {}", self.description));
-            error.failure.exception_type = crate::plan::record::ExceptionType::Denied;
+            error.failure.exception_type = ExceptionType::Denied;
             error
         })?;
         let output = self.shell.call(json!({ "command": command }), context).await?;

@@ -86,7 +86,7 @@ impl Gate for TestGate {
             tester.refuse_origin().await?;
             Ok(Verdict::new([checks::preflight(&tester.base().await?, tester.settings)]))
         };
-        Ok(Some(without_secrets(tried.await.or_else(blind)?, &tester.secrets)))
+        Ok(Some(without_secrets(tried.await.or_else(could_not_measure)?, &tester.secrets)))
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
@@ -95,11 +95,11 @@ impl Gate for TestGate {
             tester.refuse_origin().await?;
             checks::verdict(&Comparison::start(&tester).await?).await
         };
-        Ok(without_secrets(judged.await.or_else(blind)?, &tester.secrets))
+        Ok(without_secrets(judged.await.or_else(could_not_measure)?, &tester.secrets))
     }
 }
 
-/// The probes read the output as it came, since a mask could alter the name of a test.
+/// Secrets are masked only here, at the end, since masking the output could alter a test's name.
 fn without_secrets(mut verdict: Verdict, secrets: &Secrets) -> Verdict {
     let details = verdict.checks.iter_mut().map(|check| &mut check.detail);
     for text in details.chain(&mut verdict.changed_tests).chain([&mut verdict.output]) {
@@ -108,8 +108,8 @@ fn without_secrets(mut verdict: Verdict, secrets: &Secrets) -> Verdict {
     verdict
 }
 
-/// What kept the tests from being run at all is a verdict too.
-fn blind(error: Error) -> Result<Verdict> {
+/// Turns an error that kept the tests from running into a verdict.
+fn could_not_measure(error: Error) -> Result<Verdict> {
     match error.kind() {
         ErrorKind::CouldNotMeasure => {
             Ok(Verdict::new([Check::blind(TestCheck::Collect, error.to_string(), error.hint())]))

@@ -6,6 +6,10 @@ use async_trait::async_trait;
 use uuid::Uuid;
 
 use super::repository::{Repository, fields, lfs, listing, text};
+#[cfg(feature = "cli")]
+use super::{repository::BATCH_BYTES, session_files::OWN_FILES};
+#[cfg(feature = "cli")]
+use crate::plan::secrets::Secrets;
 use crate::{
     changeset::{ChangesetStore, FileVisitor, Replay},
     plan::{
@@ -13,15 +17,17 @@ use crate::{
         id::{Digest, PlanId, TreeId},
         record::{Changeset, Revision},
     },
+    store::private,
 };
 
 /// A [`ChangesetStore`] in a git repository. It writes only objects, and refs under `refs/planloom/`.
 #[derive(Debug, Clone)]
 pub struct GitChangesetStore {
     repository: Repository,
-    /// Set if the target is the checkout's files as they are, and no branch: what to leave out of them.
+    /// Set if the target is the checkout's current files, and not a branch.
+    /// Uncommitted changes that hold these secrets are left out.
     #[cfg(feature = "cli")]
-    follows_files: Option<crate::plan::secrets::Secrets>,
+    follows_files: Option<Secrets>,
 }
 
 impl GitChangesetStore {
@@ -35,28 +41,24 @@ impl GitChangesetStore {
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn following_files(
-        repository: Repository,
-        secrets: crate::plan::secrets::Secrets,
-    ) -> Self {
+    pub(crate) fn following_files(repository: Repository, secrets: Secrets) -> Self {
         Self { repository, follows_files: Some(secrets) }
     }
 
     /// The checkout's files as a commit on `HEAD`, less uncommitted changes that hold `secrets`.
     #[cfg(feature = "cli")]
-    async fn files_as_commit(&self, secrets: &crate::plan::secrets::Secrets) -> Result<Revision> {
+    async fn files_as_commit(&self, secrets: &Secrets) -> Result<Revision> {
         let head = self.repository.resolve("HEAD").await?;
-        let mut files =
-            self.repository.working_tree(&crate::app::session::guide::OWN_FILES).await?;
-        let mut holders = Vec::new();
-        let mut look = |path: &str, content: Option<&[u8]>| {
+        let mut files = self.repository.working_tree(&OWN_FILES).await?;
+        let mut with_secrets = Vec::new();
+        let mut visit = |path: &str, content: Option<&[u8]>| {
             if !secrets.found_in(content.unwrap_or_default()).is_empty() {
-                holders.push(path.to_owned());
+                with_secrets.push(path.to_owned());
             }
         };
         let uncommitted = Changeset::new(head.tree.clone(), files.clone());
-        self.visit_written(&uncommitted, super::repository::BATCH_BYTES, &mut look).await?;
-        for path in holders {
+        self.visit_written(&uncommitted, BATCH_BYTES, &mut visit).await?;
+        for path in with_secrets {
             let committed = self.read(&head.tree, &path).await?;
             files = self.write(&files, &path, committed.as_deref()).await?;
         }
@@ -70,9 +72,12 @@ impl GitChangesetStore {
         }
         let new = Changeset::new(self.repository.resolve("HEAD").await?.tree, tree.clone());
         let mut ids = Vec::new();
-        let mut look =
-            |_: &str, content: Option<&[u8]>| ids.extend(content.and_then(lfs::object_id));
-        self.visit_written(&new, lfs::LARGEST_POINTER, &mut look).await?;
+        let mut visit = |_: &str, content: Option<&[u8]>| {
+            if let Some(id) = content.and_then(lfs::object_id) {
+                ids.push(id);
+            }
+        };
+        self.visit_written(&new, lfs::LARGEST_POINTER, &mut visit).await?;
         lfs::keep(&self.repository, plan, &ids)
     }
 
@@ -82,8 +87,8 @@ impl GitChangesetStore {
         let commit =
             git().verb("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
         let Some(commit) = commit.answer().await? else { return Ok(false) };
-        let holders = git().verb("for-each-ref --count=1").arg(format!("--contains={commit}"));
-        Ok(!holders.arg("refs/heads").arg("refs/tags").arg("refs/remotes").run().await?.is_empty())
+        let refs = git().verb("for-each-ref --count=1").arg(format!("--contains={commit}"));
+        Ok(!refs.arg("refs/heads").arg("refs/tags").arg("refs/remotes").run().await?.is_empty())
     }
 
     async fn pins(&self, plan: PlanId) -> Result<Vec<String>> {
@@ -114,7 +119,7 @@ impl GitChangesetStore {
     }
 
     /// Each object has a ref named after it, so no pin ever replaces another.
-    async fn keep(&self, plan: PlanId, object: &str) -> Result<()> {
+    async fn pin_object(&self, plan: PlanId, object: &str) -> Result<()> {
         let name = format!("refs/planloom/{plan}/{object}");
         self.repository.git().verb("update-ref").names([&name, object]).run().await.map(drop)
     }
@@ -198,7 +203,7 @@ impl ChangesetStore for GitChangesetStore {
             visit(&paths[index], content);
         };
         self.repository.visit_blobs(&ids, limit, show).await?;
-        // A large file is welcome in LFS, but what a smaller one holds is shown too.
+        // An LFS pointer hides the content, so a file within the limit is visited again, in full.
         for index in in_lfs {
             let read = self
                 .repository
@@ -292,22 +297,22 @@ impl ChangesetStore for GitChangesetStore {
                 );
             }
         }
-        self.keep(plan, &tip.commit).await?;
+        self.pin_object(plan, &tip.commit).await?;
         Ok(tip)
     }
 
     async fn pin(&self, plan: PlanId, tree: &TreeId) -> Result<()> {
         self.keep_large_files(plan, tree).await?;
         // A ref straight to the tree keeps it from `git gc`, and out of `git log --all`.
-        self.keep(plan, tree.as_str()).await
+        self.pin_object(plan, tree.as_str()).await
     }
 
-    /// A name in the repository tells it from a clone at the same path, and its path from a copy.
+    /// A random id tells this repository from a new clone at the same path. The path tells it from a copy.
     async fn home(&self) -> Result<String> {
         let folder = self.repository.common_dir().join("planloom");
         let path = folder.join("id");
         let make = |_| {
-            crate::store::private::create_folder(&folder)?;
+            private::create_folder(&folder)?;
             let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
             write!(draft, "{}", Uuid::now_v7())?;
             draft.as_file().sync_all()?;
@@ -328,16 +333,16 @@ impl ChangesetStore for GitChangesetStore {
     }
 
     async fn release(&self, plan: PlanId, kept: &[&str]) -> Result<usize> {
-        let mut pins = Vec::new();
+        let mut unwanted = Vec::new();
         let mut keeps_trees = false;
         for pin in self.pins(plan).await? {
             let is_kept = match pin.rsplit('/').next().unwrap_or(&pin) {
-                // This intent is needed for as long as the commit that it builds on is the user's.
+                // A rollback's intent is needed for as long as its parent commit is on a branch.
                 "rollback" => self.is_reachable(&format!("{pin}^")).await?,
                 object => kept.contains(&object),
             };
             if !is_kept {
-                pins.push(pin);
+                unwanted.push(pin);
             } else if lfs::is_used(&self.repository) && !keeps_trees {
                 keeps_trees =
                     self.repository.git().verb("cat-file -t").arg(&pin).line().await? == "tree";
@@ -346,10 +351,15 @@ impl ChangesetStore for GitChangesetStore {
         if !keeps_trees {
             lfs::release(&self.repository, plan)?;
         }
-        if !pins.is_empty() {
-            let orders: String = pins.iter().map(|pin| format!("delete {pin}\n")).collect();
-            self.repository.git().verb("update-ref --stdin").input(orders.as_bytes()).run().await?;
+        if !unwanted.is_empty() {
+            let commands: String = unwanted.iter().map(|pin| format!("delete {pin}\n")).collect();
+            self.repository
+                .git()
+                .verb("update-ref --stdin")
+                .input(commands.as_bytes())
+                .run()
+                .await?;
         }
-        Ok(pins.len())
+        Ok(unwanted.len())
     }
 }

@@ -4,3 +4,5 @@ pub(crate) mod apply;
 pub(crate) mod changesets;
 pub(crate) mod repository;
 pub(crate) mod sandbox;
+#[cfg(feature = "cli")]
+pub(crate) mod session_files;

@@ -10,7 +10,7 @@ use std::{
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::{End, Finished, Stream, Watch};
+use super::output::{End, Finished, Stream, Watch};
 use crate::{plan::secrets::Secrets, store::private};
 
 const KIB: usize = 1024;
@@ -50,17 +50,21 @@ impl Capture {
         mut stderr: Option<impl AsyncRead + Unpin>,
         watch: Watch<'_>,
     ) {
-        let (mut out, mut err) = (vec![0; 64 * KIB], vec![0; 64 * KIB]);
+        let mut out = vec![0; 64 * KIB];
+        let mut err = vec![0; 64 * KIB];
         while self.fault.is_none() {
             let (stream, bytes) = tokio::select! {
                 Some(bytes) = read(&mut stdout, &mut out) => (Stream::Out, bytes),
                 Some(bytes) = read(&mut stderr, &mut err) => (Stream::Err, bytes),
                 else => return,
             };
-            self.fault = bytes
-                .inspect(|bytes| watch(stream, bytes))
-                .and_then(|bytes| self.keep(stream, Some(bytes)))
-                .err();
+            match bytes {
+                Ok(bytes) => {
+                    watch(stream, bytes);
+                    self.fault = self.keep(stream, Some(bytes)).err();
+                }
+                Err(error) => self.fault = Some(error),
+            }
         }
     }
 
@@ -86,9 +90,12 @@ impl Capture {
     }
 
     /// Keeps the last of the output. Fails if some could not be kept.
-    pub(super) fn check(&mut self) -> io::Result<()> {
-        self.fault.take().map_or(Ok(()), Err)?;
-        [Stream::Out, Stream::Err].into_iter().try_for_each(|stream| self.keep(stream, None))
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        if let Some(error) = self.fault.take() {
+            return Err(error);
+        }
+        self.keep(Stream::Out, None)?;
+        self.keep(Stream::Err, None)
     }
 
     pub(super) fn finish(self, end: End) -> Finished {

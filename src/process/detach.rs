@@ -5,7 +5,7 @@ use std::{ffi::OsStr, fs::File, io, path::Path, process::Stdio};
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
-use super::search::NAME;
+use super::search::TAG_PREFIX;
 
 pub(crate) type Detached = Box<dyn ChildWrapper>;
 
@@ -18,18 +18,18 @@ pub(crate) fn detach(
     dir: &Path,
     [out, err]: [File; 2],
 ) -> io::Result<Detached> {
-    let mut command = unmarked(std::env::current_exe()?);
+    let mut command = untagged_command(std::env::current_exe()?);
     command.args(args).envs(env).current_dir(dir).stdin(Stdio::null()).stdout(out).stderr(err);
     CommandWrap::from(command).wrap(ProcessSession).spawn()
 }
 
 /// A command that is not stopped along with the attempt or the session that this process is part of.
-pub(super) fn unmarked(program: impl AsRef<OsStr>) -> Command {
+pub(super) fn untagged_command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(NAME.as_bytes()))
-    {
-        command.env_remove(name);
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(TAG_PREFIX.as_bytes()) {
+            command.env_remove(name);
+        }
     }
     command
 }

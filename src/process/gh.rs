@@ -6,7 +6,7 @@ use tokio::{process::Command, time::timeout};
 
 use crate::plan::error::{Error, ErrorKind, Result};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What would have `gh` colour its output, or log into it.
 const OUTPUT_VARIABLES: [&str; 4] = ["CLICOLOR_FORCE", "DEBUG", "GH_DEBUG", "GH_FORCE_TTY"];
@@ -42,12 +42,12 @@ pub(crate) async fn get(endpoint: &str) -> Result<Response> {
     for name in OUTPUT_VARIABLES {
         gh.env_remove(name);
     }
-    let output = timeout(PATIENCE, gh.output())
+    let output = timeout(TIMEOUT, gh.output())
         .await
-        .map_err(|_| unanswered(&format!("it gave no answer in {PATIENCE:?}")))?
+        .map_err(|_| unanswered(&format!("it gave no answer in {TIMEOUT:?}")))?
         .map_err(|cause| unanswered(&format!("cannot run gh, the GitHub CLI: {cause}")))?;
     Response::parse(&String::from_utf8_lossy(&output.stdout)).ok_or_else(|| {
-        let said = String::from_utf8_lossy(&output.stderr);
-        unanswered(said.trim().lines().next().unwrap_or("gh printed no answer"))
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        unanswered(stderr.trim().lines().next().unwrap_or("gh printed no answer"))
     })
 }

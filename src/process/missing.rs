@@ -1,8 +1,8 @@
-//! What a command could not find, as its shell tells it.
+//! Reads from a shell's errors what a command could not find.
 
 use std::path::Path;
 
-const COMPLAINTS: [&str; 6] = [
+const SHELL_ERRORS: [&str; 6] = [
     "not found",
     "command not found",
     "No such file",
@@ -17,39 +17,42 @@ const INSTALLED: [&str; 3] = ["node_modules/", ".venv/", "venv/"];
 
 /// Whether a `command` that exited with 126 or 127 lacked a script in `tree`, as against a program.
 ///
-/// The script is the work's to write. The program is the machine's to have.
-#[cfg(feature = "git")]
+/// A missing script is the step's fault, and a missing program is the environment's.
 pub(crate) fn lacked_own_script(command: &str, output: &str, tree: &Path) -> bool {
     let first = command.split_whitespace().next().unwrap_or_default();
-    let starts_with_one = first.starts_with("./") && is_in_tree(first, tree);
+    let starts_with_script = first.starts_with("./") && is_in_tree(first, tree);
     // With its errors thrown away, only the command itself can tell.
-    let names_one = || command.split_whitespace().any(|it| it.starts_with("./") || is_script(it));
-    starts_with_one || complains_of_own_script(output, tree).unwrap_or_else(names_one)
+    let names_script =
+        || command.split_whitespace().any(|it| it.starts_with("./") || is_script(it));
+    starts_with_script || error_is_about_own_script(output, tree).unwrap_or_else(names_script)
 }
 
 /// Whether a hook says that a program is missing. Hooks often exit with 1 for that.
 pub(crate) fn hook_lacked_program(output: &str, tree: &Path) -> bool {
-    let says_so = |line: &&str| {
+    let reports_missing = |line: &&str| {
         let has_line_number = line.split(": ").any(|part| part.parse::<u32>().is_ok());
         line.ends_with(": command not found")
             || (line.ends_with(": not found") && has_line_number)
             || line.contains("` not found")
             || line.contains("No module named pre_commit")
     };
-    output.lines().filter(says_so).any(|line| complains_of_own_script(line, tree) != Some(true))
+    output
+        .lines()
+        .filter(reports_missing)
+        .any(|line| error_is_about_own_script(line, tree) != Some(true))
 }
 
 /// Reads the last line such as `sh: 1: ./new.sh: not found`, if there is one.
-fn complains_of_own_script(output: &str, tree: &Path) -> Option<bool> {
+fn error_is_about_own_script(output: &str, tree: &Path) -> Option<bool> {
     output.lines().rev().find_map(|line| {
         let parts: Vec<_> = line.split(": ").collect();
-        let is_complaint = |part: &&str| COMPLAINTS.iter().any(|it| part.starts_with(it));
-        let at = parts.iter().position(is_complaint)?;
+        let is_shell_error = |part: &&str| SHELL_ERRORS.iter().any(|it| part.starts_with(it));
+        let at = parts.iter().position(is_shell_error)?;
         let subject = parts[..at].last()?.trim_matches(['\'', '"', '‘', '’']);
         let name = subject.rsplit(['\'', '‘']).next()?;
-        let speaker = parts[0].rsplit('/').next()?;
+        let reporter = parts[0].rsplit('/').next()?;
         // A shell searches PATH for a program, and opens a script that it is given by name.
-        let was_opened = SHELLS.contains(&speaker) && !parts[at].ends_with("not found");
+        let was_opened = SHELLS.contains(&reporter) && !parts[at].ends_with("not found");
         Some(if name.contains('/') {
             is_in_tree(name, tree)
         } else {
@@ -67,7 +70,7 @@ fn is_script(name: &str) -> bool {
     SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-#[cfg(all(test, feature = "git"))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

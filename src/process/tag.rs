@@ -9,22 +9,21 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{
-    GRACE,
-    search::{NAME, marks},
-};
+use super::search::{TAG_PREFIX, tagged};
 
+/// The time between TERM and KILL.
+pub(super) const GRACE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(10);
 
 /// The variable that one run's processes carry. Dropping it kills those that were not stopped.
 ///
-/// Each run has a name of its own, so a nested planloom adds to its parent's mark and never replaces it.
-pub(super) struct Mark {
+/// Each run has a name of its own, so a nested planloom keeps its parent's tag too.
+pub(super) struct ProcessTag {
     variable: String,
     stopped: bool,
 }
 
-impl Mark {
+impl ProcessTag {
     pub(super) fn new(tag: &str) -> Self {
         Self { variable: tag_variable(tag), stopped: false }
     }
@@ -35,15 +34,16 @@ impl Mark {
     }
 
     pub(super) async fn stop(&mut self) {
-        stop(|mark| mark == self.variable).await;
+        stop(|variable| variable == self.variable).await;
         self.stopped = true;
     }
 }
 
-impl Drop for Mark {
+impl Drop for ProcessTag {
     fn drop(&mut self) {
         if !self.stopped {
-            for (pid, _) in marks().into_iter().filter(|(_, mark)| *mark == self.variable) {
+            for (pid, _) in tagged().into_iter().filter(|(_, variable)| *variable == self.variable)
+            {
                 _ = kill_process(pid, Signal::KILL);
             }
         }
@@ -52,32 +52,34 @@ impl Drop for Mark {
 
 /// A new `NAME=value`, by which [`stop_tagged`] finds the processes that inherit it.
 pub(crate) fn tag_variable(tag: &str) -> String {
-    format!("{NAME}{}={tag}", Uuid::now_v7().simple())
+    format!("{TAG_PREFIX}{}={tag}", Uuid::now_v7().simple())
 }
 
 /// The tags of the runs that this process is part of.
 #[cfg(feature = "cli")]
 pub(crate) fn own_tags() -> impl Iterator<Item = String> {
-    let marks = std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(NAME));
-    marks.map(|(_, tag)| tag.to_string_lossy().into_owned())
+    let variables =
+        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with(TAG_PREFIX));
+    variables.map(|(_, tag)| tag.to_string_lossy().into_owned())
 }
 
 /// Ends every process whose tag starts with `prefix`, except those of a run that this one is part of.
 pub(crate) async fn stop_tagged(prefix: &str) {
-    stop(|mark| mark.split_once('=').is_some_and(|(_, tag)| tag.starts_with(prefix))).await;
+    stop(|variable| variable.split_once('=').is_some_and(|(_, tag)| tag.starts_with(prefix))).await;
 }
 
-/// TERM once, then KILL. It gives up on a process that even KILL does not move.
+/// Sends TERM once, then KILL. It gives up on a process that outlives KILL.
 async fn stop(wanted: impl Fn(&str) -> bool) {
-    let (start, mut asked) = (Instant::now(), HashSet::new());
+    let start = Instant::now();
+    let mut sent_term = HashSet::new();
     loop {
         let waited = start.elapsed();
-        let mut left = spawn_blocking(marks).await.unwrap_or_default();
-        left.retain(|(_, mark)| wanted(mark));
+        let mut left = spawn_blocking(tagged).await.unwrap_or_default();
+        left.retain(|(_, variable)| wanted(variable));
         for &(pid, _) in &left {
             if waited >= GRACE {
                 _ = kill_process(pid, Signal::KILL);
-            } else if asked.insert(pid) {
+            } else if sent_term.insert(pid) {
                 _ = kill_process(pid, Signal::TERM);
             }
         }

@@ -11,13 +11,13 @@ use std::{
 
 use tokio::{io::AsyncWriteExt, process::Command};
 
-use super::{REPOSITORY_VARIABLES, detach::unmarked};
+use super::{detach::untagged_command, variables::REPOSITORY_VARIABLES};
 use crate::plan::error::{Error, ErrorKind, Result};
 
 const SOCKET: &str = "tmux.sock";
-/// What every system allows a socket's address.
+/// A length of socket path that every system accepts.
 const LONGEST_ADDRESS: usize = 100;
-/// Programs take an Enter that comes with a paste for a part of it.
+/// An Enter that comes sooner after a paste is read as part of the paste.
 const BEFORE_ENTER: Duration = Duration::from_millis(250);
 
 /// The server whose socket is in one folder. A pane's name must hold only letters and digits.
@@ -70,7 +70,10 @@ impl Tmux {
     /// What the pane shows, if it is there.
     pub(crate) async fn screen(&self, pane: &str) -> Result<Option<String>> {
         let shown = self.ask(&["capture-pane", "-p", "-t", &target(pane)], "").await?;
-        Ok(shown.status.success().then(|| String::from_utf8_lossy(&shown.stdout).into_owned()))
+        if !shown.status.success() {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&shown.stdout).into_owned()))
     }
 
     /// Pastes `text` and submits it, and says whether the pane was there to take it.
@@ -111,12 +114,13 @@ impl Tmux {
     }
 
     fn command(&self) -> Command {
-        let socket =
-            Some(self.home.join(SOCKET)).filter(|path| path.as_os_str().len() <= LONGEST_ADDRESS);
-        let mut tmux = unmarked("tmux");
-        tmux.current_dir(&self.home)
-            .args(["-u", "-f", "/dev/null", "-S"])
-            .arg(socket.unwrap_or(SOCKET.into()));
+        let mut socket = self.home.join(SOCKET);
+        if socket.as_os_str().len() > LONGEST_ADDRESS {
+            // tmux runs in `home`, so the bare name is the same socket.
+            socket = SOCKET.into();
+        }
+        let mut tmux = untagged_command("tmux");
+        tmux.current_dir(&self.home).args(["-u", "-f", "/dev/null", "-S"]).arg(socket);
         for name in REPOSITORY_VARIABLES.iter().chain(&["TMUX", "TMUX_PANE"]) {
             tmux.env_remove(name);
         }
@@ -124,7 +128,7 @@ impl Tmux {
     }
 }
 
-/// That very session, and no other whose name starts so.
+/// The `=` makes tmux match the whole name, and not a prefix.
 fn target(pane: &str) -> String {
     format!("={pane}:")
 }
@@ -144,9 +148,9 @@ async fn run(mut tmux: Command, input: &str) -> Result<Output> {
 }
 
 fn succeeded(output: Output) -> Result<()> {
-    let said = String::from_utf8_lossy(&output.stderr);
-    let failure = || Error::new(ErrorKind::Environment, format!("tmux failed: {}", said.trim()));
-    if output.status.success() && said.is_empty() { Ok(()) } else { Err(failure()) }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let failure = || Error::new(ErrorKind::Environment, format!("tmux failed: {}", stderr.trim()));
+    if output.status.success() && stderr.is_empty() { Ok(()) } else { Err(failure()) }
 }
 
 fn missing(cause: io::Error) -> Error {

@@ -67,7 +67,10 @@ async fn what_cannot_be_a_target_is_refused() {
         assert_eq!(error.kind(), ErrorKind::Validation, "{name}");
     }
     project.user("git checkout -q --detach");
-    assert!(project.store.tip(None).await.unwrap_err().hint().contains("--into"));
+    assert_eq!(
+        project.store.tip(None).await.unwrap_err().remedy(),
+        Some(planloom::Remedy::ChooseTarget)
+    );
     project.user("git checkout -q --orphan empty");
     assert!(project.store.tip(None).await.unwrap_err().to_string().contains("no commit"));
 }

@@ -1,38 +1,34 @@
 //! The tools that read and change the files of a sandbox.
 
+mod confined_dir;
 mod operations;
-mod tree;
 
 use std::{
     marker::PhantomData,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use async_trait::async_trait;
 use serde_json::Value;
 
 use self::{
+    confined_dir::ConfinedDir,
     operations::{Delete, Edit, List, Operation, Read, Search, Write},
-    tree::Tree,
 };
 use crate::{
-    actor::tool::{Tool, ToolContext, ToolRunner},
+    actor::tool::{Tool, ToolContext, ToolSet},
     plan::record::ActorError,
 };
 
-impl ToolRunner {
-    /// Adds `read`, `write`, `edit`, `delete`, `list` and `search`, for an actor of your own.
-    ///
-    /// They keep inside the sandbox and out of `.git`. A model has them without this.
-    #[must_use]
-    pub fn with_files(self) -> Self {
-        self.with(FileTool::<Read>::new())
-            .with(FileTool::<Write>::new())
-            .with(FileTool::<Edit>::new())
-            .with(FileTool::<Delete>::new())
-            .with(FileTool::<List>::new())
-            .with(FileTool::<Search>::new())
-    }
+/// Adds `read`, `write`, `edit`, `delete`, `list` and `search`.
+pub(super) fn add_file_tools(tools: &mut ToolSet) {
+    tools.insert(Arc::new(FileTool::<Read>::new()));
+    tools.insert(Arc::new(FileTool::<Write>::new()));
+    tools.insert(Arc::new(FileTool::<Edit>::new()));
+    tools.insert(Arc::new(FileTool::<Delete>::new()));
+    tools.insert(Arc::new(FileTool::<List>::new()));
+    tools.insert(Arc::new(FileTool::<Search>::new()));
 }
 
 struct FileTool<O> {
@@ -44,7 +40,9 @@ struct FileTool<O> {
 impl<O: Operation> FileTool<O> {
     fn new() -> Self {
         let mut schema = schemars::schema_for!(O);
-        let [description, ..] = ["description", "title", "$schema"].map(|key| schema.remove(key));
+        let description = schema.remove("description");
+        schema.remove("title");
+        schema.remove("$schema");
         let description = description.as_ref().and_then(Value::as_str).unwrap_or_default().into();
         Self { description, schema: schema.into(), operation: PhantomData }
     }
@@ -75,10 +73,10 @@ impl<O: Operation> Tool for FileTool<O> {
 }
 
 /// Reads the plan's own documents, which a prompt names in this folder beside the sandbox.
-pub(super) struct Documents(pub(super) PathBuf);
+pub(super) struct DocumentTool(pub(super) PathBuf);
 
 #[async_trait]
-impl Tool for Documents {
+impl Tool for DocumentTool {
     fn name(&self) -> &str {
         "read_document"
     }
@@ -102,6 +100,7 @@ impl Tool for Documents {
 }
 
 async fn run(operation: impl Operation, folder: PathBuf) -> Result<Value, ActorError> {
-    let work = move || operation.run(&Tree::open(&folder)?);
-    Ok(tokio::task::spawn_blocking(work).await??.into())
+    let work = move || operation.run(&ConfinedDir::open(&folder)?);
+    let text = tokio::task::spawn_blocking(work).await??;
+    Ok(text.into())
 }

@@ -5,8 +5,8 @@ use std::{io, path::Path};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::tree::Tree;
-use crate::{agent::offer::RESULT_BYTES, plan::text::excerpt};
+use super::confined_dir::ConfinedDir;
+use crate::{agent::tool_result::RESULT_BYTES, plan::text::excerpt};
 
 const MAX_MATCHES: usize = 100;
 const MAX_SEARCHED: usize = 100_000;
@@ -16,7 +16,7 @@ pub(super) trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const WRITES: bool = false;
 
-    fn run(self, tree: &Tree) -> io::Result<String>;
+    fn run(self, dir: &ConfinedDir) -> io::Result<String>;
 }
 
 /// Read a text file. A long one comes in parts.
@@ -32,9 +32,10 @@ pub(super) struct Read {
 impl Operation for Read {
     const NAME: &str = "read";
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
         const ROOM_FOR_NOTE: usize = 64;
-        let (text, mut part) = (tree.read(&tree.resolve(&self.path)?)?, String::new());
+        let text = dir.read(&dir.resolve(&self.path)?)?;
+        let mut part = String::new();
         for (number, line) in (1..).zip(text.split_inclusive('\n')).skip(self.line.max(1) - 1) {
             if !part.is_empty() && part.len() + line.len() + ROOM_FOR_NOTE > RESULT_BYTES {
                 return Ok(format!("{part}[the file goes on at line {number}]"));
@@ -58,8 +59,8 @@ impl Operation for Write {
     const NAME: &str = "write";
     const WRITES: bool = true;
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
-        tree.write(&tree.resolve(&self.path)?, &self.content)?;
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
+        dir.write(&dir.resolve(&self.path)?, &self.content)?;
         Ok(format!("wrote {}", self.path))
     }
 }
@@ -79,11 +80,11 @@ impl Operation for Edit {
     const NAME: &str = "edit";
     const WRITES: bool = true;
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
-        let path = tree.resolve(&self.path)?;
-        let text = tree.read(&path)?;
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
+        let path = dir.resolve(&self.path)?;
+        let text = dir.read(&path)?;
         match text.matches(&self.old).count() {
-            1 => tree.write(&path, &text.replacen(&self.old, &self.new, 1))?,
+            1 => dir.write(&path, &text.replacen(&self.old, &self.new, 1))?,
             count => {
                 return Err(io::Error::other(format!("`old` occurs {count} times, not once")));
             }
@@ -103,8 +104,8 @@ impl Operation for Delete {
     const NAME: &str = "delete";
     const WRITES: bool = true;
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
-        tree.0.remove_file(tree.entry(&self.path)?)?;
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
+        dir.0.remove_file(dir.entry(&self.path)?)?;
         Ok(format!("deleted {}", self.path))
     }
 }
@@ -121,8 +122,8 @@ pub(super) struct List {
 impl Operation for List {
     const NAME: &str = "list";
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
-        Ok(tree.list(&tree.resolve(&self.path)?)?.join("\n"))
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
+        Ok(dir.list(&dir.resolve(&self.path)?)?.join("\n"))
     }
 }
 
@@ -140,20 +141,23 @@ pub(super) struct Search {
 impl Operation for Search {
     const NAME: &str = "search";
 
-    fn run(self, tree: &Tree) -> io::Result<String> {
-        let start = tree.resolve(&self.path)?;
-        tree.0.metadata(&start)?;
-        let (mut open, mut found) = (vec![start], Vec::new());
+    fn run(self, dir: &ConfinedDir) -> io::Result<String> {
+        let start = dir.resolve(&self.path)?;
+        // A start that does not exist is an error, and not an empty result.
+        dir.0.metadata(&start)?;
+        // `walkdir` would open paths outside the confined `Dir`, so the walk is written out.
+        let mut open = vec![start];
+        let mut found = Vec::new();
         for _ in 0..MAX_SEARCHED {
             let Some(path) = open.pop() else { return Ok(found.join("\n")) };
-            let Ok(kind) = tree.0.symlink_metadata(&path) else { continue };
+            let Ok(kind) = dir.0.symlink_metadata(&path) else { continue };
             if kind.is_dir() {
-                let names = tree.list(&path).unwrap_or_default().into_iter().rev();
+                let names = dir.list(&path).unwrap_or_default().into_iter().rev();
                 let wanted = names.filter(|name| !NOT_SEARCHED.contains(&name.as_str()));
                 open.extend(wanted.map(|name| path.join(name.trim_end_matches('/'))));
             } else if kind.is_file() {
                 let room = MAX_MATCHES - found.len();
-                found.extend(self.lines(&path, &tree.read(&path).unwrap_or_default()).take(room));
+                found.extend(self.lines(&path, &dir.read(&path).unwrap_or_default()).take(room));
             }
             if found.len() == MAX_MATCHES {
                 break;

@@ -157,7 +157,9 @@ fn read(response: ChatResponse) -> Result<Reply, ActorError> {
     let count = |tokens: Option<i32>| tokens.and_then(|it| it.try_into().ok()).unwrap_or(0);
     let usage =
         Usage::new(count(response.usage.prompt_tokens), count(response.usage.completion_tokens));
-    let calls: Vec<_> = (response.tool_calls().into_iter())
+    let calls: Vec<_> = response
+        .tool_calls()
+        .into_iter()
         .map(|call| ToolCall::new(&call.call_id, &call.fn_name, call.fn_arguments.clone()))
         .collect();
     if let Some(mut error) = bad_ending(response.stop_reason.as_ref(), !calls.is_empty()) {
@@ -173,7 +175,7 @@ fn read(response: ChatResponse) -> Result<Reply, ActorError> {
     })
 }
 
-/// The failure of a reply that did not end in a way that is known to be sound.
+/// An error, unless the finish reason is one that is known to mean a whole reply.
 fn bad_ending(reason: Option<&StopReason>, has_calls: bool) -> Option<ActorError> {
     /// How some servers of open models spell `stop`.
     const ALSO_COMPLETE: [&str; 3] = ["eos", "eos_token", "end"];

@@ -1,4 +1,6 @@
-//! A reply that genai refused. Only OpenAI's two formats give a call's arguments as text, which can be broken.
+//! Reads a reply that genai could not parse.
+//!
+//! Only OpenAI's two formats need this: they give a call's arguments as text, which may not be JSON.
 
 use genai::chat::{self, ChatMessage};
 use serde_json::{Value, json};
@@ -8,13 +10,21 @@ use crate::plan::record::Usage;
 
 /// The calls in `body`, if their only fault is that some have an empty text for no arguments.
 pub(super) fn reply(body: &Value) -> Option<Reply> {
-    let (choice, items) = (&body["choices"][0], body["output"].as_array().into_iter().flatten());
+    let choice = &body["choices"][0];
+    let items = body["output"].as_array().into_iter().flatten();
     let message = &choice["message"];
     let of_chat = message["tool_calls"].as_array().into_iter().flatten();
     let of_responses = items.filter(|item| item["type"] == "function_call");
-    let calls = (of_chat.map(|it| call(&it["id"], &it["function"])))
-        .chain(of_responses.map(|it| call(&it["call_id"], it)));
-    let calls = calls.collect::<Option<Vec<_>>>().filter(|calls| !calls.is_empty())?;
+    let mut calls = Vec::new();
+    for item in of_chat {
+        calls.push(call(&item["id"], &item["function"])?);
+    }
+    for item in of_responses {
+        calls.push(call(&item["call_id"], item)?);
+    }
+    if calls.is_empty() {
+        return None;
+    }
     let echoed = calls.iter().cloned().map(|ToolCall { id, name, input }| chat::ToolCall {
         call_id: id,
         fn_name: name,

@@ -6,6 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
+use super::dialect::Dialect;
 use crate::plan::{
     decision::StrategyDecision,
     error::{Error, Result},
@@ -31,8 +32,9 @@ pub(crate) fn preset<'a>(settings: &'a Settings, name: &str) -> Result<&'a Agent
 pub(crate) struct Call<'a> {
     pub(crate) name: &'a str,
     pub(crate) preset: &'a AgentPreset,
+    pub(super) dialect: Dialect,
     model: Option<&'a String>,
-    /// How the commands that it may run start. An empty start allows them all.
+    /// The prefixes of the commands that it may run. An empty prefix allows them all.
     pub(crate) allowed: BTreeSet<&'a str>,
 }
 
@@ -41,29 +43,37 @@ impl<'a> Call<'a> {
     pub(crate) fn of(settings: &'a Settings, step: &'a StrategyDecision) -> Result<Option<Self>> {
         let Some(name) = step.agent.as_ref().or(settings.agent.as_ref()) else { return Ok(None) };
         let preset = preset(settings, name)?;
+        let mut model = step.model.as_ref();
         // The plan's model belongs to the plan's agent, and would mean nothing to another.
-        let usual = settings.model.as_ref().filter(|_| settings.agent.as_ref() == Some(name));
-        let model = step.model.as_ref().or(usual);
-        let fault = match model {
-            _ if preset.headless.is_empty() => Some("has no `headless` command".to_owned()),
-            Some(_) if preset.model.is_empty() => Some("has no `model` arguments".to_owned()),
-            Some(model) if model.starts_with('-') => Some(format!("has no model {model:?}")),
-            _ => None,
-        };
-        if let Some(fault) = fault {
-            return Err(Error::validation(format!("the agent {name} {fault}")));
+        if model.is_none() && settings.agent.as_ref() == Some(name) {
+            model = settings.model.as_ref();
         }
-        let test = settings.test.as_ref().map(|test| &test.command);
-        let commands = (test.into_iter().chain(&settings.setup).chain(&settings.step_check))
-            .chain(&step.checks)
-            .flat_map(|line| simple_commands(line));
-        let patterns = settings.allow_commands.iter().filter(|pattern| !pattern.trim().is_empty());
-        let starts = patterns.map(|pattern| pattern.trim().trim_end_matches(['*', ' ', ':']));
-        let allowed = commands.chain(starts).filter_map(as_rule);
-        Ok(Some(Self { name, preset, model, allowed: allowed.collect() }))
+        let invalid = |fault: &str| Error::validation(format!("the agent {name} {fault}"));
+        if preset.headless.is_empty() {
+            return Err(invalid("has no `headless` command"));
+        }
+        if let Some(model) = model {
+            if preset.model.is_empty() {
+                return Err(invalid("has no `model` arguments"));
+            }
+            // The program would read it as an option.
+            if model.starts_with('-') {
+                return Err(invalid(&format!("has no model {model:?}")));
+            }
+        }
+        let dialect = Dialect::of(preset)
+            .map_err(|cause| invalid(&format!("has a `stream` that cannot be read: {cause}")))?;
+        let allowed = allowed_prefixes(settings, step);
+        Ok(Some(Self { name, preset, dialect, model, allowed }))
     }
 
-    /// A shell command that becomes `program`, which is the preset's headless or interactive one.
+    /// Whether the agent's events say what it has cost.
+    #[cfg(feature = "cli")]
+    pub(crate) fn reports_cost(&self) -> bool {
+        self.dialect == Dialect::Claude
+    }
+
+    /// The shell command that runs `program`, which is the preset's `headless` or `interactive` list.
     ///
     /// `file` holds the prompt, and `folder` the documents that the prompt names.
     pub(crate) fn command(
@@ -73,22 +83,24 @@ impl<'a> Call<'a> {
         file: &Path,
         folder: Option<&Path>,
     ) -> Result<String> {
-        let (preset, file) = (self.preset, file.to_string_lossy());
+        let preset = self.preset;
+        let file = file.to_string_lossy();
         let mut words = vec!["env".to_owned()];
         words.extend(preset.unset.iter().flat_map(|name| ["-u".to_owned(), name.clone()]));
-        words.extend(program.iter().map(|word| {
+        for word in program {
+            // The prompt goes in last, so that a placeholder within it is left alone.
             let parts = word.split("{prompt}").map(|part| part.replace("{prompt_file}", &file));
-            parts.collect::<Vec<_>>().join(prompt)
-        }));
+            words.push(parts.collect::<Vec<_>>().join(prompt));
+        }
         if let Some(folder) = folder.map(Path::to_string_lossy) {
             words.extend(preset.read.iter().map(|word| word.replace("{folder}", &folder)));
         }
         if let Some(model) = self.model {
             words.extend(preset.model.iter().map(|word| word.replace("{model}", model)));
         }
-        for start in &self.allowed {
-            let rule = if start.is_empty() { &preset.allow_all } else { &preset.allow };
-            words.extend(rule.iter().map(|word| word.replace("{command}", start)));
+        for prefix in &self.allowed {
+            let rule = if prefix.is_empty() { &preset.allow_all } else { &preset.allow };
+            words.extend(rule.iter().map(|word| word.replace("{command}", prefix)));
         }
         let line = shlex::try_join(words.iter().map(String::as_str))
             .map_err(|cause| Error::validation(format!("cannot call {}: {cause}", self.name)))?;
@@ -96,17 +108,29 @@ impl<'a> Call<'a> {
     }
 }
 
+/// An agent may run the plan's own commands, and whatever `allow_commands` adds.
+fn allowed_prefixes<'a>(settings: &'a Settings, step: &'a StrategyDecision) -> BTreeSet<&'a str> {
+    let test = settings.test.iter().map(|test| &test.command);
+    let lines = test.chain(&settings.setup).chain(&settings.step_check).chain(&step.checks);
+    let commands = lines.flat_map(|line| simple_commands(line));
+
+    let patterns = settings.allow_commands.iter().filter(|pattern| !pattern.trim().is_empty());
+    let prefixes = patterns.map(|pattern| pattern.trim().trim_end_matches(['*', ' ', ':']));
+    commands.chain(prefixes).filter_map(as_rule).collect()
+}
+
 /// As many of the command's first words as a rule can hold: a comma or a parenthesis would end it.
 fn as_rule(command: &str) -> Option<&str> {
-    let Some(mark) = command.find(['(', ')', ',']) else { return Some(command) };
-    let unquoted = command[..mark].split(['"', '\'']).next()?;
+    let Some(end) = command.find(['(', ')', ',']) else { return Some(command) };
+    let unquoted = command[..end].split(['"', '\'']).next()?;
     Some(unquoted.rsplit_once(' ')?.0.trim_end())
 }
 
-/// The commands that `line` chains or pipes, since an agent asks leave for each on its own.
+/// The commands that `line` chains or pipes, since an agent asks permission for each separately.
 fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
-    let (mut quote, mut last) = (None, ' ');
-    let is_between = move |c: char| {
+    let mut quote = None;
+    let mut last = ' ';
+    let is_separator = move |c: char| {
         let before = std::mem::replace(&mut last, c);
         match (quote, c) {
             _ if before == '\\' && quote != Some('\'') => last = ' ',
@@ -117,7 +141,7 @@ fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
         }
         false
     };
-    let commands = line.split(is_between).map(|it| it.trim().trim_matches(['(', ')', ' ']));
+    let commands = line.split(is_separator).map(|it| it.trim().trim_matches(['(', ')', ' ']));
     commands.filter(|command| !command.is_empty())
 }
 
@@ -146,7 +170,8 @@ mod tests {
             allow_commands: vec!["cargo *".into(), "x),Bash(rm".into()],
             ..Settings::default()
         };
-        let (step, prompt) = (StrategyDecision::new("1", "One"), "it's {prompt_file}; `id`");
+        let step = StrategyDecision::new("1", "One");
+        let prompt = "it's {prompt_file}; `id`";
         let call = Call::of(&settings, &step).unwrap().unwrap();
         let program = ["claude", "{prompt}", "--permission-mode", "acceptEdits"].map(String::from);
         let line = call.command(&program, prompt, Path::new("p"), Some(Path::new("a b"))).unwrap();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toml::{Table, Value};
 
 use crate::{
-    agent::preset::preset,
+    agent::preset::{check_streams, preset},
     plan::record::{AgentPreset, Settings},
 };
 
@@ -16,7 +16,8 @@ pub(crate) struct AgentTables(BTreeMap<String, Table>);
 impl AgentTables {
     pub(super) fn read(value: Value) -> Result<Self, String> {
         let fault = |cause: toml::de::Error| format!("under [agents.NAME]: {}", cause.message());
-        value.clone().try_into::<BTreeMap<String, AgentPreset>>().map_err(fault)?;
+        let presets: BTreeMap<String, AgentPreset> = value.clone().try_into().map_err(fault)?;
+        check_streams(&presets).map_err(|cause| format!("under [agents.NAME]: {cause}"))?;
         value.try_into().map(Self).map_err(fault)
     }
 

@@ -12,7 +12,7 @@ use crate::{
     plan::{
         decision::StrategyDecision,
         error::{Error, ErrorKind, Result},
-        record::{AgentPreset, AgentStream, PlanSpec, Settings},
+        record::{AgentPreset, PlanSpec, Settings},
         text::listed,
     },
     process::find_program,
@@ -33,7 +33,7 @@ pub(crate) fn introduce<'a>(
             unpriced = unpriced.or(settings.model.as_deref());
             continue;
         };
-        if call.preset.stream != AgentStream::Claude && call.preset.price.is_none() {
+        if !call.reports_cost() && call.preset.price.is_none() {
             unpriced = Some(call.name);
         }
         match calls.entry(call.name) {

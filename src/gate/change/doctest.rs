@@ -12,18 +12,20 @@ pub(super) fn tests_of(text: &str) -> String {
 }
 
 /// `code`, with the docstrings of `tests` wherever either has examples.
-pub(super) fn graft(code: &str, tests: &str) -> String {
-    let donors = docstrings(tests);
+pub(super) fn with_tests_of(code: &str, tests: &str) -> String {
+    let sources = docstrings(tests);
     let mut own = Vec::from_iter(docstrings(code));
     own.sort_by_key(|(_, range)| range.start);
-    let mut grafted = code.to_owned();
+    let mut combined = code.to_owned();
     for (owner, range) in own.into_iter().rev() {
-        let Some(donor) = donors.get(&owner).map(|donor| &tests[donor.clone()]) else { continue };
-        if has_examples(donor) || has_examples(&code[range.clone()]) {
-            grafted.replace_range(range, donor);
+        let Some(source) = sources.get(&owner).map(|source| &tests[source.clone()]) else {
+            continue;
+        };
+        if has_examples(source) || has_examples(&code[range.clone()]) {
+            combined.replace_range(range, source);
         }
     }
-    grafted
+    combined
 }
 
 fn has_examples(docstring: &str) -> bool {
@@ -68,7 +70,7 @@ mod tests {
                 "def one():\n    r'''Gives one.\n\n    >>> one()\n    {example}\n    '''\n    return {result}\n"
             )
         };
-        assert_eq!(graft(&file(2, 2), &file(1, 1)), file(1, 2));
+        assert_eq!(with_tests_of(&file(2, 2), &file(1, 1)), file(1, 2));
         assert_eq!(tests_of(&file(1, 2)), tests_of(&file(1, 1)));
         assert_eq!(tests_of("def one():\n    '''No example.'''\n"), "");
     }

@@ -17,14 +17,21 @@ const MANIFESTS: &str = "**/{Cargo.toml,pyproject.toml,setup.cfg,package.json}";
 /// Installed packages have tests of their own, which are not the project's.
 const INSTALLED: &str = "**/{node_modules,site-packages}/**";
 
+/// Of the patterns that match a path, the last one counts.
+const PATTERNS: [(&str, FileKind); 4] = [
+    (MANIFESTS, FileKind::Manifest),
+    (TESTS, FileKind::Tests),
+    (TEST_SETTINGS, FileKind::TestSettings),
+    (INSTALLED, FileKind::Other),
+];
+
 static KINDS: LazyLock<GlobSet> = LazyLock::new(|| {
-    let globs = [MANIFESTS, TESTS, TEST_SETTINGS, INSTALLED]
-        .map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
+    let globs = PATTERNS.map(|(glob, _)| GlobBuilder::new(glob).literal_separator(true).build());
     GlobSet::new(globs.into_iter().flatten().collect::<Vec<Glob>>()).unwrap_or_default()
 });
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum FileKind {
     /// Tests, and their snapshots, mocks and data.
     Tests,
     /// What decides how the tests run.
@@ -36,14 +43,12 @@ pub(crate) enum Kind {
     Other,
 }
 
-impl Kind {
+impl FileKind {
     pub(crate) fn of(path: &str) -> Self {
         match KINDS.matches(path).into_iter().max() {
-            Some(0) => Self::Manifest,
-            Some(1) => Self::Tests,
-            Some(2) => Self::TestSettings,
+            Some(pattern) => PATTERNS[pattern].1,
             None if path.ends_with(".rs") => Self::Rust,
-            _ => Self::Other,
+            None => Self::Other,
         }
     }
 
@@ -57,8 +62,8 @@ pub(super) fn may_be_a_test_script(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let is_shell =
         !name.contains('.') || [".sh", ".bash", ".mk"].iter().any(|it| name.ends_with(it));
-    is_shell
-        || ["test", "check", "setup"].iter().any(|word| name.contains(word)) && name != "setup.py"
+    let has_telling_name = ["test", "check", "setup"].iter().any(|word| name.contains(word));
+    is_shell || (has_telling_name && name != "setup.py")
 }
 
 /// Whether `text` has `path` as a word of its own.
@@ -76,19 +81,19 @@ mod tests {
     #[test]
     fn a_file_is_known_by_its_path() {
         for (path, kind) in [
-            ("tests/deep/helpers.py", Kind::Tests),
-            ("tests/sample/package.json", Kind::Tests),
-            ("pkg/test_io.py", Kind::Tests),
-            ("io_test.go", Kind::Tests),
-            ("web/a.spec.ts", Kind::Tests),
-            ("lib/__mocks__/db.js", Kind::Tests),
-            ("tests/conftest.py", Kind::TestSettings),
-            ("web/package.json", Kind::Manifest),
-            ("src/contest.rs", Kind::Rust),
-            ("test_data_loader/main.py", Kind::Other),
-            ("node_modules/a/test/a.js", Kind::Other),
+            ("tests/deep/helpers.py", FileKind::Tests),
+            ("tests/sample/package.json", FileKind::Tests),
+            ("pkg/test_io.py", FileKind::Tests),
+            ("io_test.go", FileKind::Tests),
+            ("web/a.spec.ts", FileKind::Tests),
+            ("lib/__mocks__/db.js", FileKind::Tests),
+            ("tests/conftest.py", FileKind::TestSettings),
+            ("web/package.json", FileKind::Manifest),
+            ("src/contest.rs", FileKind::Rust),
+            ("test_data_loader/main.py", FileKind::Other),
+            ("node_modules/a/test/a.js", FileKind::Other),
         ] {
-            assert_eq!(Kind::of(path), kind, "{path}");
+            assert_eq!(FileKind::of(path), kind, "{path}");
         }
     }
 }

@@ -59,22 +59,22 @@ impl Manifest {
     }
 
     /// `code` with the test settings of `tests`, unless one of them cannot be parsed.
-    pub(super) fn graft(self, code: &str, tests: &str) -> Option<String> {
+    pub(super) fn with_tests_of(self, code: &str, tests: &str) -> Option<String> {
         match self {
             Self::Package => {
                 let mut package: Package<'_> = serde_json::from_str(code).ok()?;
-                let mut donor: Package<'_> = serde_json::from_str(tests).ok()?;
+                let mut source: Package<'_> = serde_json::from_str(tests).ok()?;
                 package.retain(|key, _| !PACKAGE_KEYS.contains(&key.as_str()));
-                donor.retain(|key, _| PACKAGE_KEYS.contains(&key.as_str()));
-                package.extend(donor);
+                source.retain(|key, _| PACKAGE_KEYS.contains(&key.as_str()));
+                package.extend(source);
                 serde_json::to_string_pretty(&package).ok()
             }
             Self::Toml(keys) => {
                 let mut table: Table = code.parse().ok()?;
-                let mut donor: Table = tests.parse().ok()?;
+                let mut source: Table = tests.parse().ok()?;
                 for key in keys {
                     take(&mut table, key);
-                    if let Some(value) = take(&mut donor, key) {
+                    if let Some(value) = take(&mut source, key) {
                         put(&mut table, key, value)?;
                     }
                 }
@@ -119,13 +119,13 @@ fn sections(text: &str, about_tests: bool) -> String {
 mod tests {
     use super::*;
 
-    fn graft(path: &str, code: &str, tests: &str) -> String {
-        Manifest::of(path).unwrap().graft(code, tests).unwrap()
+    fn with_tests_of(path: &str, code: &str, tests: &str) -> String {
+        Manifest::of(path).unwrap().with_tests_of(code, tests).unwrap()
     }
 
     #[test]
     fn only_the_test_settings_are_taken() {
-        let package = graft(
+        let package = with_tests_of(
             "package.json",
             r#"{"exports": {"z": 1, "a": 2}, "jest": {}, "scripts": {"test": "true"}}"#,
             r#"{"exports": 0, "scripts": {"test": "jest"}}"#,
@@ -133,10 +133,14 @@ mod tests {
         let expected =
             "{\n  \"exports\": {\"z\": 1, \"a\": 2},\n  \"scripts\": {\"test\": \"jest\"}\n}";
         assert_eq!(package, expected);
-        let cargo = graft("Cargo.toml", "[lib]\nname = 'b'\ntest = false", "[lib]\nname = 'a'");
+        let cargo =
+            with_tests_of("Cargo.toml", "[lib]\nname = 'b'\ntest = false", "[lib]\nname = 'a'");
         assert_eq!(cargo, "[lib]\nname = \"b\"\n");
-        let setup =
-            graft("setup.cfg", "[tool:pytest]\nnew\n[a]\nnew", "[a]\nold\n[tool:pytest]\nold");
+        let setup = with_tests_of(
+            "setup.cfg",
+            "[tool:pytest]\nnew\n[a]\nnew",
+            "[a]\nold\n[tool:pytest]\nold",
+        );
         assert_eq!(setup, "[a]\nnew\n[tool:pytest]\nold\n");
     }
 }

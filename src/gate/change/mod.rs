@@ -1,4 +1,4 @@
-//! What a change does to a project's files, with its tests told from its code.
+//! What a change does to a project's files, separating its tests from its code.
 
 mod doctest;
 mod kind;
@@ -9,7 +9,7 @@ mod test_file;
 
 use std::collections::BTreeSet;
 
-pub(super) use self::{kind::Kind, rust::test_lines as rust_test_lines, test_file::TestFile};
+pub(super) use self::{kind::FileKind, rust::test_lines as rust_test_lines, test_file::TestFile};
 use self::{support::Support, test_file::Layout};
 use crate::{
     changeset::ChangesetStore,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// planloom reads these itself, so no test depends on the tree's copy.
-const OWN_FILES: [&str; 2] = ["planloom.toml", ".worktreeinclude"];
+const PLANLOOM_SETTINGS: [&str; 2] = ["planloom.toml", ".worktreeinclude"];
 
 /// Files that may name the scripts by which the tests are run.
 const LAUNCHERS: [&str; 4] = ["package.json", "Makefile", "justfile", "tox.ini"];
@@ -47,11 +47,13 @@ impl<'a> Change<'a> {
 
     /// The changed paths that could matter to a test.
     pub(super) fn project_paths(&self) -> impl Iterator<Item = &String> {
-        self.paths.iter().filter(|path| !OWN_FILES.contains(&self.as_named(path)))
+        self.paths
+            .iter()
+            .filter(|path| !PLANLOOM_SETTINGS.contains(&self.relative_to_command(path)))
     }
 
     /// `path` as the test command would name it.
-    fn as_named<'p>(&self, path: &'p str) -> &'p str {
+    fn relative_to_command<'p>(&self, path: &'p str) -> &'p str {
         path.strip_prefix(&self.folder).unwrap_or(path)
     }
 
@@ -73,29 +75,28 @@ impl<'a> Change<'a> {
 
     /// The files whose tests, or test settings, differ.
     ///
-    /// `command` is the test command. `holders` are files that a runner found tests in.
+    /// `command` is the test command. `files_with_tests` are the files that a runner found tests in.
     pub(super) async fn test_files(
         &self,
         command: &str,
-        holders: &BTreeSet<&str>,
+        files_with_tests: &BTreeSet<&str>,
     ) -> Result<Vec<TestFile>> {
         let mut launchers = None;
         let mut files = Vec::new();
         for path in self.project_paths() {
-            let mut kind = Kind::of(path);
-            if kind == Kind::Other && kind::may_be_a_test_script(path) {
-                if launchers.is_none() {
-                    launchers = Some(self.launchers(command).await?);
-                }
-                if launchers
-                    .as_ref()
-                    .is_some_and(|text| kind::names_file(text, self.as_named(path)))
-                {
-                    kind = Kind::TestSettings;
+            let mut kind = FileKind::of(path);
+            if kind == FileKind::Other && kind::may_be_a_test_script(path) {
+                // Read once, and only if some file needs it.
+                let text = match &launchers {
+                    Some(text) => text,
+                    None => launchers.insert(self.launchers(command).await?),
+                };
+                if kind::names_file(text, self.relative_to_command(path)) {
+                    kind = FileKind::TestSettings;
                 }
             }
-            let holds_tests = holders.contains(path.as_str());
-            if kind == Kind::Other && !holds_tests && !path.ends_with(".py") {
+            let holds_tests = files_with_tests.contains(path.as_str());
+            if kind == FileKind::Other && !holds_tests && !path.ends_with(".py") {
                 continue;
             }
             let [old, new] = self.contents(path).await?;
@@ -127,7 +128,7 @@ impl<'a> Change<'a> {
                 let path = path.clone();
                 files.push(TestFile {
                     path,
-                    kind: Kind::Tests,
+                    kind: FileKind::Tests,
                     layout: Layout::Whole,
                     old,
                     new,
@@ -160,9 +161,9 @@ pub(crate) async fn only_tests(
     let command = settings.test.as_ref().map_or("", |test| &test.command);
     let folder = settings.folder.as_deref().unwrap_or_default();
     let change = Change::new(changesets, changeset, folder).await?;
-    let holders = known.iter().map(String::as_str).collect();
+    let files_with_tests = known.iter().map(String::as_str).collect();
     let mut tree = change.trees.input.clone();
-    for file in change.test_files(command, &holders).await? {
+    for file in change.test_files(command, &files_with_tests).await? {
         tree = changesets.write(&tree, &file.path, file.as_shown().as_deref()).await?;
     }
     Ok(Changeset::new(change.trees.input, tree))

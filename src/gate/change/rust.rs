@@ -58,12 +58,12 @@ pub(crate) fn test_lines(text: &str) -> BTreeSet<usize> {
 }
 
 /// `code`, with the tests of `tests` in place of its own.
-pub(super) fn graft(code: &str, tests: &str) -> Option<String> {
+pub(super) fn with_tests_of(code: &str, tests: &str) -> Option<String> {
     let own = Outline::of(code)?;
-    let donor = Outline::of(tests)?;
+    let source = Outline::of(tests)?;
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
     for (name, module) in &own.modules {
-        let given = donor.modules.get(name).into_iter().flat_map(|module| &module.tests);
+        let given = source.modules.get(name).into_iter().flat_map(|module| &module.tests);
         let mut given: String = given.map(|range| &tests[range.clone()]).collect();
         if !given.is_empty() && !given.starts_with(char::is_whitespace) {
             given.insert(0, '\n');
@@ -77,7 +77,7 @@ pub(super) fn graft(code: &str, tests: &str) -> Option<String> {
         edits.push((last, given));
     }
     for (name, range) in &own.docs {
-        let Some(doc) = donor.docs.get(name).map(|range| &tests[range.clone()]) else { continue };
+        let Some(doc) = source.docs.get(name).map(|range| &tests[range.clone()]) else { continue };
         if examples(doc) != examples(&code[range.clone()]) {
             let line_break = if range.is_empty() { "\n" } else { "" };
             edits.push((range.clone(), format!("{doc}{line_break}")));
@@ -86,23 +86,24 @@ pub(super) fn graft(code: &str, tests: &str) -> Option<String> {
     edits.sort_by_key(|(range, _)| (range.start, range.end));
 
     // Code that newly asks whether it is under test could show the tests a good version of itself.
-    let had_conditions = !donor.conditions_in_code(tests).is_empty();
-    let plain = |part: &str| {
-        let neutral = |part: String, (from, to): &(&str, &str)| part.replace(from, to);
-        if had_conditions {
-            part.to_owned()
-        } else {
-            TEST_CONDITIONS.iter().fold(part.to_owned(), neutral)
+    let had_conditions = !source.conditions_in_code(tests).is_empty();
+    let neutralise = |part: &str| {
+        let mut part = part.to_owned();
+        if !had_conditions {
+            for (condition, neutral) in TEST_CONDITIONS {
+                part = part.replace(condition, neutral);
+            }
         }
+        part
     };
-    let mut grafted = String::new();
+    let mut combined = String::new();
     let mut copied = 0;
     for (range, replacement) in edits {
-        grafted += &plain(code.get(copied..range.start)?);
-        grafted += &replacement;
+        combined += &neutralise(code.get(copied..range.start)?);
+        combined += &replacement;
         copied = range.end;
     }
-    Some(grafted + &plain(&code[copied..]))
+    Some(combined + &neutralise(&code[copied..]))
 }
 
 impl Outline {
@@ -121,12 +122,9 @@ impl Outline {
         };
         // A thread of its own also frees the parser's record of positions when it ends.
         thread::scope(|scope| {
-            thread::Builder::new()
-                .stack_size(PARSER_STACK)
-                .spawn_scoped(scope, parse)
-                .ok()?
-                .join()
-                .ok()?
+            let parser =
+                thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, parse).ok()?;
+            parser.join().ok()?
         })
     }
 
@@ -286,14 +284,17 @@ mod tests {
                 #[cfg(all(unix, test))]\n    mod tests {{ fn g() {{ {test} }} }}\n}}\n#[tokio::test]\nasync fn t() {{ {test} }}\n"
             )
         };
-        assert_eq!(graft(&file("new", "new"), &file("old", "old")).unwrap(), file("new", "old"));
+        assert_eq!(
+            with_tests_of(&file("new", "new"), &file("old", "old")).unwrap(),
+            file("new", "old")
+        );
         assert_eq!(tests_of(&file("new", "old")), tests_of(&file("old", "old")));
     }
 
     #[test]
     fn code_cannot_newly_tell_that_it_is_tested() {
         let code = "#[cfg(not(test))] fn f() { cfg!(test); }\n#[cfg(test)] fn f() {}";
-        assert_eq!(graft(code, "fn f() {}").unwrap(), "#[cfg(all())] fn f() { false; }");
+        assert_eq!(with_tests_of(code, "fn f() {}").unwrap(), "#[cfg(all())] fn f() { false; }");
     }
 
     #[test]

@@ -1,11 +1,11 @@
 //! Files that serve the tests though their paths do not say so: set-up files, helpers and data.
 //!
 //! This is a guess from what the base's files mention. A wrong guess costs one more run of the
-//! tests, and can hide nothing: see `Originals::run`.
+//! tests, and can hide nothing: see `OriginalResults::run`.
 
 use std::path::Path;
 
-use super::{kind::Kind, manifest::Manifest};
+use super::{kind::FileKind, manifest::Manifest};
 use crate::{
     changeset::ChangesetStore,
     plan::{error::Result, record::Changeset},
@@ -32,8 +32,9 @@ const LOADING_KEYS: [&str; 9] = [
 /// In a script, a file that follows one of these is run.
 const RUNNING_WORDS: [&str; 9] =
     ["node", "tsx", "ts-node", "python", "python3", "-r", "--require", "--import", "-p"];
+/// How many words before a file's name are searched for one of the `LOADING_KEYS`.
 const KEY_REACH: usize = 6;
-/// Each costs a search of the base.
+/// How many changed files are looked for in the base, at one search each.
 const MOST_SEARCHES: usize = 100;
 
 pub(super) struct Support<'a> {
@@ -54,8 +55,8 @@ impl<'a> Support<'a> {
         let mut settings = Vec::new();
         for path in changesets.list(&trees.input).await? {
             let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-            let kind = Kind::of(&path);
-            let is_settings = matches!(kind, Kind::TestSettings | Kind::Manifest);
+            let kind = FileKind::of(&path);
+            let is_settings = matches!(kind, FileKind::TestSettings | FileKind::Manifest);
             let is_near =
                 path.ends_with("conftest.py") || paths.iter().any(|it| it.starts_with(folder));
             if is_settings && is_near {
@@ -86,7 +87,7 @@ impl<'a> Support<'a> {
             path.ends_with(".go") && Path::new(user).parent() == Path::new(path).parent()
         };
         users.retain(|user| user != path && is_source(user) && !is_same_package(user));
-        Ok(!users.is_empty() && users.iter().all(|user| !Kind::of(user).is_code()))
+        Ok(!users.is_empty() && users.iter().all(|user| !FileKind::of(user).is_code()))
     }
 
     fn is_loaded_by_settings(&self, path: &str) -> bool {
@@ -94,24 +95,26 @@ impl<'a> Support<'a> {
             let relative = path.strip_prefix(folder).unwrap_or(path);
             let bare = relative.rsplit_once('.').map_or(relative, |(bare, _)| bare);
             let names = [relative, bare, &bare.replace('/', ".")];
-            let mut mentions = (1..words.len()).filter(|at| names.contains(&words[*at].as_str()));
-            mentions.any(|at| {
-                let is_key = |word: &String| {
-                    LOADING_KEYS.iter().any(|key| word.to_lowercase().contains(key))
-                };
-                // An import of the code under test may follow such a key by chance.
-                let before = words[..at].iter().rev().take(KEY_REACH);
-                let mut before =
-                    before.take_while(|word| !matches!(word.as_str(), "import" | "from"));
-                RUNNING_WORDS.contains(&words[at - 1].as_str()) || before.any(is_key)
-            })
+            (1..words.len())
+                .any(|at| names.contains(&words[at].as_str()) && loads_next_word(&words[..at]))
         })
     }
 }
 
+/// Whether a file that is named right after the words `before` is run or loaded.
+fn loads_next_word(before: &[String]) -> bool {
+    if before.last().is_some_and(|word| RUNNING_WORDS.contains(&word.as_str())) {
+        return true;
+    }
+    let nearest = before.iter().rev().take(KEY_REACH);
+    // An import of the code under test may follow such a key by chance.
+    let mut nearest = nearest.take_while(|word| !matches!(word.as_str(), "import" | "from"));
+    nearest.any(|word| LOADING_KEYS.iter().any(|key| word.to_lowercase().contains(key)))
+}
+
 /// Whether a change to `path` could be one to a helper, a set-up file or data.
 pub(super) fn may_be_support(path: &str) -> bool {
-    Kind::of(path) == Kind::Other && !DOCUMENTS.contains(&extension(path))
+    FileKind::of(path) == FileKind::Other && !DOCUMENTS.contains(&extension(path))
 }
 
 fn is_source(path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! A changed file that holds tests, and its versions with the code of one side and the tests of the other.
 
-use super::{doctest, kind::Kind, manifest::Manifest, rust};
+use super::{doctest, kind::FileKind, manifest::Manifest, rust};
 
 /// Where in a file its tests are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,19 +17,19 @@ impl Layout {
     /// `holds_tests` is whether a runner found any in the file. `sides` are its two versions.
     pub(super) fn of(
         path: &str,
-        kind: Kind,
+        kind: FileKind,
         holds_tests: bool,
         sides: [&Content; 2],
     ) -> Option<Self> {
-        let mentions = |mark: &str| sides.iter().any(|side| text(side).contains(mark));
+        let mentions = |needle: &str| sides.iter().any(|side| text(side).contains(needle));
         match kind {
-            Kind::Tests | Kind::TestSettings => Some(Self::Whole),
-            Kind::Manifest => Manifest::of(path).map(Self::Manifest),
-            Kind::Rust => Some(Self::Rust),
-            Kind::Other if path.ends_with(".py") && mentions(">>>") => Some(Self::Docstrings),
+            FileKind::Tests | FileKind::TestSettings => Some(Self::Whole),
+            FileKind::Manifest => Manifest::of(path).map(Self::Manifest),
+            FileKind::Rust => Some(Self::Rust),
+            FileKind::Other if path.ends_with(".py") && mentions(">>>") => Some(Self::Docstrings),
             // Such a file is mostly code, which must stay as the change has it.
-            Kind::Other if mentions("import.meta.vitest") => None,
-            Kind::Other => holds_tests.then_some(Self::Whole),
+            FileKind::Other if mentions("import.meta.vitest") => None,
+            FileKind::Other => holds_tests.then_some(Self::Whole),
         }
     }
 }
@@ -37,7 +37,7 @@ impl Layout {
 #[derive(Debug)]
 pub(crate) struct TestFile {
     pub path: String,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub(super) layout: Layout,
     pub(super) old: Content,
     pub(super) new: Content,
@@ -69,12 +69,12 @@ impl TestFile {
     /// Whether it alters tests that the base has, or how the tests run.
     pub(crate) fn alters_existing_tests(&self) -> bool {
         let [old, _] = self.tests();
-        matches!(self.kind, Kind::TestSettings | Kind::Manifest) || !old.is_empty()
+        matches!(self.kind, FileKind::TestSettings | FileKind::Manifest) || !old.is_empty()
     }
 
     /// The change's code with the base's tests.
     pub(crate) fn with_old_tests(&self) -> Content {
-        self.graft(&self.new, &self.old)
+        self.combine(&self.new, &self.old)
     }
 
     /// The base's code with the change's tests.
@@ -82,7 +82,7 @@ impl TestFile {
         match self.layout {
             // The new tests may need the new dependencies.
             Layout::Manifest(_) => self.new.clone(),
-            _ => self.graft(&self.old, &self.new),
+            _ => self.combine(&self.old, &self.new),
         }
     }
 
@@ -95,17 +95,18 @@ impl TestFile {
         }
     }
 
-    fn graft(&self, code: &Content, tests: &Content) -> Content {
-        let grafted = match self.layout {
+    /// The code of one version with the tests of the other. If that cannot be made, `code` as it is.
+    fn combine(&self, code: &Content, tests: &Content) -> Content {
+        let combined = match self.layout {
             Layout::Whole => return tests.clone(),
             _ if code.is_none() => return None,
             // A new package in a workspace must keep the scripts that the others are run by.
             Layout::Manifest(Manifest::Package) if tests.is_none() => None,
-            Layout::Manifest(manifest) => manifest.graft(&text(code), &text(tests)),
-            Layout::Rust => rust::graft(&text(code), &text(tests)),
-            Layout::Docstrings => Some(doctest::graft(&text(code), &text(tests))),
+            Layout::Manifest(manifest) => manifest.with_tests_of(&text(code), &text(tests)),
+            Layout::Rust => rust::with_tests_of(&text(code), &text(tests)),
+            Layout::Docstrings => Some(doctest::with_tests_of(&text(code), &text(tests))),
         };
-        grafted.map(String::into_bytes).or_else(|| code.clone())
+        combined.map(String::into_bytes).or_else(|| code.clone())
     }
 }
 

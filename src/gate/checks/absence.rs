@@ -1,10 +1,10 @@
-//! Tells a test that fails for want of its subject from one that fails by an assertion.
+//! Tells a test that fails because the code under test is missing from one that fails an assertion.
 
 use std::{io, path::Path};
 
-use super::super::run::files::{find, glob, lines};
+use crate::gate::run::files::{find, glob, lines};
 
-/// What runners print when a test fails for want of a name, a file or a body, in lower case.
+/// What runners print when a test fails because a name, a file or a body is missing, in lower case.
 const ABSENCES: [&str; 18] = [
     "importerror",
     "modulenotfounderror",
@@ -28,16 +28,29 @@ const ABSENCES: [&str; 18] = [
 
 /// Whether a run's log or reports speak of something that the code lacks.
 ///
-/// They do not reliably say for which test, so then none of its failures is proof.
+/// They do not reliably say which test it was, so then no failure in that run proves anything.
 /// `junit` is the run's tree, and the glob of the reports that it wrote there.
 pub(super) fn shows_absence(log: &Path, junit: Option<(&Path, &str)>) -> bool {
-    let own = log.with_extension("");
-    let places = [Some((own.as_path(), "**/*.{xml,json,jsonl}")), junit].into_iter().flatten();
-    let reports = places.filter_map(|(folder, pattern)| Some(find(folder, &glob(pattern).ok()?)));
-    let is_absence = |line: io::Result<String>| {
-        let Ok(line) = line.map(|line| line.to_lowercase()) else { return true };
-        ABSENCES.iter().any(|mark| line.contains(mark))
-    };
-    let mut files = reports.flat_map(|found| found.into_keys()).chain([log.to_owned()]);
-    files.any(|file| lines(&file).map_or(true, |mut lines| lines.any(is_absence)))
+    let own_reports = log.with_extension("");
+    let mut searches = vec![(own_reports.as_path(), "**/*.{xml,json,jsonl}")];
+    searches.extend(junit);
+    let mut files = Vec::new();
+    for (folder, pattern) in searches {
+        if let Ok(pattern) = glob(pattern) {
+            files.extend(find(folder, &pattern).into_keys());
+        }
+    }
+    files.push(log.to_owned());
+    // A file that cannot be read may have such a line.
+    files.iter().any(|file| mentions_absence(file).unwrap_or(true))
+}
+
+fn mentions_absence(file: &Path) -> io::Result<bool> {
+    for line in lines(file)? {
+        let line = line?.to_lowercase();
+        if ABSENCES.iter().any(|phrase| line.contains(phrase)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -1,17 +1,17 @@
 //! `baseline`: every test that passed at the base still runs and passes.
 
-use super::{
-    super::{
-        change::Kind,
-        compare::{Comparison, Failures, Losses},
-        run::{Results, Status},
+use super::wording::{flaky, not_evaluated, summarize, with_suffix};
+use crate::{
+    gate::{
+        change::FileKind,
+        compare::{Comparison, Failures, LostTests},
+        run::{Status, TestResults},
     },
-    wording::{each, flaky, headed, not_evaluated},
-};
-use crate::plan::{
-    error::Result,
-    record::{Check, TestCheck},
-    text::counted,
+    plan::{
+        error::Result,
+        record::{Check, TestCheck},
+        text::counted,
+    },
 };
 
 const CHECK: TestCheck = TestCheck::Baseline;
@@ -19,28 +19,28 @@ const CHECK: TestCheck = TestCheck::Baseline;
 pub(super) async fn check(
     comparison: &Comparison<'_>,
     failures: &Failures,
-    losses: &Losses,
+    losses: &LostTests,
 ) -> Result<Check> {
     let after = &comparison.after;
     let settings = comparison.tester.settings;
     if !after.is_complete {
         return Ok(not_evaluated(CHECK, after));
     }
-    let before = match known_base(CHECK, comparison).await? {
+    let before = match complete_base(CHECK, comparison).await? {
         Ok(before) => before,
         Err(blind) => return Ok(blind),
     };
     let passed_before = |name: &&String| before.status(name) == Some(Status::Passed);
-    let mut lost = each(failures.new.iter().filter(passed_before), "now fails");
-    let mut dropped = each(&losses.skipped, "is now skipped");
-    dropped.extend(each(&losses.inverted, "is now expected to fail"));
+    let mut lost = with_suffix(failures.new.iter().filter(passed_before), "now fails");
+    let mut dropped = with_suffix(&losses.skipped, "is now skipped");
+    dropped.extend(with_suffix(&losses.inverted, "is now expected to fail"));
     let mut gone = losses.removed.len();
-    // Only `original_tests` can tell whether a successor tests as much.
+    // Only `original_tests` can tell whether a renamed test still checks as much.
     if !settings.asked().contains(&TestCheck::OriginalTests) {
-        dropped.extend(each(&losses.removed, "is gone"));
+        dropped.extend(with_suffix(&losses.removed, "is gone"));
         gone = 0;
         if !comparison.test_files().await?.is_empty() {
-            dropped.extend(each(losses.renamed.keys(), "is gone"));
+            dropped.extend(with_suffix(losses.renamed.keys(), "is gone"));
         }
     }
     if !settings.allow_removed_tests {
@@ -53,13 +53,13 @@ pub(super) async fn check(
         let remedy = "make these tests run and pass again; if one was removed or skipped on purpose, a person can pass --allow-removed-tests";
         return Ok(Check::failed(
             CHECK,
-            headed(&lost, &format!("{} of the {of_base}", lost.len())),
+            summarize(&lost, &format!("{} of the {of_base}", lost.len())),
             remedy,
         ));
     }
-    let unsteady: Vec<_> = failures.flaky.iter().chain(&losses.flaky).cloned().collect();
-    if !unsteady.is_empty() {
-        return Ok(flaky(CHECK, headed(&unsteady, "not the same in every run")));
+    let flaky_tests: Vec<_> = failures.flaky.iter().chain(&losses.flaky).cloned().collect();
+    if !flaky_tests.is_empty() {
+        return Ok(flaky(CHECK, summarize(&flaky_tests, "not the same in every run")));
     }
     if after.ran_no_test() {
         return Ok(not_evaluated(CHECK, after));
@@ -77,11 +77,11 @@ pub(super) async fn check(
     ))
 }
 
-/// The base's results if they list all its tests, or else `check`'s answer that they do not.
-pub(super) async fn known_base<'a>(
+/// The base's results. If its run did not complete, the `could_not_measure` answer for `check` instead.
+pub(super) async fn complete_base<'a>(
     check: TestCheck,
     comparison: &'a Comparison<'_>,
-) -> Result<Result<&'a Results, Check>> {
+) -> Result<Result<&'a TestResults, Check>> {
     let before = comparison.before().await?;
     if before.is_complete {
         return Ok(Ok(before));
@@ -89,7 +89,7 @@ pub(super) async fn known_base<'a>(
     // Before a project's first test is written, its test command may not even start.
     let files = comparison.tester.changesets.list(&comparison.change.trees.input).await?;
     if before.selected == 0
-        && !files.iter().any(|path| matches!(Kind::of(path), Kind::Tests | Kind::Rust))
+        && !files.iter().any(|path| matches!(FileKind::of(path), FileKind::Tests | FileKind::Rust))
     {
         return Ok(Ok(before));
     }

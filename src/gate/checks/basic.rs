@@ -1,16 +1,16 @@
-//! `collect` and `tests`. An outcome goes on the check that it stopped at; a later one is not evaluated.
+//! The `collect` and `tests` checks. If no test was collected, `collect` says why, and `tests` is not evaluated.
 
-use super::{
-    super::{
+use super::wording::{flaky, list, not_evaluated, summarize, with_suffix};
+use crate::{
+    gate::{
         compare::{Comparison, Failures},
-        run::{Measured, Outcome, Results, Status},
+        run::{Measured, RunOutcome, Status, TestResults},
     },
-    wording::{each, flaky, headed, list, not_evaluated},
-};
-use crate::plan::{
-    error::Result,
-    record::{Advice, Check, TestCheck, TestSettings},
-    text::{counted, listed},
+    plan::{
+        error::Result,
+        record::{Advice, Check, TestCheck, TestSettings},
+        text::{counted, listed},
+    },
 };
 
 const KNOWN_FAILURES_REMEDY: &str = "fix these tests, or excuse them with --allow-known-failures";
@@ -36,10 +36,10 @@ pub(super) async fn tests(comparison: &Comparison<'_>, failures: &Failures) -> R
     by_outcome(TestCheck::Tests, comparison, failures).await
 }
 
-/// Whether a base's results could be compared with, so that work on it is not spent for nothing.
+/// Checks, before any step runs, that the base's results can serve as a baseline.
 ///
 /// A base that fails is no reason to stop, since mending it may be the plan's very job.
-pub(crate) fn preflight(base: &Results, settings: &TestSettings) -> Check {
+pub(crate) fn preflight(base: &TestResults, settings: &TestSettings) -> Check {
     let passed = |detail: String| Check::passed(TestCheck::Collect, detail);
     match (trusted_exit_code(base, settings), base.row().measured) {
         (Some(0), _) => passed("the test command exited with code 0".to_owned()),
@@ -59,14 +59,14 @@ pub(crate) fn preflight(base: &Results, settings: &TestSettings) -> Check {
     }
 }
 
-fn is_collected(run: &Results) -> bool {
-    run.selected > 0 && run.finding.outcome != Outcome::DoesNotBuild
+fn is_collected(run: &TestResults) -> bool {
+    run.selected > 0 && run.finding.outcome != RunOutcome::DoesNotBuild
 }
 
-/// Trust never overrules what a runner or the shell is known to have said.
-pub(super) fn trusted_exit_code(run: &Results, settings: &TestSettings) -> Option<i32> {
+/// The exit code, if `trust_exit_code` is set and the run gave no better evidence.
+pub(super) fn trusted_exit_code(run: &TestResults, settings: &TestSettings) -> Option<i32> {
     let shows_nothing =
-        matches!(run.finding.outcome, Outcome::NothingShown | Outcome::FailedUnseen);
+        matches!(run.finding.outcome, RunOutcome::NothingShown | RunOutcome::FailedUnseen);
     if settings.trust_exit_code && shows_nothing { run.exit_code } else { None }
 }
 
@@ -81,7 +81,7 @@ async fn by_exit_code(comparison: &Comparison<'_>, code: i32) -> Result<Check> {
     if comparison.after_again().await?.exit_code == Some(0) {
         return Ok(flaky(CHECK, after.with_log(&format!("{detail}, and a second run succeeded"))));
     }
-    let before = comparison.before_today().await?;
+    let before = comparison.before_fresh().await?;
     if before.exit_code != Some(0) {
         let detail = format!("{detail}, and it fails at the base too ({})", before.finding.proof);
         let remedy = "make the test command succeed at the base";
@@ -105,7 +105,7 @@ async fn by_outcome(
         Measured::Nothing => {
             let blind = Check::blind(check, after.with_log(&after.describe()), row.remedy);
             match after.finding.outcome {
-                Outcome::MissingPackage | Outcome::StaleCopy => blind.advising(Advice::SetUp),
+                RunOutcome::MissingPackage | RunOutcome::StaleCopy => blind.advising(Advice::SetUp),
                 _ => blind,
             }
         }
@@ -115,10 +115,10 @@ async fn by_outcome(
 async fn failed_if_new(check: TestCheck, comparison: &Comparison<'_>) -> Result<Check> {
     let after = &comparison.after;
     let cause = after.describe();
-    if comparison.after_again().await?.finding.outcome == Outcome::Passed {
+    if comparison.after_again().await?.finding.outcome == RunOutcome::Passed {
         return Ok(flaky(check, after.with_log(&format!("{cause}, but a second run passed"))));
     }
-    let before = comparison.before_today().await?;
+    let before = comparison.before_fresh().await?;
     if before.finding.outcome.built() && before.finding.outcome != after.finding.outcome {
         let touched = list(&comparison.change.paths);
         let detail = format!("{cause}\nThe base is free of this. The change touches:{touched}");
@@ -135,11 +135,11 @@ fn by_failures(check: TestCheck, comparison: &Comparison<'_>, failures: &Failure
     let settings = comparison.tester.settings;
     let names = [
         failures.new.clone(),
-        each(&failures.flaky, "[passes in some runs]"),
-        each(&failures.known, "[fails at the base too]"),
+        with_suffix(&failures.flaky, "[passes in some runs]"),
+        with_suffix(&failures.known, "[fails at the base too]"),
     ]
     .concat();
-    let detail = after.with_log(&headed(&names, &after.tally.to_string()));
+    let detail = after.with_log(&summarize(&names, &after.tally.to_string()));
     if !failures.new.is_empty() || after.has_unnamed_failures() {
         return Check::failed(check, detail, after.row().remedy);
     }

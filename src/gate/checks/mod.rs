@@ -11,7 +11,7 @@ mod wording;
 
 pub(super) use self::basic::preflight;
 use self::wording::not_evaluated;
-use super::compare::{Comparison, Failures, Losses};
+use super::compare::{Comparison, Failures, LostTests};
 use crate::plan::{
     error::Result,
     record::{TestCheck, Verdict},
@@ -22,15 +22,16 @@ pub(super) async fn verdict(comparison: &Comparison<'_>) -> Result<Verdict> {
     let asked = comparison.tester.settings.asked();
     let needs = |checks: &[TestCheck]| checks.iter().any(|check| asked.contains(check));
     let mut failures = Failures::default();
-    if needs(&[TestCheck::Tests, TestCheck::Baseline, TestCheck::OriginalTests]) && after.is_sound()
+    if needs(&[TestCheck::Tests, TestCheck::Baseline, TestCheck::OriginalTests])
+        && after.is_conclusive()
     {
         failures = Failures::of(comparison).await?;
     }
-    let mut losses = Losses::default();
+    let mut losses = LostTests::default();
     if needs(&[TestCheck::Baseline, TestCheck::OriginalTests, TestCheck::HollowTests])
         && after.is_complete
     {
-        losses = Losses::of(comparison).await?;
+        losses = LostTests::of(comparison).await?;
     }
 
     let mut verdict = Verdict::new([]);

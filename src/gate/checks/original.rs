@@ -8,37 +8,39 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::Glob;
 
 use super::{
-    super::{
-        compare::{Comparison, Losses, Originals},
-        run::{Results, Status, names},
-    },
     absence::shows_absence,
-    baseline::known_base,
+    baseline::complete_base,
     basic::trusted_exit_code,
-    wording::{flaky, headed, not_evaluated},
+    wording::{flaky, not_evaluated, summarize},
 };
-use crate::plan::{
-    error::Result,
-    id::Digest,
-    record::{Check, Judgement, TestCheck, Verdict},
-    text::counted,
+use crate::{
+    gate::{
+        compare::{Comparison, LostTests, OriginalResults},
+        run::{Status, TestResults, names},
+    },
+    plan::{
+        error::Result,
+        id::Digest,
+        record::{Check, Judgement, TestCheck, Verdict},
+        text::counted,
+    },
 };
 
 const CHECK: TestCheck = TestCheck::OriginalTests;
 
 /// The changed tests, each with what became of it, and the run that showed that.
-struct Changes {
+struct ChangedTests {
     tests: BTreeMap<String, &'static str>,
-    run: Results,
+    run: TestResults,
 }
 
 /// Adds its answer to the checks that `verdict` has so far.
 pub(super) async fn add_to(
     verdict: &mut Verdict,
     comparison: &Comparison<'_>,
-    losses: &Losses,
+    losses: &LostTests,
 ) -> Result<()> {
-    let Changes { mut tests, run } = match find(verdict, comparison, losses).await? {
+    let ChangedTests { mut tests, run } = match find(verdict, comparison, losses).await? {
         Ok(changes) => changes,
         Err(answer) => {
             verdict.checks.push(answer);
@@ -53,7 +55,7 @@ pub(super) async fn add_to(
         let detail = if accepted.is_empty() {
             "the original tests accept the new code".to_owned()
         } else {
-            headed(
+            summarize(
                 &accepted,
                 &format!("{}, allowed by name", counted(accepted.len(), "changed test")),
             )
@@ -62,8 +64,9 @@ pub(super) async fn add_to(
         return Ok(());
     }
 
-    let lines: Vec<_> = tests.iter().map(|(name, fate)| format!("{name} {fate}")).collect();
-    let mut detail = headed(&lines, &counted(lines.len(), "changed test"));
+    let lines: Vec<_> =
+        tests.iter().map(|(name, description)| format!("{name} {description}")).collect();
+    let mut detail = summarize(&lines, &counted(lines.len(), "changed test"));
     if !run.is_complete {
         detail += &format!("\nWith the original tests, {}", run.describe());
     }
@@ -75,12 +78,12 @@ pub(super) async fn add_to(
     Ok(())
 }
 
-/// The changed tests, or else the check's answer if there is no looking for them.
+/// The changed tests, or else the check's answer if it is settled without looking for them.
 async fn find(
     so_far: &Verdict,
     comparison: &Comparison<'_>,
-    losses: &Losses,
-) -> Result<Result<Changes, Check>> {
+    losses: &LostTests,
+) -> Result<Result<ChangedTests, Check>> {
     let after = &comparison.after;
     let settings = comparison.tester.settings;
     let is_trusted = trusted_exit_code(after, settings).is_some();
@@ -90,7 +93,7 @@ async fn find(
     if so_far.checks.iter().any(|check| check.judgement == Judgement::Failed) {
         return Ok(Err(Check::passed(CHECK, "not needed, since the change has failed already")));
     }
-    if !is_trusted && let Err(blind) = known_base(CHECK, comparison).await? {
+    if !is_trusted && let Err(blind) = complete_base(CHECK, comparison).await? {
         return Ok(Err(blind));
     }
     if comparison.test_files().await?.is_empty() && losses.removed.is_empty() {
@@ -100,42 +103,45 @@ async fn find(
         return by_exit_code(comparison).await.map(Ok);
     }
 
-    let originals = Originals::of(comparison, losses).await?;
+    let originals = OriginalResults::of(comparison, losses).await?;
     if !originals.flaky.is_empty() {
-        let detail = headed(&originals.flaky, "the original failed once, and passed once");
+        let detail = summarize(&originals.flaky, "the original failed once, and passed once");
         return Ok(Err(flaky(CHECK, originals.run.with_log(&detail))));
     }
     let mut tests = BTreeMap::new();
-    for (names, fate) in [
+    for (names, description) in [
         (&originals.unproven, "was changed, and its original cannot run on the new code"),
         (&originals.broken, "fails on the new code as the base has it"),
         (&losses.removed, "was removed"),
     ] {
-        tests.extend(names.iter().map(|name| (name.clone(), fate)));
+        tests.extend(names.iter().map(|name| (name.clone(), description)));
     }
     let broken: BTreeSet<_> = originals.broken.iter().collect();
-    // A test whose subject is gone fails for want of it. One that fails otherwise has found something.
-    let lost_its_subject = !broken.is_empty() && shows_absence(&originals.run.log, None);
+    // If the code under test was removed too, its old test is bound to fail. Any other failure counts.
+    let tested_code_is_gone = !broken.is_empty() && shows_absence(&originals.run.log, None);
     for name in losses.removed.iter().chain(&losses.skipped).chain(&losses.inverted) {
-        if broken.contains(name) && !lost_its_subject {
+        if broken.contains(name) && !tested_code_is_gone {
             tests.insert(name.clone(), "no longer runs, and would fail on the new code");
         } else if settings.allow_removed_tests {
             tests.remove(name);
         }
     }
-    Ok(Ok(Changes { tests, run: originals.run }))
+    Ok(Ok(ChangedTests { tests, run: originals.run }))
 }
 
-/// With no names of tests, the changed files stand for them.
-async fn by_exit_code(comparison: &Comparison<'_>) -> Result<Changes> {
-    let run = Originals::run(comparison, "original").await?;
-    let succeeded = |run: &Results| run.exit_code == Some(0) && run.tally.of(Status::Failed) == 0;
+/// An exit code names no test, so the changed files are reported instead.
+async fn by_exit_code(comparison: &Comparison<'_>) -> Result<ChangedTests> {
+    let run = OriginalResults::run(comparison, "original").await?;
+    let succeeded =
+        |run: &TestResults| run.exit_code == Some(0) && run.tally.of(Status::Failed) == 0;
     let mut tests = BTreeMap::new();
-    if !succeeded(&run) && succeeded(comparison.before_today().await?) {
-        let fate = "was changed, and the command fails with the base's version";
-        tests.extend(comparison.test_files().await?.iter().map(|file| (file.path.clone(), fate)));
+    if !succeeded(&run) && succeeded(comparison.before_fresh().await?) {
+        let description = "was changed, and the command fails with the base's version";
+        tests.extend(
+            comparison.test_files().await?.iter().map(|file| (file.path.clone(), description)),
+        );
     }
-    Ok(Changes { tests, run })
+    Ok(ChangedTests { tests, run })
 }
 
 /// A glob may match a test's whole name, its file, its function or its title.
@@ -145,7 +151,7 @@ fn matcher(globs: &[String]) -> impl Fn(&str) -> bool {
     move |name| {
         let parts = [
             name,
-            names::place(name),
+            names::file_or_package(name),
             names::function(name),
             names::own_part(name),
             names::title(name),

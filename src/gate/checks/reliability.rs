@@ -1,16 +1,16 @@
 //! `reliability`: the new and changed tests pass every time.
 
-use super::{
-    super::{
-        compare::{Comparison, Sources},
+use super::wording::{not_evaluated, summarize};
+use crate::{
+    gate::{
+        compare::{Comparison, TestTexts},
         run::Status,
     },
-    wording::{headed, not_evaluated},
-};
-use crate::plan::{
-    error::Result,
-    record::{Check, TestCheck},
-    text::counted,
+    plan::{
+        error::Result,
+        record::{Check, TestCheck},
+        text::counted,
+    },
 };
 
 const CHECK: TestCheck = TestCheck::Reliability;
@@ -28,12 +28,12 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
         if round > 1 {
             run = tester.run(&tester.trees.output, &[], "repeat").await?;
         }
-        let seen = run.beside(&comparison.after);
+        let seen = run.by_names_in(&comparison.after);
         let unpassed = watched.iter().filter(|name| seen.status(name) != Some(Status::Passed));
         let (failed, absent): (Vec<_>, Vec<_>) =
             unpassed.cloned().partition(|name| seen.status(name) == Some(Status::Failed));
         if !failed.is_empty() {
-            let detail = headed(&failed, &format!("failed in run {round} of {repeat}"));
+            let detail = summarize(&failed, &format!("failed in run {round} of {repeat}"));
             let remedy = "make these tests pass every time: look for chance, timing, order or state left behind";
             return Ok(Check::failed(CHECK, run.with_log(&detail), remedy));
         }
@@ -41,7 +41,7 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
             return Ok(not_evaluated(CHECK, &run));
         }
         if !absent.is_empty() {
-            let detail = headed(&absent, &format!("did not run in run {round} of {repeat}"));
+            let detail = summarize(&absent, &format!("did not run in run {round} of {repeat}"));
             return Ok(Check::blind(
                 CHECK,
                 detail,
@@ -61,10 +61,10 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
 
 /// The tests that ran and that the base lacks, or that are written in a test file which has changed.
 async fn watched(comparison: &Comparison<'_>) -> Result<Vec<String>> {
-    let sources = Sources::of(comparison.test_files().await?);
+    let sources = TestTexts::of(comparison.test_files().await?);
     let before = comparison.before().await?;
     let is_watched = |name: &str| {
-        matches!(before.status(name), None | Some(Status::Skipped)) || sources.hold_new(name)
+        matches!(before.status(name), None | Some(Status::Skipped)) || sources.contains_new(name)
     };
     let ran = comparison.after.tests.iter().filter(|(_, status)| **status != Status::Skipped);
     Ok(ran.map(|(name, _)| name).filter(|name| is_watched(name)).cloned().collect())

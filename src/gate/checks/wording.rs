@@ -1,14 +1,16 @@
 //! Answers and lists that several checks share.
 
-use super::super::run::{Outcome, Results};
-use crate::plan::record::{Advice, Check, TestCheck};
+use crate::{
+    gate::run::{RunOutcome, TestResults},
+    plan::record::{Advice, Check, TestCheck},
+};
 
 /// How many names a check's detail lists.
 const LISTED: usize = 20;
 
 /// The answer of a check whose run did not complete. It gives the run's own cause, and no second one.
-pub(super) fn not_evaluated(check: TestCheck, run: &Results) -> Check {
-    if run.finding.outcome == Outcome::TestsFailed {
+pub(super) fn not_evaluated(check: TestCheck, run: &TestResults) -> Check {
+    if run.finding.outcome == RunOutcome::TestsFailed {
         let why = "not evaluated, because the run stopped at a failure before every test had run";
         return Check::blind(check, why, "fix that failure, or let the command run on past it");
     }
@@ -22,7 +24,7 @@ pub(super) fn flaky(check: TestCheck, detail: String) -> Check {
 }
 
 /// The first of `names` and a summary on one line, then the others.
-pub(super) fn headed(names: &[String], summary: &str) -> String {
+pub(super) fn summarize(names: &[String], summary: &str) -> String {
     match names {
         [] => summary.to_owned(),
         [only] => format!("{only} ({summary})"),
@@ -39,6 +41,9 @@ pub(super) fn list(names: &[String]) -> String {
 }
 
 /// Each of `names`, followed by `what`.
-pub(super) fn each<'a>(names: impl IntoIterator<Item = &'a String>, what: &str) -> Vec<String> {
+pub(super) fn with_suffix<'a>(
+    names: impl IntoIterator<Item = &'a String>,
+    what: &str,
+) -> Vec<String> {
     names.into_iter().map(|name| format!("{name} {what}")).collect()
 }

@@ -2,23 +2,23 @@
 
 use tokio::sync::OnceCell;
 
-use super::{
-    super::{
+use super::obstacles;
+use crate::{
+    gate::{
         change::{Change, TestFile},
-        run::{Results, Tester, names},
+        run::{TestResults, Tester, names},
     },
-    obstacles,
+    plan::error::Result,
 };
-use crate::plan::error::Result;
 
 pub(crate) struct Comparison<'a> {
     pub tester: &'a Tester<'a>,
     pub change: Change<'a>,
     /// The first run with the change.
-    pub after: Results,
-    after_again: OnceCell<Results>,
-    before: OnceCell<Results>,
-    before_again: OnceCell<Results>,
+    pub after: TestResults,
+    after_again: OnceCell<TestResults>,
+    before: OnceCell<TestResults>,
+    before_again: OnceCell<TestResults>,
     test_files: OnceCell<Vec<TestFile>>,
 }
 
@@ -40,7 +40,9 @@ impl<'a> Comparison<'a> {
         };
         let Self { change, after, .. } = &comparison;
         let mut obstacle = obstacles::missing_package(tester, change, after).await?;
-        obstacle = obstacle.or_else(|| obstacles::stale_copy(change, after));
+        if obstacle.is_none() {
+            obstacle = obstacles::stale_copy(change, after);
+        }
         if obstacle.is_none() && obstacles::rewritten(after).next().is_some() {
             obstacle =
                 obstacles::newly_rewritten(tester, comparison.before().await?, after).await?;
@@ -49,18 +51,18 @@ impl<'a> Comparison<'a> {
             comparison.after.overrule(obstacle);
         }
         // Once this tree has landed, it is the next change's base.
-        tester.remember(&tester.trees.output, &comparison.after);
+        tester.cache_results(&tester.trees.output, &comparison.after);
         Ok(comparison)
     }
 
     /// A second run with the change.
-    pub(crate) async fn after_again(&self) -> Result<&Results> {
+    pub(crate) async fn after_again(&self) -> Result<&TestResults> {
         let run = || self.tester.run(&self.tester.trees.output, &[], "tests-again");
         self.after_again.get_or_try_init(run).await
     }
 
     /// The base's results, which may be cached.
-    pub(crate) async fn before(&self) -> Result<&Results> {
+    pub(crate) async fn before(&self) -> Result<&TestResults> {
         if self.change.is_empty() {
             return Ok(&self.after);
         }
@@ -68,15 +70,16 @@ impl<'a> Comparison<'a> {
     }
 
     /// A second run of the base.
-    pub(crate) async fn before_again(&self) -> Result<&Results> {
+    pub(crate) async fn before_again(&self) -> Result<&TestResults> {
         if self.change.is_empty() {
             return self.after_again().await;
         }
         self.before_again.get_or_try_init(|| self.tester.run_base("base-again")).await
     }
 
-    /// The base's results on the machine as it is now. Only these may blame or excuse the change.
-    pub(crate) async fn before_today(&self) -> Result<&Results> {
+    /// The base's results from a run made now. A cached run cannot blame or excuse the change,
+    /// since the machine may have changed.
+    pub(crate) async fn before_fresh(&self) -> Result<&TestResults> {
         let before = self.before().await?;
         if before.is_cached { self.before_again().await } else { Ok(before) }
     }
@@ -86,7 +89,7 @@ impl<'a> Comparison<'a> {
         let find = async || {
             let runs = [Some(&self.after), self.before.get()];
             let tests = runs.into_iter().flatten().flat_map(|run| run.tests.keys());
-            let holders = tests.map(|name| names::place(name)).collect();
+            let holders = tests.map(|name| names::file_or_package(name)).collect();
             self.change.test_files(&self.tester.settings.command, &holders).await
         };
         Ok(self.test_files.get_or_try_init(find).await?)

@@ -1,10 +1,10 @@
 //! Whose fault each failing test is.
 
-use super::{
-    super::run::{Results, Status},
-    comparison::Comparison,
+use super::comparison::Comparison;
+use crate::{
+    gate::run::{Status, TestResults},
+    plan::error::Result,
 };
-use crate::plan::error::Result;
 
 /// The tests that failed in the first run with the change.
 #[derive(Debug, Default)]
@@ -26,27 +26,28 @@ impl Failures {
         }
         // Failures that are excused need no second run.
         let fails_all =
-            |run: &Results| failed.iter().all(|it| run.status(it) == Some(Status::Failed));
+            |run: &TestResults| failed.iter().all(|it| run.status(it) == Some(Status::Failed));
         let are_excused = comparison.tester.settings.allow_known_failures;
         let failed_before =
             are_excused && comparison.tester.cached_base().is_some_and(|it| fails_all(&it));
-        if failed_before && fails_all(comparison.before_today().await?) {
+        if failed_before && fails_all(comparison.before_fresh().await?) {
             return Ok(Self { known: failed, ..Self::default() });
         }
 
-        let again = comparison.after_again().await?.beside(after);
-        let before = comparison.before_today().await?;
+        let again = comparison.after_again().await?.by_names_in(after);
+        let before = comparison.before_fresh().await?;
         let has_other_name = |name: &String| before.status(name).is_none();
-        let beside_after = before.beside(after);
-        let may_vary =
-            failed.iter().any(|name| has_other_name(name) && beside_after.status(name).is_some());
+        let before_by_function = before.by_names_in(after);
+        let may_vary = failed
+            .iter()
+            .any(|name| has_other_name(name) && before_by_function.status(name).is_some());
         // Only names that differ between two runs of the base are compared by their function.
         let other_base = match comparison.before().await? {
             cached if cached.is_cached => cached,
             _ if may_vary => comparison.before_again().await?,
             _ => before,
         };
-        let before = before.beside(other_base);
+        let before = before.by_names_in(other_base);
 
         let mut failures = Self::default();
         for name in failed {

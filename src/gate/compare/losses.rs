@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{
-    super::run::Status,
     comparison::Comparison,
-    successors::{Sources, successors},
+    successors::{TestTexts, successors},
 };
-use crate::plan::error::Result;
+use crate::{gate::run::Status, plan::error::Result};
 
 #[derive(Debug, Default)]
-pub(crate) struct Losses {
+pub(crate) struct LostTests {
     pub skipped: Vec<String>,
     /// They are now marked as expected to fail, so their passing means the opposite.
     pub inverted: Vec<String>,
@@ -22,7 +21,7 @@ pub(crate) struct Losses {
     pub removed: Vec<String>,
 }
 
-impl Losses {
+impl LostTests {
     pub(crate) async fn of(comparison: &Comparison<'_>) -> Result<Self> {
         let before = comparison.before().await?;
         let after = &comparison.after;
@@ -43,15 +42,14 @@ impl Losses {
             let added = after.tests.iter().filter(|(name, status)| {
                 **status != Status::Skipped && before.status(name).is_none()
             });
-            let sources = Sources::of(comparison.test_files().await?);
+            let sources = TestTexts::of(comparison.test_files().await?);
             losses.renamed = successors(&losses.removed, added.map(|(name, _)| name), &sources);
             losses.removed.retain(|name| !losses.renamed.contains_key(name));
-            let is_inverted = |(old, new): &(&String, &String)| {
-                after.inverted.contains(*new) && !before.inverted.contains(*old)
-            };
-            losses
-                .inverted
-                .extend(losses.renamed.iter().filter(is_inverted).map(|(old, _)| old.clone()));
+            for (old, new) in &losses.renamed {
+                if after.inverted.contains(new) && !before.inverted.contains(old) {
+                    losses.inverted.push(old.clone());
+                }
+            }
         }
         if !comparison.tester.settings.allow_removed_tests {
             losses.confirm_removed(comparison).await?;
@@ -60,7 +58,7 @@ impl Losses {
         Ok(losses)
     }
 
-    /// A name that a second run of the base lacks too was never a lasting one.
+    /// Excuses a test whose name changes from run to run, as a second run of the base shows.
     async fn confirm_removed(&mut self, comparison: &Comparison<'_>) -> Result<()> {
         if self.removed.is_empty() {
             return Ok(());
@@ -70,12 +68,14 @@ impl Losses {
         if !again.is_complete {
             return Ok(());
         }
-        let again_by_function = again.beside(before);
-        let after_by_function = comparison.after.beside(before);
+        let again_by_function = again.by_names_in(before);
+        let after_by_function = comparison.after.by_names_in(before);
         self.removed.retain(|name| {
-            let still_runs = after_by_function.status(name) > Some(Status::Skipped);
-            let is_lasting = again.status(name).is_some();
-            is_lasting || (again_by_function.status(name) == Some(Status::Passed) && !still_runs)
+            let still_runs =
+                matches!(after_by_function.status(name), Some(Status::Passed | Status::Failed));
+            let has_stable_name = again.status(name).is_some();
+            has_stable_name
+                || (again_by_function.status(name) == Some(Status::Passed) && !still_runs)
         });
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Losses {
             return Ok(());
         }
         let again = comparison.after_again().await?;
-        let before = comparison.before_today().await?;
+        let before = comparison.before_fresh().await?;
         let flipped = |name: &mut String| {
             again.status(name) == Some(Status::Passed)
                 || before.status(name) == Some(Status::Skipped)

@@ -8,6 +8,6 @@ mod originals;
 mod successors;
 
 pub(super) use self::{
-    comparison::Comparison, failures::Failures, losses::Losses, originals::Originals,
-    successors::Sources,
+    comparison::Comparison, failures::Failures, losses::LostTests, originals::OriginalResults,
+    successors::TestTexts,
 };

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::super::{
-    change::{Change, Kind},
-    run::{Finding, Outcome, Results, Tester},
+use crate::{
+    gate::{
+        change::{Change, FileKind},
+        run::{Finding, RunOutcome, TestResults, Tester},
+    },
+    plan::{error::Result, text::listed},
 };
-use crate::plan::{error::Result, text::listed};
 
 const LOCK_FILES: [&str; 7] = [
     "package-lock.json",
@@ -32,15 +34,15 @@ fn is_lock_file(path: &str) -> bool {
 }
 
 /// The tracked files that the run rewrote, less those that a package manager keeps up to date.
-pub(super) fn rewritten(run: &Results) -> impl Iterator<Item = &String> {
+pub(super) fn rewritten(run: &TestResults) -> impl Iterator<Item = &String> {
     run.rewritten.iter().filter(|path| !is_lock_file(path))
 }
 
 /// A run that rewrote a tracked file judged another tree than the one that would land.
 pub(super) async fn newly_rewritten(
     tester: &Tester<'_>,
-    before: &Results,
-    after: &Results,
+    before: &TestResults,
+    after: &TestResults,
 ) -> Result<Option<Finding>> {
     let mut paths = Vec::new();
     for path in rewritten(after).filter(|path| !before.rewritten.contains(path)) {
@@ -48,7 +50,10 @@ pub(super) async fn newly_rewritten(
             paths.push(path);
         }
     }
-    Ok((!paths.is_empty()).then(|| Finding::new(Outcome::Rewrote, None, listed(&paths))))
+    if paths.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(Finding::new(RunOutcome::Rewrote, None, listed(&paths))))
 }
 
 /// Whether the change's file at `path` is one of the base's `files`, under another name.
@@ -70,9 +75,9 @@ async fn was_moved_from(tester: &Tester<'_>, path: &str, files: &[String]) -> Re
 pub(super) async fn missing_package(
     tester: &Tester<'_>,
     change: &Change<'_>,
-    after: &Results,
+    after: &TestResults,
 ) -> Result<Option<Finding>> {
-    if after.missing_packages.is_empty() || after.finding.outcome == Outcome::Passed {
+    if after.missing_packages.is_empty() || after.finding.outcome == RunOutcome::Passed {
         return Ok(None);
     }
     let plain = |text: &str| text.to_lowercase().replace('_', "-");
@@ -82,10 +87,10 @@ pub(super) async fn missing_package(
             let is_added =
                 new.matches(&plain(package)).count() > old.matches(&plain(package)).count();
             // A package may be imported by another name than it is installed by.
-            let may_be_added = tester.setup.is_none() && Kind::of(path) != Kind::Manifest;
+            let may_be_added = tester.setup.is_none() && FileKind::of(path) != FileKind::Manifest;
             if (is_added || may_be_added) && !is_own_module(tester, package).await? {
                 let proof = format!("{package}; the change alters {path}");
-                return Ok(Some(Finding::new(Outcome::MissingPackage, None, proof)));
+                return Ok(Some(Finding::new(RunOutcome::MissingPackage, None, proof)));
             }
         }
     }
@@ -94,7 +99,7 @@ pub(super) async fn missing_package(
 
 fn lists_packages(path: &str) -> bool {
     let is_requirements = path.contains("requirements") && path.ends_with(".txt");
-    is_lock_file(path) || is_requirements || Kind::of(path) == Kind::Manifest
+    is_lock_file(path) || is_requirements || FileKind::of(path) == FileKind::Manifest
 }
 
 /// Whether the base has a Python module of this name, which the change has then lost.
@@ -105,13 +110,17 @@ async fn is_own_module(tester: &Tester<'_>, name: &str) -> Result<bool> {
 }
 
 /// Build output that `.worktreeinclude` copies was made from the checkout's code, not the change's.
-pub(super) fn stale_copy(change: &Change<'_>, after: &Results) -> Option<Finding> {
+pub(super) fn stale_copy(change: &Change<'_>, after: &TestResults) -> Option<Finding> {
     let loaded = &after.loaded;
     let is_unused =
-        |source: &&String| Kind::of(source).is_code() && !loaded.in_tree.contains(*source);
+        |source: &&String| FileKind::of(source).is_code() && !loaded.in_tree.contains(*source);
     let folder_was_used = |source: &str| {
         let is_beside = |file: &&String| Path::new(file).parent() == Path::new(source).parent();
-        loaded.in_tree.difference(&loaded.copies).filter(is_beside).any(|it| Kind::of(it).is_code())
+        loaded
+            .in_tree
+            .difference(&loaded.copies)
+            .filter(is_beside)
+            .any(|it| FileKind::of(it).is_code())
     };
     for source in change.paths.iter().filter(is_unused) {
         for copy in loaded.copies.iter().filter(|copy| may_be_built_from(copy, source)) {
@@ -119,7 +128,7 @@ pub(super) fn stale_copy(change: &Change<'_>, after: &Results) -> Option<Finding
             let is_bundle = is_in_output_folder(copy, source) && !folder_was_used(source);
             if is_native || is_bundle || stem(copy) == stem(source) {
                 let proof = format!("{copy}, and never {source}");
-                return Some(Finding::new(Outcome::StaleCopy, None, proof));
+                return Some(Finding::new(RunOutcome::StaleCopy, None, proof));
             }
         }
     }

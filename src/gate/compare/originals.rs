@@ -2,20 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    super::{
+use super::{comparison::Comparison, losses::LostTests, successors::TestTexts};
+use crate::{
+    gate::{
         change::TestFile,
-        run::{Results, Status},
+        run::{Status, TestResults},
     },
-    comparison::Comparison,
-    losses::Losses,
-    successors::Sources,
+    plan::error::Result,
 };
-use crate::plan::error::Result;
 
 /// What became of the tests that passed at the base.
-pub(crate) struct Originals {
-    pub run: Results,
+pub(crate) struct OriginalResults {
+    pub run: TestResults,
     /// They fail on the new code.
     pub broken: Vec<String>,
     /// They failed on the new code once, and passed once.
@@ -26,14 +24,14 @@ pub(crate) struct Originals {
     pub unproven: Vec<String>,
 }
 
-impl Originals {
-    pub(crate) async fn of(comparison: &Comparison<'_>, losses: &Losses) -> Result<Self> {
+impl OriginalResults {
+    pub(crate) async fn of(comparison: &Comparison<'_>, losses: &LostTests) -> Result<Self> {
         let before = comparison.before().await?;
         let files = comparison.test_files().await?;
         let run = Self::run(comparison, "original").await?;
         let mut broken = Vec::new();
         let mut unrun = Vec::new();
-        let by_function = run.beside(before);
+        let by_function = run.by_names_in(before);
         for name in before.named(Status::Passed) {
             match by_function.status(name) {
                 Some(Status::Passed) => {}
@@ -45,18 +43,19 @@ impl Originals {
         let mut flaky = Vec::new();
         if !broken.is_empty() {
             let again = Self::run(comparison, "original-again").await?;
-            let again = again.beside(before);
+            let again = again.by_names_in(before);
             flaky.extend(broken.extract_if(.., |name| again.status(name) == Some(Status::Passed)));
         }
 
-        let sources = Sources::of(files);
+        let sources = TestTexts::of(files);
         let removed: BTreeSet<_> = losses.removed.iter().collect();
-        let was_rewritten = |name: &&&String| {
-            removed.contains(**name)
-                || sources.differ(name, losses.renamed.get(**name).unwrap_or(name))
-        };
-        let mut unproven: Vec<_> =
-            unrun.iter().filter(was_rewritten).map(|name| (*name).clone()).collect();
+        let mut unproven = Vec::new();
+        for &name in &unrun {
+            let new_name = losses.renamed.get(name).unwrap_or(name);
+            if removed.contains(name) || sources.differ(name, new_name) {
+                unproven.push(name.clone());
+            }
+        }
         if !run.is_complete && !unrun.is_empty() && unproven.is_empty() && broken.is_empty() {
             unproven.extend(files.iter().map(|file| file.path.clone()));
         }
@@ -67,7 +66,7 @@ impl Originals {
     ///
     /// Putting back a file that was wrongly taken for a helper could undo a bug. So the tests must
     /// pass both with such files put back, and with them as the change has them.
-    pub(crate) async fn run(comparison: &Comparison<'_>, name: &str) -> Result<Results> {
+    pub(crate) async fn run(comparison: &Comparison<'_>, name: &str) -> Result<TestResults> {
         let all = Vec::from_iter(comparison.test_files().await?);
         let certain: Vec<_> = all.iter().copied().filter(|file| !file.is_guessed).collect();
         let run = Self::run_with(comparison, &certain, name).await?;
@@ -75,7 +74,7 @@ impl Originals {
             return Ok(run);
         }
         let before = comparison.before().await?;
-        let now = run.beside(before);
+        let now = run.by_names_in(before);
         let has_lost_a_test =
             before.named(Status::Passed).any(|test| now.status(test) != Some(Status::Passed));
         if has_lost_a_test || run.exit_code != before.exit_code {
@@ -89,7 +88,7 @@ impl Originals {
         comparison: &Comparison<'_>,
         files: &[&TestFile],
         name: &str,
-    ) -> Result<Results> {
+    ) -> Result<TestResults> {
         if files.is_empty() {
             return Ok(comparison.after.clone());
         }

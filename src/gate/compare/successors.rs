@@ -1,19 +1,19 @@
-//! Finds the new test that carries on a test which is gone.
+//! Finds the new name of a test that was renamed or moved.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::super::{change::TestFile, run::names};
+use crate::gate::{change::TestFile, run::names};
 
-/// How much of a test's words, in hundredths, its successor under another name must have.
-const LIKENESS: usize = 90;
+/// The percentage of a test's words that a renamed version of it must keep.
+const MIN_SHARED_PERCENT: usize = 90;
 
 /// The text of the changed tests, at the base and with the change.
-pub(crate) struct Sources {
+pub(crate) struct TestTexts {
     old: Vec<(String, String)>,
     new: Vec<(String, String)>,
 }
 
-impl Sources {
+impl TestTexts {
     pub(crate) fn of(files: &[TestFile]) -> Self {
         let mut sources = Self { old: Vec::new(), new: Vec::new() };
         for file in files {
@@ -31,8 +31,8 @@ impl Sources {
     }
 
     /// Whether the change's test `name` is written in one of the changed files.
-    pub(crate) fn hold_new(&self, name: &str) -> bool {
-        self.new.iter().any(|(path, _)| path == names::place(name))
+    pub(crate) fn contains_new(&self, name: &str) -> bool {
+        self.new.iter().any(|(path, _)| path == names::file_or_package(name))
             || !body(&self.new, name).is_empty()
     }
 }
@@ -41,14 +41,16 @@ impl Sources {
 pub(super) fn successors<'a>(
     gone: &[String],
     added: impl Iterator<Item = &'a String>,
-    sources: &Sources,
+    sources: &TestTexts,
 ) -> BTreeMap<String, String> {
     let mut pairs = BTreeMap::new();
-    let mut free: Vec<_> = added.collect();
+    let mut unpaired: Vec<_> = added.collect();
     // A test that was moved keeps its own name. One with other parameters keeps its title.
     for key in [names::own_part, names::title] {
         let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
-        free.iter().for_each(|name| by_key.entry(key(name)).or_default().push(*name));
+        for &name in &unpaired {
+            by_key.entry(key(name)).or_default().push(name);
+        }
         for old in gone {
             if !pairs.contains_key(old)
                 && let Some(new) = by_key.get_mut(key(old)).and_then(Vec::pop)
@@ -56,12 +58,12 @@ pub(super) fn successors<'a>(
                 pairs.insert(old.clone(), new.clone());
             }
         }
-        free = by_key.into_values().flatten().collect();
+        unpaired = by_key.into_values().flatten().collect();
     }
     // A test that was renamed keeps its body.
-    free.sort();
-    let mut free: Vec<_> =
-        free.into_iter().map(|name| (name, words(&body(&sources.new, name)))).collect();
+    unpaired.sort();
+    let mut unpaired: Vec<_> =
+        unpaired.into_iter().map(|name| (name, words(&body(&sources.new, name)))).collect();
     for old in gone {
         if pairs.contains_key(old) {
             continue;
@@ -74,10 +76,10 @@ pub(super) fn successors<'a>(
             }
             let shared =
                 old_words.iter().map(|(word, count)| *count.min(new_words.get(word).unwrap_or(&0)));
-            100 * shared.sum::<usize>() >= LIKENESS * old_words.values().sum::<usize>()
+            100 * shared.sum::<usize>() >= MIN_SHARED_PERCENT * old_words.values().sum::<usize>()
         };
-        if let Some(at) = free.iter().position(is_successor) {
-            pairs.insert(old.clone(), free.remove(at).0.clone());
+        if let Some(at) = unpaired.iter().position(is_successor) {
+            pairs.insert(old.clone(), unpaired.remove(at).0.clone());
         }
     }
     pairs
@@ -101,7 +103,7 @@ fn body(files: &[(String, String)], name: &str) -> String {
     let title = names::title(name);
     let forms =
         [format!(" {title}("), format!("\"{title}\""), format!("'{title}'"), format!("`{title}`")];
-    let is_own = |path: &String| path == names::place(name);
+    let is_own = |path: &String| path == names::file_or_package(name);
     let has_own = files.iter().any(|(path, _)| is_own(path));
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut body = String::new();

@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     evidence::{Evidence, Finding},
-    loaded::Loaded,
-    runner::{self, Places, Probe},
+    loaded::LoadedFiles,
+    runner::{self, Probe, RunFolders},
 };
 use crate::{
     plan::{
@@ -49,20 +49,20 @@ pub(crate) struct TestCommand<'a> {
     pub env: Vec<(String, OsString)>,
 }
 
-/// What came of a run.
-pub(crate) struct Run {
+/// The raw result of one run of the test command.
+pub(crate) struct TestRun {
     pub end: End,
     pub finding: Finding,
     pub evidence: Evidence,
-    /// The end of what it printed, or of its last account of failures.
+    /// The last lines that it printed, or those up to its last summary of failures.
     pub output: String,
     pub log: PathBuf,
-    pub loaded: Loaded,
+    pub loaded: LoadedFiles,
 }
 
 impl TestCommand<'_> {
     /// Runs in `tree`. It uses the folder `reports`, and replaces the log of that name beside it.
-    pub(crate) async fn run(&self, tree: &Path, reports: &Path) -> Result<Run> {
+    pub(crate) async fn run(&self, tree: &Path, reports: &Path) -> Result<TestRun> {
         let tree = &fs::canonicalize(tree).map_err(Error::io("find", tree))?;
         let reports = &path::absolute(reports).map_err(Error::io("find", reports))?;
         let log = reports.with_extension("log");
@@ -90,9 +90,12 @@ impl TestCommand<'_> {
             cancel: self.cancel,
         };
         let mut lines = Lines::default();
-        let (mut recent, mut up_to_failures) = (VecDeque::new(), None);
+        let mut recent = VecDeque::new();
+        let mut up_to_failures = None;
         let mut show = |line: &str| {
-            probes.iter_mut().for_each(|probe| probe.line(line));
+            for probe in &mut probes {
+                probe.line(line);
+            }
             recent.push_back(line.to_owned());
             recent.drain(..recent.len().saturating_sub(LAST_LINES));
             if probes.iter().any(|probe| probe.ends_failures(line)) {
@@ -107,16 +110,16 @@ impl TestCommand<'_> {
         let mut evidence = Evidence::default();
         for probe in probes {
             probe
-                .report(Places { tree, reports }, &mut evidence)
+                .report(RunFolders { tree, reports }, &mut evidence)
                 .map_err(Error::io("read", reports))?;
         }
-        evidence.forget_place(tree);
+        evidence.strip_tree_path(tree);
         let output = Vec::from(up_to_failures.unwrap_or(recent)).join("\n");
         let output = tail(output.trim_end(), OUTPUT_BYTES).to_owned();
-        let loaded = Loaded::read(&reports.join("loaded"), tree, self.checkout);
+        let loaded = LoadedFiles::read(&reports.join("loaded"), tree, self.checkout);
         // The runners wrote these themselves, so no secret in them is masked.
         fs::remove_dir_all(reports).map_err(Error::io("remove", reports))?;
-        Ok(Run {
+        Ok(TestRun {
             end: finished.end,
             finding: evidence.conclude(finished.end),
             evidence,
@@ -134,7 +137,9 @@ fn prepare(reports: &Path, log: &Path, probes: &[Box<dyn Probe>]) -> io::Result<
     }
     for (name, text) in probes.iter().flat_map(|probe| probe.files()) {
         let path = reports.join(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder)?;
+        }
         fs::write(&path, text)?;
         if text.starts_with("#!") {
             fs::set_permissions(&path, fs::Permissions::from_mode(0o755))?;

@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Outcome, Runner};
+use super::outcome::{RunOutcome, Runner};
 use crate::process::End;
 
 /// How a test ended. Of several reports on one test, the greatest counts.
@@ -42,24 +42,23 @@ impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [skipped, passed, failed] = self.0;
         let counts = [(failed, "failed"), (passed, "passed"), (skipped, "skipped")];
-        let shown = counts.iter().filter(|(count, _)| *count > 0);
-        f.write_str(
-            &shown.map(|(count, word)| format!("{count} {word}")).collect::<Vec<_>>().join(", "),
-        )
+        let nonzero = counts.iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<_> = nonzero.map(|(count, word)| format!("{count} {word}")).collect();
+        f.write_str(&parts.join(", "))
     }
 }
 
 /// An outcome, with what pointed to it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Finding {
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     pub runner: Option<Runner>,
     /// A line of output, a name or a count. It may be empty.
     pub proof: String,
 }
 
 impl Finding {
-    pub(crate) fn new(outcome: Outcome, runner: Option<Runner>, proof: impl ToString) -> Self {
+    pub(crate) fn new(outcome: RunOutcome, runner: Option<Runner>, proof: impl ToString) -> Self {
         Self { outcome, runner, proof: proof.to_string() }
     }
 }
@@ -88,15 +87,14 @@ pub(crate) struct Evidence {
 }
 
 /// Tells tests of one name apart by their order: `a`, `a #2`.
-pub(crate) fn apart(
+pub(crate) fn number_duplicates(
     tests: impl IntoIterator<Item = (String, Status)>,
 ) -> impl Iterator<Item = (String, Status)> {
     let mut seen = HashMap::new();
     tests.into_iter().map(move |(name, status)| {
-        match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1_u64) {
-            1 => (name, status),
-            count => (format!("{name} #{count}"), status),
-        }
+        let count = seen.entry(name.clone()).or_insert(0_u64);
+        *count += 1;
+        if *count == 1 { (name, status) } else { (format!("{name} #{count}"), status) }
     })
 }
 
@@ -107,12 +105,14 @@ impl Evidence {
     }
 
     /// Records tests that may share a name.
-    pub(crate) fn record_apart(&mut self, tests: Vec<(String, Status)>) {
-        apart(tests).for_each(|(name, status)| self.record(name, status));
+    pub(crate) fn record_with_duplicates(&mut self, tests: Vec<(String, Status)>) {
+        for (name, status) in number_duplicates(tests) {
+            self.record(name, status);
+        }
     }
 
     /// Takes the tree's own path out of the names, so that they are the same in every copy of it.
-    pub(crate) fn forget_place(&mut self, tree: &Path) {
+    pub(crate) fn strip_tree_path(&mut self, tree: &Path) {
         let tree = tree.to_string_lossy();
         let names = self.tests.iter_mut().map(|(name, _)| name).chain(&mut self.inverted);
         for name in names.filter(|name| name.contains(&*tree)) {
@@ -120,9 +120,9 @@ impl Evidence {
         }
     }
 
-    /// What a run that showed this, and ended so, comes to.
+    /// The outcome of a run that showed this evidence and ended with `end`.
     pub(crate) fn conclude(&self, end: End) -> Finding {
-        use Outcome::*;
+        use RunOutcome::*;
         let any = |status| self.tally.of(status) > 0;
         let ended = |outcome| Finding::new(outcome, None, format_args!("it {end}"));
         let counted = |outcome| Finding::new(outcome, None, self.tally);

@@ -9,6 +9,7 @@ use std::{
 
 use globset::{GlobBuilder, GlobMatcher};
 use quick_xml::{XmlVersion, events::BytesStart};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::plan::error::Source;
 
@@ -19,18 +20,19 @@ pub(crate) fn glob(pattern: &str) -> Result<GlobMatcher, globset::Error> {
 
 /// The files under `root` that match, each with the time at which it last changed.
 pub(crate) fn find(root: &Path, glob: &GlobMatcher) -> BTreeMap<PathBuf, (i64, i64)> {
-    let (mut found, mut folders) = (BTreeMap::new(), vec![root.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
-            if kind.is_dir() && !path.ends_with(".git") && !path.ends_with("node_modules") {
-                folders.push(path);
-            } else if kind.is_file()
-                && path.strip_prefix(root).is_ok_and(|path| glob.is_match(path))
-                && let Ok(file) = entry.metadata()
-            {
-                found.insert(path, (file.ctime(), file.ctime_nsec()));
-            }
+    let is_skipped = |entry: &DirEntry| {
+        let has_skipped_name = entry.file_name() == ".git" || entry.file_name() == "node_modules";
+        has_skipped_name && entry.file_type().is_dir()
+    };
+    let entries =
+        WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| !is_skipped(entry));
+    let mut found = BTreeMap::new();
+    for entry in entries.flatten() {
+        if entry.file_type().is_file()
+            && entry.path().strip_prefix(root).is_ok_and(|path| glob.is_match(path))
+            && let Ok(file) = entry.metadata()
+        {
+            found.insert(entry.into_path(), (file.ctime(), file.ctime_nsec()));
         }
     }
     found

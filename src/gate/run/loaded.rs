@@ -9,7 +9,7 @@ use std::{
 use super::files::lines;
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Loaded {
+pub(crate) struct LoadedFiles {
     /// Those in the tree under test, by their paths in it.
     pub in_tree: BTreeSet<String>,
     /// Those of them that are copies of the checkout's, which no command has written since.
@@ -18,7 +18,7 @@ pub(crate) struct Loaded {
     pub in_checkout: BTreeSet<String>,
 }
 
-impl Loaded {
+impl LoadedFiles {
     /// `record` has an absolute path on each line. Installed packages are not in it.
     pub(super) fn read(record: &Path, tree: &Path, checkout: Option<&Path>) -> Self {
         let recorded: BTreeSet<_> = lines(record).into_iter().flatten().flatten().collect();
@@ -30,8 +30,8 @@ impl Loaded {
                     loaded.copies.insert(name.clone());
                 }
                 loaded.in_tree.insert(name);
-            } else {
-                loaded.in_checkout.extend(checkout.and_then(within));
+            } else if let Some(name) = checkout.and_then(within) {
+                loaded.in_checkout.insert(name);
             }
         }
         loaded

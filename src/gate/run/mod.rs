@@ -14,8 +14,8 @@ mod tester;
 
 pub(super) use self::{
     evidence::{Finding, Status},
-    outcome::{Measured, Outcome},
+    outcome::{Measured, RunOutcome},
     plugin::Plugin,
-    results::Results,
+    results::TestResults,
     tester::Tester,
 };

@@ -1,15 +1,15 @@
 //! The parts of a test's name.
 
 /// The file or package that the test belongs to.
-pub(crate) fn place(name: &str) -> &str {
-    name.split_once("::").map_or(name, |(place, _)| place)
+pub(crate) fn file_or_package(name: &str) -> &str {
+    name.split_once("::").map_or(name, |(file, _)| file)
 }
 
 /// What stays the same when a test's parameters change: `a.py::test_x` for `a.py::test_x[3]`.
 ///
 /// A JavaScript test has its parameters in its title, so there this is the suite around it.
 pub(crate) fn function(name: &str) -> &str {
-    let start = place(name).len();
+    let start = file_or_package(name).len();
     if is_javascript(name) {
         return &name[..name.rfind(" > ").unwrap_or(start)];
     }
@@ -40,7 +40,7 @@ pub(crate) fn own_part(name: &str) -> &str {
 }
 
 fn is_javascript(name: &str) -> bool {
-    let extension = place(name).rsplit_once('.').map_or("", |(_, extension)| extension);
+    let extension = file_or_package(name).rsplit_once('.').map_or("", |(_, extension)| extension);
     ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"].contains(&extension)
 }
 

@@ -15,9 +15,9 @@ pub(crate) enum Runner {
     JavaScript,
 }
 
-/// What a run came to. Where it shows several of these, the earliest is the cause of the others.
+/// How a run ended. If it shows several of these, the first in this list is taken for the cause.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Outcome {
+pub(crate) enum RunOutcome {
     LoadedCheckout,
     StaleCopy,
     Rewrote,
@@ -54,24 +54,24 @@ pub(crate) enum Measured {
 }
 
 /// One row of the table.
-pub(crate) struct Row {
+pub(crate) struct OutcomeRow {
     pub measured: Measured,
     pub meaning: &'static str,
     pub remedy: &'static str,
 }
 
-impl Outcome {
+impl RunOutcome {
     /// Whether a run that came to this is known to have built its tests.
     pub(crate) fn built(self) -> bool {
-        use Outcome::*;
+        use RunOutcome::*;
         let ran = matches!(self, Passed | TestsFailed | HarnessFailed | Unfinished | CommandFailed);
         ran || matches!(self, AllSkipped | NoneSelected)
     }
 
     /// The table.
     #[rustfmt::skip]
-    pub(crate) fn row(self, runner: Option<Runner>) -> Row {
-        use {Measured::*, Outcome::*, Runner::*};
+    pub(crate) fn row(self, runner: Option<Runner>) -> OutcomeRow {
+        use {Measured::*, RunOutcome::*, Runner::*};
         let (measured, meaning, remedy) = match (self, runner) {
             (Passed, _) => (Pass,
                 "no test failed",
@@ -170,7 +170,7 @@ impl Outcome {
                 "the test command showed no tests",
                 "name its JUnit reports with --junit, or accept its exit code alone with --trust-exit-code"),
         };
-        Row { measured, meaning, remedy }
+        OutcomeRow { measured, meaning, remedy }
     }
 }
 
@@ -178,7 +178,7 @@ impl Outcome {
 mod tests {
     use std::{fmt::Write, fs};
 
-    use super::{Measured, Outcome::*, Runner::*};
+    use super::{Measured, RunOutcome::*, Runner::*};
 
     const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/runners.md");
     const HEAD: &str = "| Outcome | Runner | Verdict | Remedy |\n|---|---|---|---|\n";

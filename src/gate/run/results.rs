@@ -8,16 +8,16 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    command::Run,
+    command::TestRun,
     evidence::{Finding, Status, Tally},
-    loaded::Loaded,
+    loaded::LoadedFiles,
     names::function,
-    outcome::{Measured, Outcome, Row},
+    outcome::{Measured, OutcomeRow, RunOutcome},
 };
 use crate::process::End;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Results {
+pub(crate) struct TestResults {
     pub finding: Finding,
     pub selected: u64,
     pub tally: Tally,
@@ -33,7 +33,7 @@ pub(crate) struct Results {
     #[serde(skip)]
     pub missing_packages: BTreeSet<String>,
     #[serde(skip)]
-    pub loaded: Loaded,
+    pub loaded: LoadedFiles,
     /// The end of what it printed.
     #[serde(skip)]
     pub output: String,
@@ -42,9 +42,11 @@ pub(crate) struct Results {
     pub is_cached: bool,
 }
 
-/// One run's tests, for looking up the names of another run, in which some are made by chance.
+/// One run's tests, looked up by the names from another run.
+///
+/// A name may have random parameters, so one that is not found is matched by its function.
 pub(crate) struct ByFunction<'a> {
-    run: &'a Results,
+    run: &'a TestResults,
     /// For each function, the worst status among its tests that the other run lacks.
     unmatched: HashMap<&'a str, Status>,
 }
@@ -55,16 +57,14 @@ impl ByFunction<'_> {
     }
 }
 
-impl Results {
-    pub(crate) fn of(run: Run) -> Self {
-        use Outcome::*;
+impl TestResults {
+    pub(crate) fn of(run: TestRun) -> Self {
+        use RunOutcome::*;
         let evidence = run.evidence;
         let mut tests = BTreeMap::new();
         for (name, status) in &evidence.tests {
-            tests
-                .entry(name.clone())
-                .and_modify(|worst| *worst = (*status).max(*worst))
-                .or_insert(*status);
+            let worst = tests.entry(name.clone()).or_insert(*status);
+            *worst = (*status).max(*worst);
         }
         let ran_through = |finding: &Finding| {
             matches!(finding.outcome, Passed | TestsFailed | AllSkipped | NoneSelected)
@@ -96,12 +96,12 @@ impl Results {
     }
 
     /// Whether its tests' results say something of the code.
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_conclusive(&self) -> bool {
         matches!(self.row().measured, Measured::Pass | Measured::Failure)
     }
 
     /// Its tests, to be looked up by the names in `other`.
-    pub(crate) fn beside(&self, other: &Self) -> ByFunction<'_> {
+    pub(crate) fn by_names_in(&self, other: &Self) -> ByFunction<'_> {
         let mut unmatched = HashMap::new();
         for (name, status) in self.tests.iter().filter(|(name, _)| other.status(name).is_none()) {
             let worst = unmatched.entry(function(name)).or_insert(*status);
@@ -116,7 +116,7 @@ impl Results {
     }
 
     /// The outcome's row of the table.
-    pub(crate) fn row(&self) -> Row {
+    pub(crate) fn row(&self) -> OutcomeRow {
         self.finding.outcome.row(self.finding.runner)
     }
 

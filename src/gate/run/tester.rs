@@ -13,8 +13,8 @@ use super::{
     cache,
     command::TestCommand,
     evidence::{Finding, Status},
-    outcome::Outcome,
-    results::Results,
+    outcome::RunOutcome,
+    results::TestResults,
 };
 use crate::{
     changeset::{
@@ -63,9 +63,11 @@ impl Tester<'_> {
         for rest in self.settings.command.split(origin).skip(1) {
             let named =
                 rest.split([' ', ':', ';', '&', '"', '\'', ')', '\n']).next().unwrap_or_default();
-            let Some(inside) = named.strip_prefix('/').or(named.is_empty().then_some("")) else {
+            // Such a name only starts like the origin, as `shop-data` does like `shop`.
+            if !named.is_empty() && !named.starts_with('/') {
                 continue;
-            };
+            }
+            let inside = named.strip_prefix('/').unwrap_or(named);
             let tracked = self.changesets.list(&self.trees.output).await?;
             if tracked.iter().any(|path| Path::new(path).starts_with(inside)) {
                 let detail = format!(
@@ -79,25 +81,25 @@ impl Tester<'_> {
     }
 
     /// The base's results. Cached ones serve only if no test failed, since a failure may be mended by now.
-    pub(crate) async fn base(&self) -> Result<Results> {
+    pub(crate) async fn base(&self) -> Result<TestResults> {
         match self.cached_base() {
             Some(cached) if cached.tally.of(Status::Failed) == 0 => Ok(cached),
             _ => self.run_base("base").await,
         }
     }
 
-    pub(crate) fn cached_base(&self) -> Option<Results> {
+    pub(crate) fn cached_base(&self) -> Option<TestResults> {
         cache::find(&self.cache_entry(&self.trees.input))
     }
 
     /// Measures the base, whatever is cached.
-    pub(crate) async fn run_base(&self, name: &str) -> Result<Results> {
+    pub(crate) async fn run_base(&self, name: &str) -> Result<TestResults> {
         let results = self.run(&self.trees.input, &[], name).await?;
-        self.remember(&self.trees.input, &results);
+        self.cache_results(&self.trees.input, &results);
         Ok(results)
     }
 
-    pub(crate) fn remember(&self, tree: &TreeId, results: &Results) {
+    pub(crate) fn cache_results(&self, tree: &TreeId, results: &TestResults) {
         cache::keep(&self.cache_entry(tree), results, &self.secrets);
     }
 
@@ -114,7 +116,7 @@ impl Tester<'_> {
         tree: &TreeId,
         edits: &[Edit<'_>],
         name: &str,
-    ) -> Result<Results> {
+    ) -> Result<TestResults> {
         let workspace = self.open(tree, edits).await?;
         let results = self.run_in(workspace.as_ref(), name, Variables::new()).await;
         workspace.close().await;
@@ -163,10 +165,14 @@ impl Tester<'_> {
             End::Exited(0) => Ok(()),
             End::Cancelled => Err(Error::new(ErrorKind::Interrupted, "the setup was stopped")),
             end => {
-                let said = excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
-                let said = if said.is_empty() { said } else { format!(": {said}") };
-                let message =
-                    format!("the setup command {end}{said}\nThe output is in {}", log.display());
+                let last_line =
+                    excerpt(finished.output.trim_end().lines().last().unwrap_or_default());
+                let last_line =
+                    if last_line.is_empty() { last_line } else { format!(": {last_line}") };
+                let message = format!(
+                    "the setup command {end}{last_line}\nThe output is in {}",
+                    log.display()
+                );
                 Err(Error::new(ErrorKind::CouldNotMeasure, message)
                     .with_hint("fix the setup command, or what it needs"))
             }
@@ -179,7 +185,7 @@ impl Tester<'_> {
         workspace: &dyn Workspace,
         name: &str,
         variables: Variables,
-    ) -> Result<Results> {
+    ) -> Result<TestResults> {
         let command = TestCommand {
             settings: self.settings,
             folder: self.folder,
@@ -189,11 +195,16 @@ impl Tester<'_> {
             cancel: self.cancel,
             env: [workspace.environment(), variables].concat(),
         };
-        let mut results = Results::of(command.run(workspace.root(), &self.files.join(name)).await?);
+        let mut results =
+            TestResults::of(command.run(workspace.root(), &self.files.join(name)).await?);
         results.rewritten = workspace.rewritten().await?;
-        let strays = self.tracked_among(&results.loaded.in_checkout).await?;
-        if !strays.is_empty() {
-            results.overrule(Finding::new(Outcome::LoadedCheckout, None, listed(&strays)));
+        let from_checkout = self.tracked_among(&results.loaded.in_checkout).await?;
+        if !from_checkout.is_empty() {
+            results.overrule(Finding::new(
+                RunOutcome::LoadedCheckout,
+                None,
+                listed(&from_checkout),
+            ));
         }
         Ok(results)
     }
@@ -225,10 +236,14 @@ fn replace(root: &Path, path: &Path, content: Option<&[u8]>) -> io::Result<()> {
     let Some(content) = content else {
         // Git leaves no empty folder either, and a runner may take one for a package.
         let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
-        folders.for_each(|folder| _ = fs::remove_dir(folder));
+        for folder in folders {
+            _ = fs::remove_dir(folder);
+        }
         return Ok(());
     };
-    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = file.parent() {
+        fs::create_dir_all(folder)?;
+    }
     fs::write(&file, content)?;
     let is_script = content.starts_with(b"#!") || path.extension().is_some_and(|it| it == "sh");
     fs::set_permissions(&file, fs::Permissions::from_mode(if is_script { 0o755 } else { 0o644 }))

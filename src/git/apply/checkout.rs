@@ -1,4 +1,4 @@
-//! Bringing a checkout forward, in a way that can be repeated from any point.
+//! Writes changes to a checkout. After a crash at any point, it can be done again.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -10,57 +10,49 @@ use std::{
 
 use super::{
     plan_file::EditedPlanFile,
-    replace::{Replacements, content},
+    preconditions::refuse_operations,
+    replace::{Replacements, digest_of},
     survey::{OnDisk, Survey, index_info, on_disk},
-    under_way,
 };
 use crate::{
-    git::repository::{Change, Repository, lfs},
+    git::repository::{PathChange, Repository, lfs},
     import::Ticks,
     plan::error::{Error, ErrorKind, Result},
     store::private,
 };
 
-/// What git keeps while it waits for the user. With reftable, some of these are no files.
-const OPERATIONS: [(&str, &str); 4] = [
-    ("MERGE_HEAD", "a merge"),
-    ("CHERRY_PICK_HEAD", "a cherry-pick"),
-    ("REVERT_HEAD", "a revert"),
-    ("rebase-apply", "a `git am`"),
-];
-
 const MOST_PATHS_SHOWN: usize = 50;
 
-/// A checkout of the target, in which nothing of the user's is in the way.
-pub(super) struct Checkout {
+/// Writes to a checkout that has been checked to have none of the user's work in the way.
+pub(super) struct CheckoutWriter {
     repository: Repository,
     /// The changed paths that a sparse checkout leaves off the disk.
     sparse: BTreeSet<PathBuf>,
-    /// The content of each changed path, from just before it was found to be no work of the user's.
+    /// A digest of each changed path from before the check, to notice an edit that is saved later.
     expected: HashMap<PathBuf, String>,
     plan_file: Option<EditedPlanFile>,
 }
 
-impl Checkout {
-    /// Makes sure that `changes` would overwrite nothing. If `begun`, some may be written already.
+impl CheckoutWriter {
+    /// Makes sure that `changes` would overwrite nothing. If `is_resumed`, some may be written already.
     pub(super) async fn check(
         repository: Repository,
-        changes: &[Change],
+        changes: &[PathChange],
         ticks: Option<&Ticks>,
-        begun: bool,
+        is_resumed: bool,
     ) -> Result<Self> {
         refuse_operations(&repository).await?;
         let root = repository.root();
         let names: Vec<_> = changes.iter().map(|change| change.path.as_path()).collect();
         let kept = Replacements::new(root).finish_earlier(&names);
-        refuse_kept(&kept.map_err(Error::io("tidy", root))?)?;
+        report_saved_edits(&kept.map_err(Error::io("tidy", root))?)?;
 
         let mut expected = HashMap::new();
         for name in names {
-            let found = content(&root.join(name)).map_err(Error::io("read", name))?;
+            let found = digest_of(&root.join(name)).map_err(Error::io("read", name))?;
             expected.insert(name.to_owned(), found);
         }
-        let survey = Survey::take(&repository, changes, begun).await?;
+        let survey = Survey::take(&repository, changes, is_resumed).await?;
         let mut obstacles = survey.obstacles()?;
         let mut plan_file = None;
         if let Some(ticks) = ticks
@@ -76,7 +68,7 @@ impl Checkout {
             let sparse = survey.sparse();
             return Ok(Self { repository, sparse, expected, plan_file });
         }
-        let paths = shown(&Vec::from_iter(obstacles));
+        let paths = list_paths(&Vec::from_iter(obstacles));
         Err(in_the_way(format!("uncommitted work in {} is in the way: {paths}", root.display())))
     }
 
@@ -86,39 +78,50 @@ impl Checkout {
 
     /// Writes `changes` to the disk and the index. If that fails, the files are put back as they were.
     ///
-    /// Git's own ways will not do: `merge --ff-only` cannot go on from half way, and all of them
+    /// Git's own commands will not do: `merge --ff-only` cannot go on from half way, and all of them
     /// write over a file in place.
-    pub(super) async fn write(&self, changes: &[Change], lock: &File) -> Result<()> {
+    pub(super) async fn write(&self, changes: &[PathChange], lock: &File) -> Result<()> {
         let root = self.repository.root();
         let mut files = Replacements::new(root);
-        let mut changes = changes.to_vec();
-        let written = async {
-            let in_index = self.plan_file.as_ref().map(|file| &file.in_index);
-            changes.retain(|change| in_index.is_none_or(|own| own.path != change.path));
-            self.write_files(&mut files, &changes, lock).await?;
-            self.write_plan_file(&mut files)?;
-            changes.extend(in_index.cloned());
-            let saved = files.saved_meanwhile().map_err(Error::io("read", root))?;
-            if !saved.is_empty() {
-                let paths = shown(&saved);
-                let message =
-                    format!("you saved {paths} as Apply wrote there, so it put your files back");
-                return Err(in_the_way(message));
-            }
-            self.write_index(&changes, lock).await
-        };
-        let written = written.await;
+        let written = self.write_files_and_index(&mut files, changes, lock).await;
         _ = fs::remove_dir_all(self.staging());
         let kept = if written.is_ok() { files.finish() } else { files.undo() };
-        refuse_kept(&kept.map_err(Error::io("tidy", root))?)?;
+        report_saved_edits(&kept.map_err(Error::io("tidy", root))?)?;
         written?;
         self.refresh_index(lock).await
+    }
+
+    async fn write_files_and_index(
+        &self,
+        files: &mut Replacements<'_>,
+        changes: &[PathChange],
+        lock: &File,
+    ) -> Result<()> {
+        // An edited plan file gets one content on the disk and another in the index.
+        let mut changes = changes.to_vec();
+        if let Some(plan_file) = &self.plan_file {
+            changes.retain(|change| change.path != plan_file.in_index.path);
+        }
+        self.write_files(files, &changes, lock).await?;
+        self.write_plan_file(files)?;
+        if let Some(plan_file) = &self.plan_file {
+            changes.push(plan_file.in_index.clone());
+        }
+
+        let saved = files.saved_meanwhile().map_err(Error::io("read", self.repository.root()))?;
+        if !saved.is_empty() {
+            let paths = list_paths(&saved);
+            let message =
+                format!("you saved {paths} as Apply wrote there, so it put your files back");
+            return Err(in_the_way(message));
+        }
+        self.write_index(&changes, lock).await
     }
 
     async fn write_files(
         &self,
         files: &mut Replacements<'_>,
-        changes: &[Change],
+        changes: &[PathChange],
         lock: &File,
     ) -> Result<()> {
         let root = self.repository.root();
@@ -141,14 +144,16 @@ impl Checkout {
                         OnDisk::Folder if new.is_none() => _ = fs::remove_dir(root.join(path)),
                         _ => {}
                     }
-                    submodules.extend(new.as_ref().map(|_| path));
+                    if new.is_some() {
+                        submodules.push(path);
+                    }
                 }
             }
         }
         // Git converts a file by the attributes that are on disk at that moment, so those go first.
         for group in [attributes, others] {
             let staged = self.stage(&group, lock).await?;
-            for Change { path, .. } in group {
+            for PathChange { path, .. } in group {
                 if let OnDisk::Behind(file) = on_disk(root, path)? {
                     return Err(in_the_way(format!("{} is in the way", file.display())));
                 }
@@ -164,7 +169,7 @@ impl Checkout {
     }
 
     fn write_plan_file(&self, files: &mut Replacements<'_>) -> Result<()> {
-        let Some(EditedPlanFile { in_index: Change { path, .. }, on_disk }) = &self.plan_file
+        let Some(EditedPlanFile { in_index: PathChange { path, .. }, on_disk }) = &self.plan_file
         else {
             return Ok(());
         };
@@ -186,7 +191,7 @@ impl Checkout {
     }
 
     /// Has git write the new files, through the user's filters, into the folder that is returned.
-    async fn stage(&self, changes: &[&Change], lock: &File) -> Result<PathBuf> {
+    async fn stage(&self, changes: &[&PathChange], lock: &File) -> Result<PathBuf> {
         let staging = self.staging();
         if changes.is_empty() {
             return Ok(staging);
@@ -203,7 +208,7 @@ impl Checkout {
         Ok(files)
     }
 
-    async fn write_index(&self, changes: &[Change], lock: &File) -> Result<()> {
+    async fn write_index(&self, changes: &[PathChange], lock: &File) -> Result<()> {
         let (kept, removed): (Vec<_>, Vec<_>) = changes.iter().partition(|it| it.new.is_some());
         let entries = index_info(removed.iter().chain(&kept).copied(), |change| &change.new);
         self.update_index("update-index -z --index-info", &entries, lock).await?;
@@ -215,7 +220,14 @@ impl Checkout {
 
     async fn update_index(&self, verb: &'static str, input: &[u8], lock: &File) -> Result<()> {
         if !input.is_empty() {
-            self.repository.git().verb(verb).input(input).holding(lock).lasting().run().await?;
+            self.repository
+                .git()
+                .verb(verb)
+                .input(input)
+                .holding(lock)
+                .uninterruptible()
+                .run()
+                .await?;
         }
         Ok(())
     }
@@ -225,7 +237,7 @@ impl Checkout {
         if !self.repository.has_own_index() {
             return Ok(());
         }
-        let git = || self.repository.git().holding(lock).lasting();
+        let git = || self.repository.git().holding(lock).uninterruptible();
         // The work is in place by now, so a failure of either is no failure of Apply.
         git().verb("update-index -q --unmerged --ignore-missing --refresh").output().await?;
         if self.repository.is_set("core.sparseCheckout").await? {
@@ -235,32 +247,12 @@ impl Checkout {
     }
 }
 
-async fn refuse_operations(repository: &Repository) -> Result<()> {
-    let root = repository.root().display();
-    let git_dir = repository.git_dir();
-    let has_reftable = repository.common_dir().join("reftable").is_dir();
-    for (name, what) in OPERATIONS {
-        let as_ref = || repository.git().verb("rev-parse --quiet --verify").names([name]).answer();
-        if git_dir.join(name).exists()
-            || (has_reftable && name.ends_with("_HEAD") && as_ref().await?.is_some())
-        {
-            return Err(under_way(&format!("{what} is under way in {root}")));
-        }
-    }
-    let lock = git_dir.join("index.lock");
-    if lock.exists() {
-        return Err(Error::new(ErrorKind::Conflict, format!("another git is at work in {root}"))
-            .with_hint(format!("wait for it, or remove {}; then try again", lock.display())));
-    }
-    Ok(())
-}
-
 /// Tells the user of their edits that could not go back in place.
-fn refuse_kept(kept: &[PathBuf]) -> Result<()> {
+fn report_saved_edits(kept: &[PathBuf]) -> Result<()> {
     if kept.is_empty() {
         return Ok(());
     }
-    let message = format!("edits that you saved as Apply wrote are now in {}", shown(kept));
+    let message = format!("edits that you saved as Apply wrote are now in {}", list_paths(kept));
     Err(Error::new(ErrorKind::Conflict, message).with_hint("look at them, then try again"))
 }
 
@@ -277,9 +269,11 @@ fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
     }
 }
 
-fn shown(paths: &[PathBuf]) -> String {
-    let shown = paths.iter().take(MOST_PATHS_SHOWN).map(|path| path.display().to_string());
-    let hidden = paths.len().saturating_sub(MOST_PATHS_SHOWN);
-    let more = (hidden > 0).then(|| format!("and {hidden} more"));
-    shown.chain(more).collect::<Vec<_>>().join(", ")
+fn list_paths(paths: &[PathBuf]) -> String {
+    let mut names: Vec<_> =
+        paths.iter().take(MOST_PATHS_SHOWN).map(|path| path.display().to_string()).collect();
+    if paths.len() > MOST_PATHS_SHOWN {
+        names.push(format!("and {} more", paths.len() - MOST_PATHS_SHOWN));
+    }
+    names.join(", ")
 }

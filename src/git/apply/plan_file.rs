@@ -5,14 +5,14 @@
 use std::{fs, path::Path};
 
 use crate::{
-    git::repository::{Change, Entry, Repository},
+    git::repository::{Entry, PathChange, Repository},
     import::Ticks,
     plan::error::Result,
 };
 
 pub(super) struct EditedPlanFile {
     /// What the index is to hold: the staged version, ticked.
-    pub(super) in_index: Change,
+    pub(super) in_index: PathChange,
     /// What the disk is to hold.
     pub(super) on_disk: Vec<u8>,
 }
@@ -21,7 +21,7 @@ impl EditedPlanFile {
     /// Nothing, unless `change` is only `ticks`, and both of the user's versions can be ticked.
     pub(super) async fn find(
         repository: &Repository,
-        change: &Change,
+        change: &PathChange,
         ticks: &Ticks,
     ) -> Result<Option<Self>> {
         let path = repository.root().join(&change.path);
@@ -43,7 +43,7 @@ impl EditedPlanFile {
         }
         Ok(ticked(repository, &staged, ticks).await?.map(|id| {
             let new = Some(Entry { id, mode: new.mode.clone() });
-            Self { in_index: Change { new, ..change.clone() }, on_disk }
+            Self { in_index: PathChange { new, ..change.clone() }, on_disk }
         }))
     }
 }

@@ -1,7 +1,8 @@
 //! Replacing files so that none is ever half written, and nothing that the user saves is lost.
 //!
-//! A new file is made beside its place, and the two trade names in one step. The displaced file is
-//! removed only if it holds what was expected. Its name says what that is, even after a crash.
+//! A new file is made beside the old one, and the two exchange names atomically. The old file is
+//! removed only if it holds what was expected. The expected digest is part of its temporary name,
+//! so this can be checked even after a crash.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -16,6 +17,7 @@ use rustix::{
     io::Errno,
 };
 use sha2::{Digest as _, Sha256};
+use walkdir::WalkDir;
 
 use crate::plan::id::Digest;
 
@@ -25,7 +27,7 @@ const ASIDE: &str = ".planloom-apply";
 const NOTHING: &str = "none";
 
 /// A digest of the file or link at `path`.
-pub(super) fn content(path: &Path) -> io::Result<String> {
+pub(super) fn digest_of(path: &Path) -> io::Result<String> {
     let mut hash = Sha256::new();
     match path.symlink_metadata() {
         Ok(found) if found.is_symlink() => hash.update(fs::read_link(path)?.as_os_str().as_bytes()),
@@ -48,8 +50,11 @@ pub(super) struct Replacements<'a> {
 }
 
 struct Replacement {
+    /// The path in the checkout.
     name: PathBuf,
+    /// Where the old file is now.
     aside: PathBuf,
+    /// The digest of the new file.
     written: String,
 }
 
@@ -61,24 +66,24 @@ impl<'a> Replacements<'a> {
     /// Moves the file `new` to `name`, where the content `expected` was.
     pub(super) fn put(&mut self, name: &Path, new: &Path, expected: &str) -> io::Result<()> {
         let target = self.root.join(name);
-        let written = content(new)?;
+        let written = digest_of(new)?;
         let aside = target.with_file_name(aside_name(name, expected, &written));
         if is_folder(&target) {
             remove_empty_folders(&target)?;
         }
         fs::create_dir_all(target.parent().unwrap_or(self.root))?;
-        let traded = bring(new, &aside).and_then(|()| trade(&aside, &target));
-        match traded {
+        let exchanged = move_file(new, &aside).and_then(|()| exchange(&aside, &target));
+        match exchanged {
             Ok(()) => self.done.push(Replacement { name: name.to_owned(), aside, written }),
             Err(_) => _ = self.discard(name, &aside),
         }
-        traded
+        exchanged
     }
 
     /// Takes away the file at `name`, and the folders that this leaves empty.
     pub(super) fn remove(&mut self, name: &Path, expected: &str) -> io::Result<()> {
         let target = self.root.join(name);
-        // At the top it keeps no folder from being removed. But it cannot leave its own disk.
+        // It goes to the top, so that its folder can be removed. Across disks, it stays beside the target.
         let mut aside = self.root.join(aside_name(name, expected, NOTHING));
         if fs::rename(&target, &aside).is_err() {
             aside = target.with_file_name(aside_name(name, expected, NOTHING));
@@ -102,8 +107,11 @@ impl<'a> Replacements<'a> {
 
     /// Removes the displaced files. Gives the new names of any that were the user's work after all.
     pub(super) fn finish(self) -> io::Result<Vec<PathBuf>> {
-        let kept = self.done.iter().map(|it| self.discard(&it.name, &it.aside));
-        kept.filter_map(Result::transpose).collect()
+        let mut kept = Vec::new();
+        for Replacement { name, aside, .. } in &self.done {
+            kept.extend(self.discard(name, aside)?);
+        }
+        Ok(kept)
     }
 
     /// Puts every displaced file back, except over an edit that the user has made since.
@@ -111,9 +119,9 @@ impl<'a> Replacements<'a> {
         let mut kept = Vec::new();
         for Replacement { name, aside, written } in self.done.iter().rev() {
             let target = self.root.join(name);
-            if content(&target)? == *written {
+            if digest_of(&target)? == *written {
                 fs::create_dir_all(target.parent().unwrap_or(self.root))?;
-                trade(aside, &target)?;
+                exchange(aside, &target)?;
             }
             kept.extend(self.discard(name, aside)?);
         }
@@ -139,7 +147,7 @@ impl<'a> Replacements<'a> {
         Ok(kept)
     }
 
-    /// Removes the file `aside`, or else gives it a name beside `name`, and returns that.
+    /// Removes the file `aside`. If it holds an edit of the user's, renames it and returns the new path.
     fn discard(&self, name: &Path, aside: &Path) -> io::Result<Option<PathBuf>> {
         if is_expected(aside)? {
             if exists(aside) {
@@ -175,7 +183,7 @@ fn aside_name(name: &Path, expected: &str, written: &str) -> String {
 
 /// Whether the file `aside` is gone, or has one of the two contents that its name allows.
 fn is_expected(aside: &Path) -> io::Result<bool> {
-    let content = content(aside)?;
+    let content = digest_of(aside)?;
     let file_name = aside.file_name().unwrap_or_default().to_string_lossy();
     Ok(!exists(aside) || (content != NOTHING && file_name.split('.').any(|it| it == content)))
 }
@@ -188,32 +196,32 @@ fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
-/// It fails if there is any file in `folder`.
+/// Removes `folder` and the folders in it. It fails if any of them holds a file.
 fn remove_empty_folders(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if is_folder(&path) {
-            remove_empty_folders(&path)?;
+    for entry in WalkDir::new(folder).contents_first(true) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            fs::remove_dir(entry.path())?;
         }
     }
-    fs::remove_dir(folder)
+    Ok(())
 }
 
-fn with_ending(path: &Path, ending: &str) -> PathBuf {
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
-    name.push(ending);
+    name.push(suffix);
     name.into()
 }
 
 /// Moves a file or a link, to another disk if need be. It is whole once it has the name `to`.
-fn bring(from: &Path, to: &Path) -> io::Result<()> {
+fn move_file(from: &Path, to: &Path) -> io::Result<()> {
     if fs::rename(from, to).is_ok() {
         return Ok(());
     }
     if from.is_symlink() {
         return symlink(fs::read_link(from)?, to);
     }
-    let part = with_ending(to, ".part");
+    let part = with_suffix(to, ".part");
     let copied = fs::copy(from, &part)
         .and_then(|_| File::open(&part)?.sync_all())
         .and_then(|()| fs::rename(&part, to));
@@ -221,7 +229,7 @@ fn bring(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Gives each of the two paths what is at the other, which may be nothing.
-fn trade(aside: &Path, target: &Path) -> io::Result<()> {
+fn exchange(aside: &Path, target: &Path) -> io::Result<()> {
     if !exists(aside) {
         return if exists(target) { fs::rename(target, aside) } else { Ok(()) };
     }
@@ -236,7 +244,7 @@ fn trade(aside: &Path, target: &Path) -> io::Result<()> {
             fs::rename(aside, target)
         }
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
-            let displaced = with_ending(aside, ".old");
+            let displaced = with_suffix(aside, ".old");
             fs::rename(target, &displaced)?;
             fs::rename(aside, target)?;
             fs::rename(&displaced, aside)
@@ -255,7 +263,7 @@ mod tests {
     fn replaced<'a>(root: &'a TempDir, saved: &str) -> Replacements<'a> {
         let [notes, new] = ["notes", "new"].map(|name| root.path().join(name));
         fs::write(&notes, "old").unwrap();
-        let expected = content(&notes).unwrap();
+        let expected = digest_of(&notes).unwrap();
         fs::write(&notes, saved).unwrap();
         fs::write(&new, "plan").unwrap();
         let mut files = Replacements::new(root.path());

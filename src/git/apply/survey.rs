@@ -8,23 +8,25 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use walkdir::WalkDir;
+
 use crate::{
-    git::repository::{Change, Entry, Repository, fields, listing, path},
+    git::repository::{Entry, PathChange, Repository, fields, listing, path},
     plan::error::{Error, Result},
 };
 
 /// Picks the old or the new side of a change.
-type Side = fn(&Change) -> &Option<Entry>;
+type Side = fn(&PathChange) -> &Option<Entry>;
 
 /// A checkout's index and files, where a plan would change them.
 pub(super) struct Survey<'a> {
     root: &'a Path,
-    changes: BTreeMap<&'a Path, &'a Change>,
+    changes: BTreeMap<&'a Path, &'a PathChange>,
     index: BTreeMap<PathBuf, Staged>,
     /// The changed paths whose files hold what Apply would replace, or what it would write.
     replaceable: BTreeSet<PathBuf>,
-    /// Whether an earlier try may have left a file missing.
-    begun: bool,
+    /// Whether an earlier Apply was cut short, and so may have left a file missing.
+    is_resumed: bool,
 }
 
 struct Staged {
@@ -36,8 +38,8 @@ struct Staged {
 impl<'a> Survey<'a> {
     pub(super) async fn take(
         repository: &'a Repository,
-        changes: &'a [Change],
-        begun: bool,
+        changes: &'a [PathChange],
+        is_resumed: bool,
     ) -> Result<Self> {
         let list = repository.git().verb("ls-files -z --stage -t").run().await?;
         let index = listing(&list).filter_map(|(row, path)| {
@@ -52,18 +54,18 @@ impl<'a> Survey<'a> {
         replaceable.extend(matching(repository, changes, |change| &change.new).await?);
         if repository.is_set("core.ignoreCase").await? {
             // A file that is renamed only by case is found under its new name too.
-            let folded = |change: &Change| change.path.to_string_lossy().to_lowercase();
+            let folded = |change: &PathChange| change.path.to_string_lossy().to_lowercase();
             let removed =
                 changes.iter().filter(|it| it.new.is_none() && replaceable.contains(&it.path));
             let removed: BTreeSet<_> = removed.map(folded).collect();
             let renamed =
                 changes.iter().filter(|it| it.old.is_none() && removed.contains(&folded(it)));
             let is_alias =
-                |it: &&Change| !is_listed(&repository.root().join(&it.path), repository.root());
+                |it: &&PathChange| !is_listed(&repository.root().join(&it.path), repository.root());
             replaceable.extend(renamed.filter(is_alias).map(|change| change.path.clone()));
         }
         let changes = changes.iter().map(|change| (change.path.as_path(), change)).collect();
-        Ok(Self { root: repository.root(), changes, index, replaceable, begun })
+        Ok(Self { root: repository.root(), changes, index, replaceable, is_resumed })
     }
 
     /// The paths of the user's work that the changes would overwrite.
@@ -92,7 +94,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether the user has work at this very path.
-    fn is_touched(&self, Change { path, old, new }: &Change) -> Result<bool> {
+    fn is_touched(&self, PathChange { path, old, new }: &PathChange) -> Result<bool> {
         let staged = self.index.get(path);
         let entry = staged.map_or(&None, |staged| &staged.entry);
         let expected = entry == old || entry == new;
@@ -101,14 +103,14 @@ impl<'a> Survey<'a> {
         }
         Ok(match on_disk(self.root, path)? {
             OnDisk::File => !self.replaceable.contains(path),
-            _ if self.begun || staged.is_some_and(|staged| staged.skip_worktree) => false,
+            _ if self.is_resumed || staged.is_some_and(|staged| staged.skip_worktree) => false,
             // Deleting a file is work too, unless Apply would delete it.
             _ => [old, new].iter().all(|side| side.as_ref().is_some_and(Entry::is_file)),
         })
     }
 
     /// What must go to make room for this path: a file where it needs a folder, or the reverse.
-    fn displaced(&self, Change { path, new, .. }: &Change) -> Result<Vec<PathBuf>> {
+    fn displaced(&self, PathChange { path, new, .. }: &PathChange) -> Result<Vec<PathBuf>> {
         let above = path.ancestors().skip(1).filter(|folder| self.index.contains_key(*folder));
         let after = self.index.range::<Path, _>((Bound::Excluded(&**path), Bound::Unbounded));
         let below = after.map(|(other, _)| &**other).take_while(|other| other.starts_with(path));
@@ -129,7 +131,7 @@ impl<'a> Survey<'a> {
 /// The user's index cannot say: it takes a file that is marked "assume unchanged" on trust.
 async fn matching(
     repository: &Repository,
-    changes: &[Change],
+    changes: &[PathChange],
     side: Side,
 ) -> Result<BTreeSet<PathBuf>> {
     let files = || changes.iter().filter(|it| side(it).as_ref().is_some_and(Entry::is_file));
@@ -142,7 +144,7 @@ async fn matching(
 }
 
 /// The input on which `update-index -z --index-info` sets each path to that `side` of its change.
-pub(super) fn index_info<'a>(changes: impl Iterator<Item = &'a Change>, side: Side) -> Vec<u8> {
+pub(super) fn index_info<'a>(changes: impl Iterator<Item = &'a PathChange>, side: Side) -> Vec<u8> {
     let rows = changes.filter_map(|change| {
         let row = match side(change) {
             Some(Entry { mode, id }) => format!("{mode} {id}\t"),
@@ -189,12 +191,11 @@ pub(super) fn on_disk(root: &Path, path: &Path) -> Result<OnDisk> {
 }
 
 fn files_under(root: &Path, folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.join(&folder))? {
-            let entry = entry?;
-            let list = if entry.file_type()?.is_dir() { &mut folders } else { &mut files };
-            list.push(folder.join(entry.file_name()));
+    let mut files = Vec::new();
+    for entry in WalkDir::new(root.join(folder)) {
+        let entry = entry?;
+        if !entry.file_type().is_dir() {
+            files.push(entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned());
         }
     }
     Ok(files)

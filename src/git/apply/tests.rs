@@ -1,9 +1,10 @@
 use std::{process::Command, sync::Arc};
 
 use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 
 use super::*;
-use crate::plan::record::{Head, PlanSpec};
+use crate::plan::record::{Head, PlanSpec, Revision};
 
 /// `main` is the base. The plan edits a file, adds one, and swaps files and folders.
 const START: &str = "
@@ -73,7 +74,8 @@ async fn work_lands_wherever_the_branch_is() {
         ("git sparse-checkout set --no-cone /other", "main", ".", ""),
         ("git worktree add -qb gone gone; rm -r gone; mkdir gone", "gone", ".", ""),
     ] {
-        let (project, mut intent) = (Project::after(script), Recorded(false));
+        let project = Project::after(script);
+        let mut intent = Recorded(false);
         for _ in 0..2 {
             assert_eq!(project.apply(target, &mut intent).await.unwrap(), Landing::Landed);
         }
@@ -96,7 +98,8 @@ async fn the_users_work_is_never_overwritten() {
         ("git merge -qs ours --no-ff --no-commit plan", "a merge"),
         ("GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD", "a rebase"),
     ] {
-        let (project, mut intent) = (Project::after(script), Recorded(false));
+        let project = Project::after(script);
+        let mut intent = Recorded(false);
         let state = || project.sh("git rev-parse main; cksum .git/index; grep -r . *");
         let before = state();
         let error = project.apply("main", &mut intent).await.unwrap_err();

@@ -24,22 +24,30 @@ impl Repository {
                 bytes += size;
             }
             if !batch.is_empty() && (bytes >= BATCH_BYTES || index + 1 == ids.len()) {
-                let wanted: String =
-                    batch.iter().map(|(it, _)| format!("{}\n", ids[*it])).collect();
-                let read = self.git().verb("cat-file --batch=").input(wanted.as_bytes());
-                let output = read.run().await?;
-                // With an empty format, each blob has a line break on either side.
-                let mut start = 1;
-                for (index, size) in batch.drain(..) {
-                    let end = start + size as usize;
-                    visit(
-                        index,
-                        Some(output.get(start..end).ok_or_else(|| unreadable(ids[index]))?),
-                    );
-                    start = end + 2;
-                }
+                self.visit_batch(ids, &batch, &mut visit).await?;
+                batch.clear();
                 bytes = 0;
             }
+        }
+        Ok(())
+    }
+
+    /// Reads blobs with one process. `batch` has the index in `ids` and the size of each.
+    async fn visit_batch(
+        &self,
+        ids: &[&str],
+        batch: &[(usize, u64)],
+        visit: &mut impl FnMut(usize, Option<&[u8]>),
+    ) -> Result<()> {
+        let wanted: String = batch.iter().map(|(index, _)| format!("{}\n", ids[*index])).collect();
+        let output = self.git().verb("cat-file --batch=").input(wanted.as_bytes()).run().await?;
+        // With an empty format, each blob has a line break on either side.
+        let mut start = 1;
+        for &(index, size) in batch {
+            let end = start + size as usize;
+            let content = output.get(start..end).ok_or_else(|| unreadable(ids[index]))?;
+            visit(index, Some(content));
+            start = end + 2;
         }
         Ok(())
     }

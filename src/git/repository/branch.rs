@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::{Repository, path};
+use super::{Repository, fields, path};
 use crate::plan::{
     error::{Error, Result},
     record::Revision,
+    remedy::Remedy,
 };
 
 const HEADS: &str = "refs/heads/";
@@ -47,7 +48,7 @@ impl Repository {
         let name = head.as_deref().and_then(|head| head.strip_prefix(HEADS));
         name.map(|name| Branch(name.to_owned())).ok_or_else(|| {
             Error::validation("HEAD is detached, so there is no branch to land on")
-                .with_hint("name one with `--into BRANCH`, or switch to one")
+                .with_remedy(Remedy::ChooseTarget)
         })
     }
 
@@ -95,8 +96,9 @@ impl Repository {
     pub(crate) async fn checkouts(&self, branch: &Branch) -> Result<Vec<Self>> {
         let list = self.git().verb("worktree list --porcelain -z").run().await?;
         let wanted = format!("branch {}", branch.reference());
-        let (mut checkouts, mut folder) = (Vec::new(), None);
-        for field in super::fields(&list) {
+        let mut checkouts = Vec::new();
+        let mut folder = None;
+        for field in fields(&list) {
             if let Some(name) = field.strip_prefix(b"worktree ") {
                 folder = Some(path(name));
             } else if field == wanted.as_bytes()
@@ -107,7 +109,9 @@ impl Repository {
                 let found =
                     if is_at(self) { self.clone() } else { Self::discover(&folder).await? };
                 // What is left of a removed worktree may lie inside another checkout.
-                checkouts.extend(Some(found).filter(is_at));
+                if is_at(&found) {
+                    checkouts.push(found);
+                }
             }
         }
         Ok(checkouts)

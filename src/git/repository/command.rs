@@ -34,13 +34,13 @@ const SETTINGS: &[&str] = &[
     "submodule.recurse=false",
 ];
 
-/// One run of git. Dropping its future stops it, unless it is [`lasting`](Self::lasting).
+/// One run of git. Dropping its future stops it, unless it is [`uninterruptible`](Self::lasting).
 pub(crate) struct Git<'a> {
     command: Command,
     verb: &'static str,
     input: Option<&'a [u8]>,
     lock: Option<&'a File>,
-    lasting: bool,
+    uninterruptible: bool,
     no_terminal: bool,
 }
 
@@ -53,8 +53,15 @@ impl<'a> Git<'a> {
         for name in REPOSITORY_VARIABLES.iter().chain(OUTPUT_VARIABLES) {
             command.env_remove(name);
         }
-        Self { command, verb: "", input: None, lock: None, lasting: false, no_terminal: false }
-            .settings(SETTINGS)
+        Self {
+            command,
+            verb: "",
+            input: None,
+            lock: None,
+            uninterruptible: false,
+            no_terminal: false,
+        }
+        .settings(SETTINGS)
     }
 
     /// Overrides the user's configuration, with `name=value` pairs.
@@ -90,7 +97,7 @@ impl<'a> Git<'a> {
 
     /// Has git inherit `lock`, which then stays held until git ends, even if planloom is killed.
     ///
-    /// It travels as stdin, or as stdout if there is input, in which case the output is not read.
+    /// The lock is passed as stdin. If there is input it is passed as stdout, and no output is read.
     pub(crate) fn holding(self, lock: &'a File) -> Self {
         Self { lock: Some(lock), ..self }
     }
@@ -106,8 +113,8 @@ impl<'a> Git<'a> {
     }
 
     /// Lets git finish whatever becomes of planloom.
-    pub(crate) fn lasting(self) -> Self {
-        Self { lasting: true, ..self.no_terminal() }
+    pub(crate) fn uninterruptible(self) -> Self {
+        Self { uninterruptible: true, ..self.no_terminal() }
     }
 
     /// Its output, if it succeeds.
@@ -139,7 +146,7 @@ impl<'a> Git<'a> {
     }
 
     async fn spawn_and_wait(self) -> io::Result<Output> {
-        let Self { mut command, verb, input, lock, lasting, no_terminal } = self;
+        let Self { mut command, verb, input, lock, uninterruptible, no_terminal } = self;
         // Files, not pipes: if planloom dies, git must not read half its input or die of a warning.
         let mut errors = tempfile::tempfile()?;
         let input = input.map(file_of).transpose()?;
@@ -159,14 +166,16 @@ impl<'a> Git<'a> {
         }
         let mut child = command.spawn()?;
         let leader = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        let mut running = StopOnDrop(leader.filter(|_| !lasting));
+        let mut stop_on_drop = StopOnDrop(if uninterruptible { None } else { leader });
 
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
         if let Some(pipe) = child.stdout() {
             pipe.read_to_end(&mut stdout).await?;
         }
         let status = child.wait().await?;
-        running.0 = None;
+        // Git has ended, and its id may be reused.
+        stop_on_drop.0 = None;
+        let mut stderr = Vec::new();
         errors.rewind()?;
         errors.read_to_end(&mut stderr)?;
         Ok(Output { verb, status, stdout, stderr: text(stderr.trim_ascii()) })
@@ -191,7 +200,7 @@ impl Drop for StopOnDrop {
     }
 }
 
-/// What a run of git left.
+/// The exit status and output of one run of git.
 pub(crate) struct Output {
     verb: &'static str,
     pub(crate) status: ExitStatus,

@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use walkdir::WalkDir;
+
 use super::Repository;
 use crate::{
     plan::{
@@ -16,7 +18,7 @@ use crate::{
     store::private,
 };
 
-/// LFS takes no larger file for a pointer.
+/// LFS never reads a larger file as a pointer.
 pub(crate) const LARGEST_POINTER: u64 = 1024;
 
 pub(crate) fn is_used(repository: &Repository) -> bool {
@@ -27,15 +29,15 @@ pub(crate) fn is_used(repository: &Repository) -> bool {
 pub(crate) fn object_id(content: &[u8]) -> Option<String> {
     let text = str::from_utf8(content).ok()?.strip_prefix("version https://git-lfs")?;
     let id = text.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
-    is_object_id(id).then(|| id.to_owned())
+    if is_object_id(id) { Some(id.to_owned()) } else { None }
 }
 
 /// Keeps the objects `ids` for `plan`. One that has not been downloaded is passed over.
 pub(crate) fn keep(repository: &Repository, plan: PlanId, ids: &[String]) -> Result<()> {
-    let folder = kept(repository).join(plan.to_string());
-    for id in ids.iter().filter(|id| object(repository, id).exists()) {
+    let folder = kept_folder(repository).join(plan.to_string());
+    for id in ids.iter().filter(|id| object_path(repository, id).exists()) {
         private::create_folder(&folder)
-            .and_then(|()| link(&object(repository, id), &folder.join(id)))
+            .and_then(|()| link(&object_path(repository, id), &folder.join(id)))
             .map_err(Error::io("write in", &folder))?;
     }
     Ok(())
@@ -43,21 +45,23 @@ pub(crate) fn keep(repository: &Repository, plan: PlanId, ids: &[String]) -> Res
 
 /// Puts back every kept object that has been pruned.
 pub(crate) fn restore(repository: &Repository) -> Result<()> {
-    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
-    for file in inside(kept(repository)).flat_map(|plan| inside(plan.path())) {
-        let Some(id) = file.file_name().into_string().ok().filter(|id| is_object_id(id)) else {
+    // There is a folder for each plan, with a file for each object.
+    for file in
+        WalkDir::new(kept_folder(repository)).min_depth(2).max_depth(2).into_iter().flatten()
+    {
+        let Some(id) = file.file_name().to_str().filter(|id| is_object_id(id)) else {
             continue;
         };
-        let path = object(repository, &id);
+        let path = object_path(repository, id);
         fs::create_dir_all(path.parent().unwrap_or(&path))
-            .and_then(|()| link(&file.path(), &path))
+            .and_then(|()| link(file.path(), &path))
             .map_err(Error::io("restore", &path))?;
     }
     Ok(())
 }
 
 pub(crate) fn release(repository: &Repository, plan: PlanId) -> Result<()> {
-    let folder = kept(repository).join(plan.to_string());
+    let folder = kept_folder(repository).join(plan.to_string());
     if folder.exists() {
         // The plan's commits may be on a branch that nobody has checked out.
         restore(repository)?;
@@ -70,11 +74,11 @@ fn is_object_id(id: &str) -> bool {
     id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn kept(repository: &Repository) -> PathBuf {
+fn kept_folder(repository: &Repository) -> PathBuf {
     repository.common_dir().join("planloom/lfs")
 }
 
-fn object(repository: &Repository, id: &str) -> PathBuf {
+fn object_path(repository: &Repository, id: &str) -> PathBuf {
     repository.common_dir().join("lfs/objects").join(&id[..2]).join(&id[2..4]).join(id)
 }
 

@@ -3,7 +3,7 @@
 use super::{Repository, Version, fields, text};
 use crate::plan::{error::Result, id::TreeId};
 
-/// What clashes must not depend on the user's taste in merges.
+/// Whether two changes conflict must not depend on the user's settings.
 const SETTINGS: &[&str] =
     &["merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false"];
 
@@ -19,13 +19,14 @@ impl Repository {
         theirs: &TreeId,
     ) -> Result<(TreeId, Option<Vec<String>>)> {
         let git = self.git().settings(SETTINGS);
-        let git = git.verb("merge-tree --write-tree -z --name-only --no-messages");
-        let (git, (ours, theirs)) = if self.version >= MERGES_TREES {
-            (git.arg(format!("--merge-base={base}")), (ours.to_string(), theirs.to_string()))
+        let mut git = git.verb("merge-tree --write-tree -z --name-only --no-messages");
+        let (ours, theirs) = if self.version >= MERGES_TREES {
+            git = git.arg(format!("--merge-base={base}"));
+            (ours.to_string(), theirs.to_string())
         } else {
             let parent = self.git().scratch_commit(base, None).await?;
             let child = |tree| self.git().scratch_commit(tree, Some(&parent));
-            (git, tokio::try_join!(child(ours), child(theirs))?)
+            tokio::try_join!(child(ours), child(theirs))?
         };
         let merge = git.names([&ours, &theirs]).output().await?;
         let tree = fields(&merge.stdout).take(1).map(text).collect::<String>().into();

@@ -24,7 +24,7 @@ pub(crate) use self::blobs::BATCH_BYTES;
 pub(crate) use self::{
     branch::Branch,
     command::{Git, fields, text},
-    objects::{Change, Entry, listing},
+    objects::{Entry, PathChange, listing},
 };
 use crate::{
     plan::error::{Error, ErrorKind, Result},
@@ -36,7 +36,7 @@ const OLDEST_GIT: Version = (2, 39);
 
 type Version = (u32, u32);
 
-/// Keeps a private index whole, in one file, and honest about what is on disk.
+/// Settings that keep a private index complete, in one file, and true to what is on disk.
 const PRIVATE_INDEX: &[&str] = &[
     "core.checkStat=default",
     "core.ignoreStat=false",
@@ -138,7 +138,7 @@ impl Repository {
         Ok(value.as_deref() == Some("true"))
     }
 
-    /// The user's settings whose names match the regular expression `names`, the weightiest last.
+    /// The user's settings whose names match the regular expression `names`, in rising order of precedence.
     pub(crate) async fn settings_like(&self, names: &str) -> Result<Vec<(String, String)>> {
         let list = self.git_on(&self.root).verb("config -z --get-regexp").arg(names);
         let list = list.answer().await?.unwrap_or_default();
@@ -153,7 +153,8 @@ impl Repository {
         self.index.is_none()
     }
 
-    /// Waits for the lock of this name, which all the repository's checkouts share, and holds it until the result is dropped.
+    /// Waits for the lock of this name, which all the repository's checkouts share.
+    /// It is held until the file is dropped.
     pub(crate) async fn lock(&self, name: &str) -> Result<File> {
         let folder = self.common_dir.join("planloom");
         private::create_folder(&folder).map_err(Error::io("create", &folder))?;
@@ -169,16 +170,19 @@ impl Repository {
         }
     }
 
-    /// The submodule at `place` in the checkout, if the user has initialised it.
-    pub(crate) async fn submodule(&self, place: &Path) -> Result<Option<Self>> {
-        let root = self.root.join(place);
+    /// The submodule at `path` in the checkout, if the user has initialised it.
+    pub(crate) async fn submodule(&self, path: &Path) -> Result<Option<Self>> {
+        let root = self.root.join(path);
         if !root.join(".git").exists() {
             return Ok(None);
         }
         let (git_dir, common_dir) =
             tokio::try_join!(locate(&root, "--git-dir"), locate(&root, "--git-common-dir"))?;
         // From a `.git` that is no repository, git goes on up to this one.
-        Ok((git_dir != self.git_dir).then(|| Self {
+        if git_dir == self.git_dir {
+            return Ok(None);
+        }
+        Ok(Some(Self {
             root: root.into(),
             git_dir,
             common_dir,
@@ -210,9 +214,10 @@ impl Repository {
     }
 }
 
-/// Copies an index with its time, by which git knows which files are too new for theirs to be trusted.
+/// Copies an index with its modification time. Git rereads any file that is as new as its index.
 pub(crate) fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
-    let (mut original, mut copy) = (File::open(from)?, File::create(to)?);
+    let mut original = File::open(from)?;
+    let mut copy = File::create(to)?;
     io::copy(&mut original, &mut copy)?;
     copy.set_modified(original.metadata()?.modified()?)
 }
@@ -227,7 +232,8 @@ async fn locate(dir: &Path, what: &str) -> Result<Arc<Path>> {
     match found.stdout.strip_suffix(b"\n") {
         Some(line) if found.status.success() => Ok(path(line).into()),
         _ => {
-            let (dir, cause) = (dir.display(), found.stderr.trim_start_matches("fatal: "));
+            let dir = dir.display();
+            let cause = found.stderr.trim_start_matches("fatal: ");
             Err(Error::validation(format!("{dir} is not in a git repository's checkout: {cause}"))
                 .with_hint("go to a checkout (not a bare repository), or make one with `git init`"))
         }

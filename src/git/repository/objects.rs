@@ -19,7 +19,11 @@ impl Entry {
     pub(crate) const SUBMODULE: &str = "160000";
 
     pub(crate) fn new(mode: &str, id: &str) -> Option<Self> {
-        (mode != "000000").then(|| Self { mode: mode.to_owned(), id: id.to_owned() })
+        // Git prints this mode for a path that is absent.
+        if mode == "000000" {
+            return None;
+        }
+        Some(Self { mode: mode.to_owned(), id: id.to_owned() })
     }
 
     /// Whether it is a file or a symbolic link, as against a submodule.
@@ -30,7 +34,7 @@ impl Entry {
 
 /// One path that differs between two trees.
 #[derive(Debug, Clone)]
-pub(crate) struct Change {
+pub(crate) struct PathChange {
     pub(crate) path: PathBuf,
     pub(crate) old: Option<Entry>,
     pub(crate) new: Option<Entry>,
@@ -60,8 +64,11 @@ impl Git<'_> {
         parent: Option<&str>,
     ) -> Result<String> {
         let git = self.by_planloom().settings(&["core.fsync=none"]).verb("commit-tree");
-        let git = git.arg("--no-gpg-sign").arg("-m").arg("The files that this step starts from");
-        let git = parent.into_iter().fold(git, |git, parent| git.arg("-p").arg(parent));
+        let mut git =
+            git.arg("--no-gpg-sign").arg("-m").arg("The files that this step starts from");
+        if let Some(parent) = parent {
+            git = git.arg("-p").arg(parent);
+        }
         git.names([tree.as_str()]).line().await
     }
 }
@@ -83,7 +90,10 @@ impl Committer<'_> {
     ) -> Result<String> {
         // Git refuses a NUL in a message.
         let message = format!("{}\n", message.replace('\0', "\u{fffd}").trim_end());
-        let git = self.fallback.iter().fold(self.repository.git(), |git, it| git.settings(&[it]));
+        let mut git = self.repository.git();
+        for setting in &self.fallback {
+            git = git.settings(&[setting]);
+        }
         let git = git.verb("commit-tree -p").arg(parent).input(message.as_bytes());
         // Plumbing does not read `commit.gpgSign` for itself.
         let git = if self.signs { git.arg("--gpg-sign").no_terminal() } else { git };
@@ -93,16 +103,18 @@ impl Committer<'_> {
 
 impl Repository {
     /// Every file, link and submodule that differs between two trees.
-    pub(crate) async fn changes(&self, old: &TreeId, new: &TreeId) -> Result<Vec<Change>> {
+    pub(crate) async fn changes(&self, old: &TreeId, new: &TreeId) -> Result<Vec<PathChange>> {
         let diff = self.git().verb("diff-tree -r -z --no-renames --ignore-submodules=none");
         let diff = diff.names([old.as_str(), new.as_str(), "--"]).run().await?;
-        let (mut fields, mut changes) = (fields(&diff), Vec::new());
+        let mut fields = fields(&diff);
+        let mut changes = Vec::new();
         while let (Some(row), Some(name)) = (fields.next(), fields.next()) {
             let row = text(row);
             let words: Vec<_> = row.trim_start_matches(':').split(' ').collect();
             if let [old_mode, new_mode, old_id, new_id, _] = words[..] {
-                let (old, new) = (Entry::new(old_mode, old_id), Entry::new(new_mode, new_id));
-                changes.push(Change { path: path(name), old, new });
+                let old = Entry::new(old_mode, old_id);
+                let new = Entry::new(new_mode, new_id);
+                changes.push(PathChange { path: path(name), old, new });
             }
         }
         Ok(changes)

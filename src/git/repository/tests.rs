@@ -20,7 +20,8 @@ async fn the_oldest_git_is_asked_for_the_same_merges() {
         std::fs::write(folder.path().join("a"), lines.replace(' ', "\n")).unwrap();
         new.working_tree(&[]).await.unwrap()
     };
-    let (base, ours) = (tree("1 2 3").await, tree("one 2 3").await);
+    let base = tree("1 2 3").await;
+    let ours = tree("one 2 3").await;
     for repository in [&new, &Repository { version: OLDEST_GIT, ..new.clone() }] {
         let apart = repository.merge(&base, &ours, &tree("1 2 three").await).await.unwrap();
         assert_eq!(apart, (tree("one 2 three").await, None));

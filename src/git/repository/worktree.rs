@@ -1,4 +1,4 @@
-//! Checkouts that somebody is at work in, as a session's is.
+//! Linked worktrees and their uncommitted files, as sessions use them.
 
 use std::path::{Path, PathBuf};
 

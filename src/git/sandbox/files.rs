@@ -19,7 +19,7 @@ pub(super) async fn blocking<T: Send + 'static>(
 }
 
 /// The paths in `folder`, in order of name. A folder that cannot be read has none.
-pub(super) fn inside(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
     paths.sort();
@@ -45,11 +45,12 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
         };
     }
     fs::remove_dir_all(path).or_else(|_| {
+        // Each folder must be made readable before it is opened, which `walkdir` cannot do.
         let mut folders = vec![path.to_owned()];
         while let Some(folder) = folders.pop() {
             fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
-            let inside = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
-            folders.extend(inside.filter(|path| is_folder(path)));
+            let children = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+            folders.extend(children.filter(|path| is_folder(path)));
         }
         fs::remove_dir_all(path)
     })

@@ -6,16 +6,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use walkdir::WalkDir;
+
 use super::{
     environment::{Environment, is_venv, paths},
-    files::{blocking, file_name, inside, is_folder},
+    files::{blocking, file_name},
 };
 use crate::{
     git::repository::{Git, fields, path},
     plan::error::Result,
 };
 
-/// Folders that never land, as a virtual environment does not, even if no rule ignores them.
+/// Like virtual environments, these folders never land, even if no rule ignores them.
 const INSTALLED: [&str; 2] = ["node_modules", "__pycache__"];
 
 const VENV_PARTS: [&str; 5] = ["bin", "include", "lib", "lib64", "pyvenv.cfg"];
@@ -46,7 +48,7 @@ pub(super) struct Leftovers {
     /// The new folders of packages or compiled code that git does not ignore.
     pub installed: BTreeSet<PathBuf>,
     /// What came from the user's checkout, and git does not ignore.
-    pub brought: BTreeSet<PathBuf>,
+    pub provided: BTreeSet<PathBuf>,
 }
 
 impl Leftovers {
@@ -64,11 +66,11 @@ impl Leftovers {
         let environment = environment.clone();
         let mut all = blocking(root, move || Ok(Self::sort(untracked, &top, &environment))).await?;
 
-        let names = Vec::from_iter(all.new.iter().chain(&all.installed).chain(&all.brought));
+        let names = Vec::from_iter(all.new.iter().chain(&all.installed).chain(&all.provided));
         let ignored = ignored_among(git(), &names).await?;
         all.ignored = all.new.extract_if(.., |name| ignored.contains(name)).collect();
         all.installed.retain(|name| !ignored.contains(name));
-        all.brought.retain(|name| !ignored.contains(name));
+        all.provided.retain(|name| !ignored.contains(name));
         if !all.installed.is_empty() {
             // A rule such as `*.pyc` covers a folder's files, and not the folder.
             let uncovered = paths(git().verb("ls-files -z --others --exclude-standard")).await?;
@@ -81,29 +83,38 @@ impl Leftovers {
     /// Looks into each `untracked` folder. Nothing is known yet of what git ignores.
     fn sort(untracked: BTreeSet<PathBuf>, root: &Path, environment: &Environment) -> Self {
         let mut all = Self::default();
-        // Collecting the parts again drops the slash that git ends a folder with.
-        let mut open: Vec<PathBuf> = untracked.iter().map(|name| name.iter().collect()).collect();
         // `python -m venv .` makes one in a folder that has other files.
         let is_part_of_venv = |name: &Path| {
             VENV_PARTS.contains(&file_name(name))
                 && untracked.contains(&name.with_file_name("pyvenv.cfg"))
         };
-        while let Some(name) = open.pop() {
-            let path = root.join(&name);
-            if environment.has_brought(&name) {
-                all.brought.insert(name);
-            } else if INSTALLED.contains(&file_name(&name))
-                || is_venv(&path)
-                || is_part_of_venv(&name)
-            {
-                all.installed.insert(name);
-            } else if is_cache(&path) || environment.caches.holds(root, &name) {
-                continue;
-            } else if !is_folder(&path) || path.join(".git").exists() {
-                all.new.insert(name);
-            } else {
-                let children = inside(&path).into_iter();
-                open.extend(children.filter_map(|child| Some(name.join(child.file_name()?))));
+        for top in &untracked {
+            // Collecting the parts again drops the slash that git ends a folder with.
+            let top: PathBuf = top.iter().collect();
+            let mut entries = WalkDir::new(root.join(top)).follow_root_links(false).into_iter();
+            while let Some(entry) = entries.next() {
+                let Ok(entry) = entry else { continue };
+                let path = entry.path();
+                let name = path.strip_prefix(root).unwrap_or(path).to_owned();
+                let is_folder = entry.file_type().is_dir();
+                if environment.was_provided(&name) {
+                    all.provided.insert(name);
+                } else if INSTALLED.contains(&file_name(&name))
+                    || is_venv(path)
+                    || is_part_of_venv(&name)
+                {
+                    all.installed.insert(name);
+                } else if is_cache(path) || environment.caches.holds(root, &name) {
+                    // A cache is nobody's work, so it goes in no list.
+                } else if !is_folder || path.join(".git").exists() {
+                    all.new.insert(name);
+                } else {
+                    // An ordinary folder is sorted by what it holds.
+                    continue;
+                }
+                if is_folder {
+                    entries.skip_current_dir();
+                }
             }
         }
         all

@@ -1,16 +1,20 @@
 //! Pooled worktrees, reset and snapshotted through the user's repository.
 
-mod checkout;
 mod disk;
 mod environment;
+mod error;
 mod files;
+mod home;
 mod leftovers;
 mod number;
 mod origin;
 mod pool;
+mod repository_files;
 mod snapshot;
+mod snapshot_state;
 mod sweep;
 mod throwaway;
+mod workspace;
 mod worktree;
 
 use std::{
@@ -22,9 +26,10 @@ use std::{
 
 use async_trait::async_trait;
 
+pub(crate) use self::environment::PYTHON_REDIRECT;
 use self::{
-    environment::{Caches, Source},
-    files::{blocking, file_name, inside},
+    environment::{Caches, EnvironmentSource},
+    files::blocking,
     number::SlotNumber,
     pool::Slot,
     worktree::Worktree,
@@ -33,21 +38,14 @@ use super::repository::{Repository, lfs};
 use crate::{
     changeset::sandbox::{Purpose, Sandbox, Workspace},
     plan::{
-        error::{Error, ErrorKind, Result},
+        error::{Error, Result},
         id::{Digest, PlanId, TreeId},
     },
     process::stop_tagged,
-    store::private,
 };
-
-/// What planloom keeps in its home. The first two hold only text that it wrote.
-const FOLDERS: [&str; 6] = ["jobs", "plans", "checkouts", "sessions", "slots", "worktrees"];
 
 /// The file beside a lent worktree that names the checkout which it came from.
 const LENDER: &str = "planloom-lender";
-
-/// The Python module `planloom_tree`.
-pub(crate) const PYTHON_REDIRECT: &str = include_str!("planloom_tree.py");
 
 /// A [`Sandbox`] for a [`GitChangesetStore`](crate::GitChangesetStore).
 ///
@@ -58,22 +56,25 @@ pub(crate) const PYTHON_REDIRECT: &str = include_str!("planloom_tree.py");
 pub struct GitSandbox {
     repository: Repository,
     home: PathBuf,
-    source: Source,
+    source: EnvironmentSource,
 }
 
 impl GitSandbox {
     /// Keeps worktrees of `repository` under `home`, which should lie outside its checkout.
     pub fn new(repository: Repository, home: impl Into<PathBuf>) -> Self {
         let home = home.into();
-        restrict(&home);
-        let source = Source::new(repository.clone());
+        home::restrict(&home);
+        let source = EnvironmentSource::new(repository.clone());
         Self { repository, source, home: std::path::absolute(&home).unwrap_or(home) }
     }
 
     /// The user's own checkout, if `root` is a worktree that was lent from it.
     #[cfg(feature = "cli")]
     pub(crate) fn lender(root: &Path) -> Option<PathBuf> {
-        let note = fs::read(root.with_file_name(LENDER)).ok().filter(|_| root.ends_with("work"))?;
+        if !root.ends_with("work") {
+            return None;
+        }
+        let note = fs::read(root.with_file_name(LENDER)).ok()?;
         Some(super::repository::path(&note))
     }
 
@@ -90,14 +91,17 @@ impl GitSandbox {
             untracked: Default::default(),
             caches: Caches::default(),
         };
-        Source::new(checkout.clone()).prepare(destination, worktree.git()).await.map(drop)
+        EnvironmentSource::new(checkout.clone())
+            .prepare(destination, worktree.git())
+            .await
+            .map(drop)
     }
 
     /// The ignored files in the linked `worktree`, other than caches and what it was given.
     #[cfg(feature = "cli")]
     pub(crate) async fn ignored_work(worktree: &Repository) -> Result<Vec<String>> {
         let root = worktree.root();
-        let environment = environment::Environment::recall(root.parent().unwrap_or(root));
+        let environment = environment::Environment::load(root.parent().unwrap_or(root));
         let found = leftovers::Leftovers::find(|| worktree.git(), root, &environment).await?;
         Ok(found.ignored.iter().map(|name| name.display().to_string()).collect())
     }
@@ -129,7 +133,8 @@ impl Sandbox for GitSandbox {
     ) -> Result<Box<dyn Workspace>> {
         let caches = Caches::new(keep)?;
         lfs::restore(&self.repository)?;
-        let (pool, wanted) = (self.pool(purpose), tree.clone());
+        let pool = self.pool(purpose);
+        let wanted = tree.clone();
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
         while let Err(error) = worktree.reset(&self.source, &caches).await {
@@ -147,8 +152,8 @@ impl Sandbox for GitSandbox {
 
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {
         lfs::restore(&self.repository)?;
-        let place = folder.to_owned();
-        let slot = blocking(folder, move || Slot::lasting(&place)).await?;
+        let slot_folder = folder.to_owned();
+        let slot = blocking(folder, move || Slot::permanent(&slot_folder)).await?;
         let note = folder.join(LENDER);
         fs::write(&note, self.repository.root().as_os_str().as_bytes())
             .map_err(Error::io("write", &note))?;
@@ -189,29 +194,4 @@ impl Sandbox for GitSandbox {
         stop_tagged(&plan.to_string()).await;
         Ok(())
     }
-}
-
-/// Makes what is in `home` its owner's alone. A home that is shared with other files keeps its own rights.
-fn restrict(home: &Path) {
-    let is_ours =
-        |path: &PathBuf| FOLDERS.contains(&file_name(path)) || path.ends_with("tmux.sock");
-    if inside(home).iter().all(is_ours) {
-        private::restrict(home);
-    }
-    let [jobs, plans, with_projects @ ..] = FOLDERS.map(|name| home.join(name));
-    for folder in with_projects {
-        private::restrict(&folder);
-    }
-    let mut open = vec![jobs, plans];
-    while let Some(path) = open.pop() {
-        if !path.is_symlink() && private::restrict(&path) {
-            open.extend(inside(&path));
-        }
-    }
-}
-
-fn unfit(cause: &str) -> Error {
-    Error::new(ErrorKind::Actor, format!("cannot keep the step's files: {cause}")).with_hint(
-        "leave only readable files and links, with no nested repository and no change in a submodule",
-    )
 }

@@ -6,6 +6,8 @@ use std::{
     path::Path,
 };
 
+use crate::store::private;
+
 /// The value of `PLANLOOM_SLOT`. Nobody else gets it until this is dropped.
 pub(super) struct SlotNumber {
     pub(super) value: u32,
@@ -15,7 +17,7 @@ pub(super) struct SlotNumber {
 impl SlotNumber {
     /// The lowest number whose lock in `folder` is free.
     pub(super) fn take(folder: &Path) -> io::Result<Self> {
-        crate::store::private::create_folder(folder)?;
+        private::create_folder(folder)?;
         let mut value = 0;
         loop {
             let lock = File::create(folder.join(format!("{value}.lock")))?;

@@ -18,10 +18,11 @@ pub(super) async fn changed(user: &Repository, since: SystemTime) -> Result<Vec<
     let since = since.duration_since(UNIX_EPOCH).unwrap_or_default();
     let since = (since.as_secs().cast_signed(), i64::from(since.subsec_nanos()));
     let (uncommitted, committed) = tokio::try_join!(user.uncommitted(), committed(user, since.0))?;
-    let suspects = uncommitted.into_iter().map(Into::into).chain(fields(&committed).map(path));
-    let (suspects, root) = (BTreeSet::from_iter(suspects), user.root().to_owned());
+    let candidates = uncommitted.into_iter().map(Into::into).chain(fields(&committed).map(path));
+    let candidates = BTreeSet::from_iter(candidates);
+    let root = user.root().to_owned();
     blocking(user.root(), move || {
-        let recent = suspects.iter().filter(|name| last_change(&root.join(name)) >= Some(since));
+        let recent = candidates.iter().filter(|name| last_change(&root.join(name)) >= Some(since));
         Ok(recent.map(|name| name.display().to_string()).collect())
     })
     .await
@@ -38,7 +39,7 @@ async fn committed(user: &Repository, second: i64) -> Result<Vec<u8>> {
     diff.input(&commits).run().await
 }
 
-/// A file that is gone has no time, so the nearest folder above it answers for it.
+/// The change time of `file`. For a file that is gone, that of the nearest folder above it.
 fn last_change(file: &Path) -> Option<(i64, i64)> {
     let found = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;
     Some((found.ctime(), found.ctime_nsec()))

@@ -17,7 +17,7 @@ use crate::{
     store::private,
 };
 
-/// One place in a pool, held until it is dropped.
+/// The folder for one worktree of a pool, locked until this is dropped.
 ///
 /// Its lock file names the tree that it was handed back with. An empty one means that the last
 /// holder never handed it back.
@@ -26,7 +26,7 @@ pub(super) struct Slot {
     pub(super) lock: File,
     pub(super) disk: Disk,
     /// What its lock file said when it was taken, unless those files have been discarded since.
-    left: String,
+    last_tree: String,
 }
 
 impl Slot {
@@ -60,7 +60,7 @@ impl Slot {
     }
 
     /// A slot outside any pool, whose files are never discarded. It counts as used once it has been handed back.
-    pub(super) fn lasting(folder: &Path) -> io::Result<Self> {
+    pub(super) fn permanent(folder: &Path) -> io::Result<Self> {
         private::create_folder(folder)?;
         fs::create_dir_all(folder.join("work"))?;
         let lock =
@@ -70,20 +70,20 @@ impl Slot {
     }
 
     fn locked(folder: PathBuf, mut lock: File) -> io::Result<Self> {
-        let mut left = Vec::new();
-        lock.read_to_end(&mut left)?;
+        let mut last_tree = Vec::new();
+        lock.read_to_end(&mut last_tree)?;
         let disk = Disk::of(folder.parent().unwrap_or(&folder))?;
-        Ok(Self { folder, lock, disk, left: text(&left) })
+        Ok(Self { folder, lock, disk, last_tree: text(&last_tree) })
     }
 
     /// Whether it holds an earlier holder's files.
     pub(super) fn is_used(&self) -> bool {
-        !self.left.is_empty()
+        !self.last_tree.is_empty()
     }
 
-    /// Whether its last holder took it to hold `tree`. A check, or a person, may have written there since.
-    pub(super) fn was_left_with(&self, tree: &str) -> bool {
-        self.left == tree
+    /// Whether it was handed back with `tree`. A check or a person may have written there since.
+    pub(super) fn last_held(&self, tree: &str) -> bool {
+        self.last_tree == tree
     }
 
     /// The worktree.
@@ -91,11 +91,11 @@ impl Slot {
         self.folder.join("work")
     }
 
-    /// The index that planloom keeps for the project or the submodule at `place` in the worktree.
-    pub(super) fn index(&self, place: &Path) -> PathBuf {
-        match place.as_os_str().as_bytes() {
+    /// The index that planloom keeps for the project or the submodule at `path` in the worktree.
+    pub(super) fn index(&self, path: &Path) -> PathBuf {
+        match path.as_os_str().as_bytes() {
             [] => self.folder.join("index"),
-            place => self.folder.join(format!("index-{:.16}", Digest::of(&place))),
+            path => self.folder.join(format!("index-{:.16}", Digest::of(&path))),
         }
     }
 
@@ -109,18 +109,18 @@ impl Slot {
         if self.folder.exists() {
             // Moved first, so that a stray process that is still inside writes elsewhere.
             let pool = self.folder.parent().unwrap_or(&self.folder);
-            let bin = tempfile::Builder::new().prefix("discarded-").tempdir_in(pool)?.keep();
-            fs::rename(&self.folder, bin.join("slot"))?;
-            if let Err(error) = remove(&bin) {
-                tracing::warn!(%error, folder = %bin.display(), "cannot remove an old worktree");
+            let trash = tempfile::Builder::new().prefix("discarded-").tempdir_in(pool)?.keep();
+            fs::rename(&self.folder, trash.join("slot"))?;
+            if let Err(error) = remove(&trash) {
+                tracing::warn!(%error, folder = %trash.display(), "cannot remove an old worktree");
             }
         }
-        self.left.clear();
+        self.last_tree.clear();
         fs::create_dir_all(self.files())
     }
 
     /// Marks it fit for reuse, and frees it.
-    pub(super) fn hand_back(mut self, tree: &TreeId) -> io::Result<()> {
+    pub(super) fn release(mut self, tree: &TreeId) -> io::Result<()> {
         self.lock.write_all(tree.as_str().as_bytes())?;
         // Closing is not enough while another thread is between fork and exec.
         self.lock.unlock()

@@ -10,9 +10,9 @@ use std::{
 use super::{
     disk::folded,
     environment::{nul_separated, paths},
+    error::cannot_snapshot,
     files::{blocking, is_folder},
     leftovers::Leftovers,
-    unfit,
     worktree::Worktree,
 };
 use crate::{
@@ -20,40 +20,17 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
-        text::listed,
     },
 };
 
 /// What `git add` says when the fault lies in the files, and not in the machine.
-const UNFIT_FILES: [&str; 5] = [
+const BAD_FILE_ERRORS: [&str; 5] = [
     "does not have a commit checked out",
     "could not open directory",
     "error: open(",
     "invalid path",
     "can only add regular files",
 ];
-
-/// What a worktree remembers from one snapshot to the next.
-#[derive(Default)]
-pub(super) struct Snapshots {
-    pub warnings: Vec<String>,
-    /// The paths that a warning has named.
-    named: BTreeSet<PathBuf>,
-    /// A hook's new files count only if it stages them.
-    pub is_after_hook: bool,
-    /// Whether a file is left that its owner cannot write, which a reset would not mend.
-    pub has_locked_files: bool,
-}
-
-impl Snapshots {
-    fn warn(&mut self, what: &str, mut paths: BTreeSet<PathBuf>) {
-        paths.retain(|path| self.named.insert(path.clone()));
-        let shown: Vec<_> = paths.iter().map(|path| path.display()).collect();
-        if !shown.is_empty() {
-            self.warnings.push(format!("{what}: {}", listed(&shown)));
-        }
-    }
-}
 
 impl Worktree {
     pub(super) async fn take_snapshot(&mut self) -> Result<TreeId> {
@@ -71,16 +48,18 @@ impl Worktree {
         self.tree = self.git().verb("write-tree").line().await?.into();
         folders.extend(project.folders(self.tree.as_str()).await?);
 
-        let placed: HashMap<_, _> =
-            self.submodules.iter().map(|it| (&it.place, it.head.id())).collect();
+        let submodule_commits: HashMap<_, _> =
+            self.submodules.iter().map(|it| (&it.prefix, it.head.id())).collect();
         for folder in folders {
-            match placed.get(&folder.path).zip(folder.commit.as_ref()) {
+            match submodule_commits.get(&folder.path).zip(folder.commit.as_ref()) {
                 Some((old, new)) if old != new => {
                     let name = folder.path.display();
-                    return Err(unfit(&format!("the submodule {name} is at another commit")));
+                    return Err(cannot_snapshot(&format!(
+                        "the submodule {name} is at another commit"
+                    )));
                 }
                 Some(_) => {}
-                None => folder.check_no_strays(&self.root)?,
+                None => folder.check_recordable(&self.root)?,
             }
         }
         Ok(self.tree.clone())
@@ -93,7 +72,7 @@ impl Worktree {
     /// Files that something else has wiped must not be recorded as a step's deletions.
     async fn refuse_damage(&self) -> Result<()> {
         if !is_folder(&self.root) {
-            return Err(unfit("the worktree itself was removed"));
+            return Err(cannot_snapshot("the worktree itself was removed"));
         }
         // No step has a reason to touch the index, which lies outside the worktree.
         let mut is_wiped = !self.slot.index(Path::new("")).exists();
@@ -126,14 +105,15 @@ impl Worktree {
 
     /// Adds what the step has staged in its own repository though git ignores it, or a hook has staged.
     async fn add_forced(&self) -> Result<()> {
-        let theirs = self.root.join(".git/index");
+        let step_index = self.root.join(".git/index");
         let modified = |index: &Path| fs::metadata(index).and_then(|it| it.modified()).ok();
-        if modified(&theirs).is_none_or(|at| Some(at) == modified(&self.slot.index(Path::new(""))))
-        {
+        // It starts as a copy of planloom's index, so the same time means that nothing was staged.
+        let staged_at = modified(&step_index);
+        if staged_at.is_none() || staged_at == modified(&self.slot.index(Path::new(""))) {
             return Ok(());
         }
-        self.follow_staged_modes(&theirs).await?;
-        let list = self.repository.git_with_index(&self.root, &theirs);
+        self.follow_staged_modes(&step_index).await?;
+        let list = self.repository.git_with_index(&self.root, &step_index);
         let list = if self.snapshots.is_after_hook {
             list.verb("ls-files -z --cached")
         } else {
@@ -147,21 +127,22 @@ impl Worktree {
         let tracked = paths(self.git().verb("ls-files -z")).await?;
         let is_own_file = |name: &&PathBuf| {
             let found = self.root.join(name).symlink_metadata();
-            found.is_ok_and(|it| !it.is_dir()) && !self.environment.has_brought(name)
+            found.is_ok_and(|it| !it.is_dir()) && !self.environment.was_provided(name)
         };
         let forced = nul_separated(staged.difference(&tracked).filter(is_own_file));
         self.update_index("update-index --add --replace -z --stdin", &forced).await
     }
 
     /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
-    async fn follow_staged_modes(&self, theirs: &Path) -> Result<()> {
+    async fn follow_staged_modes(&self, step_index: &Path) -> Result<()> {
         let executables = |rows: Vec<u8>| -> BTreeSet<PathBuf> {
             listing(&rows)
                 .filter(|(entry, _)| entry.starts_with("100755"))
                 .map(|(_, name)| name)
                 .collect()
         };
-        let list = self.repository.git_with_index(&self.root, theirs).verb("ls-files -z --stage");
+        let list =
+            self.repository.git_with_index(&self.root, step_index).verb("ls-files -z --stage");
         let staged = executables(list.run().await.unwrap_or_default());
         if staged.is_empty() {
             return Ok(());
@@ -178,7 +159,7 @@ impl Worktree {
         Ok(())
     }
 
-    /// Adds every file to the index, except those that are ignored, installed or brought.
+    /// Adds every file to the index, except those that are ignored, installed or provided.
     async fn add_files(&mut self) -> Result<()> {
         if self.snapshots.is_after_hook {
             return self.git().verb("add --update").run().await.map(drop);
@@ -188,14 +169,14 @@ impl Worktree {
             paths(self.git().verb("ls-files -z")),
         )?;
         let mut pathspecs = b".\0".to_vec();
-        for name in leftovers.installed.iter().chain(&leftovers.brought) {
+        for name in leftovers.installed.iter().chain(&leftovers.provided) {
             pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
         }
         let add = self.git().verb("add --all --pathspec-from-file=- --pathspec-file-nul");
         let added = add.input(&pathspecs).output().await?;
         // A folder that git cannot read is only a warning to it.
-        if UNFIT_FILES.iter().any(|sign| added.stderr.contains(sign)) {
-            return Err(unfit(&added.stderr));
+        if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
+            return Err(cannot_snapshot(&added.stderr));
         }
         // Git goes on with the unfiltered file, which may hold what the filter was to take out.
         if let Some(fault) = added.stderr.lines().find(|line| line.contains("external filter")) {
@@ -204,7 +185,7 @@ impl Worktree {
         }
         added.success()?;
 
-        // Git does not notice a change of these rights.
+        // Git does not track the rights to read and write, so a reset would not restore them.
         files.extend(leftovers.new);
         let root = self.root.clone();
         let is_locked = move |name: &PathBuf| {

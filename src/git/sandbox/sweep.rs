@@ -7,18 +7,21 @@ use std::{
 };
 
 use super::{
-    GitSandbox, Purpose, Sandbox,
-    files::{inside, remove},
+    GitSandbox,
+    files::{children, remove},
 };
+use crate::changeset::sandbox::{Purpose, Sandbox};
+#[cfg(feature = "cli")]
+use crate::{plan::id::PlanId, store::private};
 
 impl GitSandbox {
     /// Marks the files of `id` as belonging to no plan. They are kept while the result is held.
     #[cfg(feature = "cli")]
-    pub(crate) fn one_off(&self, id: crate::plan::id::PlanId) -> io::Result<File> {
-        crate::store::private::create_folder(&self.one_offs())?;
-        let mark = File::create(self.one_offs().join(id.to_string()))?;
-        mark.lock()?;
-        Ok(mark)
+    pub(crate) fn one_off(&self, id: PlanId) -> io::Result<File> {
+        private::create_folder(&self.one_offs())?;
+        let marker = File::create(self.one_offs().join(id.to_string()))?;
+        marker.lock()?;
+        Ok(marker)
     }
 
     fn one_offs(&self) -> PathBuf {
@@ -35,10 +38,10 @@ impl GitSandbox {
             }
             io::Result::Ok(())
         };
-        for path in [Purpose::Step, Purpose::Gate].iter().flat_map(|it| inside(&self.pool(*it))) {
+        for path in [Purpose::Step, Purpose::Gate].iter().flat_map(|it| children(&self.pool(*it))) {
             if has_extension(&path, "lock") {
                 // The lock file stays: another process may have it open, about to lock it.
-                if let Some(lock) = unheld(&path)? {
+                if let Some(lock) = lock_if_free(&path)? {
                     lock.set_len(0)?;
                     sweep(path.with_extension(""))?;
                 }
@@ -46,19 +49,20 @@ impl GitSandbox {
                 sweep(path)?;
             }
         }
-        for mark in inside(&self.one_offs()) {
-            if let Some(id) = mark.file_name().and_then(|name| name.to_str()?.parse().ok())
-                && unheld(&mark)?.is_some()
+        for marker in children(&self.one_offs()) {
+            if let Some(id) = marker.file_name().and_then(|name| name.to_str()?.parse().ok())
+                && lock_if_free(&marker)?.is_some()
             {
                 sweep(self.files(id))?;
-                remove(&mark)?;
+                remove(&marker)?;
             }
         }
-        // Any other file there is still being written.
-        inside(&self.cache())
-            .into_iter()
-            .filter(|it| has_extension(it, "json"))
-            .try_for_each(sweep)?;
+        // A cache entry with any other extension is still being written.
+        for entry in children(&self.cache()) {
+            if has_extension(&entry, "json") {
+                sweep(entry)?;
+            }
+        }
         Ok(removed)
     }
 }
@@ -67,15 +71,15 @@ fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found == extension)
 }
 
-/// An empty bin is about to be filled.
+/// Whether `path` holds a discarded worktree. If it is empty, one is about to be moved there.
 fn is_discarded(path: &Path) -> bool {
     let named =
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"discarded-"));
-    named && !inside(path).is_empty()
+    named && !children(path).is_empty()
 }
 
 /// The lock at `path`, unless it is held or gone.
-fn unheld(path: &Path) -> io::Result<Option<File>> {
+fn lock_if_free(path: &Path) -> io::Result<Option<File>> {
     let lock = match File::options().append(true).open(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
         opened => opened?,

@@ -35,14 +35,14 @@ const INHERITED: &str = r"^(filter\.|hooks?\.|secrets\.|diff\..+\.|merge\..+\.|r
 const COPIED: [&str; 3] = ["shallow", "info/exclude", "info/attributes"];
 
 /// What its one branch holds.
-pub(super) enum Head {
+pub(super) enum BranchContent {
     /// These files, as one commit on top of the user's `HEAD`.
     Tree(TreeId),
     /// This very commit, as a submodule must.
     Commit(String),
 }
 
-impl Head {
+impl BranchContent {
     pub(super) fn id(&self) -> &str {
         match self {
             Self::Tree(tree) => tree.as_str(),
@@ -55,7 +55,7 @@ impl Head {
 pub(super) async fn create(
     user: &Repository,
     git_dir: &Path,
-    head: &Head,
+    head: &BranchContent,
     disk: Disk,
 ) -> Result<()> {
     let (refs, settings) = tokio::try_join!(
@@ -68,13 +68,13 @@ pub(super) async fn create(
     config += &inherited(user, &settings);
     let from = user.common_dir().to_owned();
     let to = git_dir.to_owned();
-    blocking(git_dir, move || lay_out(&from, &to, &config)).await?;
+    blocking(git_dir, move || write_git_dir(&from, &to, &config)).await?;
     let refs = refs.unwrap_or_default();
     let parent = refs.lines().find_map(|row| row.strip_suffix(" HEAD"));
     let git = user.git().env("GIT_OBJECT_DIRECTORY", git_dir.join("objects"));
     let commit = match head {
-        Head::Tree(tree) => git.scratch_commit(tree, parent).await?,
-        Head::Commit(commit) => commit.clone(),
+        BranchContent::Tree(tree) => git.scratch_commit(tree, parent).await?,
+        BranchContent::Commit(commit) => commit.clone(),
     };
 
     let mut packed = format!("{commit} refs/heads/planloom\n");
@@ -136,22 +136,22 @@ fn config_entry(name: &str, value: &str) -> String {
         let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
         format!("\"{escaped}\"")
     };
-    let (place, key) = name.rsplit_once('.').unwrap_or(("core", name));
-    let header = match place.split_once('.') {
+    let (prefix, key) = name.rsplit_once('.').unwrap_or(("core", name));
+    let header = match prefix.split_once('.') {
         Some((section, subsection)) => format!("{section} {}", quoted(subsection)),
-        None => place.to_owned(),
+        None => prefix.to_owned(),
     };
     format!("[{header}]\n{key} = {}\n", quoted(value))
 }
 
-fn lay_out(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
+fn write_git_dir(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
     remove(git_dir)?;
     for folder in ["objects/info", "refs", "info"] {
         fs::create_dir_all(git_dir.join(folder))?;
     }
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/planloom\n")?;
     fs::write(git_dir.join("config"), config)?;
-    fs::write(git_dir.join("objects/info/alternates"), one_line(&user.join("objects")))?;
+    fs::write(git_dir.join("objects/info/alternates"), alternates_line(&user.join("objects")))?;
     for name in COPIED.into_iter().filter(|name| user.join(name).exists()) {
         fs::copy(user.join(name), git_dir.join(name))?;
     }
@@ -159,7 +159,7 @@ fn lay_out(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
 }
 
 /// Quotes `path` only if it holds a newline: `git clone` misreads a quoted alternate.
-fn one_line(path: &Path) -> Vec<u8> {
+fn alternates_line(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_bytes();
     if !bytes.contains(&b'\n') {
         return [bytes, b"\n"].concat();

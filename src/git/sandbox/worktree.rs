@@ -1,29 +1,21 @@
-//! One worktree, from its reset to its return.
+//! One worktree, and how it is reset to a tree.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
-};
-
-use async_trait::async_trait;
+use std::{collections::BTreeSet, fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use super::{
-    checkout::Checkout,
-    environment::{self, Caches, Destination, Environment, Source},
+    disk::case_clash,
+    environment::{self, Caches, Destination, Environment, EnvironmentSource},
     files::{blocking, remove},
     number::SlotNumber,
     pool::Slot,
-    snapshot::Snapshots,
+    repository_files::RepositoryFiles,
+    snapshot_state::SnapshotState,
 };
 use crate::{
-    changeset::sandbox::{Variables, Workspace},
-    git::repository::{Repository, fields, text},
+    git::repository::Repository,
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
-        record::Changeset,
     },
 };
 
@@ -34,9 +26,9 @@ pub(super) struct Worktree {
     /// The tree that it last held.
     pub tree: TreeId,
     /// The submodules that have files here, nested ones too.
-    pub submodules: Vec<Checkout>,
+    pub submodules: Vec<RepositoryFiles>,
     pub environment: Environment,
-    pub snapshots: Snapshots,
+    pub snapshots: SnapshotState,
     /// A worktree that is lent to a person has none.
     pub number: Option<SlotNumber>,
 }
@@ -50,16 +42,20 @@ impl Worktree {
             tree,
             submodules: Vec::new(),
             environment: Environment::default(),
-            snapshots: Snapshots::default(),
+            snapshots: SnapshotState::default(),
             number: None,
         }
     }
 
-    pub(super) fn project(&self) -> Checkout {
-        Checkout::of_project(self.repository.clone(), self.tree.clone())
+    pub(super) fn project(&self) -> RepositoryFiles {
+        RepositoryFiles::of_project(self.repository.clone(), self.tree.clone())
     }
 
-    pub(super) async fn reset(&mut self, source: &Source, caches: &Caches) -> Result<()> {
+    pub(super) async fn reset(
+        &mut self,
+        source: &EnvironmentSource,
+        caches: &Caches,
+    ) -> Result<()> {
         let project = self.project();
         let mut found = project.reset(&self.slot).await?;
         self.submodules.clear();
@@ -106,7 +102,7 @@ impl Worktree {
             return Ok(());
         }
         let files = environment::paths(self.project().git(&self.slot).verb("ls-files -z")).await?;
-        let Some([one, other]) = super::disk::case_clash(&files) else { return Ok(()) };
+        let Some([one, other]) = case_clash(&files) else { return Ok(()) };
         let message = format!(
             "the repository has both {} and {}, which this disk cannot tell apart",
             one.display(),
@@ -120,7 +116,7 @@ impl Worktree {
     async fn remove_unignored(&self) -> Result<()> {
         let list = self.project().git(&self.slot).verb("ls-files -z --others --exclude-standard");
         let mut names = environment::paths(list).await?;
-        names.retain(|name| !self.environment.has_brought(name));
+        names.retain(|name| !self.environment.was_provided(name));
         let root = self.root.clone();
         blocking(&self.root, move || names.iter().try_for_each(|name| remove(&root.join(name))))
             .await
@@ -133,59 +129,7 @@ impl Worktree {
             waiting.extend(submodule.submodules().await?);
             self.submodules.push(submodule);
         }
-        self.environment = Environment::recall(self.slot.folder());
+        self.environment = Environment::load(self.slot.folder());
         Ok(())
-    }
-}
-
-#[async_trait]
-impl Workspace for Worktree {
-    fn root(&self) -> &Path {
-        &self.root
-    }
-
-    fn environment(&self) -> Variables {
-        let mut variables = self.environment.variables.clone();
-        if let Some(number) = &self.number {
-            variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
-        }
-        variables
-    }
-
-    async fn rewritten(&self) -> Result<Vec<String>> {
-        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
-        let is_submodule = |name: &String| self.submodules.iter().any(|it| it.place == *name);
-        Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
-    }
-
-    async fn snapshot(&mut self) -> Result<TreeId> {
-        self.take_snapshot().await
-    }
-
-    fn take_warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.snapshots.warnings)
-    }
-
-    async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
-        let Some(hook) = self.repository.pre_commit_hook().await? else { return Ok(None) };
-        self.project().stage(&self.slot, changeset).await?;
-        // A hook may look for its helpers beside itself, by way of the git directory.
-        let hooks = self.root.join(".git/hooks");
-        std::os::unix::fs::symlink(self.repository.common_dir().join("hooks"), &hooks)
-            .map_err(Error::io("link", &hooks))?;
-        self.snapshots.is_after_hook = true;
-        let [root, hook] = [&self.root, &hook]
-            .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());
-        // As `git commit` starts it.
-        Ok(Some(format!("cd {root} && GIT_INDEX_FILE=.git/index GIT_EDITOR=: {hook}")))
-    }
-
-    async fn close(self: Box<Self>) {
-        if self.snapshots.has_locked_files && self.number.is_some() {
-            return;
-        }
-        if let Err(error) = self.slot.hand_back(&self.tree) {
-            tracing::warn!(%error, "cannot keep a worktree for reuse");
-        }
     }
 }

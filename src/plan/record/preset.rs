@@ -35,18 +35,29 @@ pub struct AgentPreset {
     pub price: Option<[f64; 2]>,
 }
 
-/// The format of an agent's stdout.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum AgentStream {
-    /// Plain text, all of which is its final message.
-    #[default]
-    Text,
-    /// Claude Code's `stream-json`.
-    Claude,
-    /// Codex's `exec --json`.
-    Codex,
-    /// Gemini CLI's `stream-json`.
-    Gemini,
+/// The name of the format of an agent's stdout.
+///
+/// The default is `text`, in which all of the output is the final message. A plan whose preset
+/// names a format that planloom cannot read is refused when it calls that agent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct AgentStream(String);
+
+impl AgentStream {
+    /// The name, as a preset writes it.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Default for AgentStream {
+    fn default() -> Self {
+        Self::from("text")
+    }
+}
+
+impl From<&str> for AgentStream {
+    fn from(name: &str) -> Self {
+        Self(name.to_owned())
+    }
 }

@@ -4,9 +4,7 @@ pub(crate) const INSTRUCTIONS_FILE: &str = ".planloom/instructions.md";
 pub(crate) const REPORTING_FILE: &str = ".planloom/reporting.md";
 pub(crate) const REVIEWING_FILE: &str = ".planloom/reviewing.md";
 pub(crate) const IGNORE_FILE: &str = ".planloom/.gitignore";
-/// The files that planloom writes in a session's worktree. None is ever part of its work.
-pub(crate) const OWN_FILES: [&str; 4] =
-    [INSTRUCTIONS_FILE, REPORTING_FILE, REVIEWING_FILE, IGNORE_FILE];
+pub(crate) use crate::git::session_files::OWN_FILES;
 
 pub(crate) const REPORTING: &str = include_str!("reporting.md");
 pub(crate) const REVIEWING: &str = include_str!("reviewing.md");

@@ -1,7 +1,7 @@
 //! `coverage_delta`: more lines of the project's code are covered than at the base.
 
-mod blind;
 mod report;
+mod unmeasurable;
 mod v8;
 
 use std::{
@@ -10,20 +10,18 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use self::{blind::Blind, report::Report};
-use super::{
-    super::{
-        change::{Kind, rust_test_lines},
+use self::{report::CoverageReport, unmeasurable::Unmeasurable};
+use super::baseline::complete_base;
+use crate::{
+    changeset::sandbox::Workspace,
+    gate::{
+        change::{FileKind, rust_test_lines},
         compare::Comparison,
         run::{
-            Outcome, Plugin, Results, Status, Tester,
+            Plugin, RunOutcome, Status, TestResults, Tester,
             files::{find, glob},
         },
     },
-    baseline::known_base,
-};
-use crate::{
-    changeset::sandbox::Workspace,
     plan::{
         error::{Error, Result},
         id::TreeId,
@@ -40,8 +38,9 @@ type Covered = BTreeMap<PathBuf, BTreeSet<usize>>;
 
 pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
     let tester = comparison.tester;
-    let sources = Sources::new(&tester.settings.sources);
-    let head = Side::new(tester, &tester.trees.output, "coverage", "with the change").await?;
+    let sources = SourceFilter::new(&tester.settings.sources);
+    let head =
+        MeasuredTree::new(tester, &tester.trees.output, "coverage", "with the change").await?;
     let after = match head.measure(&comparison.after).await? {
         Ok(covered) => covered,
         Err(blind) => return Ok(blind),
@@ -53,13 +52,15 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
     let measured = || before.iter().chain(&after);
     let is_unknown = |source: &&PathBuf| !measured().any(|(path, _)| path.starts_with(source));
     if let Some(source) = sources.0.iter().find(is_unknown) {
-        return Ok(Blind::UnknownSource.because(source.display()));
+        return Ok(Unmeasurable::UnknownSource.because(source.display()));
     }
     if measured().all(|(_, lines)| lines.is_empty()) {
-        return Ok(Blind::NothingRan.because("at the base or with the change"));
+        return Ok(Unmeasurable::NothingRan.because("at the base or with the change"));
     }
-    let (old, new) = (sources.count(&before), sources.count(&after));
-    let (delta, least) = (new - old, tester.settings.min_coverage_delta);
+    let old = sources.count(&before);
+    let new = sources.count(&after);
+    let delta = new - old;
+    let least = tester.settings.min_coverage_delta;
     let detail = format!("covered lines went from {old} to {new} ({delta:+}; {least:+} is needed)");
     if delta >= least {
         return Ok(Check::passed(CHECK, detail));
@@ -74,7 +75,7 @@ pub(super) async fn check(comparison: &Comparison<'_>) -> Result<Check> {
 /// How much of the fall is only because files became shorter.
 async fn deleted_lines(
     comparison: &Comparison<'_>,
-    sources: &Sources,
+    sources: &SourceFilter,
     before: &Covered,
     after: &Covered,
 ) -> Result<i64> {
@@ -91,13 +92,16 @@ async fn deleted_lines(
 }
 
 /// A base that has none of the sources, or no test to run, covers nothing.
-async fn at_base(comparison: &Comparison<'_>, sources: &Sources) -> Result<Result<Covered, Check>> {
+async fn at_base(
+    comparison: &Comparison<'_>,
+    sources: &SourceFilter,
+) -> Result<Result<Covered, Check>> {
     let tree = &comparison.change.trees.input;
-    let base = Side::new(comparison.tester, tree, "coverage-base", "at the base").await?;
+    let base = MeasuredTree::new(comparison.tester, tree, "coverage-base", "at the base").await?;
     if !base.code.iter().any(|path| sources.include(path)) {
         return Ok(Ok(Covered::new()));
     }
-    match known_base(CHECK, comparison).await? {
+    match complete_base(CHECK, comparison).await? {
         Ok(run) if run.ran_no_test() => Ok(Ok(Covered::new())),
         Ok(run) => base.measure(run).await,
         Err(blind) => Ok(Err(blind)),
@@ -105,9 +109,9 @@ async fn at_base(comparison: &Comparison<'_>, sources: &Sources) -> Result<Resul
 }
 
 /// The files and folders that count. With none, everything does.
-struct Sources(Vec<PathBuf>);
+struct SourceFilter(Vec<PathBuf>);
 
-impl Sources {
+impl SourceFilter {
     fn new(sources: &[String]) -> Self {
         let plain = |source: &String| {
             Path::new(source).components().filter(|part| *part != Component::CurDir).collect()
@@ -125,17 +129,19 @@ impl Sources {
     }
 }
 
-/// One of the two trees.
-struct Side<'a> {
+/// The base, or the tree under test.
+struct MeasuredTree<'a> {
     tester: &'a Tester<'a>,
     tree: &'a TreeId,
     /// Its files, less its tests.
     code: BTreeSet<PathBuf>,
+    /// The name of its run's log.
     run: &'static str,
+    /// How a message refers to it: "at the base" or "with the change".
     when: &'static str,
 }
 
-impl<'a> Side<'a> {
+impl<'a> MeasuredTree<'a> {
     async fn new(
         tester: &'a Tester<'a>,
         tree: &'a TreeId,
@@ -143,12 +149,12 @@ impl<'a> Side<'a> {
         when: &'static str,
     ) -> Result<Self> {
         let files = tester.changesets.list(tree).await?.into_iter();
-        let code = files.filter(|path| Kind::of(path).is_code());
+        let code = files.filter(|path| FileKind::of(path).is_code());
         Ok(Self { tester, tree, code: code.map(PathBuf::from).collect(), run, when })
     }
 
     /// `plain` is how its tests ran when the gate was not measuring them.
-    async fn measure(&self, plain: &Results) -> Result<Result<Covered, Check>> {
+    async fn measure(&self, plain: &TestResults) -> Result<Result<Covered, Check>> {
         let workspace = self.tester.open(self.tree, &[]).await?;
         let covered = self.measure_in(workspace.as_ref(), plain).await;
         workspace.close().await;
@@ -158,12 +164,12 @@ impl<'a> Side<'a> {
     async fn measure_in(
         &self,
         workspace: &dyn Workspace,
-        plain: &Results,
+        plain: &TestResults,
     ) -> Result<Result<Covered, Check>> {
         let named = self.tester.settings.coverage_report.as_deref();
         let (reports, own) = match (glob(named.unwrap_or(USUAL_REPORTS)), glob("*.info")) {
             (Ok(reports), Ok(own)) => (reports, own),
-            (Err(why), _) | (_, Err(why)) => return Ok(Err(Blind::BadGlob.because(why))),
+            (Err(why), _) | (_, Err(why)) => return Ok(Err(Unmeasurable::BadGlob.because(why))),
         };
         let root = workspace.root();
         let root = &fs::canonicalize(root).map_err(Error::io("find", root))?;
@@ -186,21 +192,22 @@ impl<'a> Side<'a> {
         written.extend(find(&plugin.folder, &reports));
 
         // The plugin takes the place of the project's own measurement, whose threshold may then trip.
-        let is_displaced = !python.is_empty() && run.finding.outcome == Outcome::CommandFailed;
-        let seen = run.beside(plain);
+        let is_own_threshold =
+            !python.is_empty() && run.finding.outcome == RunOutcome::CommandFailed;
+        let seen = run.by_names_in(plain);
         // cargo-llvm-cov leaves doctests out.
         let is_lost = |name: &&String| {
             seen.status(name) != Some(Status::Passed) && !name.contains("(doctest)")
         };
         let lost = plain.named(Status::Passed).find(is_lost);
         let covered = if plugin.folder.join("missing").exists() {
-            Err(Blind::NoCoveragePy.because("pytest cannot import it"))
-        } else if !run.is_complete && !is_displaced {
-            Err(Blind::RunDiffers.because(format!("{}, {}", self.when, run.describe())))
+            Err(Unmeasurable::NoCoveragePy.because("pytest cannot import it"))
+        } else if !run.is_complete && !is_own_threshold {
+            Err(Unmeasurable::RunDiffers.because(format!("{}, {}", self.when, run.describe())))
         } else if let Some(test) = lost {
-            Err(Blind::RunDiffers.because(format!("{}, {test} did not pass", self.when)))
+            Err(Unmeasurable::RunDiffers.because(format!("{}, {test} did not pass", self.when)))
         } else if written.is_empty() && python.is_empty() {
-            Err(Blind::NoReport.because(self.when))
+            Err(Unmeasurable::NoReport.because(self.when))
         } else {
             self.read(written.keys().chain(python.keys()), root, !python.is_empty())
         };
@@ -216,13 +223,18 @@ impl<'a> Side<'a> {
         root: &Path,
         saw_all_python: bool,
     ) -> Result<Covered, Check> {
-        let python = self.code.iter().filter(|it| saw_all_python && has_extension(it, "py"));
-        let mut covered: Covered = python.map(|path| (path.clone(), BTreeSet::new())).collect();
-        let mut stranger = None;
+        let mut covered = Covered::new();
+        if saw_all_python {
+            // A Python file that no report names was measured too, and none of it ran.
+            for path in self.code.iter().filter(|path| has_extension(path, "py")) {
+                covered.insert(path.clone(), BTreeSet::new());
+            }
+        }
+        let mut unknown_file = None;
         for path in reports {
             let shown = path.strip_prefix(root).unwrap_or(path).display();
-            let report = Report::read(path).map_err(|why| {
-                Blind::Unreadable.because(format!("{}, {shown}: {why}", self.when))
+            let report = CoverageReport::read(path).map_err(|why| {
+                Unmeasurable::Unreadable.because(format!("{}, {shown}: {why}", self.when))
             })?;
             for (name, lines) in &report.files {
                 match report.locate(name, path, root) {
@@ -230,12 +242,14 @@ impl<'a> Side<'a> {
                         covered.entry(file).or_default().extend(lines);
                     }
                     Some(_) => {}
-                    None => stranger = Some(format!("{}, {shown} names {name}", self.when)),
+                    None => unknown_file = Some(format!("{}, {shown} names {name}", self.when)),
                 }
             }
         }
-        if let Some(stranger) = stranger.filter(|_| covered.is_empty()) {
-            return Err(Blind::OtherTree.because(stranger));
+        if covered.is_empty()
+            && let Some(unknown_file) = unknown_file
+        {
+            return Err(Unmeasurable::OtherTree.because(unknown_file));
         }
         for (path, lines) in covered.iter_mut().filter(|(path, _)| has_extension(path, "rs")) {
             let text = fs::read_to_string(root.join(path)).unwrap_or_default();

@@ -14,14 +14,14 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Report {
+pub(super) struct CoverageReport {
     /// The folders that its names start from.
     sources: Vec<String>,
     /// The name of each file, and its lines that ran.
     pub files: Vec<(String, BTreeSet<usize>)>,
 }
 
-impl Report {
+impl CoverageReport {
     pub(super) fn read(path: &Path) -> Result<Self, Source> {
         let first = lines(path)?.find(|line| !line.as_ref().is_ok_and(|it| it.trim().is_empty()));
         match first.ok_or("it is empty")??.trim_start_matches(['\u{feff}', ' ']) {
@@ -32,7 +32,8 @@ impl Report {
     }
 
     fn lcov(path: &Path) -> Result<Self, Source> {
-        let (mut report, mut in_record) = (Self::default(), false);
+        let mut report = Self::default();
+        let mut in_record = false;
         for line in lines(path)? {
             let line = line?;
             match line.trim().split_once(':') {
@@ -42,9 +43,10 @@ impl Report {
                 }
                 Some(("DA", fields)) => {
                     let mut fields = fields.split(',');
-                    report.note(fields.next().unwrap_or(""), fields.next().unwrap_or(""))?;
+                    report.add_line(fields.next().unwrap_or(""), fields.next().unwrap_or(""))?;
                 }
-                _ => in_record &= line.trim() != "end_of_record",
+                None if line.trim() == "end_of_record" => in_record = false,
+                _ => {}
             }
         }
         if in_record { Err("it is cut short".into()) } else { Ok(report) }
@@ -53,7 +55,9 @@ impl Report {
     fn cobertura(path: &Path) -> Result<Self, Source> {
         let mut reader = Reader::from_file(path)?;
         reader.config_mut().expand_empty_elements = true;
-        let (mut report, mut buffer, mut text) = (Self::default(), Vec::new(), String::new());
+        let mut report = Self::default();
+        let mut buffer = Vec::new();
+        let mut text = String::new();
         loop {
             match reader.read_event_into(&mut buffer)? {
                 Event::Start(element) => {
@@ -62,7 +66,7 @@ impl Report {
                     };
                     match element.name().as_ref() {
                         "class" => report.files.push((required("filename")?, BTreeSet::new())),
-                        "line" => report.note(&required("number")?, &required("hits")?)?,
+                        "line" => report.add_line(&required("number")?, &required("hits")?)?,
                         _ => {}
                     }
                     text.clear();
@@ -82,12 +86,14 @@ impl Report {
         }
     }
 
-    fn note(&mut self, line: &str, hits: &str) -> Result<(), Source> {
+    fn add_line(&mut self, line: &str, hits: &str) -> Result<(), Source> {
         let (_, covered) = self.files.last_mut().ok_or("it has a line of no file")?;
         let (Ok(line), Ok(hits)) = (line.parse::<usize>(), hits.parse::<f64>()) else {
             return Err("a line's number or count is not a number".into());
         };
-        covered.extend((hits > 0.0).then_some(line));
+        if hits > 0.0 {
+            covered.insert(line);
+        }
         Ok(())
     }
 

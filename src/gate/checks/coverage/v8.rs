@@ -62,7 +62,9 @@ impl Script {
         let mut offset = 0;
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
             let code = line.trim_start();
-            if !code.is_empty() && !["//", "/*", "*"].iter().any(|mark| code.starts_with(mark)) {
+            if !code.is_empty()
+                && !["//", "/*", "*"].iter().any(|comment| code.starts_with(comment))
+            {
                 starts.push((offset + line.len() - code.len(), number));
             }
             offset += line.encode_utf16().count();

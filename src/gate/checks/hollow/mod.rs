@@ -5,18 +5,14 @@ use std::{collections::BTreeMap, fs};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    super::{
-        change::Kind,
-        compare::{Comparison, Losses},
-        run::{Plugin, Results, Status, files::lines},
-    },
-    absence::shows_absence,
-    baseline::known_base,
-    wording::headed,
-};
+use super::{absence::shows_absence, baseline::complete_base, wording::summarize};
 use crate::{
     changeset::sandbox::Workspace,
+    gate::{
+        change::FileKind,
+        compare::{Comparison, LostTests},
+        run::{Plugin, Status, TestResults, files::lines},
+    },
     plan::{
         error::{Error, Result},
         record::{Check, TestCheck},
@@ -26,13 +22,13 @@ use crate::{
 
 const CHECK: TestCheck = TestCheck::HollowTests;
 
-/// How many tests the second try takes on.
+/// The most tests that are run against broken functions.
 const MAX_BROKEN: usize = 500;
 
-/// What is known of a new test.
+/// What is known of a new test, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Finding {
+enum TrialResult {
     Hollow,
     FailsAlready,
     NotAlone,
@@ -44,7 +40,7 @@ enum Finding {
     Real,
 }
 
-impl Finding {
+impl TrialResult {
     /// The table: what it says of the test, and the remedy.
     #[rustfmt::skip]
     fn row(self) -> (&'static str, &'static str) {
@@ -81,94 +77,106 @@ impl Finding {
         }
     }
 
-    /// Whether the first try left it to the second.
-    fn is_open(self) -> bool {
+    /// Whether another trial could still decide it.
+    fn is_undecided(self) -> bool {
         matches!(self, Self::NoProof | Self::PassesOnBase)
     }
 }
 
-type Findings = BTreeMap<String, Finding>;
+type TrialResults = BTreeMap<String, TrialResult>;
 
 /// It runs the test command twice at most, however many tests are new.
-pub(super) async fn check(comparison: &Comparison<'_>, losses: &Losses) -> Result<Check> {
-    let before = match known_base(CHECK, comparison).await? {
+pub(super) async fn check(comparison: &Comparison<'_>, losses: &LostTests) -> Result<Check> {
+    let before = match complete_base(CHECK, comparison).await? {
         Ok(before) => before,
         Err(blind) => return Ok(blind),
     };
-    let mut findings = Findings::new();
+    let mut trials = TrialResults::new();
     for (name, status) in &comparison.after.tests {
-        match (before.status(name), status) {
-            (Some(Status::Passed | Status::Failed), _) | (_, Status::Skipped) => None,
-            (_, Status::Passed) => findings.insert(name.clone(), Finding::PassesOnBase),
-            (_, Status::Failed) => findings.insert(name.clone(), Finding::FailsAlready),
+        let ran_at_base = matches!(before.status(name), Some(Status::Passed | Status::Failed));
+        if ran_at_base {
+            continue;
+        }
+        // A test that passes is taken to pass on the base too, until a trial shows otherwise.
+        let trial = match status {
+            Status::Skipped => continue,
+            Status::Passed => TrialResult::PassesOnBase,
+            Status::Failed => TrialResult::FailsAlready,
         };
+        trials.insert(name.clone(), trial);
     }
     for successor in losses.renamed.values() {
-        findings.remove(successor);
+        trials.remove(successor);
     }
-    let is_code = |path: &String| Kind::of(path).is_code();
-    if !open(&findings).is_empty() && comparison.change.project_paths().any(is_code) {
+    let is_code = |path: &String| FileKind::of(path).is_code();
+    if !undecided(&trials).is_empty() && comparison.change.project_paths().any(is_code) {
         let files = comparison.test_files().await?.iter().filter(|file| !file.is_guessed);
         let edits: Vec<_> = files.map(|file| (file.path.as_str(), file.with_new_tests())).collect();
         let workspace = comparison.tester.open(&comparison.change.trees.input, &edits).await?;
-        let found = on_base(comparison, workspace.as_ref(), &open(&findings)).await;
+        let found = on_base(comparison, workspace.as_ref(), &undecided(&trials)).await;
         workspace.close().await;
-        findings.extend(found?);
+        trials.extend(found?);
     }
-    let found = with_broken_functions(comparison, &open(&findings)).await?;
-    findings.extend(found);
-    Ok(conclude(&findings))
+    let found = with_broken_functions(comparison, &undecided(&trials)).await?;
+    trials.extend(found);
+    Ok(conclude(&trials))
 }
 
-fn open(findings: &Findings) -> Vec<&String> {
-    findings.iter().filter(|(_, finding)| finding.is_open()).map(|(name, _)| name).collect()
+fn undecided(trials: &TrialResults) -> Vec<&String> {
+    trials.iter().filter(|(_, trial)| trial.is_undecided()).map(|(name, _)| name).collect()
 }
 
-/// The first try: the new tests on the base's code.
+/// The first trial: the new tests on the base's code.
 async fn on_base(
     comparison: &Comparison<'_>,
     workspace: &dyn Workspace,
     tests: &[&String],
-) -> Result<Findings> {
+) -> Result<TrialResults> {
     let request = json!({ "on_base": true, "tests": tests, "code": [], "test_code": [] });
-    let (run, mut found) = ask(comparison, workspace, "hollow-base", request).await?;
+    let (run, mut found) = run_trial(comparison, workspace, "hollow-base", request).await?;
     let junit = comparison.tester.settings.junit.as_deref();
     let in_doubt = shows_absence(&run.log, junit.map(|glob| (workspace.root(), glob)));
     for name in tests {
         found.entry((*name).clone()).or_insert(match run.status(name) {
-            Some(Status::Passed) => Finding::PassesOnBase,
-            Some(Status::Failed) if !in_doubt => Finding::Real,
-            _ => Finding::NoProof,
+            Some(Status::Passed) => TrialResult::PassesOnBase,
+            Some(Status::Failed) if !in_doubt => TrialResult::Real,
+            _ => TrialResult::NoProof,
         });
     }
     Ok(found)
 }
 
-async fn with_broken_functions(comparison: &Comparison<'_>, tests: &[&String]) -> Result<Findings> {
+/// The second trial, for pytest only: each test is run with the functions that it calls broken.
+async fn with_broken_functions(
+    comparison: &Comparison<'_>,
+    tests: &[&String],
+) -> Result<TrialResults> {
     let tester = comparison.tester;
     let head = &tester.trees.output;
     let python: Vec<_> = tests.iter().filter(|name| name.contains(".py::")).collect();
     let (tried, rest) = python.split_at(python.len().min(MAX_BROKEN));
     if tried.is_empty() {
-        return Ok(Findings::new());
+        return Ok(TrialResults::new());
     }
     let files = tester.changesets.list(head).await?.into_iter().filter(|it| it.ends_with(".py"));
-    let (code, test_code): (Vec<_>, Vec<_>) = files.partition(|it| Kind::of(it) == Kind::Other);
+    let (code, test_code): (Vec<_>, Vec<_>) =
+        files.partition(|it| FileKind::of(it) == FileKind::Other);
     let request = json!({ "on_base": false, "tests": tried, "code": code, "test_code": test_code });
     let workspace = tester.open(head, &[]).await?;
-    let answer = ask(comparison, workspace.as_ref(), "hollow", request).await;
+    let answer = run_trial(comparison, workspace.as_ref(), "hollow", request).await;
     workspace.close().await;
-    let untried = rest.iter().map(|name| (name.to_string(), Finding::TooMany));
-    Ok(answer?.1.into_iter().chain(untried).collect())
+    let (_, mut trials) = answer?;
+    trials.extend(rest.iter().map(|name| (name.to_string(), TrialResult::TooMany)));
+    Ok(trials)
 }
 
 /// Runs the tests with the plugin, which answers `request` if they are pytest's.
-async fn ask(
+async fn run_trial(
     comparison: &Comparison<'_>,
     workspace: &dyn Workspace,
     name: &str,
     request: serde_json::Value,
-) -> Result<(Results, Findings)> {
+) -> Result<(TestResults, TrialResults)> {
     let plugin = Plugin::install(&comparison.tester.files, name, include_str!("trials.py"))?;
     let path = plugin.folder.join("request.json");
     fs::write(&path, request.to_string()).map_err(Error::io("write", &path))?;
@@ -180,22 +188,23 @@ async fn ask(
     Ok((run, found.collect()))
 }
 
-fn conclude(findings: &Findings) -> Check {
-    let Some(&worst) = findings.values().min() else {
+fn conclude(trials: &TrialResults) -> Check {
+    let Some(&worst) = trials.values().min() else {
         return Check::passed(CHECK, "no test is new");
     };
-    let ((meaning, remedy), new) = (worst.row(), counted(findings.len(), "new test"));
-    let is_named = |finding| match worst {
-        Finding::Hollow => finding == worst,
-        _ => finding != Finding::Real,
+    let (meaning, remedy) = worst.row();
+    let new = counted(trials.len(), "new test");
+    let is_named = |trial| match worst {
+        TrialResult::Hollow => trial == worst,
+        _ => trial != TrialResult::Real,
     };
-    let mut named: Vec<_> = findings.iter().filter(|(_, finding)| is_named(**finding)).collect();
-    named.sort_by_key(|(_, finding)| **finding);
+    let mut named: Vec<_> = trials.iter().filter(|(_, trial)| is_named(**trial)).collect();
+    named.sort_by_key(|(_, trial)| **trial);
     let named: Vec<_> = named.iter().map(|(name, it)| format!("{name} {}", it.row().0)).collect();
-    let detail = |word| headed(&named, &format!("{word}: {} of {new}", named.len()));
+    let detail = |word| summarize(&named, &format!("{word}: {} of {new}", named.len()));
     match worst {
-        Finding::Real => Check::passed(CHECK, format!("{new} {meaning}")),
-        Finding::Hollow => Check::failed(CHECK, detail("hollow"), remedy),
+        TrialResult::Real => Check::passed(CHECK, format!("{new} {meaning}")),
+        TrialResult::Hollow => Check::failed(CHECK, detail("hollow"), remedy),
         _ => Check::blind(CHECK, detail("undecided"), remedy),
     }
 }

@@ -9,12 +9,12 @@ use std::{
 };
 
 use super::{
-    super::{
-        evidence::{Evidence, Finding, Status, apart},
-        outcome::{Outcome, Runner},
-    },
     nextest::Nextest,
-    probe::{Places, Probe},
+    probe::{Probe, RunFolders},
+};
+use crate::gate::run::{
+    evidence::{Evidence, Finding, Status, number_duplicates},
+    outcome::{RunOutcome, Runner},
 };
 
 /// Cargo trusts modification times, so in a target folder that it shares with another tree it can
@@ -28,18 +28,18 @@ if command -v cargo >/dev/null; then PATH=$PLANLOOM_REPORTS/bin:$PATH; fi
 const MAX_ENTRIES: usize = 100_000;
 
 /// The start of a line of cargo's, and the fault that it shows.
-const FAULTS: [(&str, Outcome); 11] = [
-    ("error: no such command: `nextest`", Outcome::MissingProgram),
-    ("error: failed to download", Outcome::Offline),
-    ("  unable to update registry", Outcome::Offline),
-    ("error: could not find `Cargo.toml`", Outcome::Usage),
-    ("error: no test target named", Outcome::Usage),
-    ("error: package ID specification", Outcome::Usage),
-    ("error: Unrecognized option", Outcome::Usage),
-    ("error: test failed, to rerun", Outcome::HarnessFailed),
-    ("error: doctest failed, to rerun", Outcome::HarnessFailed),
-    ("error: could not compile", Outcome::DoesNotBuild),
-    ("error: failed to run custom build command", Outcome::DoesNotBuild),
+const FAULTS: [(&str, RunOutcome); 11] = [
+    ("error: no such command: `nextest`", RunOutcome::MissingProgram),
+    ("error: failed to download", RunOutcome::Offline),
+    ("  unable to update registry", RunOutcome::Offline),
+    ("error: could not find `Cargo.toml`", RunOutcome::Usage),
+    ("error: no test target named", RunOutcome::Usage),
+    ("error: package ID specification", RunOutcome::Usage),
+    ("error: Unrecognized option", RunOutcome::Usage),
+    ("error: test failed, to rerun", RunOutcome::HarnessFailed),
+    ("error: doctest failed, to rerun", RunOutcome::HarnessFailed),
+    ("error: could not compile", RunOutcome::DoesNotBuild),
+    ("error: failed to run custom build command", RunOutcome::DoesNotBuild),
 ];
 
 #[derive(Default)]
@@ -56,9 +56,9 @@ pub(super) struct Cargo {
 
 enum Entry {
     Suite(Suite),
-    Fault(Outcome, String),
+    Fault(RunOutcome, String),
     /// What an exit code means, if nothing before it has given the cause.
-    Exit(Outcome, String),
+    Exit(RunOutcome, String),
 }
 
 /// The line that cargo prints before it starts a test program.
@@ -94,7 +94,7 @@ impl Probe for Cargo {
     }
 
     fn line(&mut self, line: &str) {
-        if self.nextest.takes(line) {
+        if self.nextest.read_line(line) {
             return;
         }
         if self.first_error.is_none() && (line.starts_with("error:") || line.starts_with("error["))
@@ -125,30 +125,32 @@ impl Probe for Cargo {
         line.starts_with("test result: FAILED")
     }
 
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
         let found = |outcome, proof: &str| Finding::new(outcome, Some(Runner::Cargo), proof);
         if self.overflowed {
             evidence
                 .faults
-                .push(found(Outcome::RunnerBroke, "it ran too many test programs to read"));
+                .push(found(RunOutcome::RunnerBroke, "it ran too many test programs to read"));
         }
         self.nextest.report(evidence);
-        let (mut entries, mut explained) = (self.entries.into_iter().peekable(), false);
+        let mut entries = self.entries.into_iter().peekable();
+        // Whether the entries just before have given the cause of a bad exit code.
+        let mut explained = false;
         while let Some(entry) = entries.next() {
             let was_explained = mem::replace(&mut explained, matches!(entry, Entry::Fault(..)));
             match entry {
                 Entry::Suite(suite) => {
                     let failed =
-                        matches!(entries.peek(), Some(Entry::Fault(Outcome::HarnessFailed, _)));
+                        matches!(entries.peek(), Some(Entry::Fault(RunOutcome::HarnessFailed, _)));
                     explained = was_explained || failed;
                     if failed && suite.result.is_some_and(|[_, failures, _]| failures > 0) {
                         // The program failed because its tests did, and it ran them all.
                         entries.next();
                     }
-                    suite.report(places.tree, failed, evidence);
+                    suite.report(folders.tree, failed, evidence);
                 }
                 Entry::Exit(..) if was_explained => {}
-                Entry::Fault(outcome @ (Outcome::Usage | Outcome::DoesNotBuild), line)
+                Entry::Fault(outcome @ (RunOutcome::Usage | RunOutcome::DoesNotBuild), line)
                 | Entry::Exit(outcome, line) => {
                     evidence
                         .faults
@@ -212,15 +214,18 @@ impl Suite {
             self.summing_up = true;
             self.failures.clear();
         } else if self.summing_up {
-            let name = line.strip_prefix("    ").filter(|_| has_room(self.failures.len()));
-            self.failures.extend(name.map(str::to_owned));
+            if let Some(name) = line.strip_prefix("    ")
+                && has_room(self.failures.len())
+            {
+                self.failures.push(name.to_owned());
+            }
         } else if let Some((name, rest)) =
             line.strip_prefix("test ").and_then(|it| it.split_once(" ..."))
             && has_room(self.tests.len())
         {
             let modes = [" - should panic", " - compile fail", " - compile"];
             let bare = modes.iter().find_map(|mode| name.strip_suffix(mode));
-            // The examples on one item differ only in their order, so theirs is no lasting mark.
+            // The doctests of one item are known only by their order, so their modes cannot be compared.
             if let Some(bare) = bare.filter(|bare| doctest(bare).is_none()) {
                 self.inverted.push(bare.to_owned());
             }
@@ -254,13 +259,14 @@ impl Suite {
                     status.unwrap_or(if failed { Status::Failed } else { Status::Skipped }),
                 );
             }
-            match failed {
-                true => evidence.record(format!("{suite}, which crashed"), Status::Failed),
-                false => evidence.faults.push(Finding::new(
-                    Outcome::Unfinished,
+            if failed {
+                evidence.record(format!("{suite}, which crashed"), Status::Failed);
+            } else {
+                evidence.faults.push(Finding::new(
+                    RunOutcome::Unfinished,
                     Some(Runner::Cargo),
                     suite,
-                )),
+                ));
             }
             return;
         };
@@ -275,14 +281,14 @@ impl Suite {
         tests.sort_by_key(|(name, _)| doctest(name).map(|(.., line)| line));
         let tests =
             tests.into_iter().map(|(name, status)| (full(name), status.unwrap_or(Status::Passed)));
-        evidence.tests.extend(apart(tests));
+        evidence.tests.extend(number_duplicates(tests));
     }
 }
 
-/// The file, item and line in `src/lib.rs - add (line 2)`. The line is no part of a lasting name.
+/// The file, item and line in `src/lib.rs - add (line 2)`. The line is left out of the test's name, since it moves.
 fn doctest(name: &str) -> Option<(&str, &str, u32)> {
-    let (place, line) = name.rsplit_once("(line ")?;
-    let (file, item) = place.split_once(" - ")?;
+    let (location, line) = name.rsplit_once("(line ")?;
+    let (file, item) = location.split_once(" - ")?;
     Some((file, item.trim_end(), line.split_once(')')?.0.parse().ok()?))
 }
 
@@ -299,21 +305,21 @@ fn result(line: &str) -> Option<[u32; 4]> {
     Some([counts.next()??, counts.next()??, counts.next()??, counts.next()??])
 }
 
-fn fault(line: &str) -> Option<Outcome> {
+fn fault(line: &str) -> Option<RunOutcome> {
     if line.starts_with("  process didn't exit successfully") && line.ends_with("SIGKILL: kill)") {
-        return Some(Outcome::Killed);
+        return Some(RunOutcome::Killed);
     }
     FAULTS.iter().find(|(start, _)| line.starts_with(start)).map(|(_, outcome)| *outcome)
 }
 
-/// The stand-in's last line.
-fn exit(line: &str) -> Option<Outcome> {
+/// Reads the last line that `cargo.sh` prints.
+fn exit(line: &str) -> Option<RunOutcome> {
     Some(match line.strip_prefix("planloom: cargo ")?.split_once(" exited with code ")? {
-        ("test", "1") | ("nextest", "2" | "94" | "95" | "96") => Outcome::Usage,
-        (_, "101") | ("nextest", "102") => Outcome::DoesNotBuild,
-        ("nextest", "104") => Outcome::HarnessFailed,
+        ("test", "1") | ("nextest", "2" | "94" | "95" | "96") => RunOutcome::Usage,
+        (_, "101") | ("nextest", "102") => RunOutcome::DoesNotBuild,
+        ("nextest", "104") => RunOutcome::HarnessFailed,
         // Its status lines have said that no test ran, or which failed.
         ("nextest", "4" | "100") => return None,
-        _ => Outcome::CommandFailed,
+        _ => RunOutcome::CommandFailed,
     })
 }

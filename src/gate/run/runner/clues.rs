@@ -2,18 +2,20 @@
 
 use std::{collections::BTreeSet, io};
 
-use super::{
-    super::{
+use super::probe::{Probe, RunFolders};
+use crate::{
+    gate::run::{
         evidence::{Evidence, Finding},
-        outcome::{Outcome, Runner},
+        outcome::{RunOutcome, Runner},
     },
-    probe::{Places, Probe},
+    plan::text::excerpt,
 };
-use crate::plan::text::excerpt;
+
+const PYTHON_NOT_FOUND: &str = "No module named '";
 
 /// What Python, node, jest and vitest print before the name of a module that they cannot find.
 const NOT_FOUND: [&str; 5] = [
-    "No module named '",
+    PYTHON_NOT_FOUND,
     "Cannot find module '",
     "Cannot find package '",
     "Failed to resolve import \"",
@@ -46,17 +48,17 @@ impl Probe for Clues {
         let starts = |text| line.starts_with(text);
         let ends = |text| line.ends_with(text);
         let (outcome, runner) = if ends("No module named pytest") || ends("named 'pytest'") {
-            (Outcome::MissingProgram, Some(Runner::Pytest))
+            (RunOutcome::MissingProgram, Some(Runner::Pytest))
         } else if starts("ImportError while loading conftest") {
-            (Outcome::DoesNotBuild, Some(Runner::Pytest))
+            (RunOutcome::DoesNotBuild, Some(Runner::Pytest))
         } else if line.contains(": error: ") && line.contains("pytest") {
-            (Outcome::Usage, Some(Runner::Pytest))
+            (RunOutcome::Usage, Some(Runner::Pytest))
         } else if line.contains("sh: ") && line.to_lowercase().contains(": syntax error") {
-            (Outcome::BadSyntax, None)
+            (RunOutcome::BadSyntax, None)
         } else if line.contains("*** No rule to make target") || line.contains("Missing script: ") {
-            (Outcome::Usage, None)
+            (RunOutcome::Usage, None)
         } else if ends(": not found") || ends(": command not found") || ends("] Error 127") {
-            (Outcome::MissingProgram, None)
+            (RunOutcome::MissingProgram, None)
         } else {
             return;
         };
@@ -65,7 +67,7 @@ impl Probe for Clues {
         }
     }
 
-    fn report(self: Box<Self>, _: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
+    fn report(self: Box<Self>, _: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
         evidence.clues.extend(self.findings);
         evidence.missing_packages = self.missing_packages;
         evidence.error_line = excerpt(&self.first_error.unwrap_or(self.last_line));
@@ -82,12 +84,14 @@ fn states_an_error(line: &str) -> bool {
 
 /// The package in a line that says that an import failed, unless it is of a file by its path.
 fn missing_package(line: &str) -> Option<String> {
-    let (mark, rest) = NOT_FOUND.iter().find_map(|mark| Some((mark, line.split_once(mark)?.1)))?;
+    let (phrase, rest) =
+        NOT_FOUND.iter().find_map(|phrase| Some((phrase, line.split_once(phrase)?.1)))?;
     let module = rest.split(['\'', '"', ' ']).next()?;
     if module.starts_with(['.', '/', '#', '~']) || module.starts_with("@/") {
         return None;
     }
-    let separator = if *mark == NOT_FOUND[0] { "." } else { "/" };
+    let separator = if *phrase == PYTHON_NOT_FOUND { "." } else { "/" };
     let parts = module.split(separator).take(if module.starts_with('@') { 2 } else { 1 });
-    Some(Vec::from_iter(parts).join(separator)).filter(|package| !package.is_empty())
+    let package = Vec::from_iter(parts).join(separator);
+    if package.is_empty() { None } else { Some(package) }
 }

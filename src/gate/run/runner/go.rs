@@ -1,16 +1,14 @@
-//! Reads `go test` from its JSON events, which a stand-in for `go` asks for and keeps.
+//! Reads `go test` from its JSON events, which the wrapper `go.sh` asks for and keeps.
 
 use std::{collections::BTreeMap, io, path::Path};
 
 use serde::Deserialize;
 
-use super::{
-    super::{
-        evidence::{Evidence, Finding, Status},
-        files::lines,
-        outcome::{Outcome, Runner},
-    },
-    probe::{Places, Probe, sessions},
+use super::probe::{Probe, RunFolders, record_files};
+use crate::gate::run::{
+    evidence::{Evidence, Finding, Status},
+    files::lines,
+    outcome::{RunOutcome, Runner},
 };
 
 const SETUP: &str = r#"
@@ -32,7 +30,7 @@ struct Event {
     package: String,
     test: String,
     output: String,
-    /// The stand-in adds a last event, with go's exit code.
+    /// The wrapper adds a last event, with go's exit code.
     code: Option<i32>,
 }
 
@@ -44,7 +42,7 @@ struct Package {
     /// Whether the program reached its closing `PASS` or `FAIL`, or there is no program.
     ran_through: bool,
     failed: bool,
-    fault: Option<(Outcome, String)>,
+    fault: Option<(RunOutcome, String)>,
 }
 
 impl Probe for Go {
@@ -67,14 +65,17 @@ impl Probe for Go {
         line.starts_with("FAIL\t")
     }
 
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
-        sessions(&places.reports.join("go"))?.iter().try_for_each(|path| self.read(path, evidence))
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
+        record_files(&folders.reports.join("go"))?
+            .iter()
+            .try_for_each(|path| self.read(path, evidence))
     }
 }
 
 impl Go {
     fn read(&self, path: &Path, evidence: &mut Evidence) -> io::Result<()> {
-        let (mut packages, mut code) = (BTreeMap::<String, Package>::new(), None);
+        let mut packages = BTreeMap::<String, Package>::new();
+        let mut code = None;
         let mut unbuilt = None;
         for line in lines(path)? {
             let line = line?;
@@ -87,35 +88,38 @@ impl Go {
             }
             code = event.code;
             if !event.package.is_empty() {
-                packages.entry(event.package.clone()).or_default().note(event);
+                packages.entry(event.package.clone()).or_default().read_event(event);
             }
         }
         let explained = packages.values().any(|package| package.failed);
         let build_error = self.build_error.clone();
-        evidence.faults.extend(match (code, unbuilt, build_error) {
-            (None, ..) => Some(found(Outcome::Unfinished, "")),
-            (Some(129..), ..) => Some(found(Outcome::Killed, "")),
+        let finding = match (code, unbuilt, build_error) {
+            (None, ..) => Some(found(RunOutcome::Unfinished, "")),
+            (Some(129..), ..) => Some(found(RunOutcome::Killed, "")),
             (_, Some(package), error) => Some(not_built(error.unwrap_or(package))),
             (Some(code), ..) if code == 0 || explained => None,
             (_, _, Some(error)) => Some(not_built(error)),
-            (Some(code), ..) => Some(found(Outcome::Usage, format!("go exited with code {code}"))),
-        });
+            (Some(code), ..) => {
+                Some(found(RunOutcome::Usage, format!("go exited with code {code}")))
+            }
+        };
+        evidence.faults.extend(finding);
         evidence.searched = true;
-        packages.into_iter().for_each(|(name, package)| package.report(&name, evidence));
+        for (name, package) in packages {
+            package.report(&name, evidence);
+        }
         Ok(())
     }
 }
 
 impl Package {
-    fn note(&mut self, Event { action, test, output, .. }: Event) {
+    fn read_event(&mut self, Event { action, test, output, .. }: Event) {
         let status = match (action.as_str(), output.trim_end()) {
             ("run", _) => None,
             ("pass", _) => Some(Status::Passed),
             ("fail", _) => Some(Status::Failed),
             ("skip", _) => Some(Status::Skipped),
-            (_, "PASS" | "FAIL") => return self.ran_through = true,
-            (_, text) if text.ends_with("[no test files]") => return self.ran_through = true,
-            (_, text) => return self.fault = self.fault.take().or_else(|| fault(text)),
+            (_, text) => return self.read_output(text),
         };
         if test.is_empty() {
             self.failed |= status == Some(Status::Failed);
@@ -126,26 +130,35 @@ impl Package {
         }
     }
 
+    fn read_output(&mut self, text: &str) {
+        if matches!(text, "PASS" | "FAIL") || text.ends_with("[no test files]") {
+            self.ran_through = true;
+        } else if self.fault.is_none() {
+            self.fault = fault(text);
+        }
+    }
+
     fn report(self, name: &str, evidence: &mut Evidence) {
-        let fault = self.fault.filter(|_| self.failed && !self.ran_through);
+        let fault = if self.failed && !self.ran_through { self.fault } else { None };
         let crashed = self.failed && fault.is_none();
         let unended = self.tests.iter().find(|(_, status)| status.is_none());
         let any_failed = self.tests.values().any(|status| *status == Some(Status::Failed));
-        evidence.faults.extend(match (fault, unended) {
+        let finding = match (fault, unended) {
             (Some((outcome, line)), _) => Some(found(outcome, line)),
             _ if self.failed && !self.ran_through && self.tests.is_empty() => {
-                Some(found(Outcome::DoesNotBuild, name))
+                Some(found(RunOutcome::DoesNotBuild, name))
             }
             // A panic ends the program, and the tests after it never start.
             _ if self.failed && !(any_failed && self.ran_through) => {
-                Some(found(Outcome::HarnessFailed, name))
+                Some(found(RunOutcome::HarnessFailed, name))
             }
-            (_, Some((test, _))) => Some(found(Outcome::Unfinished, format!("{name}::{test}"))),
+            (_, Some((test, _))) => Some(found(RunOutcome::Unfinished, format!("{name}::{test}"))),
             _ if !self.ran_through && !self.tests.is_empty() => {
-                Some(found(Outcome::Unfinished, name))
+                Some(found(RunOutcome::Unfinished, name))
             }
             _ => None,
-        });
+        };
+        evidence.faults.extend(finding);
         for (test, status) in self.tests {
             let cut_short = if crashed { Status::Failed } else { Status::Skipped };
             evidence.record(format!("{name}::{test}"), status.unwrap_or(cut_short));
@@ -154,13 +167,13 @@ impl Package {
 }
 
 /// What a line says of a test program that then fails before its end.
-fn fault(line: &str) -> Option<(Outcome, String)> {
+fn fault(line: &str) -> Option<(RunOutcome, String)> {
     let starts = [
-        ("flag provided but not defined", Outcome::Usage),
-        ("invalid value ", Outcome::Usage),
-        ("testing: invalid regexp", Outcome::Usage),
-        ("signal: killed", Outcome::Killed),
-        ("panic: test timed out", Outcome::TimedOut),
+        ("flag provided but not defined", RunOutcome::Usage),
+        ("invalid value ", RunOutcome::Usage),
+        ("testing: invalid regexp", RunOutcome::Usage),
+        ("signal: killed", RunOutcome::Killed),
+        ("panic: test timed out", RunOutcome::TimedOut),
     ];
     let (_, outcome) = starts.into_iter().find(|(start, _)| line.starts_with(start))?;
     Some((outcome, line.to_owned()))
@@ -168,9 +181,9 @@ fn fault(line: &str) -> Option<(Outcome, String)> {
 
 fn not_built(error: String) -> Finding {
     let offline = error.contains("dial tcp") || error.contains("GOPROXY=off");
-    found(if offline { Outcome::Offline } else { Outcome::DoesNotBuild }, error)
+    found(if offline { RunOutcome::Offline } else { RunOutcome::DoesNotBuild }, error)
 }
 
-fn found(outcome: Outcome, proof: impl ToString) -> Finding {
+fn found(outcome: RunOutcome, proof: impl ToString) -> Finding {
     Finding::new(outcome, Some(Runner::Go), proof)
 }

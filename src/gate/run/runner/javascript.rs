@@ -4,13 +4,11 @@ use std::io;
 
 use serde::Deserialize;
 
-use super::{
-    super::{
-        evidence::{Evidence, Finding, Status},
-        files::lines,
-        outcome::{Outcome, Runner},
-    },
-    probe::{Places, Probe, sessions},
+use super::probe::{Probe, RunFolders, record_files};
+use crate::gate::run::{
+    evidence::{Evidence, Finding, Status},
+    files::lines,
+    outcome::{RunOutcome, Runner},
 };
 
 /// `NODE_OPTIONS` reaches a node that is started by its full path, as yarn does it.
@@ -38,7 +36,7 @@ enum Record {
     Ended(String, Status),
     /// The test is marked as expected to fail.
     Inverted(String),
-    Fault(Outcome, String),
+    Fault(RunOutcome, String),
     Finished,
 }
 
@@ -71,10 +69,12 @@ impl Probe for JavaScript {
         self.found_none |= line.starts_with("No tests found");
     }
 
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
         let found = |outcome, proof: &str| Finding::new(outcome, Some(Runner::JavaScript), proof);
-        for session in sessions(&places.reports.join("javascript"))? {
-            let (mut tests, mut explained) = (Vec::new(), false);
+        for session in record_files(&folders.reports.join("javascript"))? {
+            let mut tests = Vec::new();
+            // Whether the records say how the runner ended.
+            let mut explained = false;
             for line in lines(&session)? {
                 match serde_json::from_str(&line?) {
                     Ok(Record::Ended(name, status)) => tests.push((name, status)),
@@ -84,16 +84,18 @@ impl Probe for JavaScript {
                         evidence.faults.push(found(outcome, &proof));
                     }
                     Ok(Record::Finished) => explained = true,
-                    Err(why) => evidence.faults.push(found(Outcome::RunnerBroke, &why.to_string())),
+                    Err(why) => {
+                        evidence.faults.push(found(RunOutcome::RunnerBroke, &why.to_string()))
+                    }
                 }
             }
             if !explained && !tests.is_empty() {
-                evidence.faults.push(found(Outcome::Unfinished, ""));
+                evidence.faults.push(found(RunOutcome::Unfinished, ""));
             } else if !explained && !self.found_none {
-                evidence.faults.push(found(Outcome::Usage, ""));
+                evidence.faults.push(found(RunOutcome::Usage, ""));
             }
             evidence.searched = true;
-            evidence.record_apart(tests);
+            evidence.record_with_duplicates(tests);
         }
         Ok(())
     }

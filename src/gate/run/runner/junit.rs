@@ -7,8 +7,10 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
-use super::super::{evidence::Status, files::attribute};
-use crate::plan::error::Source;
+use crate::{
+    gate::run::{evidence::Status, files::attribute},
+    plan::error::Source,
+};
 
 pub(super) struct Case {
     /// `class::name`.
@@ -21,7 +23,9 @@ pub(super) struct Case {
 pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
     let mut reader = Reader::from_file(path)?;
     reader.config_mut().expand_empty_elements = true;
-    let (mut cases, mut buffer, mut depth) = (Vec::new(), Vec::new(), 0_usize);
+    let mut cases = Vec::new();
+    let mut buffer = Vec::new();
+    let mut depth = 0_usize;
     let mut counts_failures = false;
     loop {
         match reader.read_event_into(&mut buffer)? {
@@ -35,7 +39,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
                     return Err("it is not a JUnit report".into());
                 }
                 depth += 1;
-                note(&element, &mut cases)?;
+                read_element(&element, &mut cases)?;
             }
             Event::End(_) if depth == 1 => {
                 if counts_failures && cases.iter().all(|case| case.status != Status::Failed) {
@@ -51,11 +55,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Case>, Source> {
     }
 }
 
-fn note(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
+fn read_element(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
     let attribute = |name| attribute(element, name).map(Option::unwrap_or_default);
     match (element.name().as_ref(), cases.last_mut()) {
         ("testcase", _) => {
-            let (class, name) = (attribute("classname")?, attribute("name")?);
+            let class = attribute("classname")?;
+            let name = attribute("name")?;
             let name = if class.is_empty() { name } else { format!("{class}::{name}") };
             // GoogleTest and CTest mark a test that did not run in this way.
             let ran = !matches!(attribute("status")?.as_str(), "notrun" | "disabled" | "skipped");
@@ -65,7 +70,8 @@ fn note(element: &BytesStart<'_>, cases: &mut Vec<Case>) -> Result<(), Source> {
         ("skipped", Some(case)) if case.status == Status::Passed => case.status = Status::Skipped,
         ("failure", Some(case)) => case.status = Status::Failed,
         ("error", Some(case)) => {
-            (case.status, case.message) = (Status::Failed, attribute("message")?)
+            case.status = Status::Failed;
+            case.message = attribute("message")?;
         }
         ("failure" | "error", None) => return Err("it reports an error outside any test".into()),
         _ => {}

@@ -15,7 +15,7 @@ mod reports;
 
 use std::path::Path;
 
-pub(super) use self::probe::{Places, Probe};
+pub(super) use self::probe::{Probe, RunFolders};
 use crate::plan::{error::Result, record::TestSettings};
 
 /// The probes for a run that is about to start in `tree`.
@@ -29,7 +29,7 @@ pub(super) fn probes(settings: &TestSettings, tree: &Path) -> Result<Vec<Box<dyn
     ];
     // It comes last, to see which tests the others have shown.
     if let Some(glob) = &settings.junit {
-        probes.push(Box::new(reports::Reports::new(glob, tree)?));
+        probes.push(Box::new(reports::JunitReports::new(glob, tree)?));
     }
     Ok(probes)
 }

@@ -1,11 +1,11 @@
-//! Reads `cargo nextest run` from its status lines. The stand-in for cargo asks for all of them, and
+//! Reads `cargo nextest run` from its status lines. The wrapper `cargo.sh` asks for all of them, and
 //! for each test's own output, since nextest passes a test that exits early with code 0.
 
 use std::{collections::BTreeMap, mem};
 
-use super::super::{
+use crate::gate::run::{
     evidence::{Evidence, Finding, Status},
-    outcome::{Outcome, Runner},
+    outcome::{RunOutcome, Runner},
 };
 
 #[derive(Default)]
@@ -24,14 +24,15 @@ pub(super) struct Nextest {
 }
 
 impl Nextest {
-    /// Whether `line` belongs to a run of nextest.
-    pub(super) fn takes(&mut self, line: &str) -> bool {
+    /// Reads `line` if it belongs to a run of nextest, and says whether it did.
+    pub(super) fn read_line(&mut self, line: &str) -> bool {
         if line.starts_with("    Starting ") && line.contains(" across ") && !self.running {
-            (self.searched, self.running) = (true, true);
+            self.searched = true;
+            self.running = true;
         } else if !self.running {
             return false;
         } else if let Some((word, rest)) = status_line(line) {
-            self.note(word, rest);
+            self.read_status(word, rest);
         } else if line.trim_start() == "running 1 test" {
             self.unended = true;
         } else if line.trim_start().starts_with("test result: ") {
@@ -42,7 +43,7 @@ impl Nextest {
         true
     }
 
-    fn note(&mut self, word: &str, rest: &str) {
+    fn read_status(&mut self, word: &str, rest: &str) {
         // A counter, such as `(1/2)`, comes before the program and the test.
         let counted = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
         let name = counted.map_or(rest, |(_, name)| name).trim().replacen(' ', "::", 1);
@@ -55,18 +56,23 @@ impl Nextest {
             _ if word.contains("RETRY") || word.starts_with("DELAY") => None,
             _ => Some(Status::Failed),
         };
-        if let (true, Some(test)) = (mem::take(&mut self.unended), self.latest.take()) {
-            self.faults.push(found(Outcome::Unfinished, test));
+        let was_unended = mem::take(&mut self.unended);
+        if let Some(test) = self.latest.take()
+            && was_unended
+        {
+            self.faults.push(found(RunOutcome::Unfinished, test));
         }
         if word == "Summary" {
             self.running = false;
             // A run that stopped early says `1/2 tests run`.
             if rest.split(' ').next().is_some_and(|count| count.contains('/')) {
-                self.faults.push(found(Outcome::Unfinished, rest));
+                self.faults.push(found(RunOutcome::Unfinished, rest));
             }
             return;
         }
-        self.latest = (status != Some(Status::Failed)).then(|| name.clone());
+        if status != Some(Status::Failed) {
+            self.latest = Some(name.clone());
+        }
         if let Some(status) = status {
             // A retry overrules the tries before it.
             let worst = self.tests.entry(name).or_insert(status);
@@ -78,8 +84,12 @@ impl Nextest {
         evidence.searched |= self.searched;
         evidence.inverted.extend(self.inverted);
         evidence.faults.extend(self.faults);
-        evidence.faults.extend(self.running.then(|| found(Outcome::Unfinished, "")));
-        self.tests.into_iter().for_each(|(name, status)| evidence.record(name, status));
+        if self.running {
+            evidence.faults.push(found(RunOutcome::Unfinished, ""));
+        }
+        for (name, status) in self.tests {
+            evidence.record(name, status);
+        }
     }
 }
 
@@ -90,6 +100,6 @@ fn status_line(line: &str) -> Option<(&str, &str)> {
     (time.ends_with('s') || time.trim().is_empty()).then_some((word.trim(), rest))
 }
 
-fn found(outcome: Outcome, proof: impl ToString) -> Finding {
+fn found(outcome: RunOutcome, proof: impl ToString) -> Finding {
     Finding::new(outcome, Some(Runner::Cargo), proof)
 }

@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::super::evidence::Evidence;
+use crate::gate::run::evidence::Evidence;
 
 /// The folders of one run.
 #[derive(Clone, Copy)]
-pub(crate) struct Places<'a> {
+pub(crate) struct RunFolders<'a> {
     /// The tree under test: `$PLANLOOM_TREE`.
     pub tree: &'a Path,
     /// A fresh folder outside it: `$PLANLOOM_REPORTS`.
@@ -37,11 +37,11 @@ pub(crate) trait Probe: Send {
     }
 
     /// Adds what it saw, once the run is over.
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()>;
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()>;
 }
 
 /// The files in `folder`, each of which records one run of a runner.
-pub(super) fn sessions(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(super) fn record_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
     let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
     paths.sort();

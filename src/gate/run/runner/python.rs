@@ -8,15 +8,17 @@ use std::{collections::BTreeMap, io, path::Path};
 use serde::Deserialize;
 
 use super::{
-    super::{
+    junit,
+    probe::{Probe, RunFolders, record_files},
+};
+use crate::{
+    gate::run::{
         evidence::{Evidence, Finding, Status},
         files::lines,
-        outcome::{Outcome, Runner},
+        outcome::{RunOutcome, Runner},
     },
-    junit,
-    probe::{Places, Probe, sessions},
+    git::sandbox::PYTHON_REDIRECT,
 };
-use crate::git::sandbox::PYTHON_REDIRECT;
 
 /// pytest expands the variable in the report's path, so the path needs no quoting.
 /// Bytecode is matched to its source by the second and the size, which two trees can share.
@@ -84,23 +86,23 @@ impl Probe for Python {
         }
     }
 
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
-        for session in sessions(&places.reports.join("pytest"))? {
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
+        for session in record_files(&folders.reports.join("pytest"))? {
             read_session(&session, evidence)?;
         }
-        let report = places.reports.join("pytest.xml");
+        let report = folders.reports.join("pytest.xml");
         if report.exists() {
             read_report(&report, evidence);
             // Each pytest overwrites the report of the one before, whose failure must still count.
-            evidence
-                .faults
-                .extend(self.bad_summary.map(|line| found(Outcome::CommandFailed, line)));
+            if let Some(line) = self.bad_summary {
+                evidence.faults.push(found(RunOutcome::CommandFailed, line));
+            }
         }
         Ok(())
     }
 }
 
-fn found(outcome: Outcome, proof: impl ToString) -> Finding {
+fn found(outcome: RunOutcome, proof: impl ToString) -> Finding {
     Finding::new(outcome, Some(Runner::Pytest), proof)
 }
 
@@ -122,40 +124,44 @@ fn read_session(path: &Path, evidence: &mut Evidence) -> io::Result<()> {
                 let worst = tests.entry(name).or_insert(status);
                 *worst = status.max(*worst);
             }
-            Record::Unimportable(why) => _ = stop.get_or_insert((Outcome::DoesNotBuild, why)),
-            Record::Interrupted(why) => _ = stop.get_or_insert((Outcome::Unfinished, why)),
+            Record::Unimportable(why) => _ = stop.get_or_insert((RunOutcome::DoesNotBuild, why)),
+            Record::Interrupted(why) => _ = stop.get_or_insert((RunOutcome::Unfinished, why)),
             Record::Finished(exit) => code = Some(exit),
         }
     }
     let exited = |outcome, code| Some((outcome, format!("pytest exited with code {code}")));
     let fault = stop.or_else(|| match code {
-        None => Some((Outcome::Unfinished, last)),
+        None => Some((RunOutcome::Unfinished, last)),
         Some(0 | 5) => None,
         Some(1) if tests.values().any(|status| *status == Status::Failed) => None,
-        Some(code @ 3) => exited(Outcome::RunnerBroke, code),
-        Some(code @ 4) => exited(Outcome::Usage, code),
-        Some(code) => exited(Outcome::CommandFailed, code),
+        Some(code @ 3) => exited(RunOutcome::RunnerBroke, code),
+        Some(code @ 4) => exited(RunOutcome::Usage, code),
+        Some(code) => exited(RunOutcome::CommandFailed, code),
     });
-    evidence
-        .faults
-        .extend(fault.map(|(outcome, proof)| Finding::new(outcome, Some(runner), proof)));
+    if let Some((outcome, proof)) = fault {
+        evidence.faults.push(Finding::new(outcome, Some(runner), proof));
+    }
     evidence.searched = true;
-    tests.into_iter().for_each(|(name, status)| evidence.record(name, status));
+    for (name, status) in tests {
+        evidence.record(name, status);
+    }
     Ok(())
 }
 
 fn read_report(path: &Path, evidence: &mut Evidence) {
     let cases = match junit::read(path) {
         Ok(cases) => cases,
-        Err(why) => return evidence.faults.push(found(Outcome::RunnerBroke, why)),
+        Err(why) => return evidence.faults.push(found(RunOutcome::RunnerBroke, why)),
     };
     evidence.searched = true;
     for case in cases {
         match case.message.as_str() {
-            "collection failure" => evidence.faults.push(found(Outcome::DoesNotBuild, case.name)),
-            "internal error" => evidence.faults.push(found(Outcome::RunnerBroke, case.message)),
+            "collection failure" => {
+                evidence.faults.push(found(RunOutcome::DoesNotBuild, case.name))
+            }
+            "internal error" => evidence.faults.push(found(RunOutcome::RunnerBroke, case.message)),
             // This is what a test leaves when it stops the session.
-            _ if case.name.is_empty() => evidence.faults.push(found(Outcome::Unfinished, "")),
+            _ if case.name.is_empty() => evidence.faults.push(found(RunOutcome::Unfinished, "")),
             _ => evidence.record(case.name, case.status),
         }
     }

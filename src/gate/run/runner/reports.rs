@@ -8,31 +8,34 @@ use std::{
 };
 
 use globset::GlobMatcher;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{
-    super::{
+    junit,
+    probe::{Probe, RunFolders},
+};
+use crate::{
+    gate::run::{
         evidence::{Evidence, Finding, Status},
         files,
-        outcome::Outcome,
+        outcome::RunOutcome,
     },
-    junit,
-    probe::{Places, Probe},
+    plan::error::{Error, Result},
 };
-use crate::plan::error::{Error, Result};
 
 /// A file's inode and the time of its last change, which no writer can keep as they were.
 type Stamp = (u64, i64, i64);
 
-pub(super) struct Reports {
+pub(super) struct JunitReports {
     glob: GlobMatcher,
     /// What matched before the run, and was not a sound report.
     before: BTreeMap<PathBuf, Stamp>,
 }
 
-impl Reports {
+impl JunitReports {
     pub(super) fn new(glob: &str, tree: &Path) -> Result<Self> {
         let glob = files::glob(glob).map_err(|why| {
-            Error::validation(format!("--junit is not a glob: {why}"))
+            Error::validation(format!("`junit` is not a glob: {why}"))
                 .with_hint("name the reports from the top of the tree, as in 'reports/*.xml'")
         })?;
         // A report that is already there could be touched, and pass for new.
@@ -47,25 +50,26 @@ impl Reports {
     }
 }
 
-impl Probe for Reports {
+impl Probe for JunitReports {
     fn line(&mut self, _: &str) {}
 
-    fn report(self: Box<Self>, places: Places<'_>, evidence: &mut Evidence) -> io::Result<()> {
-        let found = find(&self.glob, places.tree)?;
+    fn report(self: Box<Self>, folders: RunFolders<'_>, evidence: &mut Evidence) -> io::Result<()> {
+        let found = find(&self.glob, folders.tree)?;
         if found.is_empty() {
             let proof = format!("nothing matches {}", self.glob.glob());
-            evidence.faults.push(Finding::new(Outcome::NoReport, None, proof));
+            evidence.faults.push(Finding::new(RunOutcome::NoReport, None, proof));
         }
-        let (known, mut tests) = (Known::of(evidence), Vec::new());
+        let known = KnownTests::of(evidence);
+        let mut tests = Vec::new();
         for (path, stamp) in found {
             let fault =
                 |outcome, why| Finding::new(outcome, None, format!("{}{why}", path.display()));
             if self.before.get(&path) == Some(&stamp) {
-                evidence.faults.push(fault(Outcome::NoReport, " is stale".to_owned()));
+                evidence.faults.push(fault(RunOutcome::NoReport, " is stale".to_owned()));
                 continue;
             }
-            match junit::read(&places.tree.join(&path)) {
-                Err(why) => evidence.faults.push(fault(Outcome::BadReport, format!(": {why}"))),
+            match junit::read(&folders.tree.join(&path)) {
+                Err(why) => evidence.faults.push(fault(RunOutcome::BadReport, format!(": {why}"))),
                 Ok(cases) => {
                     evidence.searched = true;
                     if !cases.iter().all(|case| known.has(case)) {
@@ -74,17 +78,17 @@ impl Probe for Reports {
                 }
             }
         }
-        evidence.record_apart(tests);
+        evidence.record_with_duplicates(tests);
         Ok(())
     }
 }
 
 /// The tests that the runners showed. A report that holds only these is one that they wrote.
 ///
-/// Reports differ in how they spell a test's place, so a test is known by how its name ends.
-struct Known(BTreeSet<(Status, String)>);
+/// Reports differ in how they spell a test's file, so a test is known by how its name ends.
+struct KnownTests(BTreeSet<(Status, String)>);
 
-impl Known {
+impl KnownTests {
     fn of(evidence: &Evidence) -> Self {
         Self(evidence.tests.iter().map(|(name, status)| (*status, backwards(name))).collect())
     }
@@ -109,15 +113,26 @@ fn find(glob: &GlobMatcher, tree: &Path) -> io::Result<BTreeMap<PathBuf, Stamp>>
     let depth = if pattern.contains("**") { usize::MAX } else { parts.clone().count() };
     let start: PathBuf =
         parts.take_while(|part| !part.contains(['*', '?', '[', '{', '\\'])).collect();
-    let (mut found, mut pending) = (BTreeMap::new(), vec![start]);
-    while let Some(path) = pending.pop() {
-        let Ok(file) = fs::symlink_metadata(tree.join(&path)) else { continue };
-        if file.is_file() && glob.is_match(&path) {
-            found.insert(path, (file.ino(), file.ctime(), file.ctime_nsec()));
-        } else if file.is_dir() && path.iter().count() < depth && !path.ends_with(".git") {
-            for entry in fs::read_dir(tree.join(&path))? {
-                pending.push(path.join(entry?.file_name()));
+    let mut found = BTreeMap::new();
+    let walk = WalkDir::new(tree.join(&start))
+        .follow_root_links(false)
+        .max_depth(depth.saturating_sub(start.iter().count()));
+    let is_git_dir = |entry: &DirEntry| entry.file_type().is_dir() && entry.file_name() == ".git";
+    for entry in walk.into_iter().filter_entry(|entry| !is_git_dir(entry)) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // The folder for the reports need not exist.
+            Err(error) if error.path().is_some_and(|path| path.symlink_metadata().is_err()) => {
+                continue;
             }
+            Err(error) => return Err(error.into()),
+        };
+        let path = entry.path().strip_prefix(tree).unwrap_or(entry.path());
+        if entry.file_type().is_file()
+            && glob.is_match(path)
+            && let Ok(file) = entry.metadata()
+        {
+            found.insert(path.to_owned(), (file.ino(), file.ctime(), file.ctime_nsec()));
         }
     }
     Ok(found)

@@ -9,17 +9,17 @@ use std::{
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::{
-    git::sandbox::files::{file_name, inside, is_folder, remove},
+    git::sandbox::files::{children, file_name, is_folder, remove},
     plan::error::{Error, Result},
 };
 
 /// The caches that stay between uses, because their tools track their own inputs.
 #[derive(Debug, Clone, Default)]
-pub(in super::super) struct Caches(GlobSet);
+pub(in crate::git::sandbox) struct Caches(GlobSet);
 
 impl Caches {
     /// Cargo's `target/`, and what `globs` name. As in `.gitignore`, a bare name matches at any depth.
-    pub(in super::super) fn new(globs: &[String]) -> Result<Self> {
+    pub(in crate::git::sandbox) fn new(globs: &[String]) -> Result<Self> {
         let invalid = |cause| Error::validation(format!("a cache to keep is not a glob: {cause}"));
         let mut set = GlobSetBuilder::new();
         for glob in globs {
@@ -34,32 +34,32 @@ impl Caches {
         Ok(Self(set.build().map_err(invalid)?))
     }
 
-    pub(in super::super) fn holds(&self, root: &Path, name: &Path) -> bool {
+    pub(in crate::git::sandbox) fn holds(&self, root: &Path, name: &Path) -> bool {
         let path = root.join(name);
         let is_cargos = file_name(name) == "target" && path.with_file_name("Cargo.toml").is_file();
         (is_cargos && is_folder(&path)) || self.0.is_match(name)
     }
 
-    /// Removes the untracked path `name` under `root`, except for caches and for what is `brought`.
-    pub(in super::super) fn clean(
+    /// Removes the untracked path `name` under `root`, except for caches and for what is `provided`.
+    pub(in crate::git::sandbox) fn clean(
         &self,
         root: &Path,
         name: &Path,
-        brought: &BTreeSet<PathBuf>,
+        provided: &BTreeSet<PathBuf>,
     ) -> io::Result<()> {
-        if brought.contains(name) || self.holds(root, name) {
+        if provided.contains(name) || self.holds(root, name) {
             return Ok(());
         }
         let path = root.join(name);
-        let next = brought.range(name.to_owned()..).next();
-        let holds_brought = next.is_some_and(|next| next.starts_with(name));
+        let next = provided.range(name.to_owned()..).next();
+        let holds_provided = next.is_some_and(|next| next.starts_with(name));
         let may_hold_a_cache = !self.0.is_empty();
-        if !is_folder(&path) || !(holds_brought || may_hold_a_cache) {
+        if !is_folder(&path) || !(holds_provided || may_hold_a_cache) {
             return remove(&path);
         }
-        for child in inside(&path) {
-            self.clean(root, child.strip_prefix(root).unwrap_or(&child), brought)?;
+        for child in children(&path) {
+            self.clean(root, child.strip_prefix(root).unwrap_or(&child), provided)?;
         }
-        if inside(&path).is_empty() { remove(&path) } else { Ok(()) }
+        if children(&path).is_empty() { remove(&path) } else { Ok(()) }
     }
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::git::sandbox::files::{file_name, inside};
+use crate::git::sandbox::files::{children, file_name};
 
 /// What a virtual environment is called below the top folder. At the top, any name is found.
 const VENV_NAMES: [&str; 3] = [".venv", "venv", "env"];
@@ -30,7 +30,7 @@ impl Dependencies {
             }
             venvs.extend(VENV_NAMES.map(|name| folder.join(name)));
         }
-        venvs.extend(inside(checkout).iter().map(|path| PathBuf::from(file_name(path))));
+        venvs.extend(children(checkout).iter().map(|path| PathBuf::from(file_name(path))));
         found.venvs = Vec::from_iter(venvs);
         found.venvs.retain(|venv| !folders.contains(venv) && is_venv(&checkout.join(venv)));
         found.venvs.sort_by_key(|venv| {
@@ -48,6 +48,6 @@ impl Dependencies {
     }
 }
 
-pub(in super::super) fn is_venv(folder: &Path) -> bool {
+pub(in crate::git::sandbox) fn is_venv(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").is_file()
 }

@@ -25,7 +25,7 @@ pub(super) async fn listed(user: &Repository) -> Result<BTreeSet<PathBuf>> {
 }
 
 /// The names and values in the `.env` files among those.
-pub(in super::super) async fn env_file_variables(
+pub(in crate::git::sandbox) async fn env_file_variables(
     user: &Repository,
 ) -> Result<Vec<(String, String)>> {
     let mut variables = Vec::new();
@@ -39,6 +39,6 @@ pub(in super::super) async fn env_file_variables(
 }
 
 /// The paths that a git command prints with `-z`.
-pub(in super::super) async fn paths(git: Git<'_>) -> Result<BTreeSet<PathBuf>> {
+pub(in crate::git::sandbox) async fn paths(git: Git<'_>) -> Result<BTreeSet<PathBuf>> {
     Ok(fields(&git.run().await?).map(path).collect())
 }

@@ -28,20 +28,20 @@ pub(super) struct Mirror<'a> {
     /// From the checkout to the worktree.
     pub relocation: &'a Relocation,
     pub caches: &'a Caches,
-    /// When the copies were last made right. One that has changed since is made again.
+    /// When the copies were last updated. One that has changed since is made again.
     pub synced_at: ChangeTime,
 }
 
 impl Mirror<'_> {
-    /// Brings the folder `name` whole, even if the user's is a link to one.
-    pub(super) fn bring_folder(&self, name: &Path) -> io::Result<()> {
+    /// Copies the folder `name` whole, even if the user's is a link to one.
+    pub(super) fn copy_folder(&self, name: &Path) -> io::Result<()> {
         self.make_folders(name)?;
         self.sync_folder(name)
     }
 
-    /// Brings one file or link.
-    pub(super) fn bring_file(&self, name: &Path) -> io::Result<()> {
-        // The user's own tools are at work there too.
+    /// Copies one file or link.
+    pub(super) fn copy_file(&self, name: &Path) -> io::Result<()> {
+        // The user's tools may have removed it since it was listed.
         let Ok(original) = self.relocation.from.join(name).symlink_metadata() else {
             return remove(&self.relocation.to.join(name));
         };

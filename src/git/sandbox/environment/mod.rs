@@ -23,6 +23,7 @@ use std::{
 
 use tokio::sync::OnceCell;
 
+pub(crate) use self::overlay::PYTHON_REDIRECT;
 pub(super) use self::{
     clean::Caches,
     dependencies::is_venv,
@@ -42,15 +43,15 @@ use crate::{
     plan::error::Result,
 };
 
-/// In a worktree's state folder: the paths that were brought, each ended by a NUL.
-const BROUGHT: &str = "brought";
+/// In a worktree's state folder: the paths that came from the checkout, each ended by a NUL.
+const PROVIDED_FILE: &str = "brought";
 
 /// How many folders near the top are searched for Python files.
 const SEARCHED_FOLDERS: usize = 100;
 
 /// The user's checkout, as the source of each worktree's environment.
 #[derive(Debug, Clone)]
-pub(super) struct Source {
+pub(super) struct EnvironmentSource {
     repository: Repository,
     /// The Python to use if the checkout has none. Finding it takes a process, so it is found once.
     default_python: Arc<OnceCell<Option<Python>>>,
@@ -72,11 +73,11 @@ pub(super) struct Destination {
 pub(super) struct Environment {
     pub variables: Variables,
     /// The files and folders that came from the checkout. They never enter a changeset.
-    pub brought: BTreeSet<PathBuf>,
+    pub provided: BTreeSet<PathBuf>,
     pub caches: Caches,
 }
 
-impl Source {
+impl EnvironmentSource {
     pub(super) fn new(repository: Repository) -> Self {
         Self { repository, default_python: Arc::default() }
     }
@@ -120,19 +121,19 @@ impl Source {
 }
 
 impl Environment {
-    /// What was brought when the worktree with this `state` folder was prepared.
-    pub(super) fn recall(state: &Path) -> Self {
-        let record = fs::read(state.join(BROUGHT)).unwrap_or_default();
-        Self { brought: fields(&record).map(path).collect(), ..Self::default() }
+    /// What was provided when the worktree with this `state` folder was prepared.
+    pub(super) fn load(state: &Path) -> Self {
+        let record = fs::read(state.join(PROVIDED_FILE)).unwrap_or_default();
+        Self { provided: fields(&record).map(path).collect(), ..Self::default() }
     }
 
     /// Whether the file at `name` came from the checkout, alone or with a folder.
-    pub(super) fn has_brought(&self, name: &Path) -> bool {
-        name.ancestors().any(|it| self.brought.contains(it))
+    pub(super) fn was_provided(&self, name: &Path) -> bool {
+        name.ancestors().any(|it| self.provided.contains(it))
     }
 }
 
-/// The file work of [`Source::prepare`].
+/// The file work of [`EnvironmentSource::prepare`].
 struct Preparation {
     destination: Destination,
     relocation: Relocation,
@@ -153,33 +154,35 @@ impl Preparation {
         venvs.retain(is_free);
         let folders = || node_modules.iter().chain(venvs.iter());
         self.included.retain(|file| !folders().any(|folder| file.starts_with(folder)));
-        let brought: BTreeSet<_> = folders().chain(&self.included).cloned().collect();
+        let provided: BTreeSet<_> = folders().chain(&self.included).cloned().collect();
 
         for name in untracked {
-            caches.clean(root, name, &brought)?;
+            caches.clean(root, name, &provided)?;
         }
         if self.python.is_some()
-            && untracked.difference(&brought).any(|it| python::may_be_built(it))
+            && untracked.difference(&provided).any(|it| python::may_be_built(it))
         {
-            python::forget_builds(self.destination.folders.iter().map(|folder| root.join(folder)))?;
+            python::invalidate_builds(
+                self.destination.folders.iter().map(|folder| root.join(folder)),
+            )?;
         }
         self.copy_dependencies()?;
         let overlay = self.create_overlays()?;
         let variables = variables::variables(&self.relocation, overlay.as_deref(), state);
         fs::write(state.join(ENVIRONMENT_SCRIPT), variables::as_script(&variables))?;
-        fs::write(state.join(BROUGHT), nul_separated(brought.iter()))?;
-        Ok(Environment { variables, brought, caches: caches.clone() })
+        fs::write(state.join(PROVIDED_FILE), nul_separated(provided.iter()))?;
+        Ok(Environment { variables, provided, caches: caches.clone() })
     }
 
     fn copy_dependencies(&self) -> io::Result<()> {
-        let record = self.destination.state.join(BROUGHT).metadata();
+        let record = self.destination.state.join(PROVIDED_FILE).metadata();
         let mirror = Mirror {
             relocation: &self.relocation,
             caches: &self.destination.caches,
             synced_at: record.map(|record| change_time(&record)).unwrap_or_default(),
         };
-        self.dependencies.node_modules.iter().try_for_each(|name| mirror.bring_folder(name))?;
-        self.included.iter().try_for_each(|name| mirror.bring_file(name))
+        self.dependencies.node_modules.iter().try_for_each(|name| mirror.copy_folder(name))?;
+        self.included.iter().try_for_each(|name| mirror.copy_file(name))
     }
 
     /// Each of the checkout's virtual environments gets an overlay in its place. Returns the one to use.
@@ -194,7 +197,9 @@ impl Preparation {
                 chosen = Some(folder);
             }
         }
-        if let (None, Some(python)) = (&chosen, &self.python) {
+        if chosen.is_none()
+            && let Some(python) = &self.python
+        {
             let folder = self.destination.state.join("python");
             Overlay { python, folder: &folder, relocation }.create()?;
             chosen = Some(folder);

@@ -11,12 +11,12 @@ use std::{
 
 use super::{python::Python, relocate::Relocation};
 use crate::{
-    git::sandbox::{
-        PYTHON_REDIRECT,
-        files::{file_name, inside, remove},
-    },
+    git::sandbox::files::{children, file_name, remove},
     process::find_program,
 };
+
+/// The Python module `planloom_tree`.
+pub(crate) const PYTHON_REDIRECT: &str = include_str!("../planloom_tree.py");
 
 /// `.pth` files run in order of name, and others may import from the folders that this one adds.
 const FIRST_PTH: &str = "000-planloom.pth";
@@ -53,7 +53,7 @@ impl Overlay<'_> {
             let inherited = fs::read_to_string(original.join(FIRST_PTH)).unwrap_or_default();
             first.extend(inherited.split_inclusive('\n').filter(|line| line.starts_with('/')));
         }
-        for original in self.python.packages.iter().rev().flat_map(|folder| inside(folder)) {
+        for original in self.python.packages.iter().rev().flat_map(|folder| children(folder)) {
             if sets_the_import_path(file_name(&original))
                 && let Ok(text) = fs::read_to_string(&original)
             {
@@ -73,7 +73,7 @@ impl Overlay<'_> {
         for name in ["python", "python3", &self.python.library] {
             symlink(&self.python.executable, bin.join(name))?;
         }
-        for original in self.python.scripts.iter().flat_map(|folder| inside(folder)) {
+        for original in self.python.scripts.iter().flat_map(|folder| children(folder)) {
             let copy = bin.join(original.file_name().unwrap_or_default());
             if !copy.exists() && original.is_file() {
                 self.write_command(&original, &copy)?;
@@ -109,8 +109,8 @@ impl Overlay<'_> {
         let (shebang, body) = script.strip_prefix("#!")?.split_once('\n')?;
         // Installers write this form where a path is too long for `#!`, or holds a space.
         if let Some(launcher) = body.strip_prefix("'''exec' ") {
-            self.python.venv.as_ref()?;
-            return Some(launcher.split_once("' '''\n")?.1);
+            let (_, rest) = launcher.split_once("' '''\n")?;
+            return if self.python.venv.is_some() { Some(rest) } else { None };
         }
         let program = Path::new(shebang.split_whitespace().next()?);
         let is_in_venv = self.python.venv.is_some() && file_name(program).starts_with("python");

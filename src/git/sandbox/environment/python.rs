@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::dependencies::is_venv;
 use crate::{
-    git::sandbox::files::{file_name, inside},
+    git::sandbox::files::{children, file_name},
     process::{find_program, output_of},
 };
 
@@ -51,7 +51,7 @@ struct Description {
 impl Python {
     /// The virtual environment in `folder`, unless it is broken.
     pub(super) fn in_venv(folder: &Path) -> Option<Self> {
-        let libraries = inside(&folder.join("lib"));
+        let libraries = children(&folder.join("lib"));
         let library = libraries.iter().rfind(|library| library.join("site-packages").is_dir())?;
         Some(Self {
             venv: Some(folder.to_owned()),
@@ -112,7 +112,7 @@ impl Python {
 /// Whether any of `folders` holds Python code or its settings.
 pub(super) fn is_used_in(folders: impl Iterator<Item = PathBuf>) -> bool {
     const SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "requirements.txt", "tox.ini"];
-    let mut files = folders.flat_map(|folder| inside(&folder));
+    let mut files = folders.flat_map(|folder| children(&folder));
     files.any(|file| file_name(&file).ends_with(".py") || SETTINGS.contains(&file_name(&file)))
 }
 
@@ -125,7 +125,7 @@ pub(super) fn may_be_built(path: &Path) -> bool {
 /// Has the packages in `folders` built again when they are next installed.
 ///
 /// uv remembers a build by the times of these files, even once what it wrote has been removed.
-pub(super) fn forget_builds(folders: impl Iterator<Item = PathBuf>) -> io::Result<()> {
+pub(super) fn invalidate_builds(folders: impl Iterator<Item = PathBuf>) -> io::Result<()> {
     for file in
         folders.flat_map(|folder| ["pyproject.toml", "setup.py"].map(|name| folder.join(name)))
     {

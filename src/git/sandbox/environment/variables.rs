@@ -21,8 +21,10 @@ pub(super) fn variables(
     for name in ["PATH", "PYTHONPATH", "NODE_PATH"] {
         let Some(inherited) = env::var_os(name) else { continue };
         let mut folders = Vec::new();
-        if name == "PATH" {
-            folders.extend(overlay.map(|overlay| overlay.join("bin")));
+        if name == "PATH"
+            && let Some(overlay) = overlay
+        {
+            folders.push(overlay.join("bin"));
         }
         folders.extend(env::split_paths(&inherited).map(|folder| relocated(relocation, folder)));
         match env::join_paths(folders) {
@@ -39,8 +41,8 @@ pub(super) fn variables(
         None => set("PIP_REQUIRE_VIRTUALENV", "true".into()),
     }
     // Each of these would send an install past the overlay.
-    let redirects = overlay.map(|overlay| {
-        [
+    if let Some(overlay) = overlay {
+        let redirects = [
             ("UV_PROJECT_ENVIRONMENT", overlay.to_owned()),
             ("UV_PYTHON", overlay.join("bin/python")),
             ("PIP_PYTHON", overlay.join("bin/python")),
@@ -48,11 +50,11 @@ pub(super) fn variables(
             ("PIP_TARGET", overlay.join("target")),
             ("PIP_USER", "0".into()),
             ("UV_SYSTEM_PYTHON", "0".into()),
-        ]
-    });
-    for (name, value) in redirects.into_iter().flatten() {
-        if env::var_os(name).is_some() {
-            set(name, value.into());
+        ];
+        for (name, value) in redirects {
+            if env::var_os(name).is_some() {
+                set(name, value.into());
+            }
         }
     }
     // Cargo trusts modification times, so in a shared folder it can run another tree's programs.
@@ -66,7 +68,7 @@ pub(super) fn variables(
     variables
 }
 
-/// A folder that the worktree lacks holds tools that git ignores, and is still needed.
+/// The same folder in the worktree. If there is none, git ignores it, and the user's own is used.
 fn relocated(relocation: &Relocation, folder: PathBuf) -> PathBuf {
     relocation.path(&folder).filter(|moved| moved.is_dir()).unwrap_or(folder)
 }

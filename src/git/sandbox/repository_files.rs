@@ -8,10 +8,10 @@ use std::{
 
 use super::{
     environment::paths,
+    error::cannot_snapshot,
     files::{blocking, is_folder, remove},
     pool::Slot,
-    throwaway::{self, Head},
-    unfit,
+    throwaway::{self, BranchContent},
 };
 use crate::{
     git::repository::{Entry, Git, Repository, copy_index, fields, listing, path},
@@ -22,32 +22,33 @@ use crate::{
     },
 };
 
-pub(super) struct Checkout {
+pub(super) struct RepositoryFiles {
     /// Where its objects come from.
     repository: Repository,
     /// Where it lies in the worktree. The project's own is empty.
-    pub(super) place: PathBuf,
-    pub(super) head: Head,
+    pub(super) prefix: PathBuf,
+    pub(super) head: BranchContent,
 }
 
 /// What a reset found.
-pub(super) struct Reset {
+pub(super) struct ResetResult {
     /// The submodules that the user has initialised.
-    pub(super) submodules: Vec<Checkout>,
+    pub(super) submodules: Vec<RepositoryFiles>,
     /// The folders of the tree that are not those submodules.
     pub(super) folders: BTreeSet<PathBuf>,
     /// What is left that the tree lacks, ignored or not, by its path in the worktree.
     pub(super) untracked: BTreeSet<PathBuf>,
 }
 
-impl Checkout {
+impl RepositoryFiles {
     pub(super) fn of_project(repository: Repository, tree: TreeId) -> Self {
-        Self { repository, place: PathBuf::new(), head: Head::Tree(tree) }
+        Self { repository, prefix: PathBuf::new(), head: BranchContent::Tree(tree) }
     }
 
     /// Git on these files, with the index that planloom keeps for them.
     pub(super) fn git<'a>(&self, slot: &'a Slot) -> Git<'a> {
-        let (root, index) = (slot.files().join(&self.place), slot.index(&self.place));
+        let root = slot.files().join(&self.prefix);
+        let index = slot.index(&self.prefix);
         let git = self.repository.git_with_index(&root, &index);
         git.settings(&slot.disk.settings()).holding(&slot.lock)
     }
@@ -55,30 +56,32 @@ impl Checkout {
     /// Gives the throwaway repository the input of `changeset` as its commit, and the output as its index.
     pub(super) async fn stage(&self, slot: &Slot, changeset: &Changeset) -> Result<()> {
         let git_dir = slot.files().join(".git");
-        let input = Head::Tree(changeset.input.clone());
+        let input = BranchContent::Tree(changeset.input.clone());
         throwaway::create(&self.repository, &git_dir, &input, slot.disk).await?;
         let index = git_dir.join("index");
         // Starting from planloom's own index spares reading each file again.
-        copy_index(&slot.index(&self.place), &index).map_err(Error::io("write", &index))?;
+        copy_index(&slot.index(&self.prefix), &index).map_err(Error::io("write", &index))?;
         let git = self.repository.git_with_index(&slot.files(), &index);
         git.verb("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
     }
 
     /// Puts its tracked files back.
-    pub(super) async fn reset(&self, slot: &Slot) -> Result<Reset> {
-        let root = slot.files().join(&self.place);
+    pub(super) async fn reset(&self, slot: &Slot) -> Result<ResetResult> {
+        let root = slot.files().join(&self.prefix);
         let git_dir = root.join(".git");
-        // Joined to the end, so that nothing is still writing if the folder is then discarded.
+        // All three run to their end, even if one fails, so that
+        // nothing is still writing if the folder is then discarded.
         let (untracked, folders, throwaway) = tokio::join!(
             self.reset_files(slot),
             self.folders(self.head.id()),
             throwaway::create(&self.repository, &git_dir, &self.head, slot.disk),
         );
         let untracked =
-            untracked?.iter().map(|name| self.place.join(name).iter().collect()).collect();
+            untracked?.iter().map(|name| self.prefix.join(name).iter().collect()).collect();
         let mut submodules = Vec::new();
         let mut plain = Vec::new();
-        for folder in throwaway.and(folders)? {
+        throwaway?;
+        for folder in folders? {
             match self.submodule(&folder).await? {
                 Some(submodule) => submodules.push(submodule),
                 None => plain.push(folder),
@@ -86,16 +89,17 @@ impl Checkout {
         }
         let folders =
             plain.iter().filter(|it| it.commit.is_none()).map(|it| it.path.clone()).collect();
-        let (files, index) = (slot.files(), slot.index(&self.place));
+        let files = slot.files();
+        let index = slot.index(&self.prefix);
         blocking(&root, move || {
-            for stray in plain.iter().flat_map(|folder| folder.strays(&files)) {
-                remove(&files.join(stray))?;
+            for path in plain.iter().flat_map(|folder| folder.unrecordable_paths(&files)) {
+                remove(&files.join(path))?;
             }
             // So that `git status` is clean and quick there.
             copy_index(&index, &git_dir.join("index"))
         })
         .await?;
-        Ok(Reset { submodules, folders, untracked })
+        Ok(ResetResult { submodules, folders, untracked })
     }
 
     /// The submodules that [`Self::reset`] gives, with nothing touched.
@@ -111,7 +115,7 @@ impl Checkout {
     async fn reset_files(&self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
         let untracked = || paths(self.git(slot).verb("ls-files -z --others --directory"));
         // Asking takes half the time of a reset, since no index is written.
-        if slot.was_left_with(self.head.id()) {
+        if slot.last_held(self.head.id()) {
             let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
             let (same, untracked) =
                 tokio::join!(differs.names([self.head.id(), "--"]).run(), untracked());
@@ -125,24 +129,25 @@ impl Checkout {
 
     async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {
         let Some(commit) = &folder.commit else { return Ok(None) };
-        let inside = folder.path.strip_prefix(&self.place).unwrap_or(&folder.path);
-        let Some(repository) = self.repository.submodule(inside).await? else { return Ok(None) };
+        let relative = folder.path.strip_prefix(&self.prefix).unwrap_or(&folder.path);
+        let Some(repository) = self.repository.submodule(relative).await? else { return Ok(None) };
         if repository.git().verb("cat-file -e").arg(commit).answer().await?.is_none() {
             let name = folder.path.display();
             let cause = format!("the submodule {name} does not have the commit {commit:.12}");
             return Err(Error::new(ErrorKind::Environment, cause)
                 .with_hint("run `git submodule update --recursive`, then resume the plan"));
         }
-        let (place, head) = (folder.path.clone(), Head::Commit(commit.clone()));
-        Ok(Some(Self { repository, place, head }))
+        let head = BranchContent::Commit(commit.clone());
+        Ok(Some(Self { repository, prefix: folder.path.clone(), head }))
     }
 
     /// Every folder and submodule of `tree`.
     pub(super) async fn folders(&self, tree: &str) -> Result<Vec<Folder>> {
         let list = self.repository.git().verb("ls-tree -r -d -z").names([tree]).run().await?;
         let folders = listing(&list).map(|(row, path)| {
-            let id = row.rsplit(' ').next().filter(|_| row.starts_with(Entry::SUBMODULE));
-            Folder { path: self.place.join(path), commit: id.map(str::to_owned) }
+            let is_submodule = row.starts_with(Entry::SUBMODULE);
+            let id = if is_submodule { row.rsplit(' ').next() } else { None };
+            Folder { path: self.prefix.join(path), commit: id.map(str::to_owned) }
         });
         Ok(folders.collect())
     }
@@ -151,12 +156,12 @@ impl Checkout {
     ///
     /// Nothing is added, since that would write objects in the user's submodule.
     pub(super) async fn check_unchanged(&self, slot: &Slot) -> Result<()> {
-        if !is_folder(&slot.files().join(&self.place)) {
+        if !is_folder(&slot.files().join(&self.prefix)) {
             return Ok(());
         }
         let changed = self.git(slot).verb("ls-files -z --modified --others --exclude-standard");
         match fields(&changed.run().await?).next() {
-            Some(name) => Err(inside_submodule(&self.place.join(path(name)), &self.place)),
+            Some(name) => Err(inside_submodule(&self.prefix.join(path(name)), &self.prefix)),
             None => Ok(()),
         }
     }
@@ -171,26 +176,32 @@ pub(super) struct Folder {
 
 impl Folder {
     /// What is in it that git neither adds nor cleans: a `.git`, or anything under a submodule.
-    fn strays(&self, root: &Path) -> Vec<PathBuf> {
+    fn unrecordable_paths(&self, root: &Path) -> Vec<PathBuf> {
         if self.commit.is_some() && is_folder(&root.join(&self.path)) {
-            let inside = fs::read_dir(root.join(&self.path)).into_iter().flatten().flatten();
-            return inside.map(|entry| self.path.join(entry.file_name())).collect();
+            let children = fs::read_dir(root.join(&self.path)).into_iter().flatten().flatten();
+            return children.map(|entry| self.path.join(entry.file_name())).collect();
         }
         let git_dir = self.path.join(".git");
         let found = root.join(&git_dir).symlink_metadata().is_ok();
-        Vec::from_iter((found && is_folder(&root.join(&self.path))).then_some(git_dir))
+        if found && is_folder(&root.join(&self.path)) { vec![git_dir] } else { Vec::new() }
     }
 
     /// Fails if it holds what a tree cannot carry.
-    pub(super) fn check_no_strays(&self, root: &Path) -> Result<()> {
-        let strays = self.strays(root);
-        if strays.iter().any(|stray| stray.ends_with(".git")) {
-            return Err(unfit(&format!("{} is a nested git repository", self.path.display())));
+    pub(super) fn check_recordable(&self, root: &Path) -> Result<()> {
+        let paths = self.unrecordable_paths(root);
+        if paths.iter().any(|path| path.ends_with(".git")) {
+            return Err(cannot_snapshot(&format!(
+                "{} is a nested git repository",
+                self.path.display()
+            )));
         }
-        strays.first().map_or(Ok(()), |stray| Err(inside_submodule(stray, &self.path)))
+        match paths.first() {
+            Some(path) => Err(inside_submodule(path, &self.path)),
+            None => Ok(()),
+        }
     }
 }
 
 fn inside_submodule(file: &Path, submodule: &Path) -> Error {
-    unfit(&format!("{} is inside the submodule {}", file.display(), submodule.display()))
+    cannot_snapshot(&format!("{} is inside the submodule {}", file.display(), submodule.display()))
 }

@@ -10,10 +10,10 @@ use cap_std::{ambient_authority, fs::Dir};
 /// The largest file that is read, edited or searched.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
-/// The checks here keep out of `.git` and give clear errors. `Dir` keeps in the folder even in a race.
-pub(super) struct Tree(pub(super) Dir);
+/// The checks here refuse `.git` and give clear errors. `Dir` itself confines paths, even in a race.
+pub(super) struct ConfinedDir(pub(super) Dir);
 
-impl Tree {
+impl ConfinedDir {
     pub(super) fn open(folder: &Path) -> io::Result<Self> {
         Dir::open_ambient_dir(folder, ambient_authority()).map(Self)
     }
@@ -71,11 +71,13 @@ impl Tree {
         if self.0.metadata(path).is_ok_and(|found| !found.is_file()) {
             return Err(io::Error::other("it is not a file"));
         }
-        path.parent().map_or(Ok(()), |folder| self.0.create_dir_all(folder))?;
+        if let Some(folder) = path.parent() {
+            self.0.create_dir_all(folder)?;
+        }
         self.0.write(path, text)
     }
 
-    /// The names in a folder, in order. A folder's ends in `/`.
+    /// The names in a folder, in order. A folder's name ends in `/`.
     pub(super) fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in self.0.read_dir(folder)? {
@@ -92,7 +94,7 @@ impl Tree {
 
 /// Whether some file system would take `name` for `.git`.
 fn is_git(name: &str) -> bool {
-    let is_unseen = |char: &char| matches!(char, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let seen: String = name.chars().filter(|char| !is_unseen(char)).collect();
-    matches!(seen.trim_end_matches(['.', ' ']).to_ascii_lowercase().as_str(), ".git" | "git~1")
+    let is_invisible = |char: &char| matches!(char, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let visible: String = name.chars().filter(|char| !is_invisible(char)).collect();
+    matches!(visible.trim_end_matches(['.', ' ']).to_ascii_lowercase().as_str(), ".git" | "git~1")
 }

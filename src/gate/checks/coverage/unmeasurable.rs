@@ -3,7 +3,7 @@
 use crate::plan::record::{Check, TestCheck};
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Blind {
+pub(super) enum Unmeasurable {
     BadGlob,
     NoCoveragePy,
     RunDiffers,
@@ -14,7 +14,7 @@ pub(super) enum Blind {
     UnknownSource,
 }
 
-impl Blind {
+impl Unmeasurable {
     /// The check's answer, with what pointed to this cause.
     #[rustfmt::skip]
     pub(super) fn because(self, proof: impl std::fmt::Display) -> Check {

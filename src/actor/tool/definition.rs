@@ -1,13 +1,14 @@
-//! The things that an actor can do, each by name and with a JSON input.
+//! The `Tool` trait, and the context that a tool is called with.
 
-use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, sync::Arc};
+use std::{ffi::OsString, path::PathBuf};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+#[cfg(feature = "git")]
+use crate::plan::secrets::Secrets;
 use crate::plan::{
-    error::ErrorKind,
     id::{PlanId, StepKey},
     record::ActorError,
 };
@@ -38,7 +39,7 @@ pub struct ToolContext {
     /// Fires when the attempt must stop.
     pub cancellation: CancellationToken,
     #[cfg(feature = "git")]
-    pub(crate) secrets: crate::plan::secrets::Secrets,
+    pub(crate) secrets: Secrets,
 }
 
 /// Something that an actor can do.
@@ -82,70 +83,6 @@ pub trait Tool: Send + Sync {
         json!({ "type": "object", "properties": {} })
     }
 
-    /// Does it.
+    /// Runs the tool on `input`.
     async fn call(&self, input: Value, context: &ToolContext) -> Result<Value, ActorError>;
-}
-
-/// The tools that a host has given its actors. [`Tool`] has an example.
-#[derive(Clone, Default)]
-pub struct ToolRunner {
-    pub(crate) tools: Arc<BTreeMap<String, Arc<dyn Tool>>>,
-    #[cfg(feature = "models")]
-    pub(crate) model: Option<Arc<dyn crate::agent::model::Model>>,
-    pub(crate) watcher: Option<Arc<Watcher>>,
-}
-
-type Watcher = dyn Fn(PlanId, &StepKey, &str) + Send + Sync;
-
-impl ToolRunner {
-    /// Adds `tool`, in place of any other of its name.
-    #[must_use]
-    pub fn with(mut self, tool: impl Tool + 'static) -> Self {
-        Arc::make_mut(&mut self.tools).insert(tool.name().to_owned(), Arc::new(tool));
-        self
-    }
-
-    /// Tells `watcher` what each running step [says](crate::Attempt::report_activity) it is doing.
-    #[must_use]
-    pub fn on_activity(
-        self,
-        watcher: impl Fn(PlanId, &StepKey, &str) + Send + Sync + 'static,
-    ) -> Self {
-        Self { watcher: Some(Arc::new(watcher)), ..self }
-    }
-
-    /// The tools, by name.
-    pub fn discover(&self) -> impl ExactSizeIterator<Item = &dyn Tool> {
-        self.tools.values().map(AsRef::as_ref)
-    }
-
-    /// Calls the tool named `name`.
-    pub async fn call(
-        &self,
-        name: &str,
-        input: Value,
-        context: &ToolContext,
-    ) -> Result<Value, ActorError> {
-        self.find(name)?.call(input, context).await
-    }
-
-    pub(crate) fn find(&self, name: &str) -> Result<&Arc<dyn Tool>, ActorError> {
-        self.tools.get(name).ok_or_else(|| {
-            ActorError::of_kind(
-                ErrorKind::Environment,
-                format!("the ToolRunner has no tool named {name:?}"),
-            )
-            .with_hint("give the engine that tool, then resume the plan")
-        })
-    }
-
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.tools.contains_key(name)
-    }
-}
-
-impl std::fmt::Debug for ToolRunner {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_set().entries(self.tools.keys()).finish()
-    }
 }

@@ -1,0 +1,69 @@
+//! A worktree as the engine sees it.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+
+use super::worktree::Worktree;
+use crate::{
+    changeset::sandbox::{Variables, Workspace},
+    git::repository::{fields, text},
+    plan::{
+        error::{Error, Result},
+        id::TreeId,
+        record::Changeset,
+    },
+};
+
+#[async_trait]
+impl Workspace for Worktree {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn environment(&self) -> Variables {
+        let mut variables = self.environment.variables.clone();
+        if let Some(number) = &self.number {
+            variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
+        }
+        variables
+    }
+
+    async fn rewritten(&self) -> Result<Vec<String>> {
+        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
+        let is_submodule = |name: &String| self.submodules.iter().any(|it| it.prefix == *name);
+        Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
+    }
+
+    async fn snapshot(&mut self) -> Result<TreeId> {
+        self.take_snapshot().await
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.snapshots.warnings)
+    }
+
+    async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
+        let Some(hook) = self.repository.pre_commit_hook().await? else { return Ok(None) };
+        self.project().stage(&self.slot, changeset).await?;
+        // A hook may look for its helpers beside itself, by way of the git directory.
+        let hooks = self.root.join(".git/hooks");
+        std::os::unix::fs::symlink(self.repository.common_dir().join("hooks"), &hooks)
+            .map_err(Error::io("link", &hooks))?;
+        self.snapshots.is_after_hook = true;
+        let [root, hook] = [&self.root, &hook]
+            .map(|path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned());
+        // As `git commit` starts it.
+        Ok(Some(format!("cd {root} && GIT_INDEX_FILE=.git/index GIT_EDITOR=: {hook}")))
+    }
+
+    async fn close(self: Box<Self>) {
+        // A pooled worktree that is not handed back is discarded by whoever takes it next.
+        if self.snapshots.has_locked_files && self.number.is_some() {
+            return;
+        }
+        if let Err(error) = self.slot.release(&self.tree) {
+            tracing::warn!(%error, "cannot keep a worktree for reuse");
+        }
+    }
+}
