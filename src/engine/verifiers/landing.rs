@@ -17,6 +17,6 @@ impl Verifier for LandingGuard {
         if work.barred.is_empty() {
             return Ok(());
         }
-        Err(ActorError::failed(Barred::explain(&work.barred).0).with_remedy(Remedy::AllowFile))
+        Err(ActorError::failed(Barred::explain(&work.barred)).with_remedy(Remedy::AllowFile))
     }
 }
