@@ -1,12 +1,17 @@
 //! The commands and their arguments.
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::{issues::IssuesCommand, sessions::SessionCommand};
 use crate::{
-    app::config::{GateOptions, Options, duration, named},
-    lifecycle::State,
+    State,
+    app::{
+        STORE_VARIABLE,
+        config::{GateOptions, Options, named},
+        plans::{PlanFile, WorkerOptions},
+    },
 };
 
 const STATES: [&str; 7] =
@@ -26,7 +31,7 @@ pub(super) struct Cli {
     #[arg(
         long,
         global = true,
-        env = "PLANLOOM_STORE",
+        env = STORE_VARIABLE,
         hide_env_values = true,
         value_name = "PATH|URL",
         help_heading = "Everywhere"
@@ -193,7 +198,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "CMD")]
         shell: Option<String>,
         #[command(flatten)]
-        how: Foresight,
+        flags: CorrectionFlags,
     },
     /// Take an edited plan file, and keep the steps that are unchanged
     #[command(after_help = "Example: planloom revise last plan.md --dry-run")]
@@ -202,7 +207,7 @@ pub(super) enum Command {
         #[command(flatten)]
         file: PlanFile,
         #[command(flatten)]
-        how: Foresight,
+        flags: CorrectionFlags,
     },
     /// Drop a step from a plan
     Skip { plan: String, step: String },
@@ -218,7 +223,7 @@ pub(super) enum Command {
     /// Agents in tmux, which can delegate to others
     #[command(after_help = "Example: planloom sessions new lead --agent claude")]
     #[command(subcommand)]
-    Sessions(super::sessions::SessionCommand),
+    Sessions(SessionCommand),
     /// Be an MCP server, on stdio
     Mcp,
     /// Make plans of GitHub issues, and keep them going
@@ -226,7 +231,7 @@ pub(super) enum Command {
         after_help = "Example: planloom issues sync --repo acme/shop --label agent --agent claude"
     )]
     #[command(subcommand)]
-    Issues(super::issues::IssuesCommand),
+    Issues(IssuesCommand),
     /// Drive this repository's queued and orphaned plans
     #[command(after_help = "Example: planloom worker --drain")]
     Worker(WorkerOptions),
@@ -244,22 +249,6 @@ pub(super) enum Command {
     Man,
 }
 
-#[derive(Debug, Clone, Copy, clap::Args)]
-pub(super) struct WorkerOptions {
-    /// Exit when no plan is left
-    #[arg(long)]
-    pub drain: bool,
-    /// How many plans to drive at once
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
-    pub plans: u16,
-    /// How long its plans stay its own if it falls silent
-    #[arg(long, value_name = "DUR", default_value = "30s", value_parser = duration)]
-    pub lease: Duration,
-    /// How long running attempts get to finish once it is told to stop
-    #[arg(long, value_name = "DUR", default_value = "0s", value_parser = duration)]
-    pub grace: Duration,
-}
-
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub(super) enum TreeFormat {
     Text,
@@ -267,23 +256,11 @@ pub(super) enum TreeFormat {
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Foresight {
+pub(super) struct CorrectionFlags {
     /// Show what would run and what that cost last time, and change nothing
     #[arg(long)]
     pub dry_run: bool,
     /// Run each step whose input changes again, and replay none
     #[arg(long)]
     pub rerun_all: bool,
-}
-
-#[derive(Debug, clap::Args)]
-pub(super) struct PlanFile {
-    /// The plan, or - for stdin
-    pub file: PathBuf,
-    /// Which list of a Task Master file to read
-    #[arg(long, value_name = "NAME")]
-    pub tag: Option<String>,
-    /// Read it in this format, even if that is doubtful: checklist, headings, lines, task and others
-    #[arg(long, value_name = "NAME")]
-    pub format: Option<crate::plan::format::Format>,
 }

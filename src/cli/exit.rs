@@ -1,6 +1,6 @@
 //! The exit codes.
 
-use crate::plan::error::ErrorKind;
+use crate::ErrorKind;
 
 /// What each code means, for the manual page.
 pub(super) const MEANINGS: [(u8, &str); 8] = [

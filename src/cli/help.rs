@@ -22,13 +22,19 @@ pub(super) const NAMES: &str = "PLAN is an id, a unique start or end of one, or 
 /// The whole command line, with its commands under headings, which clap cannot do by itself.
 pub(super) fn command() -> Command {
     let cli = Cli::command().mut_subcommands(described);
-    let (header, literal) = (cli.get_styles().get_header(), cli.get_styles().get_literal());
+    let header = cli.get_styles().get_header();
+    let literal = cli.get_styles().get_literal();
     let mut page = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for command in cli.get_subcommands() {
-        let (name, about) = (command.get_name(), command.get_about().cloned().unwrap_or_default());
-        page.extend(heading(command).map(|it| format!("\n{header}{it}:{header:#}\n")));
+        let name = command.get_name();
+        let about = command.get_about().cloned().unwrap_or_default();
+        if let Some(heading) = heading(command) {
+            page += &format!("\n{header}{heading}:{header:#}\n");
+        }
         page += &format!("  {literal}{name:12}{literal:#} {about}\n");
-        page.extend(example(command).map(|it| format!("{:17}$ {it}\n", "")));
+        if let Some(example) = example(command) {
+            page += &format!("{:17}$ {example}\n", "");
+        }
     }
     page += &format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}");
     let more = "`planloom COMMAND --help` has its options, and `planloom man` the exit codes.";
@@ -66,7 +72,9 @@ mod tests {
 
     #[test]
     fn every_example_in_the_help_parses_as_the_command_above_it() {
-        let (page, mut above, mut count) = (command().render_help().to_string(), "", 0);
+        let page = command().render_help().to_string();
+        let mut above = "";
+        let mut count = 0;
         for line in page.lines().map(str::trim) {
             let Some(example) = line.strip_prefix("$ ") else {
                 above = line.split(' ').next().unwrap();

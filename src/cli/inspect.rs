@@ -1,88 +1,135 @@
-//! The commands that show where plans stand. They take no lease, so they work while a plan runs.
+//! The commands that show plans and change nothing.
 
-use serde_json::json;
-
-use super::{args::TreeFormat, ending::evidence, place::Place, rollback::rollback_line};
+use super::{
+    args::TreeFormat,
+    console::Console,
+    outcome::{failure_lines, rollback_line},
+};
 use crate::{
+    Filter, Result,
     app::{
-        site::Account,
+        App,
+        json::{ExplanationJson, LogJson, PlanJson, PlansJson, ReportJson, TreeJson},
+        plans::{AttemptOutput, ListedPlan, LoggedEvent, PlanLog, PlanStatus},
+        remedy::hint_of,
+        text::excerpt,
         view::{decision_tree, mermaid, step_table, summary},
-        wire,
     },
-    plan::{error::Result, text::excerpt},
-    store::{Filter, PlanRow, clock::Clock},
 };
 
-impl Place<'_> {
-    pub(super) async fn list(&self, mut filter: Filter, before: Option<&str>) -> Result<()> {
-        if let Some(name) = before {
-            filter.before = Some(self.find(name).await?);
+pub(super) async fn list(
+    console: &Console,
+    app: &App,
+    mut filter: Filter,
+    before: Option<&str>,
+) -> Result<()> {
+    if let Some(name) = before {
+        filter.before = Some(app.find(name).await?);
+    }
+    let is_narrowed = filter.state.is_some() || filter.before.is_some() || filter.limit == Some(0);
+    let plans = app.list(&filter).await?;
+    let lines = || {
+        if plans.is_empty() && !is_narrowed {
+            let run = app.command("run FILE");
+            return vec![format!("There are no plans yet. Start one with: {run}")];
         }
-        let is_narrowed =
-            filter.state.is_some() || filter.before.is_some() || filter.limit == Some(0);
-        let (rows, now) = (self.engine.list(&filter).await?, Clock::default().now());
-        let rows = rows.iter().map(|row| (row, row.is_interrupted(now)));
-        let line = |(row, interrupted): (&PlanRow, bool)| {
-            let state =
-                if interrupted { "interrupted".to_owned() } else { row.standing.state.to_string() };
-            format!(
-                "{}  {:.0}  {:10}  {state:11}  {}",
-                row.id.short(),
-                row.created_at,
-                row.standing.phase,
-                excerpt(&row.title)
-            )
-        };
-        self.console.answer(
-            || json!({ "plans": rows.clone().map(|(row, interrupted)| wire::row(row, interrupted)).collect::<Vec<_>>() }),
-            || match rows.len() {
-                0 if is_narrowed => Vec::new(),
-                0 => vec![format!("There are no plans yet. Start one with: {}", self.command("run FILE"))],
-                _ => rows.clone().map(line).collect(),
-            },
-        );
-        Ok(())
-    }
+        plans.iter().map(list_line).collect()
+    };
+    console.answer(|| PlansJson::new(&plans), lines);
+    Ok(())
+}
 
-    pub(super) async fn status(&self, name: &str) -> Result<()> {
-        let account = self.account(self.find(name).await?).await?;
-        let (plan, interrupted) = (&account.plan, account.interrupted);
-        let lines = || {
-            let ending = match &account.error {
-                Some(error) => vec![format!("Stopped: {error}"), format!("Next: {}", error.hint())],
-                None => vec![format!("Next: {}", account.next)],
-            };
-            let gap = || vec![String::new()];
-            [
-                summary(plan, interrupted),
-                Vec::from_iter(account.rolled_back.as_deref().map(rollback_line)),
-                evidence(plan),
-                gap(),
-                step_table(plan, interrupted),
-                gap(),
-                ending,
-            ]
-            .concat()
-        };
-        self.console.answer(|| account.document(), lines);
-        Ok(())
-    }
+fn list_line(ListedPlan { row, interrupted }: &ListedPlan) -> String {
+    let state =
+        if *interrupted { "interrupted".to_owned() } else { row.standing.state.to_string() };
+    format!(
+        "{}  {:.0}  {:10}  {state:11}  {}",
+        row.id.short(),
+        row.created_at,
+        row.standing.phase,
+        excerpt(&row.title)
+    )
+}
 
-    pub(super) async fn tree(&self, name: &str, format: TreeFormat) -> Result<()> {
-        let Account { plan, interrupted, next, .. } = self.account(self.find(name).await?).await?;
-        let lines = || match (format, plan.decision_root_id()) {
-            (TreeFormat::Mermaid, _) => mermaid(&plan, interrupted),
-            (TreeFormat::Text, Some(_)) => decision_tree(&plan, interrupted),
-            (TreeFormat::Text, None) => vec![format!("No steps are decided yet. Next: {next}")],
-        };
-        let document = || {
-            let mut document = wire::tree(&plan, interrupted);
-            if let TreeFormat::Mermaid = format {
-                document["mermaid"] = lines().join("\n").into();
-            }
-            document
-        };
-        self.console.answer(document, lines);
-        Ok(())
+pub(super) async fn status(console: &Console, app: &App, name: &str) -> Result<()> {
+    let status = app.status(name).await?;
+    console.answer(|| PlanJson::from(&status), || status_lines(&status));
+    Ok(())
+}
+
+fn status_lines(status: &PlanStatus) -> Vec<String> {
+    let mut lines = summary(&status.plan, status.interrupted);
+    lines.extend(status.rolled_back.as_deref().map(rollback_line));
+    lines.extend(failure_lines(&status.plan));
+    lines.push(String::new());
+    lines.extend(step_table(&status.plan, status.interrupted));
+    lines.push(String::new());
+    match &status.error {
+        Some(error) => {
+            lines.push(format!("Stopped: {error}"));
+            lines.push(format!("Next: {}", hint_of(error)));
+        }
+        None => lines.push(format!("Next: {}", status.next)),
     }
+    lines
+}
+
+pub(super) async fn tree(
+    console: &Console,
+    app: &App,
+    name: &str,
+    format: TreeFormat,
+) -> Result<()> {
+    let status = app.status(name).await?;
+    let PlanStatus { plan, interrupted, next, .. } = &status;
+    let lines = || match (format, plan.decision_root_id()) {
+        (TreeFormat::Mermaid, _) => mermaid(plan, *interrupted),
+        (TreeFormat::Text, Some(_)) => decision_tree(plan, *interrupted),
+        (TreeFormat::Text, None) => vec![format!("No steps are decided yet. Next: {next}")],
+    };
+    let document = || match format {
+        TreeFormat::Mermaid => TreeJson::new(&status, Some(lines().join("\n"))),
+        TreeFormat::Text => TreeJson::new(&status, None),
+    };
+    console.answer(document, lines);
+    Ok(())
+}
+
+pub(super) async fn report(console: &Console, app: &App, name: &str) -> Result<()> {
+    let report = app.report(name).await?;
+    console.answer(|| ReportJson::from(&report), || report.markdown.clone());
+    Ok(())
+}
+
+pub(super) async fn explain(console: &Console, app: &App, name: &str, step: &str) -> Result<()> {
+    let (status, explained) = app.explain(name, step).await?;
+    console.answer(|| ExplanationJson::new(&status, &explained), || explained.lines.clone());
+    Ok(())
+}
+
+pub(super) async fn log(
+    console: &Console,
+    app: &App,
+    name: &str,
+    step: Option<&str>,
+    follow: bool,
+) -> Result<()> {
+    let id = app.find(name).await?;
+    if follow {
+        app.follow_log(id, step, |line| console.stream(line)).await?;
+    }
+    let log = app.log(id, step).await?;
+    // A log that was followed has been printed already.
+    let lines = || if follow { Vec::new() } else { log_lines(&log) };
+    console.answer(|| LogJson::from(&log), lines);
+    Ok(())
+}
+
+fn log_lines(log: &PlanLog) -> Vec<String> {
+    let mut lines: Vec<_> = log.events.iter().map(LoggedEvent::line).collect();
+    for AttemptOutput { number, output } in &log.attempts {
+        let output = output.replace("\r\n", "\n");
+        lines.push(format!("\n--- attempt {number} ---\n{}", output.trim_end()));
+    }
+    lines
 }

@@ -30,7 +30,8 @@ pub(super) fn page() -> Result<Vec<u8>> {
     let mut cli = Cli::command().disable_help_subcommand(true);
     cli.build();
     let top = cli.clone().override_usage("planloom [OPTIONS] <COMMAND>");
-    let (man, mut page) = (Man::new(top).title("PLANLOOM"), Vec::new());
+    let man = Man::new(top).title("PLANLOOM");
+    let mut page = Vec::new();
     for render in [Man::render_title, Man::render_name_section, Man::render_synopsis_section] {
         render(&man, &mut page)?;
     }
@@ -62,13 +63,11 @@ fn entry(command: &Command, settings: &Command, page: &mut Vec<u8>) -> Result<()
     roff.control("SS", [usage.trim_start_matches("Usage: ")]);
     roff.text([roman(format!("{}.", command.get_about().cloned().unwrap_or_default()))]);
     let names = Vec::from_iter(shared.filter_map(|it| Some(format!("--{}", it.get_long()?))));
-    match names.len() {
-        0 => &roff,
-        all if all == settings.get_arguments().count() => {
-            roff.text([roman("It takes all the SETTINGS.")])
-        }
-        _ => roff.text([roman(format!("It takes these SETTINGS: {}.", names.join(", ")))]),
-    };
+    if names.len() == settings.get_arguments().count() {
+        roff.text([roman("It takes all the SETTINGS.")]);
+    } else if !names.is_empty() {
+        roff.text([roman(format!("It takes these SETTINGS: {}.", names.join(", ")))]);
+    }
     if let Some(example) = help::example(command) {
         roff.text([line_break(), roman("Example: "), bold(example)]);
     }

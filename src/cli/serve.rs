@@ -1,23 +1,36 @@
-//! `serve`: the page.
+//! The commands that go on until they are stopped: `serve` and `worker`.
 
-use serde_json::json;
+use serde::Serialize;
 
-use super::signals::stop_token;
+use super::console::Console;
 use crate::{
+    Result,
     app::{
-        console::{Console, note},
-        site::{Location, Site},
+        App, Location, json::WorkedJson, notes::note, plans::WorkerOptions, signals::stop_token,
+        text::counted,
     },
-    plan::error::Result,
     web::Server,
 };
 
-pub(super) async fn run(console: &Console, location: Location, port: u16) -> Result<()> {
-    // Not a `Place`, whose progress display follows one plan at a time.
-    let site = Site::open(location, |engine, tools| engine.tools(tools)).await?;
-    let server = Server::bind(site, port).await?;
+pub(super) async fn page(console: &Console, location: Location, port: u16) -> Result<()> {
+    #[derive(Serialize)]
+    struct AddressJson {
+        url: String,
+    }
+    let server = Server::bind(App::open(location).await?, port).await?;
     let stop = stop_token()?;
-    console.answer(|| json!({ "url": server.url() }), || vec![server.url()]);
+    console.answer(|| AddressJson { url: server.url() }, || vec![server.url()]);
     note("Open that address in a browser. Ctrl-C stops the server.");
     server.run_until(&stop).await
+}
+
+pub(super) async fn worker(
+    console: &Console,
+    location: Location,
+    options: WorkerOptions,
+) -> Result<()> {
+    let ids = App::work(location, options).await?;
+    let total = format!("Drove {}", counted(ids.len(), "plan"));
+    console.answer(|| WorkedJson::new(&ids), || vec![total]);
+    Ok(())
 }

@@ -1,16 +1,15 @@
 //! `sessions`: agents in tmux.
 
-use serde_json::json;
-
-use super::{place::Place, signals::on_stop};
+use super::{console::Console, outcome};
 use crate::{
+    Result,
     app::{
-        config::{GateOptions, Layers, Options},
-        session::{SESSION_VARIABLE, Session},
-        site::{Spawn, quoted},
-        wire,
+        App,
+        config::{GateOptions, Options},
+        json::{MessagesJson, ReceiptJson, RemovedJson, SessionJson, SessionsJson},
+        session::{Message, SESSION_VARIABLE, SessionRequest, SessionState, SessionStatus},
+        text::{excerpt, quoted},
     },
-    plan::{error::Result, record::Goal, text::excerpt},
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -97,108 +96,86 @@ impl From<SessionOptions> for Options {
     }
 }
 
-impl Place<'_> {
-    pub(super) async fn session_command(&self, command: SessionCommand) -> Result<()> {
-        use SessionCommand as Do;
-        let sessions = self.sessions()?;
-        let name = match command {
-            Do::New { name, instructions, options } => {
-                let (instructions, agent_type) =
-                    (instructions.unwrap_or_default(), "root".to_owned());
-                self.spawn(Spawn {
-                    name,
-                    parent: None,
-                    agent_type,
-                    instructions,
-                    flags: options.into(),
-                })
-                .await?
-                .name
-            }
-            Do::Spawn { parent, child, instructions, agent_type, options } => {
-                let (name, parent) = (child, Some(parent));
-                self.spawn(Spawn { name, parent, agent_type, instructions, flags: options.into() })
-                    .await?
-                    .name
-            }
-            Do::Start { name } => self.start_session(&name).await.map(|()| name)?,
-            Do::Stop { name } => sessions.stop(&name).await.map(|()| name)?,
-            Do::Attach { name } => sessions.attach(&name).await.map(|()| name)?,
-            Do::Diff { name } => return self.console.patch(&sessions.diff(&name).await?),
-            Do::Merge { name, gate } => return self.merge(&name, gate).await,
-            Do::List => {
-                let all = sessions.list().await?;
-                self.console.answer(|| wire::sessions(&all), || family(&all, None, ""));
-                return Ok(());
-            }
-            Do::Send { name, text, from } => {
-                let sent = sessions.send(&name, &from, &text).await?;
-                let queued = "Queued, to be delivered when the session starts again";
-                let line = if sent.is_delivered { "Delivered" } else { queued };
-                self.console.answer(|| wire::receipt(&sent), || vec![line.to_owned()]);
-                return Ok(());
-            }
-            Do::Inbox { name } => {
-                let messages = sessions.inbox(&name, 0).await?;
-                let lines = messages.iter().map(|it| {
-                    let queued = if it.is_delivered { "" } else { " (queued)" };
-                    format!("{:.19}Z{queued}  [From: {}] {}", it.at, it.sender, it.text)
-                });
-                self.console.answer(|| wire::messages(&messages), || lines.collect());
-                return Ok(());
-            }
-            Do::Remove { name } => {
-                sessions.remove(&name).await?;
-                self.console.answer(
-                    || json!({ "removed": name }),
-                    || vec![format!("Removed session {name}")],
-                );
-                return Ok(());
-            }
-        };
-        let session = sessions.find(&name).await?;
-        let is_running = sessions.is_running(&session).await?;
-        let next = format_args!(
-            "sessions {} {}",
-            if is_running { "attach" } else { "start" },
-            quoted(&name)
-        );
-        let lines = vec![line(&session, is_running), format!("Next: {}", self.command(next))];
-        self.console.answer(|| wire::session(&session, is_running), || lines);
-        Ok(())
+pub(super) async fn run(console: &Console, app: &App, command: SessionCommand) -> Result<()> {
+    let show = |status| show_session(console, app, &status);
+    match command {
+        SessionCommand::New { name, instructions, options } => {
+            let request = SessionRequest {
+                name,
+                parent: None,
+                agent_type: "root".to_owned(),
+                instructions: instructions.unwrap_or_default(),
+                flags: options.into(),
+            };
+            show(app.spawn_session(request).await?);
+        }
+        SessionCommand::Spawn { parent, child, instructions, agent_type, options } => {
+            let request = SessionRequest {
+                name: child,
+                parent: Some(parent),
+                agent_type,
+                instructions,
+                flags: options.into(),
+            };
+            show(app.spawn_session(request).await?);
+        }
+        SessionCommand::Start { name } => show(app.start_session(&name).await?),
+        SessionCommand::Stop { name } => show(app.stop_session(&name).await?),
+        SessionCommand::Attach { name } => show(app.attach_session(&name).await?),
+        SessionCommand::Diff { name } => console.patch(&app.diff_session(&name).await?)?,
+        SessionCommand::Merge { name, gate } => {
+            outcome::show(console, app.merge_session(&name, gate).await?, None)?;
+        }
+        SessionCommand::List => {
+            let all = app.list_sessions().await?;
+            console.answer(|| SessionsJson::new(&all), || session_tree(&all, None, ""));
+        }
+        SessionCommand::Send { name, text, from } => {
+            let sent = app.send_message(&name, &from, &text).await?;
+            let queued = "Queued, to be delivered when the session starts again";
+            let line = if sent.is_delivered { "Delivered" } else { queued };
+            console.answer(|| ReceiptJson::from(&sent), || vec![line.to_owned()]);
+        }
+        SessionCommand::Inbox { name } => {
+            let messages = app.inbox(&name, 0).await?;
+            let lines = || messages.iter().map(message_line).collect();
+            console.answer(|| MessagesJson::new(&messages), lines);
+        }
+        SessionCommand::Remove { name } => {
+            app.remove_session(&name).await?;
+            let line = format!("Removed session {name}");
+            console.answer(|| RemovedJson { removed: &name }, || vec![line]);
+        }
     }
-
-    async fn merge(&self, name: &str, gate: GateOptions) -> Result<()> {
-        let sessions = self.sessions()?;
-        let id = sessions.plan_to_merge(name).await?;
-        let engine = self.engine.clone();
-        on_stop(move || engine.interrupt())?;
-        self.progress.follow(self.engine.plan(id).await?);
-        let flags = Layers::from(Options::from(gate));
-        let merged = sessions
-            .merge(name, move |settings| flags.clone().apply(&mut Goal::Apply, settings))
-            .await;
-        self.progress.clear();
-        self.report(id, merged).await
-    }
+    Ok(())
 }
 
-fn line(session: &Session, is_running: bool) -> String {
-    let state = wire::session_state(is_running);
-    format!(
-        "{}  {state}  {}  {}",
-        excerpt(&session.name),
-        session.agent_type,
-        session.worktree.display()
-    )
+fn show_session(console: &Console, app: &App, status: &SessionStatus) {
+    let verb = match status.state {
+        SessionState::Running => "attach",
+        SessionState::Stopped => "start",
+    };
+    let next = app.command(format_args!("sessions {verb} {}", quoted(&status.session.name)));
+    let lines = vec![session_line(status), format!("Next: {next}")];
+    console.answer(|| SessionJson::from(status), || lines);
 }
 
-/// The children of `parent`, each with its own below it.
-fn family(all: &[(Session, bool)], parent: Option<&String>, indent: &str) -> Vec<String> {
-    let children = all.iter().filter(|(session, _)| session.parent.as_ref() == parent);
-    let lines = children.flat_map(|(session, is_running)| {
-        let below = family(all, Some(&session.name), &format!("{indent}  "));
-        [format!("{indent}{}", line(session, *is_running))].into_iter().chain(below)
-    });
-    lines.collect()
+fn session_line(SessionStatus { session, state }: &SessionStatus) -> String {
+    let name = excerpt(&session.name);
+    format!("{name}  {state}  {}  {}", session.agent_type, session.worktree.display())
+}
+
+fn message_line(message: &Message) -> String {
+    let queued = if message.is_delivered { "" } else { " (queued)" };
+    format!("{:.19}Z{queued}  [From: {}] {}", message.at, message.sender, message.text)
+}
+
+/// The children of `parent`, each with its own children below it.
+fn session_tree(all: &[SessionStatus], parent: Option<&String>, indent: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for child in all.iter().filter(|it| it.session.parent.as_ref() == parent) {
+        lines.push(format!("{indent}{}", session_line(child)));
+        lines.extend(session_tree(all, Some(&child.session.name), &format!("{indent}  ")));
+    }
+    lines
 }

@@ -3,25 +3,19 @@
 use rmcp::model::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Call, Handler, jobs, tool};
+use super::tool::{CappedPatch, Handler, ToolArguments, tool};
 use crate::{
+    Correction, Edit, Result,
     app::{
+        App,
         config::{GateOptions, Options},
-        site::{Draft, Site, agents},
-        wire,
-    },
-    import::{Imported, import_as, refuse_empty},
-    lifecycle::{Command, decide},
-    plan::{
-        error::{Error, Result},
-        record::{Correction, Edit, PlanSpec},
+        jobs::GateRequest,
+        json::{CorrectionJobJson, CreatedJson, PlanJson, to_value},
+        plans::DiffRequest,
     },
 };
-
-/// More than this would crowd out the rest of a model's context.
-const PATCH_BYTES: usize = 100_000;
 
 pub(super) fn tools() -> Vec<(Tool, Handler)> {
     vec![
@@ -34,12 +28,7 @@ pub(super) fn tools() -> Vec<(Tool, Handler)> {
     ]
 }
 
-pub(super) fn patch(bytes: &[u8]) -> Value {
-    let shown = &bytes[..bytes.len().min(PATCH_BYTES)];
-    json!({ "diff": String::from_utf8_lossy(shown), "truncated": shown.len() < bytes.len() })
-}
-
-/// Schemas stay plain if what is optional is an empty text, and never null.
+/// An optional argument is an empty text when it is left out, which keeps null out of the schemas.
 fn given(text: String) -> Option<String> {
     Some(text).filter(|text| !text.is_empty())
 }
@@ -73,11 +62,10 @@ struct CreatePlan {
     strategist: bool,
 }
 
-impl Call for CreatePlan {
+impl ToolArguments for CreatePlan {
     const NAME: &str = "create_plan";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        refuse_empty(&self.plan)?;
+    async fn call(self, app: App) -> Result<Value> {
         let flags = Options {
             agent: given(self.agent),
             model: given(self.model),
@@ -87,26 +75,9 @@ impl Call for CreatePlan {
             gate: GateOptions { test: given(self.test), ..GateOptions::default() },
             ..Options::default()
         };
-        let layers = site.layers(flags)?;
         let format = given(self.format).map(|name| name.parse()).transpose()?;
-        let read = if layers.strategist() {
-            Imported::of_steps(Default::default())
-        } else {
-            import_as(&self.plan, None, format)?
-        };
-        read.refuse_doubts().map_err(|error| {
-            error.with_hint(format!(
-                "set `format` to \"{}\" to run it as shown, or `strategist` to have the agent turn the document into steps",
-                read.format
-            ))
-        })?;
-        let warnings = json!(read.warnings);
-        let spec = PlanSpec { format, ..PlanSpec::from_text("", self.plan) };
-        let draft = Draft { spec, read, file: None, reserved: false };
-        let plan = site.create(draft, layers).await?;
-        let mut document = site.account_of(plan).await?.document();
-        document["warnings"] = warnings;
-        Ok(document)
+        let created = app.create_from_text(self.plan, format, flags).await?;
+        Ok(to_value(CreatedJson::from(&created)))
     }
 }
 
@@ -117,16 +88,11 @@ struct StartPlan {
     plan_id: String,
 }
 
-impl Call for StartPlan {
+impl ToolArguments for StartPlan {
     const NAME: &str = "start_plan";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let id = site.find(&self.plan_id).await?;
-        let plan = site.engine.plan(id).await?;
-        // The job would be refused too, but the caller should hear of that now.
-        site.engine.check_reach(&plan).await?;
-        decide(&plan, Command::Resume)?;
-        Ok(json!({ "job_id": jobs::start(&site, &["resume", &id.to_string()])?, "plan_id": id }))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(app.start_plan(&self.plan_id).await?))
     }
 }
 
@@ -137,11 +103,11 @@ struct InspectPlan {
     plan_id: String,
 }
 
-impl Call for InspectPlan {
+impl ToolArguments for InspectPlan {
     const NAME: &str = "inspect_plan";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        Ok(site.account(site.find(&self.plan_id).await?).await?.document())
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(PlanJson::from(&app.status(&self.plan_id).await?)))
     }
 }
 
@@ -155,12 +121,12 @@ struct DiffPlan {
     step: String,
 }
 
-impl Call for DiffPlan {
+impl ToolArguments for DiffPlan {
     const NAME: &str = "diff_plan";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let plan = site.engine.plan(site.find(&self.plan_id).await?).await?;
-        Ok(patch(&site.engine.diff(&plan, given(self.step).as_deref()).await?))
+    async fn call(self, app: App) -> Result<Value> {
+        let request = DiffRequest { step: given(self.step), ..DiffRequest::default() };
+        Ok(to_value(CappedPatch::new(&app.diff(&self.plan_id, request).await?)))
     }
 }
 
@@ -183,27 +149,22 @@ struct CorrectPlan {
     dry_run: bool,
 }
 
-impl Call for CorrectPlan {
+impl ToolArguments for CorrectPlan {
     const NAME: &str = "correct_plan";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let id = site.find(&self.plan_id).await?;
-        let (account, history) = site.history(id).await?;
-        let edit = Edit::Correct {
+    async fn call(self, app: App) -> Result<Value> {
+        let correction = Correction::from(Edit::Correct {
             step: self.step.into(),
             guidance: given(self.guidance),
             shell: given(self.shell),
-        };
-        let refused = |error: Error| site.with_command(error, &account);
-        let (corrected, impact) = account.plan.foresee(edit.clone().into()).map_err(refused)?;
-        let mut document =
-            wire::with_forecast(json!({ "plan_id": id }), &corrected, &impact, &history);
-        if !self.dry_run {
-            agents::require_for(&corrected, &impact)?;
-            site.engine.record_correction(id, Correction::from(edit)).await.map_err(refused)?;
-            document["job_id"] = json!(jobs::start(&site, &["execute", &id.to_string()])?);
+        });
+        if self.dry_run {
+            let forecast =
+                app.preview_correction(&self.plan_id, &correction).await?.into_result()?;
+            return Ok(to_value(CorrectionJobJson::new(&forecast, None)));
         }
-        Ok(document)
+        let (forecast, job_id) = app.start_correction(&self.plan_id, correction).await?;
+        Ok(to_value(CorrectionJobJson::new(&forecast, Some(job_id))))
     }
 }
 
@@ -222,15 +183,15 @@ struct RunGate {
     checks: String,
 }
 
-impl Call for RunGate {
+impl ToolArguments for RunGate {
     const NAME: &str = "run_gate";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let flags = [("test", self.test), ("base", self.base), ("checks", self.checks)].into_iter();
-        let flags = Vec::from_iter(
-            flags.filter_map(|(name, value)| Some(format!("--{name}={}", given(value)?))),
-        );
-        let args = Vec::from_iter(["gate"].into_iter().chain(flags.iter().map(String::as_str)));
-        Ok(json!({ "job_id": jobs::start(&site, &args)? }))
+    async fn call(self, app: App) -> Result<Value> {
+        let request = GateRequest {
+            test: given(self.test),
+            base: given(self.base),
+            checks: given(self.checks),
+        };
+        Ok(to_value(app.start_gate(request)?))
     }
 }

@@ -3,16 +3,17 @@
 use rmcp::model::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Call, Handler, jobs, plans::patch, tool};
+use super::tool::{CappedPatch, Handler, ToolArguments, capped_wait, tool};
 use crate::{
+    Result,
     app::{
-        session::guide,
-        site::{Site, Spawn},
-        wire,
+        App,
+        config::Options,
+        json::{MessagesJson, ReceiptJson, SessionJson, SessionsJson, to_value},
+        session::SessionRequest,
     },
-    plan::error::Result,
 };
 
 pub(super) fn tools() -> Vec<(Tool, Handler)> {
@@ -46,19 +47,20 @@ fn executor() -> String {
     "executor".to_owned()
 }
 
-impl Call for SpawnSubagent {
+impl ToolArguments for SpawnSubagent {
     const NAME: &str = "spawn_subagent";
     const NEEDS_SOURCE: bool = true;
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let Self { parent_session_name, child_session_name: name, instructions, agent_type } = self;
-        let parent = Some(parent_session_name);
-        let child = site
-            .spawn(Spawn { name, parent, agent_type, instructions, flags: Default::default() })
-            .await?;
-        let mut document = wire::session(&child, site.sessions()?.is_running(&child).await?);
-        document["guide"] = guide::REVIEWING.into();
-        Ok(document)
+    async fn call(self, app: App) -> Result<Value> {
+        let request = SessionRequest {
+            name: self.child_session_name,
+            parent: Some(self.parent_session_name),
+            agent_type: self.agent_type,
+            instructions: self.instructions,
+            flags: Options::default(),
+        };
+        let child = app.spawn_session(request).await?;
+        Ok(to_value(SessionJson::from(&child).with_guide()))
     }
 }
 
@@ -71,14 +73,13 @@ struct SendMessage {
     sender_name: String,
 }
 
-impl Call for SendMessage {
+impl ToolArguments for SendMessage {
     const NAME: &str = "send_message_to_session";
     const NEEDS_SOURCE: bool = true;
 
-    async fn call(self, site: Site) -> Result<Value> {
-        Ok(wire::receipt(
-            &site.sessions()?.send(&self.session_name, &self.sender_name, &self.message).await?,
-        ))
+    async fn call(self, app: App) -> Result<Value> {
+        let sent = app.send_message(&self.session_name, &self.sender_name, &self.message).await?;
+        Ok(to_value(ReceiptJson::from(&sent)))
     }
 }
 
@@ -86,11 +87,11 @@ impl Call for SendMessage {
 #[derive(Deserialize, JsonSchema)]
 struct ListSessions {}
 
-impl Call for ListSessions {
+impl ToolArguments for ListSessions {
     const NAME: &str = "list_sessions";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        Ok(wire::sessions(&site.sessions()?.list().await?))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(SessionsJson::new(&app.list_sessions().await?)))
     }
 }
 
@@ -110,17 +111,13 @@ fn half_a_minute() -> u64 {
     30
 }
 
-impl Call for WaitForSession {
+impl ToolArguments for WaitForSession {
     const NAME: &str = "wait_for_session";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let (sessions, name) = (site.sessions()?, &self.session_name);
-        let mut document = wire::messages(
-            &sessions.wait(name, self.after, jobs::wait_of(self.wait_seconds)).await?,
-        );
-        document["state"] =
-            wire::session_state(sessions.is_running(&sessions.find(name).await?).await?).into();
-        Ok(document)
+    async fn call(self, app: App) -> Result<Value> {
+        let limit = capped_wait(self.wait_seconds);
+        let news = app.wait_for_session(&self.session_name, self.after, limit).await?;
+        Ok(to_value(MessagesJson::from(&news)))
     }
 }
 
@@ -133,11 +130,11 @@ struct ReadInbox {
     after: i64,
 }
 
-impl Call for ReadInbox {
+impl ToolArguments for ReadInbox {
     const NAME: &str = "read_inbox";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        Ok(wire::messages(&site.sessions()?.inbox(&self.session_name, self.after).await?))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(MessagesJson::new(&app.inbox(&self.session_name, self.after).await?)))
     }
 }
 
@@ -147,11 +144,11 @@ struct DiffSession {
     session_name: String,
 }
 
-impl Call for DiffSession {
+impl ToolArguments for DiffSession {
     const NAME: &str = "diff_session";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        Ok(patch(&site.sessions()?.diff(&self.session_name).await?))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(CappedPatch::new(&app.diff_session(&self.session_name).await?)))
     }
 }
 
@@ -162,13 +159,11 @@ struct MergeSession {
     session_name: String,
 }
 
-impl Call for MergeSession {
+impl ToolArguments for MergeSession {
     const NAME: &str = "merge_session";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let plan = site.sessions()?.plan_to_merge(&self.session_name).await?;
-        let job = jobs::start(&site, &["sessions", "merge", "--", &self.session_name])?;
-        Ok(json!({ "job_id": job, "plan_id": plan }))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(app.start_merge(&self.session_name).await?))
     }
 }
 
@@ -178,12 +173,10 @@ struct StopSession {
     session_name: String,
 }
 
-impl Call for StopSession {
+impl ToolArguments for StopSession {
     const NAME: &str = "stop_session";
 
-    async fn call(self, site: Site) -> Result<Value> {
-        let sessions = site.sessions()?;
-        sessions.stop(&self.session_name).await?;
-        Ok(wire::session(&sessions.find(&self.session_name).await?, false))
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(SessionJson::from(&app.stop_session(&self.session_name).await?)))
     }
 }

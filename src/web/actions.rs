@@ -7,13 +7,10 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::{
-    pilot::{Order, Pilot},
-    view::{self, Draft, Page},
-};
+use super::view::{self, CorrectionForm, Page};
 use crate::{
-    app::site::agents,
-    plan::{error::Result, id::Digest},
+    Digest, Result,
+    app::plans::{Action, Controller, Preview},
 };
 
 /// An answer to the approval that the page showed.
@@ -25,59 +22,59 @@ pub(super) struct Answer {
 }
 
 pub(super) async fn approve(
-    State(pilot): State<Pilot>,
+    State(controller): State<Controller>,
     Path(name): Path<String>,
     Form(answer): Form<Answer>,
 ) -> Result<Redirect, Page> {
-    submit(pilot, &name, Order::Approve(answer.subject), None).await
+    submit(controller, &name, Action::Approve(answer.subject), None).await
 }
 
 pub(super) async fn reject(
-    State(pilot): State<Pilot>,
+    State(controller): State<Controller>,
     Path(name): Path<String>,
     Form(answer): Form<Answer>,
 ) -> Result<Redirect, Page> {
-    submit(pilot, &name, Order::Reject(answer.subject, view::typed(&answer.why)), None).await
+    submit(controller, &name, Action::Reject(answer.subject, view::typed(&answer.why)), None).await
 }
 
 pub(super) async fn cancel(
-    State(pilot): State<Pilot>,
+    State(controller): State<Controller>,
     Path(name): Path<String>,
 ) -> Result<Redirect, Page> {
-    submit(pilot, &name, Order::Cancel, None).await
+    submit(controller, &name, Action::Cancel, None).await
 }
 
 /// Shows what a correction would do, and changes nothing.
 pub(super) async fn preview(
-    State(Pilot { site, .. }): State<Pilot>,
+    State(Controller { app, .. }): State<Controller>,
     Path(name): Path<String>,
-    Form(draft): Form<Draft>,
+    Form(input): Form<CorrectionForm>,
 ) -> Result<Page, Page> {
-    let id = site.find(&name).await?;
-    let (account, history) = site.history(id).await?;
-    let refused = |error| Page::refusal(&site.with_command(error, &account), Some(id));
-    let (corrected, impact) = account.plan.foresee(draft.correction()).map_err(refused)?;
-    agents::require_for(&corrected, &impact).map_err(refused)?;
-    Ok(view::preview(&account.plan, &draft, &corrected, &impact, &history))
+    let id = app.find(&name).await?;
+    let preview = app.preview_correction(&id.to_string(), &input.correction()).await;
+    match preview.and_then(Preview::into_result) {
+        Ok(forecast) => Ok(view::preview(&input, &forecast)),
+        Err(error) => Err(Page::refusal(&error, Some(id))),
+    }
 }
 
 pub(super) async fn correct(
-    State(pilot): State<Pilot>,
+    State(controller): State<Controller>,
     Path(name): Path<String>,
-    Form(draft): Form<Draft>,
+    Form(input): Form<CorrectionForm>,
 ) -> Result<Redirect, Page> {
-    let order = Order::Correct(draft.correction().foreseen_at(draft.version));
-    submit(pilot, &name, order, Some(&draft.step)).await
+    let action = Action::Correct(input.correction().foreseen_at(input.version));
+    submit(controller, &name, action, Some(&input.step)).await
 }
 
-/// Gives the order, and goes back to the plan, with `step` open.
+/// Submits the action, and goes back to the plan, with `step` open.
 async fn submit(
-    pilot: Pilot,
+    controller: Controller,
     name: &str,
-    order: Order,
+    action: Action,
     step: Option<&str>,
 ) -> Result<Redirect, Page> {
-    let id = pilot.site.find(name).await?;
-    pilot.obey(id, order).await.map_err(|error| Page::refusal(&error, Some(id)))?;
+    let id = controller.app.find(name).await?;
+    controller.submit(id, action).await.map_err(|error| Page::refusal(&error, Some(id)))?;
     Ok(Redirect::to(&view::address(id, step)))
 }

@@ -10,7 +10,7 @@ use axum::{
 };
 
 use super::view::PREFIX;
-use crate::plan::error::{Error, Result};
+use crate::{Error, Result};
 
 /// Should any text ever get past the escaping, it can neither run nor fetch anything.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 
-use crate::{
-    agent::preset::preset,
-    plan::record::{AgentPreset, Settings},
-};
+use crate::{AgentPreset, Settings, agent::preset::preset};
 
 /// For each agent, the fields that one file sets.
 #[derive(Debug, Clone, Default)]
@@ -25,8 +22,10 @@ impl AgentTables {
             let below = preset(settings, &name).ok().and_then(|it| Table::try_from(it).ok());
             let mut merged = below.unwrap_or_default();
             merged.extend(fields);
-            // Each field has been read as a preset's already, so their union is one too.
-            settings.agents.extend(merged.try_into().ok().map(|preset| (name, preset)));
+            // This cannot fail, since `read` has checked each field.
+            if let Ok(preset) = merged.try_into() {
+                settings.agents.insert(name, preset);
+            }
         }
     }
 }

@@ -15,16 +15,14 @@ use clap::{Args, FromArgMatches};
 use etcetera::BaseStrategy;
 use toml::{Spanned, Value};
 
+use crate::{
+    Error, ErrorKind, Goal, Result, Settings, TestCheck, TestSettings, app::remedy::hint_of,
+    decode_plan,
+};
+
 pub(crate) use self::{
     options::{GateOptions, Options},
     values::{duration, named},
-};
-use crate::{
-    import::decode,
-    plan::{
-        error::{Error, ErrorKind, Result},
-        record::{Goal, Settings, TestCheck, TestSettings},
-    },
 };
 
 /// The project's settings, at the top of its checkout or in a folder of their own.
@@ -66,20 +64,20 @@ impl From<Options> for Layers {
 impl Layers {
     /// The command's own defaults, the user's config, the project's `planloom.toml`, and then the flags.
     pub(crate) fn load(root: &Path, file: &ProjectFile, flags: Options) -> Result<Self> {
-        Self::around(file, read(&root.join(file.path()))?, flags)
+        Self::with_project(file, read(&root.join(file.path()))?, flags)
     }
 
-    /// As [`Self::load`], with `content` as the project's file. An error calls that `name`.
+    /// As [`Self::load`], with `content` as the project's file, which errors call `name`.
     pub(crate) fn load_from(
         name: &str,
         file: &ProjectFile,
         content: &[u8],
         flags: Options,
     ) -> Result<Self> {
-        Self::around(file, parse(name, content)?, flags)
+        Self::with_project(file, parse(name, content)?, flags)
     }
 
-    fn around(file: &ProjectFile, project: Vec<Options>, flags: Options) -> Result<Self> {
+    fn with_project(file: &ProjectFile, project: Vec<Options>, flags: Options) -> Result<Self> {
         let folder = file.folder.clone();
         let mut layers =
             vec![Options { repairs: Some(3), apply: Some(false), folder, ..Options::default() }];
@@ -104,7 +102,7 @@ impl Layers {
         self.0.iter().rev().find_map(|layer| layer.strategist).unwrap_or(false)
     }
 
-    /// The `[sessions]` tables, the weightiest last.
+    /// The `[sessions]` tables. Each overrides those before it.
     pub(crate) fn sessions(&self) -> impl DoubleEndedIterator<Item = &sessions::SessionsTable> {
         self.0.iter().map(|layer| &layer.sessions)
     }
@@ -126,14 +124,16 @@ impl Layers {
         let mut test = settings.test.take().unwrap_or_default();
         let checks =
             self.0.iter().map(|layer| &layer.gate.checks).rfind(|checks| !checks.is_empty());
-        // Whoever asks for everything does not mean that each change must add a test.
+        // `--checks all` does not mean that each change must cover more lines.
         if checks.is_some_and(|checks| checks.contains(&TestCheck::ALL))
             && test.min_coverage_delta == TestSettings::default().min_coverage_delta
         {
             test.min_coverage_delta = 0;
         }
         self.0.into_iter().for_each(|layer| layer.apply(goal, settings, &mut test));
-        settings.test = is_tested.then_some(test);
+        if is_tested {
+            settings.test = Some(test);
+        }
     }
 }
 
@@ -149,7 +149,7 @@ fn read(path: &Path) -> Result<Vec<Options>> {
 
 fn parse(name: &str, content: &[u8]) -> Result<Vec<Options>> {
     let fault = |cause: &dyn std::fmt::Display| Error::validation(format!("{name}: {cause}"));
-    let text = decode(content).map_err(|cause| fault(&cause).with_hint(cause.hint()))?;
+    let text = decode_plan(content).map_err(|cause| fault(&cause).with_hint(hint_of(&cause)))?;
     let fault_at = |offset: usize, cause: &str| {
         let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
         fault(&format_args!("line {line}: {cause}")).with_hint(
@@ -174,13 +174,13 @@ fn as_flag(key: &str, value: Value) -> Result<Options, String> {
             ..Options::default()
         });
     }
-    let (parser, name) =
-        (Options::augment_args(clap::Command::new("planloom")), key.replace('_', "-"));
+    let parser = Options::augment_args(clap::Command::new("planloom"));
+    let name = key.replace('_', "-");
     if !parser.get_arguments().any(|flag| flag.get_long() == Some(&name)) {
         return Err(format!("there is no setting {key:?}"));
     }
     let values = match value {
-        // An agent's own table takes a price so, and the two numbers are one flag.
+        // `price = [3, 15]`, as an agent's table writes it, is one flag and not two.
         Value::Array(pair) if name == "price" => {
             vec![Vec::from_iter(pair.iter().map(Value::to_string)).join(",").into()]
         }
@@ -197,6 +197,14 @@ fn as_flag(key: &str, value: Value) -> Result<Options, String> {
     matches
         .and_then(|matches| Options::from_arg_matches(&matches))
         .map_err(|usage| cause_of(&usage))
+}
+
+/// Reads `names` as the value of `--checks`.
+pub(crate) fn read_checks(names: String) -> Result<Vec<&'static [TestCheck]>> {
+    match as_flag("checks", Value::String(names)) {
+        Ok(options) => Ok(options.gate.checks),
+        Err(cause) => Err(Error::validation(cause).with_hint("planloom --help")),
+    }
 }
 
 /// What clap found wrong, without its advice on usage.

@@ -4,14 +4,10 @@ use std::{path::PathBuf, time::Duration};
 
 use super::{
     agents::AgentTables,
-    sessions::SessionsTable,
+    sessions::{AgentType, SessionsTable},
     values::{Switch, checks, duration, invariant, named, price},
 };
-use crate::plan::{
-    decision::Invariant,
-    record::{ApprovalPoint, Goal, Settings, TestCheck, TestSettings},
-    retry::RetryPolicy,
-};
+use crate::{ApprovalPoint, Goal, Invariant, RetryPolicy, Settings, TestCheck, TestSettings};
 
 /// One layer of settings. What it leaves unset falls to the layer below.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -168,7 +164,8 @@ impl Options {
         set(&mut settings.retry, self.retry_delay.map(|first| RetryPolicy::new(retries, first)));
         set(goal, self.apply.map(|apply| if apply { Goal::Apply } else { Goal::Execute }));
         if self.agent.is_some() || self.agent_cmd.is_some() {
-            (settings.agent, settings.agent_cmd) = (self.agent, self.agent_cmd);
+            settings.agent = self.agent;
+            settings.agent_cmd = self.agent_cmd;
         }
         set(&mut settings.model, self.model.map(Some));
         set(&mut settings.base_url, self.base_url.map(Some));
@@ -202,7 +199,7 @@ impl Options {
 }
 
 impl GateOptions {
-    /// Its paths are given from the `folder` that commands run in, and are kept from the top.
+    /// Paths are given relative to the `folder` that commands run in, and stored relative to the checkout.
     fn apply(self, test: &mut TestSettings, folder: Option<&str>) {
         let from_top = |path: String| match folder {
             Some(folder) => format!("{folder}/{}", path.trim_start_matches("./")),
@@ -220,6 +217,12 @@ impl GateOptions {
         set(&mut test.sources, given(self.source.into_iter().map(from_top).collect()));
         set(&mut test.min_coverage_delta, self.min_coverage_delta);
         set(&mut test.coverage_report, self.coverage_report.map(from_top).map(Some));
+    }
+}
+
+impl From<AgentType> for Options {
+    fn from(AgentType { agent, agent_cmd, model }: AgentType) -> Self {
+        Self { agent, agent_cmd, model, ..Self::default() }
     }
 }
 
@@ -244,5 +247,5 @@ fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, given: &[T]) {
 }
 
 fn given<T>(list: Vec<T>) -> Option<Vec<T>> {
-    (!list.is_empty()).then_some(list)
+    if list.is_empty() { None } else { Some(list) }
 }

@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Value;
 
-use super::Options;
-
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct SessionsTable {
@@ -19,9 +17,9 @@ pub(crate) struct SessionsTable {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct AgentType {
-    agent: Option<String>,
-    agent_cmd: Option<String>,
-    model: Option<String>,
+    pub agent: Option<String>,
+    pub agent_cmd: Option<String>,
+    pub model: Option<String>,
 }
 
 impl SessionsTable {
@@ -29,11 +27,5 @@ impl SessionsTable {
         value
             .try_into()
             .map_err(|cause: toml::de::Error| format!("under [sessions]: {}", cause.message()))
-    }
-}
-
-impl From<AgentType> for Options {
-    fn from(AgentType { agent, agent_cmd, model }: AgentType) -> Self {
-        Self { agent, agent_cmd, model, ..Self::default() }
     }
 }

@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use crate::{
-    import::import_as,
-    plan::{decision::Invariant, format::Format, record::TestCheck, text::listed},
-};
+use crate::{Format, Invariant, TestCheck, import_plan_as, plan::text::listed};
 
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a duration as 30s, 10m or 2h")
@@ -26,7 +23,8 @@ pub(super) fn price(text: &str) -> Result<[f64; 2], &'static str> {
 /// Reads it as the one item under a plan's own heading of invariants.
 pub(super) fn invariant(text: &str) -> Result<Invariant, String> {
     let plan = format!("# Invariants\n- {}", text.trim().replace('\n', "\n  "));
-    let read = import_as(&plan, None, Some(Format::Task)).map_err(|error| error.to_string())?;
+    let read =
+        import_plan_as(&plan, None, Some(Format::Task)).map_err(|error| error.to_string())?;
     if !read.warnings.is_empty() {
         return Err("put the command or glob after `check:` or `protect:` in backticks".to_owned());
     }
@@ -34,10 +32,13 @@ pub(super) fn invariant(text: &str) -> Result<Invariant, String> {
 }
 
 pub(super) fn checks(name: &str) -> Result<&'static [TestCheck], String> {
-    let named = TestCheck::ALL.chunks(1).find(|one| one[0].name() == name.trim());
-    named
-        .or((name == "all").then_some(TestCheck::ALL))
-        .ok_or_else(|| format!("choose `all`, or from {}", listed(TestCheck::ALL)))
+    if name == "all" {
+        return Ok(TestCheck::ALL);
+    }
+    match TestCheck::ALL.iter().find(|check| check.name() == name.trim()) {
+        Some(check) => Ok(std::slice::from_ref(check)),
+        None => Err(format!("choose `all`, or from {}", listed(TestCheck::ALL))),
+    }
 }
 
 pub(super) trait Switch {

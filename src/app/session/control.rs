@@ -4,15 +4,12 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{SessionLimits, Sessions, mail::STARTED};
-use crate::{
-    plan::error::{Error, ErrorKind, Result},
-    process::stop_tagged,
-};
+use crate::{Error, ErrorKind, Result, process::stop_tagged};
 
 impl Sessions {
     /// Starts a stopped session's agent afresh in its worktree, and delivers what has come for it meanwhile.
     pub(crate) async fn start(&self, name: &str, limits: SessionLimits) -> Result<()> {
-        let alone = self.repository.lock("sessions").await?;
+        let lock = self.repository.lock("sessions").await?;
         let session = self.find(name).await?;
         if !self.is_running(&session).await? {
             self.check_room(limits).await?;
@@ -20,7 +17,7 @@ impl Sessions {
             self.update(name, |session| session.ready_by = Timestamp::now() + STARTED).await?;
             self.launch(&session).await?;
         }
-        drop(alone);
+        drop(lock);
         let launched = Instant::now();
         self.deliver(&session).await?;
         self.confirm_start(&session, launched).await

@@ -7,13 +7,7 @@ use std::{fs, path::PathBuf, time::Duration};
 use tokio::time::{Instant, sleep};
 
 use super::{Session, Sessions};
-use crate::{
-    plan::{
-        error::{Error, ErrorKind, Result},
-        secrets::Secrets,
-    },
-    store::secrets,
-};
+use crate::{Error, ErrorKind, Result, plan::secrets::Secrets, store::secrets};
 
 /// How long a new agent is watched for a failure.
 const WATCHED: Duration = Duration::from_secs(1);
@@ -25,15 +19,14 @@ impl Sessions {
         while self.failure(session).is_none() && launched.elapsed() < WATCHED {
             sleep(POLL).await;
         }
-        self.failure(session).map_or(Ok(()), |failure| {
-            let message = format!("the agent of session '{}' {failure}", session.name);
-            Err(Error::new(ErrorKind::Environment, message).with_hint(
-                "mend that and run `planloom sessions start`, or else `planloom sessions remove`",
-            ))
-        })
+        let Some(failure) = self.failure(session) else { return Ok(()) };
+        let message = format!("the agent of session '{}' {failure}", session.name);
+        Err(Error::new(ErrorKind::Environment, message).with_hint(
+            "mend that and run `planloom sessions start`, or else `planloom sessions remove`",
+        ))
     }
 
-    /// It reads as the end of "the agent …".
+    /// How the agent failed, if it did, as the rest of a sentence that starts "the agent".
     pub(super) fn failure(&self, session: &Session) -> Option<String> {
         let kept =
             Secrets::among(secrets::inherited()).hide(&fs::read(self.failure_file(session)).ok()?);

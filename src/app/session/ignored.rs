@@ -3,7 +3,7 @@
 use std::{fs, io::Write, path::Path};
 
 use super::guide;
-use crate::plan::error::{Error, Result};
+use crate::{Error, Result};
 
 /// Writes each of `files` that is not there, with a file that has git ignore them.
 pub(super) fn write_guides<const N: usize>(root: &Path, files: [(&str, &str); N]) -> Result<()> {

@@ -1,21 +1,23 @@
 //! What a session's agent is started with: its files, its variables and its command.
 
-use std::{fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::{
     Session, Sessions, guide,
     ignored::{write_guides, write_ignored},
 };
 use crate::{
+    Error, Result, Settings, StrategyDecision,
     agent::preset::{Call, preset},
+    app::json::to_value,
     changeset::sandbox::ENVIRONMENT_SCRIPT,
-    plan::{
-        decision::StrategyDecision,
-        error::{Error, Result},
-        record::Settings,
-    },
     process::{Tmux, tag_variable},
     store::private,
 };
@@ -30,10 +32,10 @@ impl Sessions {
             write_guides(&session.worktree, [task, (guide::REPORTING_FILE, guide::REPORTING)])?;
         }
         let folder = self.folder(session);
-        let [prompt, servers, script] =
-            ["prompt.md", "mcp.json", "start.sh"].map(|name| folder.join(name));
-        let server = json!({ "command": text(&planloom()?), "args": ["mcp"] });
-        let config = json!({ "mcpServers": { "planloom": server } }).to_string();
+        let prompt = folder.join("prompt.md");
+        let servers = folder.join("mcp.json");
+        let script = folder.join("start.sh");
+        let config = mcp_config()?;
         if let Some(file) = mcp_file(&session.settings) {
             write_ignored(&session.worktree.join(file), &config)?;
         }
@@ -71,7 +73,8 @@ impl Sessions {
 
     /// The shell command that becomes its agent, with planloom's MCP server connected.
     pub(super) fn agent_command(&self, session: &Session) -> Result<String> {
-        let (settings, step) = (&session.settings, StrategyDecision::new("1", ""));
+        let settings = &session.settings;
+        let step = StrategyDecision::new("1", "");
         let Some(call) = Call::of(settings, &step)? else {
             return settings.agent_cmd.clone().ok_or_else(|| {
                 Error::validation("no agent is set for the session")
@@ -84,10 +87,11 @@ impl Sessions {
                 call.name
             )));
         }
-        let (folder, planloom) = (self.folder(session), json!(text(&planloom()?)).to_string());
+        let folder = self.folder(session);
+        let planloom = Value::from(text(&planloom()?)).to_string();
         let own = ["PLANLOOM_HOME", SESSION_VARIABLE].into_iter();
         let names = Tmux::variable_names(own.chain(self.store.as_ref().map(|it| it.0)));
-        let names = json!(names).to_string();
+        let names = to_value(names).to_string();
         let fill = |word: &String| {
             let word = word.replace("{mcp_config}", &text(&folder.join("mcp.json")));
             word.replace("{planloom}", &planloom).replace("{variables}", &names)
@@ -105,6 +109,22 @@ pub(super) fn is_planlooms(path: &str, settings: &Settings) -> bool {
     guide::OWN_FILES.contains(&path) || mcp_file(settings).is_some_and(is_for_mcp)
 }
 
+/// The file that tells an agent how to start planloom's MCP server.
+fn mcp_config() -> Result<String> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Config {
+        mcp_servers: BTreeMap<&'static str, Server>,
+    }
+    #[derive(Serialize)]
+    struct Server {
+        command: String,
+        args: [&'static str; 1],
+    }
+    let server = Server { command: text(&planloom()?), args: ["mcp"] };
+    Ok(to_value(Config { mcp_servers: BTreeMap::from([("planloom", server)]) }).to_string())
+}
+
 fn mcp_file(settings: &Settings) -> Option<&String> {
     preset(settings, settings.agent.as_ref()?).ok()?.mcp_file.as_ref()
 }
@@ -113,7 +133,7 @@ fn opening(session: &Session) -> String {
     guide::opening(&session.name, session.parent.as_deref(), !session.instructions.is_empty())
 }
 
-fn planloom() -> Result<std::path::PathBuf> {
+fn planloom() -> Result<PathBuf> {
     std::env::current_exe().map_err(Error::io("find", Path::new("this program")))
 }
 

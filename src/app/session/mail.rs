@@ -6,10 +6,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::{Message, Session, Sessions, record};
-use crate::plan::{
-    error::{Error, Result},
-    text::printable,
-};
+use crate::{Error, Result, plan::text::printable};
 
 const MAX_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(250);
@@ -17,7 +14,7 @@ const POLL: Duration = Duration::from_millis(250);
 const STILL: Duration = Duration::from_millis(1000);
 /// How long a command that has printed nothing is given to start.
 const BLANK: Duration = Duration::from_secs(3);
-/// Or else once it is this old.
+/// An agent is taken to be ready once it is this old, whatever its screen shows.
 pub(super) const STARTED: Duration = Duration::from_secs(15);
 
 impl Sessions {
@@ -38,7 +35,7 @@ impl Sessions {
         self.refuse_secrets("the message", text).await?;
         let parts = [name, sender, text].map(str::to_owned);
         let number =
-            self.notebook.write(move |db| record::post(db, parts, Timestamp::now())).await?;
+            self.database.write(move |db| record::post(db, parts, Timestamp::now())).await?;
         self.deliver(&session).await?;
         let stored = self.inbox(name, number - 1).await?.into_iter().next();
         stored.ok_or_else(|| Error::validation(format!("session '{name}' was removed meanwhile")))
@@ -57,7 +54,8 @@ impl Sessions {
         after: i64,
         limit: Duration,
     ) -> Result<Vec<Message>> {
-        let (session, start) = (self.find(name).await?, Instant::now());
+        let session = self.find(name).await?;
+        let start = Instant::now();
         loop {
             let is_running = self.is_running(&session).await?;
             let sent = self.messages("sender = ?2", name, after).await?;
@@ -71,26 +69,26 @@ impl Sessions {
     /// Pastes each message that waits, in order. Only one process does so at a time, so none interleave.
     pub(super) async fn deliver(&self, session: &Session) -> Result<()> {
         let name = &session.name;
-        let _alone = self.repository.lock(&format!("mail-{}", session.pane())).await?;
+        let _lock = self.repository.lock(&format!("mail-{}", session.pane())).await?;
         let waiting = self.messages("session = ?2 AND NOT is_delivered", name, 0).await?;
         if waiting.is_empty() || !self.is_running(session).await? {
             return Ok(());
         }
         // Whoever held the lock before may have seen its agent become ready.
-        self.let_start(&self.find(name).await?).await?;
+        self.wait_until_ready(&self.find(name).await?).await?;
         for Message { number, sender, text, .. } in waiting {
             // A control character would act as a key, or end the paste early.
             let pasted = printable(&format!("[From: {sender}] {}", text.replace("\r\n", "\n")));
             if !self.tmux.submit(&session.pane(), &pasted).await? {
                 break;
             }
-            self.notebook.write(move |db| record::mark_delivered(db, number)).await?;
+            self.database.write(move |db| record::mark_delivered(db, number)).await?;
         }
         Ok(())
     }
 
     /// A program that takes over its terminal discards whatever was typed before.
-    async fn let_start(&self, session: &Session) -> Result<()> {
+    async fn wait_until_ready(&self, session: &Session) -> Result<()> {
         // A preset's program always draws something. A command of the user's own need not.
         let blank_from = session.ready_by - STARTED + BLANK;
         let may_be_blank = || session.settings.agent.is_none() && Timestamp::now() >= blank_from;
@@ -115,6 +113,6 @@ impl Sessions {
         after: i64,
     ) -> Result<Vec<Message>> {
         let name = name.to_owned();
-        self.notebook.read(move |db| record::messages(db, condition, &name, after)).await
+        self.database.read(move |db| record::messages(db, condition, &name, after)).await
     }
 }

@@ -4,18 +4,12 @@ use std::sync::Arc;
 
 use super::{Session, Sessions, guide::OWN_FILES};
 use crate::{
-    changeset::{ChangesetStore, screen::Screen},
-    engine::Engine,
-    git::{apply::FilesApplier, changesets::GitChangesetStore, repository::Repository},
-    lifecycle::{Phase, Plan, State},
-    plan::{
-        decision::StrategyDecision,
-        error::{Error, ErrorKind, Result},
-        id::PlanId,
-        record::{ApprovalPoint, Changeset, Edit, Goal, Judgement, PlanSpec, Revision, Settings},
-        secrets::Secrets,
-        text::excerpt,
-    },
+    ApprovalPoint, Changeset, ChangesetStore, Edit, Engine, Error, ErrorKind, GitChangesetStore,
+    Goal, Judgement, Phase, Plan, PlanId, PlanSpec, Repository, Result, Revision, Settings, State,
+    StrategyDecision,
+    changeset::screen::Screen,
+    git::apply::FilesApplier,
+    plan::{secrets::Secrets, text::excerpt},
 };
 
 const STEP: &str = "1";
@@ -23,18 +17,16 @@ const STEP: &str = "1";
 impl Sessions {
     /// The work that a session has not merged, as a patch.
     pub(crate) async fn diff(&self, name: &str) -> Result<Vec<u8>> {
-        self.pins().diff(&self.unmerged(&self.settled(name).await?).await?).await
+        self.pins().diff(&self.unmerged(&self.find_up_to_date(name).await?).await?).await
     }
 
     /// Readies the plan by which a child is merged: its first, or a new one if that has ended and there is more.
     pub(crate) async fn plan_to_merge(&self, name: &str) -> Result<PlanId> {
-        let _alone = self.repository.lock("sessions").await?;
-        let session = self.settled(name).await?;
+        let _lock = self.repository.lock("sessions").await?;
+        let session = self.find_up_to_date(name).await?;
         self.parent_of(&session).await?;
-        let (state, work) = (
-            self.plan_of(&session).await?.map(|it| it.state()),
-            self.all_unmerged(&session).await?,
-        );
+        let state = self.plan_of(&session).await?.map(|it| it.state());
+        let work = self.all_unmerged(&session).await?;
         match state {
             Some(State::Applied) if work.is_empty() => Ok(session.plan),
             _ if work.is_empty() => Err(Error::new(
@@ -46,7 +38,8 @@ impl Sessions {
             _ => {
                 let plan =
                     self.open_plan(&session, self.repository.on_head(work.input).await?).await?;
-                self.update(name, move |session| session.plan = plan).await.map(|()| plan)
+                self.update(name, move |session| session.plan = plan).await?;
+                Ok(plan)
             }
         }
     }
@@ -57,14 +50,15 @@ impl Sessions {
         name: &str,
         change: impl Fn(&mut Settings) + Send + Sync + 'static,
     ) -> Result<Plan> {
-        let session = self.settled(name).await?;
+        let session = self.find_up_to_date(name).await?;
         let parent = self.parent_of(&session).await?.files().await?;
         // An earlier merge may have written files that the parent ignores, and has not deleted.
         let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
         let parent = parent.tracking(&session.base, &scratch.path().join("index")).await?;
         let secrets = self.secrets().await?;
         let engine = self.engine_on(&parent, secrets.clone())?;
-        let (plan, work) = (engine.plan(session.plan).await?, self.all_unmerged(&session).await?);
+        let plan = engine.plan(session.plan).await?;
+        let work = self.all_unmerged(&session).await?;
         // A merge that has begun to write is finished first, and one that was approved is not asked for again.
         let has_passed = plan.verdict().is_some_and(|it| it.judgement() == Judgement::Passed);
         let is_approved = plan.state() == State::Queued
@@ -82,7 +76,9 @@ impl Sessions {
                 .await?;
         }
         let merged = engine.run_with(plan.id(), move |_, settings| change(settings)).await?;
-        self.settled(name).await.map(|_| merged)
+        // This moves the session's base up to what has just been merged.
+        self.find_up_to_date(name).await?;
+        Ok(merged)
     }
 
     /// A plan of one step, which waits for the session's work on top of `base`.
@@ -121,8 +117,8 @@ impl Sessions {
         }
     }
 
-    /// The session, once its record has taken in any merge that has landed.
-    pub(super) async fn settled(&self, name: &str) -> Result<Session> {
+    /// The session, with its base moved up to any merge that has landed.
+    pub(super) async fn find_up_to_date(&self, name: &str) -> Result<Session> {
         let session = self.find(name).await?;
         let applied = self.plan_of(&session).await?.filter(|plan| plan.state() == State::Applied);
         let merged = applied.as_ref().and_then(result).map(|work| work.output.clone());
@@ -136,13 +132,15 @@ impl Sessions {
 
     /// Its unmerged work, unless some is in an inner repository, whose files no changeset holds.
     pub(super) async fn all_unmerged(&self, session: &Session) -> Result<Changeset> {
-        let (files, work) = (session.files().await?, self.unmerged(session).await?);
+        let files = session.files().await?;
+        let work = self.unmerged(session).await?;
         let mut changes = files.changes(&work.input, &work.output).await?.into_iter();
         let moved = changes.find(|it| it.new.as_ref().is_some_and(|entry| !entry.is_file()));
         let Some(inner) = moved.map(|it| it.path).or(files.unclean_submodule().await?) else {
             return Ok(work);
         };
-        let (name, inner) = (&session.name, files.root().join(inner));
+        let name = &session.name;
+        let inner = files.root().join(inner);
         let message =
             format!("session '{name}' has work in {}, a repository of its own", inner.display());
         Err(Error::new(ErrorKind::Plan, message).with_hint(

@@ -1,4 +1,4 @@
-//! Sessions and their inboxes, as the notebook keeps them.
+//! Sessions and their inboxes, as the local database keeps them.
 
 use std::path::PathBuf;
 
@@ -6,10 +6,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Error, OptionalExtension, Result, Row, params};
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{
-    id::{PlanId, TreeId},
-    record::Settings,
-};
+use crate::{ErrorKind, PlanId, Repository, Settings, TreeId};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Session {
@@ -37,6 +34,17 @@ impl Session {
     pub(super) fn pane(&self) -> String {
         self.id.to_string().replace('-', "")
     }
+
+    /// Its worktree, as a repository.
+    pub(super) async fn files(&self) -> crate::Result<Repository> {
+        if self.worktree.join(".git").exists() {
+            return Repository::discover(&self.worktree).await;
+        }
+        let name = &self.name;
+        let worktree = self.worktree.display();
+        let gone = format!("the worktree of session '{name}' is gone from {worktree}");
+        Err(crate::Error::new(ErrorKind::Environment, gone))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -60,13 +68,16 @@ pub(super) fn find(db: &Connection, name: &str) -> Result<Option<Session>> {
 }
 
 fn session(row: &Row<'_>) -> Result<Session> {
-    serde_json::from_str(&row.get::<_, String>(0)?).map_err(unfit)
+    serde_json::from_str(&row.get::<_, String>(0)?).map_err(conversion_error)
 }
 
 pub(super) fn save(db: &Connection, session: &Session) -> Result<()> {
     let save = "INSERT INTO sessions (name, record) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET record = ?2";
-    db.execute(save, params![session.name, serde_json::to_string(session).map_err(unfit)?])
-        .map(drop)
+    db.execute(
+        save,
+        params![session.name, serde_json::to_string(session).map_err(conversion_error)?],
+    )
+    .map(drop)
 }
 
 pub(super) fn update(db: &Connection, name: &str, change: impl FnOnce(&mut Session)) -> Result<()> {
@@ -111,6 +122,6 @@ pub(super) fn mark_delivered(db: &Connection, number: i64) -> Result<()> {
     db.execute("UPDATE messages SET is_delivered = true WHERE number = ?", [number]).map(drop)
 }
 
-fn unfit(cause: serde_json::Error) -> Error {
+fn conversion_error(cause: serde_json::Error) -> Error {
     Error::ToSqlConversionFailure(cause.into())
 }

@@ -5,18 +5,12 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use super::{
-    Session, Sessions, guide, ignored::write_guides, launch::is_planlooms, mail::STARTED, record,
+    Session, SessionState, Sessions, guide, ignored::write_guides, launch::is_planlooms,
+    mail::STARTED, record,
 };
 use crate::{
-    changeset::ChangesetStore,
-    git::{changesets::GitChangesetStore, sandbox::GitSandbox},
-    import::MAX_PLAN_BYTES,
-    plan::{
-        error::{Error, ErrorKind, Result},
-        id::PlanId,
-        record::Settings,
-        text::listed,
-    },
+    ChangesetStore, Error, ErrorKind, GitChangesetStore, GitSandbox, MAX_PLAN_BYTES, PlanId,
+    Result, Settings, plan::text::listed,
 };
 
 const LONGEST_NAME: usize = 4096;
@@ -53,7 +47,7 @@ impl Sessions {
         settings.validate()?;
         self.refuse_secrets("the session's task", &format!("{name}\n{instructions}")).await?;
         // This also keeps `git worktree add` from racing with itself.
-        let alone = self.repository.lock("sessions").await?;
+        let lock = self.repository.lock("sessions").await?;
         if self.find(&name).await.is_ok() {
             return Err(Error::new(ErrorKind::Plan, format!("Session '{name}' already exists"))
                 .with_hint(
@@ -105,15 +99,17 @@ impl Sessions {
         self.pins().pin(id, &session.base).await?;
         session.plan = self.open_plan(&session, start).await?;
         let saved = session.clone();
-        self.notebook.write(move |db| record::save(db, &saved)).await?;
+        self.database.write(move |db| record::save(db, &saved)).await?;
         self.launch(&session).await?;
-        drop(alone);
-        self.confirm_start(&session, Instant::now()).await.map(|()| session)
+        drop(lock);
+        self.confirm_start(&session, Instant::now()).await?;
+        Ok(session)
     }
 
     pub(super) async fn check_room(&self, limits: SessionLimits) -> Result<()> {
-        if self.list().await?.iter().filter(|(_, is_running)| *is_running).count() < limits.running
-        {
+        let all = self.list().await?;
+        let running = all.iter().filter(|it| it.state == SessionState::Running).count();
+        if running < limits.running {
             return Ok(());
         }
         Err(Error::new(
@@ -125,10 +121,11 @@ impl Sessions {
 
     /// Stops a session and forgets it, unless that would lose work.
     pub(crate) async fn remove(&self, name: &str) -> Result<()> {
-        let _alone = self.repository.lock("sessions").await?;
-        let (session, all) = (self.settled(name).await?, self.list().await?);
-        let children = all.iter().filter(|(it, _)| it.parent.as_deref() == Some(name));
-        let children = Vec::from_iter(children.map(|(child, _)| &child.name));
+        let _lock = self.repository.lock("sessions").await?;
+        let session = self.find_up_to_date(name).await?;
+        let all = self.list().await?;
+        let children = all.iter().filter(|it| it.session.parent.as_deref() == Some(name));
+        let children: Vec<_> = children.map(|child| &child.session.name).collect();
         if !children.is_empty() {
             let message = format!("session '{name}' still has the children {}", listed(&children));
             return Err(Error::new(ErrorKind::Plan, message).with_hint("remove those first"));
@@ -150,7 +147,7 @@ impl Sessions {
         }
         self.forget_failure(&session);
         self.pins().release(session.id, &[]).await?;
-        self.notebook.write(move |db| record::remove(db, &session.name)).await
+        self.database.write(move |db| record::remove(db, &session.name)).await
     }
 
     /// Refuses to remove a child's worktree while it holds work that is nowhere else.

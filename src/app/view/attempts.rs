@@ -1,24 +1,23 @@
 //! What attempts consumed and said, and when the next is due.
 
-use crate::{
-    lifecycle::{Phase, Plan, StepMove, StepProgress},
-    plan::{record::Usage, text::excerpt},
-};
+use crate::{Phase, Plan, StepMove, StepProgress, Usage, plan::text::excerpt};
 
-/// What the attempt that this move ends consumed, and its closing message.
-pub(crate) fn account(step_move: &StepMove) -> (Option<Usage>, Option<&str>) {
-    let summary = match step_move {
+/// The closing message of the attempt that this move ends.
+pub(crate) fn closing_message(step_move: &StepMove) -> Option<&str> {
+    match step_move {
         StepMove::Finished(result) => result.outcome.summary(),
         StepMove::Failed { failure, .. } => failure.summary.as_deref(),
         _ => None,
-    };
-    (step_move.usage(), summary)
+    }
 }
 
-/// That account, as the end of a line.
+/// What that attempt consumed, and its closing message if it succeeded, as the end of a line.
 pub(super) fn postscript(step_move: &StepMove) -> String {
-    let (usage, summary) = account(step_move);
-    in_words(usage, summary.filter(|_| matches!(step_move, StepMove::Finished(_))))
+    let summary = match step_move {
+        StepMove::Finished(result) => result.outcome.summary(),
+        _ => None,
+    };
+    in_words(step_move.usage(), summary)
 }
 
 /// The closing message of the step's latest attempt that ended.
@@ -37,14 +36,18 @@ pub(super) fn in_words(usage: Option<Usage>, summary: Option<&str>) -> String {
 }
 
 /// A line for each of the first steps that wait for their next attempt.
-pub(super) fn waits(plan: &Plan) -> impl Iterator<Item = String> {
-    let lines = plan.steps().filter_map(|(decision, step)| {
-        let (due, why) = (step.retry_at?, excerpt(&step.last_failure.as_ref()?.message));
+pub(super) fn waits(plan: &Plan) -> Vec<String> {
+    let mut lines = Vec::new();
+    if plan.phase() == Phase::Strategize
+        && let Some(due) = plan.deferred
+    {
+        lines.push(format!("  the strategist waits until {due:.0}"));
+    }
+    let steps = plan.steps().filter_map(|(decision, step)| {
+        let due = step.retry_at?;
+        let why = excerpt(&step.last_failure.as_ref()?.message);
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))
     });
-    let strategist = plan
-        .deferred
-        .filter(|_| plan.phase() == Phase::Strategize)
-        .map(|due| format!("  the strategist waits until {due:.0}"));
-    strategist.into_iter().chain(lines.take(20))
+    lines.extend(steps.take(20));
+    lines
 }

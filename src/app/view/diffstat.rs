@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt};
 
 use serde::Serialize;
 
-use crate::plan::{record::Changeset, text::counted};
+use crate::{Changeset, plan::text::counted};
 
 pub(crate) type Diffstats = HashMap<Changeset, Diffstat>;
 
@@ -18,7 +18,8 @@ pub(crate) struct Diffstat {
 impl Diffstat {
     /// Reads a patch in git's format.
     pub(crate) fn of(patch: &[u8]) -> Self {
-        let (mut stat, mut in_hunk) = (Self::default(), false);
+        let mut stat = Self::default();
+        let mut in_hunk = false;
         for line in patch.split(|byte| *byte == b'\n') {
             if let Some(names) = line.strip_prefix(b"diff --git ") {
                 let names = String::from_utf8_lossy(names);
@@ -26,10 +27,13 @@ impl Diffstat {
                 stat.files
                     .push(new.map_or(&*names, |(_, new)| new.trim_end_matches('"')).to_owned());
                 in_hunk = false;
+            } else if line.starts_with(b"@@") {
+                in_hunk = true;
+            } else if in_hunk && line.starts_with(b"+") {
+                stat.added += 1;
+            } else if in_hunk && line.starts_with(b"-") {
+                stat.removed += 1;
             }
-            in_hunk |= line.starts_with(b"@@");
-            stat.added += usize::from(in_hunk && line.starts_with(b"+"));
-            stat.removed += usize::from(in_hunk && line.starts_with(b"-"));
         }
         stat
     }

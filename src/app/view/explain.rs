@@ -2,16 +2,12 @@
 
 use super::{
     Diffstats, StepHistory,
-    history::{Attempted, spent, totals},
+    history::{AttemptRecord, spent, totals},
     shown_state,
 };
 use crate::{
-    lifecycle::{Plan, StepState},
-    plan::{
-        decision::{Role, StrategyDecision},
-        id::StepKey,
-        text::{excerpt, listed},
-    },
+    Plan, Role, StepKey, StepState, StrategyDecision,
+    plan::text::{excerpt, listed},
 };
 
 /// Why the step exists, what it started from, each attempt, and what depends on it.
@@ -21,7 +17,8 @@ pub(crate) fn explanation(
     step: &StepHistory,
     stats: &Diffstats,
 ) -> Vec<String> {
-    let (decision, progress) = (&step.decision, step.progress(plan));
+    let decision = &step.decision;
+    let progress = step.progress(plan);
     let state = progress.map(|progress| shown_state(progress, interrupted));
     let shown = state.map_or("dropped from the plan".to_owned(), |state| state.to_string());
     let mut lines = vec![format!("Step {}: {} [{shown}]", decision.key, decision.title)];
@@ -79,8 +76,10 @@ fn start(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
     let base = plan.first_base().map(|base| format!("the commit {:.12}", base.commit));
     let before = plan.tree().ancestors(step.key.as_str());
     let before = Vec::from_iter(before.iter().filter(|it| !it.skipped).map(|it| &it.key));
-    let results = (!before.is_empty()).then(|| format!("the results of {}", listed(&before)));
-    let lines: Vec<_> = base.into_iter().chain(results).collect();
+    let mut lines = Vec::from_iter(base);
+    if !before.is_empty() {
+        lines.push(format!("the results of {}", listed(&before)));
+    }
     if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }
 }
 
@@ -101,25 +100,32 @@ fn story(step: &StepHistory, is_running: bool, stats: &Diffstats) -> Vec<String>
     if lines.is_empty() { vec!["none yet".to_owned()] } else { lines }
 }
 
-fn details(attempt: &Attempted, now: &StrategyDecision, stats: &Diffstats) -> Vec<String> {
+fn details(attempt: &AttemptRecord, now: &StrategyDecision, stats: &Diffstats) -> Vec<String> {
     let then = &attempt.decision;
-    let was = (then.version != now.version || then.wording() != now.wording()).then(|| {
+    let mut lines = Vec::new();
+    if then.version != now.version || then.wording() != now.wording() {
         let said = then.shell.iter().chain(&then.guidance).map(|it| format!("; {}", excerpt(it)));
-        format!("superseded; it was: {}{}", excerpt(&then.title), said.collect::<String>())
-    });
-    let changed =
-        attempt.changeset().and_then(|it| stats.get(it)).map(|stat| match &stat.files[..] {
+        let said: String = said.collect();
+        lines.push(format!("superseded; it was: {}{said}", excerpt(&then.title)));
+    }
+    if let Some(stat) = attempt.changeset().and_then(|it| stats.get(it)) {
+        lines.push(match &stat.files[..] {
             [] => "changed nothing".to_owned(),
             files => format!("changed {stat}: {}", listed(files)),
         });
-    let took = attempt.took().map(|_| format!("took {}", spent(totals([attempt]))));
-    let said = attempt.summary().filter(|it| !it.is_empty()).map(|said| format!("said: {said}"));
-    [was, changed, took, said].into_iter().flatten().collect()
+    }
+    if attempt.end.is_some() {
+        lines.push(format!("took {}", spent(totals([attempt]))));
+    }
+    if let Some(said) = attempt.summary().filter(|it| !it.is_empty()) {
+        lines.push(format!("said: {said}"));
+    }
+    lines
 }
 
 fn dependents(plan: &Plan, key: &StepKey) -> Vec<String> {
-    let (all, declared) =
-        (plan.tree().dependents(key.as_str()), plan.tree().declared_dependents(key.as_str()));
+    let all = plan.tree().dependents(key.as_str());
+    let declared = plan.tree().declared_dependents(key.as_str());
     let (needing, following): (Vec<_>, Vec<_>) =
         all.iter().map(|it| &it.key).partition(|it| declared.contains(it));
     let groups = [("declared to need it", needing), ("built on it", following)];

@@ -2,14 +2,11 @@
 
 use super::{
     History,
-    history::{Attempted, spent, totals},
+    history::{AttemptRecord, spent, totals},
 };
 use crate::{
-    lifecycle::{Impact, Plan},
-    plan::{
-        id::StepKey,
-        text::{excerpt, listed},
-    },
+    Impact, Plan, StepKey,
+    plan::text::{excerpt, listed},
 };
 
 /// What a correction did, as lines of a summary.
@@ -24,12 +21,12 @@ pub(crate) fn last_time<'a>(
     plan: &Plan,
     history: &'a History,
     key: &StepKey,
-) -> Option<&'a Attempted> {
+) -> Option<&'a AttemptRecord> {
     history.attempts(plan.tree().get(key.as_str())?).iter().rfind(|attempt| attempt.end.is_some())
 }
 
 /// What a correction that leaves the plan as `corrected` would do, and what that cost last time.
-pub(crate) fn forecast(corrected: &Plan, impact: &Impact, history: &History) -> Vec<String> {
+pub(crate) fn forecast_lines(corrected: &Plan, impact: &Impact, history: &History) -> Vec<String> {
     let last = |key| last_time(corrected, history, key);
     let mut lines = vec!["This correction would run:".to_owned()];
     lines.extend(impact.rerun.iter().map(|key| {
@@ -45,8 +42,9 @@ pub(crate) fn forecast(corrected: &Plan, impact: &Impact, history: &History) -> 
         }
     });
     let rest = impact_lines(&Impact { rerun: Vec::new(), ..impact.clone() });
-    lines
-        .extend((!rest.is_empty()).then(|| "With no agent or command, these would be:".to_owned()));
+    if !rest.is_empty() {
+        lines.push("With no agent or command, these would be:".to_owned());
+    }
     lines.extend(rest);
     lines.push(
         "That assumes that each re-run differs and each replay is clean. Nothing was changed."

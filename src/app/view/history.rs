@@ -4,15 +4,10 @@ use std::{collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{attempts::account, narrate};
+use super::{attempts::closing_message, narrate};
 use crate::{
-    lifecycle::{Event, Plan, Recorded, StepMove, StepProgress},
-    plan::{
-        decision::StrategyDecision,
-        error::Result,
-        id::{PlanId, StepKey},
-        record::{Changeset, Usage},
-    },
+    Changeset, Event, Plan, PlanId, Recorded, Result, StepKey, StepMove, StepProgress,
+    StrategyDecision, Usage,
 };
 
 /// Folds `log`, and shows `visit` each entry with the plan as that entry leaves it.
@@ -39,7 +34,7 @@ pub(crate) struct History(HashMap<StepKey, StepHistory>);
 pub(crate) struct StepHistory {
     /// The step, as it last stood.
     pub(crate) decision: StrategyDecision,
-    pub(crate) attempts: Vec<Attempted>,
+    pub(crate) attempts: Vec<AttemptRecord>,
     /// Whatever else happened to it, in words: corrections, approvals, replays and conflicts.
     pub(crate) notes: Vec<Note>,
 }
@@ -54,7 +49,7 @@ pub(crate) struct Note {
 
 /// One attempt of a step.
 #[derive(Clone)]
-pub(crate) struct Attempted {
+pub(crate) struct AttemptRecord {
     pub(crate) number: u32,
     /// The step as it stood then, which a correction may have superseded since.
     pub(crate) decision: StrategyDecision,
@@ -67,11 +62,11 @@ impl History {
     /// The plan that `log` leaves, and its history.
     pub(crate) fn of(id: PlanId, log: &[Recorded]) -> Result<(Plan, Self)> {
         let mut history = Self::default();
-        let plan = replay_each(id, log, |plan, entry| history.take(plan, entry))?;
+        let plan = replay_each(id, log, |plan, entry| history.record(plan, entry))?;
         Ok((plan, history))
     }
 
-    fn take(&mut self, plan: &Plan, entry: &Recorded) {
+    fn record(&mut self, plan: &Plan, entry: &Recorded) {
         let key = entry.event.step().map(StepKey::as_str);
         let Some((decision, progress)) =
             key.and_then(|key| plan.tree().get(key).zip(plan.step(key)))
@@ -87,7 +82,7 @@ impl History {
             .last_mut()
             .filter(|it| it.end.is_none() && it.number >= progress.attempts);
         match (&entry.event, open) {
-            (Event::Step(_, StepMove::Started), _) => step.attempts.push(Attempted {
+            (Event::Step(_, StepMove::Started), _) => step.attempts.push(AttemptRecord {
                 number: progress.attempts,
                 decision: decision.clone(),
                 started: entry.at,
@@ -104,19 +99,20 @@ impl History {
             }
             (Event::Step(_, StepMove::Reviewing), _) => {}
             _ => {
-                let (after, text) = (step.attempts.len(), narrate(plan, entry));
+                let after = step.attempts.len();
+                let text = narrate(plan, entry);
                 step.notes.push(Note { after, at: entry.at, text });
             }
         }
     }
 
     /// The attempts of one of the plan's steps.
-    pub(crate) fn attempts(&self, step: &StrategyDecision) -> &[Attempted] {
+    pub(crate) fn attempts(&self, step: &StrategyDecision) -> &[AttemptRecord] {
         self.0.get(step.lineage()).map_or(&[], |step| &step.attempts)
     }
 
-    /// Whether anything has happened to the step, which is not so of one that its file had ticked.
-    pub(super) fn was_steered(&self, step: &StrategyDecision) -> bool {
+    /// Whether the log has any event for the step. One that was already ticked in its file has none.
+    pub(super) fn has_events(&self, step: &StrategyDecision) -> bool {
         self.0.contains_key(step.lineage())
     }
 
@@ -165,11 +161,11 @@ impl StepHistory {
     }
 
     pub(crate) fn changesets(&self) -> impl Iterator<Item = &Changeset> {
-        self.attempts.iter().filter_map(Attempted::changeset)
+        self.attempts.iter().filter_map(AttemptRecord::changeset)
     }
 }
 
-impl Attempted {
+impl AttemptRecord {
     pub(crate) fn how(&self) -> Option<&StepMove> {
         self.end.as_ref().map(|(_, how)| how)
     }
@@ -184,7 +180,7 @@ impl Attempted {
 
     /// Its actor's closing message.
     pub(crate) fn summary(&self) -> Option<&str> {
-        account(self.how()?).1
+        closing_message(self.how()?)
     }
 
     pub(crate) fn changeset(&self) -> Option<&Changeset> {
@@ -218,9 +214,10 @@ impl Attempted {
 
 /// The time and the usage of `attempts`, in all.
 pub(crate) fn totals<'a>(
-    attempts: impl IntoIterator<Item = &'a Attempted>,
+    attempts: impl IntoIterator<Item = &'a AttemptRecord>,
 ) -> (Duration, Option<Usage>) {
-    let (mut time, mut usage) = (Duration::ZERO, None);
+    let mut time = Duration::ZERO;
+    let mut usage = None;
     for attempt in attempts {
         time += attempt.took().unwrap_or_default();
         Usage::tally(&mut usage, attempt.usage());

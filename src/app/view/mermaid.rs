@@ -4,7 +4,7 @@ use petgraph::Direction::Incoming;
 
 use super::shown_state;
 use crate::{
-    lifecycle::Plan,
+    Plan,
     plan::{decision::Edge, text::excerpt},
 };
 
@@ -19,14 +19,17 @@ const COLOURS: [(&str, &str); 6] = [
 
 /// A group is one small node. A declared dependency is a thick arrow, and a conflict a dotted one.
 pub(crate) fn mermaid(plan: &Plan, interrupted: bool) -> Vec<String> {
-    let (tree, mut lines) = (plan.tree(), vec!["flowchart TD".to_owned()]);
+    let tree = plan.tree();
+    let mut lines = vec!["flowchart TD".to_owned()];
     lines.extend(plan.steps().enumerate().map(|(node, (step, progress))| {
         let label = label(&format!("{} {}", step.key, excerpt(&step.title)));
         format!("    n{node}[\"{label}\"]:::{}", shown_state(progress, interrupted))
     }));
     let is_drawn = |node: &usize| tree.step(*node).is_some() || tree.after(*node).next().is_some();
     for node in tree.order().iter().copied().filter(is_drawn) {
-        lines.extend(tree.step(node).is_none().then(|| format!("    n{node}((\" \"))")));
+        if tree.step(node).is_none() {
+            lines.push(format!("    n{node}((\" \"))"));
+        }
         lines.extend(tree.edges(node, Incoming).map(|(before, edge)| {
             let arrow = match edge {
                 Edge::Declared => "==>",

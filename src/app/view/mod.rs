@@ -11,16 +11,16 @@ mod overview;
 mod report;
 
 pub(crate) use self::{
-    attempts::{account, last_summary},
+    attempts::{closing_message, last_summary},
     diffstat::{Diffstat, Diffstats},
     explain::explanation,
-    forecast::{forecast, impact_lines, last_time},
-    history::{Attempted, History, StepHistory, replay_each, spent, totals},
+    forecast::{forecast_lines, impact_lines, last_time},
+    history::{AttemptRecord, History, StepHistory, replay_each, spent, totals},
     mermaid::mermaid,
     narrate::narrate,
     overview::{
         checks, decision_tree, headline, last_lines, shown_state, standing, step_table, summary,
         tests, touched_tests,
     },
-    report::Report,
+    report::ReportWriter,
 };

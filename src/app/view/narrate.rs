@@ -2,13 +2,8 @@
 
 use super::{attempts::postscript, overview::warning};
 use crate::{
-    lifecycle::{Event, Phase, Plan, Recorded, StepMove, StepState},
-    plan::{
-        id::StepKey,
-        record::Edit,
-        retry::Retry,
-        text::{counted, excerpt},
-    },
+    Edit, Event, Phase, Plan, Recorded, Retry, StepKey, StepMove, StepState,
+    plan::text::{counted, excerpt},
 };
 
 /// What `entry` says, given the plan as it leaves it.

@@ -4,11 +4,9 @@ use std::collections::HashMap;
 
 use super::attempts::{in_words, last_summary, waits};
 use crate::{
-    lifecycle::{Phase, Plan, State, StepProgress, StepState},
-    plan::{
-        record::{ApprovalPoint, Changeset, Judgement, StepResult, Verdict},
-        text::{counted, excerpt, listed},
-    },
+    ApprovalPoint, Changeset, Judgement, Phase, Plan, State, StepProgress, StepResult, StepState,
+    Verdict,
+    plan::text::{counted, excerpt, listed},
 };
 
 /// The step's state, given that nothing of an interrupted plan is really running.
@@ -94,28 +92,27 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
 
 /// A result's warnings, as one.
 pub(super) fn warning(result: &StepResult) -> Option<String> {
-    (!result.warnings.is_empty()).then(|| result.warnings.join("; and "))
+    if result.warnings.is_empty() { None } else { Some(result.warnings.join("; and ")) }
 }
 
 /// Where the plan stands and why, in one line.
 pub(crate) fn headline(plan: &Plan) -> String {
-    let why = plan.error_details().map(|failure| match plan.approval() {
-        // The names of the tests are the news.
-        Some(approval) if approval.point == ApprovalPoint::Tests => {
-            failure.message.replace('\n', " ")
-        }
-        _ => excerpt(&failure.message),
-    });
-    let why = why.or_else(|| {
-        (plan.state() != State::Cancelled).then(|| format!("tests: {}", excerpt(&tests(plan))))
-    });
-    let (id, title) = (plan.id().short(), excerpt(&plan.spec().title));
-    let ending = why.map(|why| format!("; {why}")).unwrap_or_default();
+    let is_about_tests = plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests);
+    let ending = match plan.error_details() {
+        // The whole message is kept, since it names the changed tests.
+        Some(failure) if is_about_tests => format!("; {}", failure.message.replace('\n', " ")),
+        Some(failure) => format!("; {}", excerpt(&failure.message)),
+        None if plan.state() == State::Cancelled => String::new(),
+        None => format!("; tests: {}", excerpt(&tests(plan))),
+    };
+    let id = plan.id().short();
+    let title = excerpt(&plan.spec().title);
     format!("Plan {id} ({title}) is {}{ending}", standing(plan, false))
 }
 
 pub(crate) fn standing(plan: &Plan, interrupted: bool) -> String {
-    let (phase, state) = (plan.phase(), plan.state());
+    let phase = plan.phase();
+    let state = plan.state();
     let target = plan.settings().target.as_deref().unwrap_or("its target");
     let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
     match (phase, state) {
@@ -149,7 +146,7 @@ pub(crate) fn tests(plan: &Plan) -> String {
     }
 }
 
-pub(super) fn answer(judgement: Judgement) -> &'static str {
+pub(super) fn judgement_word(judgement: Judgement) -> &'static str {
     match judgement {
         Judgement::Passed => "passed",
         Judgement::Failed => "FAILED",
@@ -161,7 +158,7 @@ pub(super) fn answer(judgement: Judgement) -> &'static str {
 pub(crate) fn checks(verdict: &Verdict) -> Vec<String> {
     let mut lines = Vec::new();
     for check in &verdict.checks {
-        lines.push(format!("  {}: {}", check.name, answer(check.judgement)));
+        lines.push(format!("  {}: {}", check.name, judgement_word(check.judgement)));
         lines.extend(check.detail.lines().map(|line| format!("      {line}")));
         lines.extend(check.remedy.lines().map(|line| format!("      remedy: {line}")));
     }
@@ -188,9 +185,13 @@ pub(crate) fn touched_tests(verdict: &Verdict) -> Vec<String> {
 pub(crate) fn last_lines(output: &str) -> Vec<String> {
     const SHOWN: usize = 30;
     let lines: Vec<_> = output.trim_end().lines().collect();
-    let shown =
-        lines[lines.len().saturating_sub(SHOWN)..].iter().map(|line| format!("    | {line}"));
-    lines.first().map(|_| "  it ended with:".to_owned()).into_iter().chain(shown).collect()
+    if lines.is_empty() {
+        return Vec::new();
+    }
+    let last = &lines[lines.len().saturating_sub(SHOWN)..];
+    let mut shown = vec!["  it ended with:".to_owned()];
+    shown.extend(last.iter().map(|line| format!("    | {line}")));
+    shown
 }
 
 /// A line for each step, in file order.
@@ -234,17 +235,15 @@ pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
             step.key,
             excerpt(&step.title)
         ));
-        let reasons = step.alternatives.iter().map(|other| format!("not: {}", excerpt(other)));
-        let commands = step.shell.iter().map(|command| format!("shell: {command}"));
-        let commands =
-            commands.chain(step.checks.iter().map(|command| format!("check: {command}")));
-        let corrections = step.guidance.iter().map(|text| format!("corrected: {}", excerpt(text)));
-        let reasons = reasons.chain(commands).chain(corrections);
-        let reasons = (!step.rationale.is_empty())
-            .then(|| format!("why: {}", excerpt(&step.rationale)))
-            .into_iter()
-            .chain(reasons);
+        let mut reasons = Vec::new();
+        if !step.rationale.is_empty() {
+            reasons.push(format!("why: {}", excerpt(&step.rationale)));
+        }
+        reasons.extend(step.alternatives.iter().map(|other| format!("not: {}", excerpt(other))));
         // A command is shown whole, since this is what a person approves.
+        reasons.extend(step.shell.iter().map(|command| format!("shell: {command}")));
+        reasons.extend(step.checks.iter().map(|command| format!("check: {command}")));
+        reasons.extend(step.guidance.iter().map(|text| format!("corrected: {}", excerpt(text))));
         for reason in reasons {
             lines.extend(reason.lines().map(|line| format!("{indent}{below}    {line}")));
         }

@@ -4,22 +4,33 @@ use super::{
     Diffstats, History,
     history::{spent, totals},
     last_summary,
-    overview::{answer, standing, tests, warning},
+    overview::{judgement_word, standing, tests, warning},
     shown_state,
 };
 use crate::{
-    lifecycle::{Plan, StepMove, StepProgress, StepState},
-    plan::{
-        decision::{Role, StrategyDecision},
-        record::{Changeset, Judgement},
-        text::{counted, excerpt, fenced, head, listed, tail},
-    },
+    Changeset, Judgement, Plan, Role, StepMove, StepProgress, StepState, StrategyDecision,
+    plan::text::{counted, excerpt, fenced, head, listed, tail},
 };
 
 const SUMMARY_BYTES: usize = 600;
 const OUTPUT_BYTES: usize = 3000;
 
-pub(crate) struct Report<'a> {
+/// Why a step needs attention, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Concern {
+    Failed,
+    Blocked,
+    Retried,
+    Repair,
+    Skipped,
+    ByHand,
+    Corrected,
+    Denied,
+    NoChange,
+    Warning,
+}
+
+pub(crate) struct ReportWriter<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) interrupted: bool,
     pub(crate) history: &'a History,
@@ -28,13 +39,15 @@ pub(crate) struct Report<'a> {
     pub(crate) next: &'a str,
 }
 
-impl Report<'_> {
+impl ReportWriter<'_> {
     pub(crate) fn markdown(&self) -> Vec<String> {
         let plan = self.plan;
         let attempts = plan.steps().flat_map(|(step, _)| self.history.attempts(step));
         let mut attention =
             Vec::from_iter(self.attention().iter().map(|it| format!("- {}", escaped(it))));
-        attention.extend(attention.is_empty().then(|| "Nothing.".to_owned()));
+        if attention.is_empty() {
+            attention.push("Nothing.".to_owned());
+        }
         let blocks = [
             vec![format!("# {}", escaped(&excerpt(&plan.spec().title)))],
             vec![format!(
@@ -61,7 +74,9 @@ impl Report<'_> {
         let stopped = plan.error_details().filter(|failure| failure.step.is_none());
         let mut items =
             Vec::from_iter(stopped.map(|failure| format!("The plan stopped: {}", failure.message)));
-        items.extend(self.interrupted.then(|| "The plan was interrupted.".to_owned()));
+        if self.interrupted {
+            items.push("The plan was interrupted.".to_owned());
+        }
         let mut of_steps: Vec<_> = plan
             .steps()
             .flat_map(|(step, progress)| {
@@ -79,62 +94,79 @@ impl Report<'_> {
                 excerpt(&step.decision.title)
             )
         }));
-        items.extend(
-            plan.settlement().map(|_| "The work was fitted to a moved target by hand.".to_owned()),
-        );
+        if plan.settlement().is_some() {
+            items.push("The work was fitted to a moved target by hand.".to_owned());
+        }
         if let Some(verdict) = plan.verdict().filter(|it| !it.changed_tests.is_empty()) {
             items.push(format!("Changed tests: {}", verdict.changed_tests.join(", ")));
         }
-        let touched = plan.verdict().map(|it| &it.touched_tests).filter(|it| !it.is_empty());
-        items.extend(
-            touched
-                .map(|it| format!("Existing tests or test settings were changed: {}", listed(it))),
-        );
-        items.extend(
-            (!plan.is_gated() && !plan.settings().read_only)
-                .then(|| "Nothing was tested.".to_owned()),
-        );
+        if let Some(verdict) = plan.verdict().filter(|it| !it.touched_tests.is_empty()) {
+            let touched = listed(&verdict.touched_tests);
+            items.push(format!("Existing tests or test settings were changed: {touched}"));
+        }
+        if !plan.is_gated() && !plan.settings().read_only {
+            items.push("Nothing was tested.".to_owned());
+        }
         items
     }
 
-    /// What is worth saying of one step, each with its rank in the report.
-    fn concerns(&self, step: &StrategyDecision, progress: &StepProgress) -> Vec<(usize, String)> {
+    /// What is worth saying of one step.
+    fn concerns(&self, step: &StrategyDecision, progress: &StepProgress) -> Vec<(Concern, String)> {
+        let mut concerns = Vec::new();
         let why = progress.last_failure.as_ref().map(|failure| &failure.message);
-        let stuck = |state, verb| {
-            why.filter(|_| progress.state == state).map(|why| format!("{verb}: {why}"))
-        };
-        let attempts = self.history.attempts(step);
-        // An attempt after a correction is no retry.
-        let again =
-            attempts.windows(2).filter(|pair| pair[0].decision.version == pair[1].decision.version);
-        let faults = Vec::from_iter(
-            again
-                .map(|pair| &pair[0])
-                .filter(|it| matches!(it.how(), Some(StepMove::Failed { .. }))),
-        );
-        let result = progress.result.as_ref().filter(|_| progress.state == StepState::Done);
-        let denied = result.map(|it| &it.outcome.denied).filter(|it| !it.is_empty());
-        let is_empty = result.and_then(|it| it.changeset.as_ref()).is_some_and(Changeset::is_empty);
-        let concerns = [
-            stuck(StepState::Failed, "failed"),
-            stuck(StepState::Blocked, "is blocked"),
-            faults.last().map(|last| {
-                let times = counted(faults.len(), "time");
-                format!("was retried {times}; attempt {} {}", last.number, last.ending(false))
-            }),
-            (step.role == Role::Repair).then(|| format!("is a repair: {}", step.rationale)),
-            (step.skipped && self.history.was_steered(step)).then(|| {
-                why.map_or("was skipped".to_owned(), |why| {
-                    format!("was skipped after it stopped: {why}")
-                })
-            }),
-            step.by_hand.as_ref().map(|_| "was done by hand".to_owned()),
-            step.guidance.last().map(|text| format!("was corrected: {text}")),
-            denied.map(|calls| format!("was denied {}", listed(calls))),
-            (is_empty && step.role != Role::Tick).then(|| "changed nothing".to_owned()),
-            result.and_then(|result| warning(result)),
-        ];
-        concerns.into_iter().enumerate().filter_map(|(rank, what)| Some((rank, what?))).collect()
+        match (progress.state, why) {
+            (StepState::Failed, Some(why)) => {
+                concerns.push((Concern::Failed, format!("failed: {why}")))
+            }
+            (StepState::Blocked, Some(why)) => {
+                concerns.push((Concern::Blocked, format!("is blocked: {why}")));
+            }
+            _ => {}
+        }
+        concerns.extend(self.retries(step).map(|text| (Concern::Retried, text)));
+        if step.role == Role::Repair {
+            concerns.push((Concern::Repair, format!("is a repair: {}", step.rationale)));
+        }
+        if step.skipped && self.history.has_events(step) {
+            let text = match why {
+                Some(why) => format!("was skipped after it stopped: {why}"),
+                None => "was skipped".to_owned(),
+            };
+            concerns.push((Concern::Skipped, text));
+        }
+        if step.by_hand.is_some() {
+            concerns.push((Concern::ByHand, "was done by hand".to_owned()));
+        }
+        if let Some(text) = step.guidance.last() {
+            concerns.push((Concern::Corrected, format!("was corrected: {text}")));
+        }
+        if let (StepState::Done, Some(result)) = (progress.state, &progress.result) {
+            let denied = &result.outcome.denied;
+            if !denied.is_empty() {
+                concerns.push((Concern::Denied, format!("was denied {}", listed(denied))));
+            }
+            let is_empty = result.changeset.as_ref().is_some_and(Changeset::is_empty);
+            if is_empty && step.role != Role::Tick {
+                concerns.push((Concern::NoChange, "changed nothing".to_owned()));
+            }
+            concerns.extend(warning(result).map(|text| (Concern::Warning, text)));
+        }
+        concerns
+    }
+
+    /// How often the step was retried, and how the last attempt before a retry ended.
+    fn retries(&self, step: &StrategyDecision) -> Option<String> {
+        let mut retried = Vec::new();
+        for pair in self.history.attempts(step).windows(2) {
+            let has_failed = matches!(pair[0].how(), Some(StepMove::Failed { .. }));
+            // An attempt after a correction is no retry.
+            if has_failed && pair[0].decision.version == pair[1].decision.version {
+                retried.push(&pair[0]);
+            }
+        }
+        let last = retried.last()?;
+        let times = counted(retried.len(), "time");
+        Some(format!("was retried {times}; attempt {} {}", last.number, last.ending(false)))
     }
 
     fn steps(&self) -> Vec<String> {
@@ -144,17 +176,20 @@ impl Report<'_> {
             let printed =
                 progress.result.as_ref().and_then(|it| it.outcome.output["stdout"].as_str());
             let said = last_summary(progress).or_else(|| printed?.trim_end().lines().last());
-            let amended = (step.version > 0 && step.by_hand.is_none()).then_some(", corrected");
+            let mut state = shown_state(progress, self.interrupted).to_string();
+            if step.version > 0 && step.by_hand.is_none() {
+                state += ", corrected";
+            }
             let stat = progress.latest_changeset().and_then(|it| self.stats.get(it));
+            let changed = match stat {
+                Some(stat) if !step.skipped => stat.to_string(),
+                _ => String::new(),
+            };
             row([
                 format!("{} {}", step.key, excerpt(&step.title)),
-                format!(
-                    "{}{}",
-                    shown_state(progress, self.interrupted),
-                    amended.unwrap_or_default()
-                ),
+                state,
                 head(said.unwrap_or_default(), SUMMARY_BYTES),
-                stat.filter(|_| !step.skipped).map(ToString::to_string).unwrap_or_default(),
+                changed,
                 if attempts.is_empty() { String::new() } else { spent((time, None)) },
                 usage.map(|usage| usage.to_string()).unwrap_or_default(),
             ])
@@ -167,7 +202,7 @@ impl Report<'_> {
             return vec![format!("Tests: {}.", tests(self.plan))];
         };
         let rows = verdict.checks.iter().map(|check| {
-            row([&check.name, answer(check.judgement), &check.detail, &check.remedy]
+            row([&check.name, judgement_word(check.judgement), &check.detail, &check.remedy]
                 .map(str::to_owned))
         });
         let mut lines = vec![format!("The gate {}", escaped(&verdict.headline())), String::new()];

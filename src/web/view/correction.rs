@@ -8,19 +8,18 @@ use super::{
     text::{block, line, typed},
 };
 use crate::{
-    app::view::{History, last_time, spent, totals},
-    lifecycle::{Impact, Plan},
-    plan::{
-        id::StepKey,
-        record::{Correction, Edit},
+    Correction, Edit, Plan, StepKey,
+    app::{
+        plans::Forecast,
         text::counted,
+        view::{last_time, spent, totals},
     },
 };
 
 /// A correction as its form holds it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(in crate::web) struct Draft {
+pub(in crate::web) struct CorrectionForm {
     pub step: String,
     with: String,
     shell: String,
@@ -29,32 +28,33 @@ pub(in crate::web) struct Draft {
     pub version: u64,
 }
 
-impl Draft {
+impl CorrectionForm {
     pub(super) fn blank(step: &str) -> Self {
         Self { step: step.to_owned(), ..Self::default() }
     }
 
     pub(in crate::web) fn correction(&self) -> Correction {
         let given = |text| Some(typed(text)).filter(|text| !text.is_empty());
-        let (guidance, shell) = (given(&self.with), given(&self.shell));
+        let guidance = given(&self.with);
+        let shell = given(&self.shell);
         let edit = Edit::Correct { step: self.step.as_str().into(), guidance, shell };
         Correction { rerun_all: self.rerun_all, ..edit.into() }
     }
 }
 
-pub(super) fn form(plan: &Plan, draft: &Draft) -> Markup {
-    let commands = plan.tree().get(&draft.step).map_or(&[][..], |step| &step.shell);
+pub(super) fn form(plan: &Plan, input: &CorrectionForm) -> Markup {
+    let commands = plan.tree().get(&input.step).map_or(&[][..], |step| &step.shell);
     html! {
         form.correction method="post" action={ (address(plan.id(), None)) "/preview" } {
-            input type="hidden" name="step" value=(draft.step);
+            input type="hidden" name="step" value=(input.step);
             @if commands.is_empty() {
-                label { "What should be done differently?" textarea name="with" rows="3" required { (draft.with) } }
+                label { "What should be done differently?" textarea name="with" rows="3" required { (input.with) } }
             } @else {
                 (block(&commands.join("\n")))
-                label { "The command to run in its place" textarea name="shell" rows="3" required { (draft.shell) } }
+                label { "The command to run in its place" textarea name="shell" rows="3" required { (input.shell) } }
             }
             label {
-                input type="checkbox" name="rerun_all" value="true" checked[draft.rerun_all];
+                input type="checkbox" name="rerun_all" value="true" checked[input.rerun_all];
                 " Replay nothing: re-run every step whose input changes"
             }
             button { "Preview" }
@@ -62,17 +62,13 @@ pub(super) fn form(plan: &Plan, draft: &Draft) -> Markup {
     }
 }
 
-/// What `draft` would do, given that it leaves `plan` as `corrected`.
-pub(in crate::web) fn preview(
-    plan: &Plan,
-    draft: &Draft,
-    corrected: &Plan,
-    impact: &Impact,
-    history: &History,
-) -> Page {
-    let title = format!("Correct step {}", draft.step);
+/// What `input` would do.
+pub(in crate::web) fn preview(input: &CorrectionForm, forecast: &Forecast) -> Page {
+    let Forecast { status, corrected, impact, history } = forecast;
+    let plan = &status.plan;
+    let title = format!("Correct step {}", input.step);
     let last = |key| last_time(corrected, history, key);
-    let fate = |id: &str, heading: &str, meaning: &str, keys| {
+    let step_list = |id: &str, heading: &str, meaning: &str, keys| {
         let keys: &[StepKey] = keys;
         html! {
             section.card id=(id) {
@@ -93,27 +89,27 @@ pub(in crate::web) fn preview(
     };
     let body = html! {
         h1 { (line(&title)) " of " (line(&plan.spec().title)) }
-        @for text in [&draft.with, &draft.shell] { @if !text.is_empty() { (block(text)) } }
+        @for text in [&input.with, &input.shell] { @if !text.is_empty() { (block(text)) } }
         p {
             "Last time, the steps to re-run took "
             strong { (spent(totals(impact.rerun.iter().filter_map(last)))) } ". "
             "This assumes that each re-run differs and each replay is clean. Nothing has changed yet."
         }
         div.fates {
-            (fate("rerun", "Re-run", "Carried out again.", &impact.rerun))
-            (fate("replayed", "Replayed", "Their changes are carried over, with no agent.", &impact.replayed))
-            (fate("kept", "Kept", "Their results stand as they are.", &impact.kept))
+            (step_list("rerun", "Re-run", "Carried out again.", &impact.rerun))
+            (step_list("replayed", "Replayed", "Their changes are carried over, with no agent.", &impact.replayed))
+            (step_list("kept", "Kept", "Their results stand as they are.", &impact.kept))
         }
         form.row method="post" action={ (address(plan.id(), None)) "/correct" } {
-            input type="hidden" name="step" value=(draft.step);
-            input type="hidden" name="with" value=(draft.with);
-            input type="hidden" name="shell" value=(draft.shell);
-            input type="hidden" name="rerun_all" value=(draft.rerun_all);
+            input type="hidden" name="step" value=(input.step);
+            input type="hidden" name="with" value=(input.with);
+            input type="hidden" name="shell" value=(input.shell);
+            input type="hidden" name="rerun_all" value=(input.rerun_all);
             input type="hidden" name="version" value=(plan.version());
             button.primary { "Correct, and re-run " (counted(impact.rerun.len(), "step")) }
-            a href=(address(plan.id(), Some(&draft.step))) { "Back to the plan" }
+            a href=(address(plan.id(), Some(&input.step))) { "Back to the plan" }
         }
-        details { summary { "Change the correction" } (form(plan, draft)) }
+        details { summary { "Change the correction" } (form(plan, input)) }
     };
     Page::still(&title, body)
 }

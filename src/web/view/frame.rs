@@ -9,10 +9,7 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::text::{line, prose, url_encoded};
-use crate::plan::{
-    error::{Error, ErrorKind},
-    id::PlanId,
-};
+use crate::{Error, ErrorKind, PlanId, app::remedy::hint_of};
 
 tokio::task_local! {
     /// What every address starts with, while a request is answered.
@@ -107,7 +104,7 @@ pub(in crate::web) fn notice(error: &Error) -> Markup {
     html! {
         section #notice .notice {
             p.prose { strong { (prose(&error.to_string())) } }
-            p.prose { (prose(error.hint())) }
+            p.prose { (prose(hint_of(error))) }
         }
     }
 }

@@ -7,9 +7,8 @@ use super::{
     text::{line, output, prose},
 };
 use crate::{
+    Check, Judgement, Plan,
     app::view::{tests, touched_tests},
-    lifecycle::Plan,
-    plan::record::{Check, Judgement},
 };
 
 pub(super) fn gate(plan: &Plan) -> Markup {

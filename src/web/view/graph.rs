@@ -12,12 +12,12 @@ use super::{
     timeline::{Bar, Timeline, bars},
 };
 use crate::{
+    Plan, StepState, StrategyDecision,
     app::{
-        site::Account,
+        plans::PlanStatus,
+        text::listed,
         view::{History, shown_state, spent},
     },
-    lifecycle::{Plan, StepState},
-    plan::{decision::StrategyDecision, text::listed},
 };
 
 /// A longer plan is shown in parts.
@@ -30,14 +30,14 @@ struct Row<'a> {
 }
 
 pub(in crate::web) fn graph(
-    account: &Account,
+    status: &PlanStatus,
     history: &History,
     selected: Option<&str>,
     now: Timestamp,
 ) -> Markup {
-    let plan = &account.plan;
+    let plan = &status.plan;
     let all = Vec::from_iter(plan.tree().plan_order().filter_map(|step| {
-        let state = shown_state(plan.step(step.key.as_str())?, account.interrupted);
+        let state = shown_state(plan.step(step.key.as_str())?, status.interrupted);
         let bars = bars(history.attempts(step), state == StepState::Running, now);
         Some(Row { step, state, bars })
     }));
@@ -86,7 +86,7 @@ pub(in crate::web) fn graph(
     }
 }
 
-/// How many steps are in each state, with a link to the first: the way to one failure among 500.
+/// How many steps are in each state, with a link to the first, so that one failure among 500 is easy to find.
 fn tally(plan: &Plan, rows: &[Row]) -> Markup {
     use StepState::*;
     html! {

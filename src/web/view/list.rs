@@ -1,16 +1,15 @@
 //! The list of plans.
 
-use jiff::Timestamp;
 use maud::html;
 
 use super::{
-    frame::{Page, address, badge},
+    frame::{Page, address, badge, link},
     text::line,
 };
-use crate::store::PlanRow;
+use crate::app::plans::ListedPlan;
 
 /// `run` is the command that makes a plan.
-pub(in crate::web) fn plans(rows: &[PlanRow], has_older: bool, now: Timestamp, run: &str) -> Page {
+pub(in crate::web) fn plans(rows: &[ListedPlan], has_older: bool, run: &str) -> Page {
     let body = html! {
         h1 { "Plans" }
         @if rows.is_empty() {
@@ -19,11 +18,11 @@ pub(in crate::web) fn plans(rows: &[PlanRow], has_older: bool, now: Timestamp, r
             table.card {
                 thead { tr { @for name in ["Plan", "State", "Phase", "Created (UTC)", "Id"] { th { (name) } } } }
                 tbody {
-                    @for row in rows {
+                    @for ListedPlan { row, interrupted } in rows {
                         tr id=(row.id) {
                             td { a href=(address(row.id, None)) { (line(&row.title)) } }
                             td {
-                                @if row.is_interrupted(now) { (badge("interrupted")) }
+                                @if *interrupted { (badge("interrupted")) }
                                 @else { (badge(row.standing.state)) }
                             }
                             td { (row.standing.phase) }
@@ -34,8 +33,10 @@ pub(in crate::web) fn plans(rows: &[PlanRow], has_older: bool, now: Timestamp, r
                 }
             }
         }
-        @if let Some(last) = rows.last().filter(|_| has_older) {
-            p { a href={ (super::frame::link("")) "?before=" (last.id) } { "Older plans" } }
+        @if has_older {
+            @if let Some(last) = rows.last() {
+                p { a href={ (link("")) "?before=" (last.row.id) } { "Older plans" } }
+            }
         }
     };
     Page::live("Plans", body)

@@ -12,11 +12,11 @@ mod text;
 mod timeline;
 
 pub(super) use self::{
-    correction::{Draft, preview},
+    correction::{CorrectionForm, preview},
     frame::{PREFIX, Page, address, notice},
     graph::graph,
     list::plans,
     plan::plan,
-    step::{Evidence, step, whole},
+    step::{step, whole},
     text::typed,
 };

@@ -8,27 +8,25 @@ use super::{
     text::{block, line, prose},
 };
 use crate::{
+    Approval, ApprovalPoint, ErrorKind, Plan, State,
     app::{
-        site::Account,
+        plans::PlanStatus,
         view::{decision_tree, standing},
-    },
-    lifecycle::{Command, Plan, State, decide},
-    plan::{
-        error::ErrorKind,
-        record::{Approval, ApprovalPoint},
     },
 };
 
-pub(in crate::web) fn plan(account: &Account, steps: &Markup, panel: &Markup) -> Page {
-    let Account { plan, interrupted, next, rolled_back, error } = account;
+pub(in crate::web) fn plan(status: &PlanStatus, steps: &Markup, panel: &Markup) -> Page {
+    let PlanStatus { plan, interrupted, next, rolled_back, error } = status;
     let is_driven = plan.state() == State::Processing && !interrupted;
-    let approval = plan.approval().filter(|_| !is_driven && plan.rejection().is_none());
+    let can_be_answered = !is_driven && plan.rejection().is_none();
+    let approval = if can_be_answered { plan.approval() } else { None };
+    // The request for approval is shown in place of the error that says the same.
     let error = error.as_ref().filter(|it| approval.is_none() || it.kind() != ErrorKind::Approval);
     let body = html! {
         div #heading {
             h1 { (line(&plan.spec().title)) }
             @if *interrupted { (badge("interrupted")) } @else { (badge(plan.state())) }
-            @if plan.state() != State::Cancelled && decide(plan, Command::Cancel).is_ok() {
+            @if status.can_be_cancelled() {
                 (cancel(plan))
             }
         }
@@ -50,7 +48,7 @@ pub(in crate::web) fn plan(account: &Account, steps: &Markup, panel: &Markup) ->
     Page::live(&plan.spec().title, body)
 }
 
-/// Takes two moves, since it cannot be undone.
+/// Takes two clicks, since it cannot be undone.
 fn cancel(plan: &Plan) -> Markup {
     html! {
         details #cancel {
@@ -63,7 +61,8 @@ fn cancel(plan: &Plan) -> Markup {
 }
 
 fn request(plan: &Plan, approval: &Approval) -> Markup {
-    let (id, step) = (plan.id(), approval.step.as_ref().map(|key| key.as_str()));
+    let id = plan.id();
+    let step = approval.step.as_ref().map(|key| key.as_str());
     let subject = html! { input type="hidden" name="subject" value=(approval.subject); };
     html! {
         // With the subject in its id, neither focus nor a reason passes on to the next request.

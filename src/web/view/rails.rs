@@ -41,12 +41,14 @@ impl Rails {
         let mut free_from = [0; MAX_LANES + 1];
         for ((first, sources), targets) in bundles {
             let Some((&first, &last)) = first.zip(targets.last()) else { continue };
-            let nearest = usize::from(last > first + 1);
+            // Lane 0 runs through the steps, so only an edge between neighbours may use it.
+            let nearest = if last > first + 1 { 1 } else { 0 };
             let Some(lane) = (nearest..=MAX_LANES).find(|lane| free_from[*lane] <= first) else {
                 rails.is_complete = false;
                 continue;
             };
-            (free_from[lane], rails.lanes) = (last, rails.lanes.max(lane));
+            free_from[lane] = last;
+            rails.lanes = rails.lanes.max(lane);
             sources.iter().for_each(|row| rails.rows[*row].push((lane, Piece::Leaves)));
             (first + 1..last).for_each(|row| rails.rows[row].push((lane, Piece::Passes)));
             targets.iter().for_each(|row| rails.rows[*row].push((lane, Piece::Arrives)));

@@ -1,42 +1,33 @@
 //! The panel beside the graph: one step, or else the whole plan's changes.
 
+use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
-    correction::{self, Draft},
+    correction::{self, CorrectionForm},
     frame::{address, badge},
     text::{block, diff, line, output, prose, url_encoded},
     timeline::bars,
 };
 use crate::{
+    Result, StepMove, StepState,
     app::{
-        site::Account,
-        view::{Attempted, StepHistory, shown_state, spent},
+        plans::{AttemptDetails, PlanStatus},
+        view::{StepHistory, shown_state, spent},
     },
-    lifecycle::{StepMove, StepState},
-    plan::{error::Result, record::Correction},
-    store::clock::Clock,
 };
-
-/// What one attempt was told, printed and changed.
-pub(in crate::web) struct Evidence<'a> {
-    pub attempt: &'a Attempted,
-    pub prompt: String,
-    pub output: String,
-    pub patch: Result<Vec<u8>>,
-}
 
 /// `story` is what `explain` tells of the step.
 pub(in crate::web) fn step(
-    account: &Account,
+    status: &PlanStatus,
     key: &str,
     step: &StepHistory,
-    evidence: Option<&Evidence>,
+    shown: Option<&AttemptDetails>,
     story: &[String],
 ) -> Markup {
-    let plan = &account.plan;
-    let state = step.progress(plan).map(|it| shown_state(it, account.interrupted));
-    let is_correctable = state.is_some() && plan.correct(Correction::of(key).with("any")).is_ok();
+    let plan = &status.plan;
+    let state = step.progress(plan).map(|it| shown_state(it, status.interrupted));
+    let is_correctable = state.is_some() && status.can_be_corrected(key);
     html! {
         // With the key in its id, nothing that was typed for one step passes on to another.
         div id={ "about-" (url_encoded(key)) } data-keep {
@@ -45,10 +36,10 @@ pub(in crate::web) fn step(
                 @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }
             }
             nav.attempts aria-label="Attempts" {
-                @for bar in bars(&step.attempts, state == Some(StepState::Running), Clock::default().now()) {
+                @for bar in bars(&step.attempts, state == Some(StepState::Running), Timestamp::now()) {
                     @let number = bar.attempt.number;
                     a href={ (address(plan.id(), Some(key))) "&attempt=" (number) } data-select
-                        aria-current=[evidence.is_some_and(|it| it.attempt.number == number).then_some("true")]
+                        aria-current=[shown.is_some_and(|it| it.attempt.number == number).then_some("true")]
                     {
                         "Attempt " (number) " " (badge(bar.state))
                         @if let Some(took) = bar.attempt.took() { " " (spent((took, bar.attempt.usage()))) }
@@ -58,11 +49,11 @@ pub(in crate::web) fn step(
             @if is_correctable {
                 details #correct {
                     summary { "Correct this step" }
-                    (correction::form(plan, &Draft::blank(key)))
+                    (correction::form(plan, &CorrectionForm::blank(key)))
                 }
             }
-            @if let Some(evidence) = evidence { (attempt(evidence)) }
-            details #story open[evidence.is_none()] {
+            @if let Some(shown) = shown { (attempt(shown)) }
+            details #story open[shown.is_none()] {
                 summary { "Why it exists, and how it went" }
                 (block(&story.join("\n")))
             }
@@ -83,21 +74,21 @@ pub(in crate::web) fn whole(patch: Option<Result<Vec<u8>>>) -> Markup {
     }
 }
 
-fn attempt(evidence: &Evidence) -> Markup {
+fn attempt(shown: &AttemptDetails) -> Markup {
     let none = html! { p.quiet { "None." } };
     html! {
-        @if let Some(StepMove::Failed { failure, .. }) = evidence.attempt.how() {
+        @if let Some(StepMove::Failed { failure, .. }) = shown.attempt.how() {
             p #failure .prose { (prose(&failure.message)) }
         }
         details #prompt {
             summary { "Prompt" }
-            @if evidence.prompt.is_empty() { (none) } @else { (block(&evidence.prompt)) }
+            @if shown.prompt.is_empty() { (none) } @else { (block(&shown.prompt)) }
         }
         details #output open {
             summary { "Output" }
-            @if evidence.output.is_empty() { (none) } @else { (output(&evidence.output)) }
+            @if shown.output.is_empty() { (none) } @else { (output(&shown.output)) }
         }
-        details #diff open { summary { "Diff" } (changes(&evidence.patch)) }
+        details #diff open { summary { "Diff" } (changes(&shown.patch)) }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use crate::{
-    app::view::Diffstat,
-    plan::text::{excerpt, printable, tail},
+use crate::app::{
+    text::{excerpt, printable, tail},
+    view::Diffstat,
 };
 
 const MAX_BYTES: usize = 100_000;
@@ -45,7 +45,8 @@ pub(super) fn output(text: &str) -> Markup {
 }
 
 pub(super) fn diff(patch: &[u8]) -> Markup {
-    let (stat, whole) = (Diffstat::of(patch), String::from_utf8_lossy(patch));
+    let stat = Diffstat::of(patch);
+    let whole = String::from_utf8_lossy(patch);
     // Each file gets its share, so that a long one hides no other.
     let share = (MAX_BYTES / stat.files.len().max(1)).max(MIN_SHARE);
     let files = whole.split("\ndiff --git ").map(|file| start(file, share - MIN_SHARE / 10));

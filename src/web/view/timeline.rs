@@ -9,30 +9,26 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::text::line;
-use crate::{
-    app::view::{Attempted, spent},
-    lifecycle::StepMove,
-};
+use crate::app::view::{AttemptRecord, spent};
 
 pub(super) struct Bar<'a> {
-    pub attempt: &'a Attempted,
+    pub attempt: &'a AttemptRecord,
     pub state: &'static str,
+    is_running: bool,
     end: Timestamp,
 }
 
 /// `is_running` says whether the last of `attempts` is still going.
-pub(super) fn bars(attempts: &[Attempted], is_running: bool, now: Timestamp) -> Vec<Bar<'_>> {
+pub(super) fn bars(attempts: &[AttemptRecord], is_running: bool, now: Timestamp) -> Vec<Bar<'_>> {
     let bars = attempts.iter().zip(1..).map(|(attempt, count)| {
-        let (state, end) = match &attempt.end {
-            Some((at, StepMove::Failed { failure, .. })) if failure.kind.needs_a_person() => {
-                ("blocked", *at)
-            }
-            Some((at, StepMove::Failed { .. })) => ("failed", *at),
-            Some((at, _)) => ("done", *at),
-            None if is_running && count == attempts.len() => ("running", now),
-            None => ("interrupted", attempt.started),
+        let is_running = is_running && count == attempts.len();
+        let (state, _why) = attempt.outcome(is_running);
+        let end = match &attempt.end {
+            Some((at, _)) => *at,
+            None if is_running => now,
+            None => attempt.started,
         };
-        Bar { attempt, state, end: end.max(attempt.started) }
+        Bar { attempt, state, is_running, end: end.max(attempt.started) }
     });
     bars.collect()
 }
@@ -43,7 +39,8 @@ impl Bar<'_> {
     }
 
     fn caption(&self) -> String {
-        let (number, ending) = (self.attempt.number, self.attempt.ending(self.state == "running"));
+        let number = self.attempt.number;
+        let ending = self.attempt.ending(self.is_running);
         format!("attempt {number}, {}: {}", spent((self.length(), None)), line(&ending))
     }
 }
@@ -58,7 +55,9 @@ impl Timeline {
     pub(super) fn of<'a>(bars: impl Iterator<Item = &'a Bar<'a>>) -> Self {
         let mut spans = Vec::from_iter(bars.map(|bar| (bar.attempt.started, bar.end)));
         spans.sort();
-        let (mut starts, mut length, mut reached) = (Vec::new(), Duration::ZERO, Timestamp::MIN);
+        let mut starts = Vec::new();
+        let mut length = Duration::ZERO;
+        let mut reached = Timestamp::MIN;
         for (start, end) in spans {
             starts.push((start, length.saturating_sub(between(start, reached))));
             length += between(start.max(reached), end);
@@ -84,7 +83,7 @@ impl Timeline {
         self.starts.get(found).map_or(Duration::ZERO, |(_, start)| *start)
     }
 
-    /// Never quite nothing, which would not be drawn.
+    /// `time` as a percentage of the axis. It is never 0, since such a bar would not be drawn.
     fn share(&self, time: Duration) -> String {
         format!("{:.2}%", (100.0 * time.div_duration_f64(self.length)).max(0.1))
     }

@@ -61,8 +61,10 @@ impl RepoCache {
     pub(crate) fn since(&self, now: Timestamp) -> Option<Timestamp> {
         // A time in the future means that the clock was wrong then, or is now.
         let listed_at = self.listed_at.filter(|at| *at <= now)?;
-        let is_recent = now.duration_since(self.fully_listed_at?) < FULL_REFRESH;
-        listed_at.checked_sub(OVERLAP).ok().filter(|_| is_recent)
+        if now.duration_since(self.fully_listed_at?) >= FULL_REFRESH {
+            return None;
+        }
+        listed_at.checked_sub(OVERLAP).ok()
     }
 
     /// The state, or why that is unknown.

@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{IssueCache, IssueId, IssueState};
-use crate::{lifecycle::State, plan::id::PlanId};
+use crate::{PlanId, State};
 
 /// An issue's plan, and where that stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct IssueSession {
+pub(crate) struct IssuePlan {
     pub issue: IssueId,
     pub plan: PlanId,
     pub state: State,
@@ -61,7 +61,7 @@ impl fmt::Display for RestartAction {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RestartChoice {
-    pub(crate) session: IssueSession,
+    pub(crate) issue_plan: IssuePlan,
     /// What to do.
     pub action: RestartAction,
     /// Why, for a person to read.
@@ -71,29 +71,29 @@ pub struct RestartChoice {
 impl RestartChoice {
     /// The issue.
     pub fn issue(&self) -> &IssueId {
-        &self.session.issue
+        &self.issue_plan.issue
     }
 
     /// Its plan.
     pub fn plan(&self) -> PlanId {
-        self.session.plan
+        self.issue_plan.plan
     }
 }
 
-/// Gives each session an action and a reason. Room under the cap goes to the earliest in `sessions`.
+/// Gives each plan an action and a reason. Room under the cap goes to the earliest in `plans`.
 pub(crate) fn choose_restarts(
-    sessions: Vec<IssueSession>,
+    plans: Vec<IssuePlan>,
     cache: &IssueCache,
     rules: RestartRules,
     now: Timestamp,
 ) -> Vec<RestartChoice> {
     use RestartAction::*;
-    let mut driven = sessions.iter().filter(|session| session.is_driven).count();
-    let choose = |session: IssueSession| {
-        let IssueId { repo, number } = &session.issue;
+    let mut driven = plans.iter().filter(|issue_plan| issue_plan.is_driven).count();
+    let choose = |issue_plan: IssuePlan| {
+        let IssueId { repo, number } = &issue_plan.issue;
         let issue = cache.0.get(repo).ok_or_else(|| format!("{repo} is not in the cache"));
         let issue = issue.and_then(|cache| cache.state(*number, now));
-        let (action, reason) = match (issue, by_plan(&session, rules)) {
+        let (action, reason) = match (issue, by_plan(&issue_plan, rules)) {
             // Agents cost money, so nothing starts on a guess.
             (Err(why), (_, plan)) => (Keep, format!("{plan}; the issue's state is unknown: {why}")),
             (Ok(IssueState::Open), (Restart, _)) if driven >= rules.cap => {
@@ -102,31 +102,33 @@ pub(crate) fn choose_restarts(
             (Ok(IssueState::Open), (action, plan)) => (action, plan.to_owned()),
             (Ok(ended), (_, plan)) => {
                 let how = if ended == IssueState::Closed { "closed" } else { "deleted or moved" };
-                if session.is_driven {
+                if issue_plan.is_driven {
                     (Keep, format!("{plan}, though the issue is {how}"))
                 } else {
                     (Skip, format!("the issue is {how}; its work is kept"))
                 }
             }
         };
-        driven += usize::from(action == Restart);
-        RestartChoice { session, action, reason }
+        if action == Restart {
+            driven += 1;
+        }
+        RestartChoice { issue_plan, action, reason }
     };
-    sessions.into_iter().map(choose).collect()
+    plans.into_iter().map(choose).collect()
 }
 
 /// The choice for an open issue, were there no cap.
-fn by_plan(session: &IssueSession, rules: RestartRules) -> (RestartAction, &'static str) {
+fn by_plan(issue_plan: &IssuePlan, rules: RestartRules) -> (RestartAction, &'static str) {
     use RestartAction::*;
-    match session.state {
-        _ if session.is_driven => (Keep, "the plan is running"),
+    match issue_plan.state {
+        _ if issue_plan.is_driven => (Keep, "the plan is running"),
         State::Applied => (Keep, "the plan is applied"),
         State::Complete => (Keep, "the plan is complete"),
         State::Cancelled => (Keep, "the plan was cancelled"),
         State::Waiting => (Keep, "the plan waits for a person"),
         State::Errored => (if rules.errored { Restart } else { Keep }, "the plan has errored"),
-        _ if !session.is_due => (Keep, "the plan is ready to apply"),
-        _ if session.is_interrupted => (Restart, "the plan was interrupted"),
+        _ if !issue_plan.is_due => (Keep, "the plan is ready to apply"),
+        _ if issue_plan.is_interrupted => (Restart, "the plan was interrupted"),
         State::Queued | State::Processing => (Restart, "the plan is queued"),
     }
 }

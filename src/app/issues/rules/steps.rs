@@ -4,15 +4,8 @@ use serde_json::json;
 
 use super::{Issue, IssueId};
 use crate::{
-    import::{Imported, import_as, import_checklist},
-    plan::{
-        decision::{Group, Strategy, StrategyDecision},
-        error::Result,
-        format::Format,
-        id::StepKey,
-        record::PlanSpec,
-        text::fenced,
-    },
+    Format, Group, Imported, PlanSpec, Result, StepKey, Strategy, StrategyDecision,
+    import::import_checklist, import_plan_as, plan::text::fenced,
 };
 
 /// The issue's plan, with no actor or settings yet, and how its text was read.
@@ -28,7 +21,7 @@ pub(crate) fn read_issue(
     let steps = match format {
         None | Some(Format::Checklist) => import_checklist(&body),
         Some(Format::Task) => Ok(None),
-        Some(_) => Ok(Some(import_as(&body, None, format)?)),
+        Some(_) => Ok(Some(import_plan_as(&body, None, format)?)),
     };
     let mut read = match steps {
         // Issue forms ask for ticks, as in "I have searched for duplicates", and those are no work.
@@ -47,10 +40,14 @@ pub(crate) fn read_issue(
     // Each prompt holds the whole issue.
     read.strategy.context.clear();
     for step in &mut read.strategy.decisions {
-        if step.timeout.take().is_some() | step.retries.take().is_some() {
+        if step.timeout.is_some() || step.retries.is_some() {
+            step.timeout = None;
+            step.retries = None;
             read.warnings.push(format!("step {} may not choose its timeout or retries", step.key));
         }
-        if step.agent.take().or(step.model.take()).is_some() {
+        if step.agent.is_some() || step.model.is_some() {
+            step.agent = None;
+            step.model = None;
             read.warnings.push(format!("step {} may not choose its agent or model", step.key));
         }
     }

@@ -12,11 +12,9 @@ use serde_json::Value;
 
 use super::Tracker;
 use crate::{
+    Error, ErrorKind, Result,
     app::issues::rules::{Issue, IssueId, IssueState, RepoName},
-    plan::{
-        error::{Error, ErrorKind, Result},
-        text::excerpt,
-    },
+    plan::text::excerpt,
     process::gh::{self, Response},
 };
 
@@ -36,9 +34,14 @@ impl Tracker for GitHub {
         let which = since.map_or("state=open".to_owned(), |since| {
             format!("state=all&since={}", since.strftime("%Y-%m-%dT%H:%M:%SZ"))
         });
-        let (mut issues, mut asked) = (BTreeMap::new(), HashSet::new());
+        let mut issues = BTreeMap::new();
+        let mut asked = HashSet::new();
         let mut next = Some(format!("{which}&per_page=100"));
-        while let Some(query) = next.filter(|query| asked.insert(query.clone())) {
+        while let Some(query) = next {
+            // Links that go round in a circle must not keep this going.
+            if !asked.insert(query.clone()) {
+                break;
+            }
             let page = gh::get(&format!("repos/{repo}/issues?{query}")).await?;
             let entries = read::<Vec<Entry>>(&page)?.into_iter();
             let entries = entries.filter(|entry| entry.pull_request.is_none());
@@ -101,14 +104,15 @@ fn read<T: DeserializeOwned>(response: &Response) -> Result<T> {
 }
 
 fn refusal(response: &Response) -> Error {
-    let (status, body) = (response.status, serde_json::from_str::<Value>(&response.body));
+    let status = response.status;
+    let body = serde_json::from_str::<Value>(&response.body);
     let said = excerpt(body.unwrap_or_default()["message"].as_str().unwrap_or("no reason given"));
     let is_spent = response.header("x-ratelimit-remaining") == Some("0");
     let is_limited = status == 429 || (status == 403 && (is_spent || said.contains("rate limit")));
     if !is_limited {
         return Error::new(ErrorKind::Environment, format!("GitHub answered {status}: {said}"));
     }
-    let reset = response.header("x-ratelimit-reset").filter(|_| is_spent);
+    let reset = if is_spent { response.header("x-ratelimit-reset") } else { None };
     let reset = reset.and_then(|second| Timestamp::from_second(second.parse().ok()?).ok());
     let until = reset.map(|at| format!(" until {at}")).unwrap_or_default();
     Error::new(ErrorKind::Environment, format!("GitHub's rate limit is reached{until}")).transient()

@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-pub use self::github::GitHub;
 use super::rules::{Issue, IssueId, RepoName};
-use crate::plan::error::Result;
+use crate::Result;
+
+pub use self::github::GitHub;
 
 /// Reads issues. An error that is [transient](crate::Error::transient), such as a rate limit, says
 /// that any other call would fail for now too.

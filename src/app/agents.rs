@@ -1,0 +1,192 @@
+//! Checking a plan's agents, and saying what they may do, before any of them runs.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    path::Path,
+};
+
+use super::{config::Layers, notes::note};
+use crate::{
+    AgentPreset, AgentStream, Error, ErrorKind, Phase, Plan, PlanSpec, Result, Settings, StepState,
+    StrategyDecision,
+    agent::preset::{Call, preset},
+    plan::text::listed,
+    process::find_program,
+};
+
+/// The agents that some steps would call.
+struct AgentsInUse<'a> {
+    /// One call for each agent, which allows every command that any of its steps may run.
+    calls: BTreeMap<&'a str, Call<'a>>,
+    /// An agent or model that reports no cost, if there is one.
+    unpriced: Option<&'a str>,
+}
+
+impl<'a> AgentsInUse<'a> {
+    /// Refuses an agent that is unknown or not installed.
+    fn find<'s>(
+        settings: &'a Settings,
+        steps: impl IntoIterator<Item = &'s StrategyDecision>,
+        repair: &'a StrategyDecision,
+    ) -> Result<Self>
+    where
+        's: 'a,
+    {
+        let mut calls = BTreeMap::new();
+        let mut unpriced = None;
+        let mut agent_steps: Vec<&'a StrategyDecision> = Vec::new();
+        for step in steps {
+            if !step.skipped && step.needs_agent() {
+                agent_steps.push(step);
+            }
+        }
+        // The plan's own agent may be given a repair, even if no step needs it.
+        agent_steps.push(repair);
+        for step in agent_steps {
+            let Some(call) = Call::of(settings, step)? else {
+                unpriced = unpriced.or(settings.model.as_deref());
+                continue;
+            };
+            if call.preset.stream != AgentStream::Claude && call.preset.price.is_none() {
+                unpriced = Some(call.name);
+            }
+            match calls.entry(call.name) {
+                Entry::Vacant(entry) => _ = entry.insert(call),
+                Entry::Occupied(entry) => entry.into_mut().allowed.extend(call.allowed),
+            }
+        }
+        for call in calls.values() {
+            require_program(call.name, call.preset)?;
+        }
+        Ok(Self { calls, unpriced })
+    }
+}
+
+fn repair_step() -> StrategyDecision {
+    StrategyDecision::new("repair", "Repair")
+}
+
+/// Refuses an agent that is unknown or not installed, says what the others may do, and freezes their presets.
+pub(crate) fn introduce<'a>(
+    settings: &mut Settings,
+    steps: impl IntoIterator<Item = &'a StrategyDecision>,
+) -> Result<()> {
+    let repair = repair_step();
+    let AgentsInUse { calls, unpriced } = AgentsInUse::find(settings, steps, &repair)?;
+    calls.values().for_each(announce);
+    if settings.budget.is_some() && settings.agent_cmd.is_some() {
+        note("warning: an agent command reports no cost, so --budget does not count it");
+    } else if let (Some(_), None, Some(name)) = (settings.budget, settings.price, unpriced) {
+        note(format!(
+            "warning: {name} reports no cost, so --budget does not count it; add --price IN,OUT"
+        ));
+    }
+    let presets: Vec<_> =
+        calls.into_values().map(|call| (call.name.to_owned(), call.preset.clone())).collect();
+    settings.agents.extend(presets);
+    Ok(())
+}
+
+/// As [`introduce`], for what is left of a plan once `changes` are made to its settings.
+pub(crate) fn reintroduce(plan: &Plan, changes: Layers) -> Result<()> {
+    if plan.state().is_finished() || plan.phase() == Phase::Apply {
+        return Ok(());
+    }
+    let mut goal = plan.spec().goal;
+    let mut settings = plan.settings().clone();
+    changes.apply(&mut goal, &mut settings);
+    let left = plan.steps().filter(|(_, progress)| progress.state != StepState::Done);
+    introduce(&mut settings, left.map(|(step, _)| step))
+}
+
+/// Whether `program` is on `PATH`, and may be run.
+pub(crate) fn is_installed(program: impl AsRef<Path>) -> bool {
+    find_program(program).is_some()
+}
+
+fn require_program(name: &str, preset: &AgentPreset) -> Result<()> {
+    let program = Path::new(preset.headless.first().map_or("", String::as_str));
+    // Such a path is in the step's worktree, which does not exist yet.
+    let is_in_tree = program.is_relative() && program.components().count() > 1;
+    if is_in_tree || is_installed(program) {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Environment,
+        format!("the agent {name} needs {program:?}, which is not on PATH"),
+    )
+    .with_hint("install it, or choose another agent"))
+}
+
+fn announce(Call { name, preset, allowed, .. }: &Call<'_>) {
+    const SHOWN: usize = 50;
+    let mut starts: Vec<_> = allowed.iter().take(SHOWN).map(|start| format!("`{start}`")).collect();
+    if allowed.len() > SHOWN {
+        starts.push(format!("and {} more", allowed.len() - SHOWN));
+    }
+    note(if preset.allow.is_empty() {
+        format!("note: {name} may run any command that its own sandbox and settings allow")
+    } else if allowed.contains("") {
+        format!("note: {name} may edit files, and run any command")
+    } else if allowed.is_empty() {
+        format!("note: {name} may edit files; to let it run a command, use --allow-command PATTERN")
+    } else {
+        format!(
+            "note: {name} may edit files, and run commands that start with {}",
+            starts.join(", ")
+        )
+    });
+    let is_inherited = |key: &&String| {
+        !preset.unset.contains(key) && std::env::var_os(key).is_some_and(|value| !value.is_empty())
+    };
+    if let Some(key) = preset.api_keys.iter().find(is_inherited) {
+        note(format!(
+            "note: {key} is set, and can override {name}'s login: unset it, or that key may be billed"
+        ));
+    }
+}
+
+/// Refuses a plan whose remaining steps need an agent that is not installed here.
+pub(crate) fn require_installed(plan: &Plan) -> Result<()> {
+    let left = plan
+        .steps()
+        .filter(|(step, it)| it.state != StepState::Done && !step.skipped && step.needs_agent());
+    let of_steps = left.map(|(step, _)| step.agent.as_ref().or(plan.settings().agent.as_ref()));
+    let mut names: BTreeSet<_> = of_steps.flatten().collect();
+    // Until the steps are decided, only the plan's own agent is known.
+    if plan.decision_root_id().is_none() {
+        names.extend(&plan.settings().agent);
+    }
+    names.into_iter().try_for_each(|name| require_program(name, preset(plan.settings(), name)?))
+}
+
+/// Refuses `steps` of the plan if nobody here could carry them out.
+pub(crate) fn require_for(plan: &Plan, steps: &[&StrategyDecision]) -> Result<()> {
+    require_agent(steps.iter().copied(), plan.spec())?;
+    AgentsInUse::find(plan.settings(), steps.iter().copied(), &repair_step())?;
+    Ok(())
+}
+
+/// Agents cost money, so none is picked silently.
+pub(crate) fn require_agent<'a>(
+    steps: impl IntoIterator<Item = &'a StrategyDecision>,
+    spec: &PlanSpec,
+) -> Result<()> {
+    let needing = steps.into_iter().filter(|step| {
+        !step.skipped && step.needs_agent() && step.agent.is_none() && step.model.is_none()
+    });
+    let needing: Vec<_> = needing.map(|step| &step.key).collect();
+    if needing.is_empty() || spec.has_agent() {
+        return Ok(());
+    }
+    let mut found = vec!["claude", "codex", "gemini"];
+    found.retain(|name| is_installed(name));
+    let found = if found.is_empty() { "none".to_owned() } else { listed(&found) };
+    Err(Error::validation(format!(
+        "no agent is set, and there is no `shell:` line for step {}",
+        listed(&needing)
+    ))
+    .with_hint(format!(
+        "add --agent NAME, --agent-cmd CMD or --model NAME (agents on PATH: {found})"
+    )))
+}

@@ -1,0 +1,159 @@
+//! A plan, and lists of plans.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::common::{ErrorJson, UsageJson, VerdictJson, depends_on};
+use crate::{
+    ApprovalPoint, Digest, Phase, PlanId, State, StepKey, StepState,
+    app::{
+        plans::{CreatedPlan, ListedPlan, PlanStatus},
+        view::{last_summary, shown_state},
+    },
+};
+
+#[derive(Serialize)]
+pub(crate) struct PlanJson<'a> {
+    id: PlanId,
+    title: &'a str,
+    phase: Phase,
+    state: State,
+    interrupted: bool,
+    target: Option<&'a str>,
+    base: Option<&'a str>,
+    head: Option<&'a str>,
+    rolled_back: Option<&'a str>,
+    steps: Vec<StepJson<'a>>,
+    usage: Option<UsageJson>,
+    gate: Option<VerdictJson<'a>>,
+    approval: Option<ApprovalJson<'a>>,
+    error: Option<ErrorJson>,
+}
+
+#[derive(Serialize)]
+struct StepJson<'a> {
+    key: &'a StepKey,
+    title: &'a str,
+    depends_on: Vec<&'a StepKey>,
+    state: StepState,
+    attempts: u32,
+    output: Option<&'a Value>,
+    summary: Option<&'a str>,
+    usage: Option<UsageJson>,
+    retry_at: Option<Timestamp>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ApprovalJson<'a> {
+    point: ApprovalPoint,
+    step: Option<StepKey>,
+    subject: Digest,
+    rejected: Option<&'a str>,
+}
+
+impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
+    fn from(status: &'a PlanStatus) -> Self {
+        let plan = &status.plan;
+        let steps = plan.steps().map(|(step, progress)| StepJson {
+            key: &step.key,
+            title: &step.title,
+            depends_on: depends_on(plan.tree(), step),
+            state: shown_state(progress, status.interrupted),
+            attempts: progress.attempts,
+            output: plan.output(step.key.as_str()),
+            summary: last_summary(progress),
+            usage: progress.usage.map(UsageJson::from),
+            retry_at: progress.retry_at,
+            warnings: progress.result.as_ref().map_or(&[], |result| &result.warnings),
+        });
+        let approval = plan.approval().map(|approval| ApprovalJson {
+            point: approval.point,
+            step: approval.step,
+            subject: approval.subject,
+            rejected: plan.rejection(),
+        });
+        let head = plan.head().and_then(|head| head.revision.as_ref());
+        Self {
+            id: plan.id(),
+            title: &plan.spec().title,
+            phase: plan.phase(),
+            state: plan.state(),
+            interrupted: status.interrupted,
+            target: plan.settings().target.as_deref(),
+            base: plan.base().map(|base| base.commit.as_str()),
+            head: head.map(|head| head.commit.as_str()),
+            rolled_back: status.rolled_back.as_deref(),
+            steps: steps.collect(),
+            usage: plan.usage().map(UsageJson::from),
+            gate: plan.latest_verdict().map(VerdictJson::from),
+            approval,
+            error: status.error.as_ref().map(ErrorJson::from),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct CreatedJson<'a> {
+    #[serde(flatten)]
+    plan: PlanJson<'a>,
+    warnings: &'a [String],
+}
+
+impl<'a> From<&'a CreatedPlan> for CreatedJson<'a> {
+    fn from(created: &'a CreatedPlan) -> Self {
+        Self { plan: PlanJson::from(&created.status), warnings: &created.warnings }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct PlansJson<'a> {
+    plans: Vec<RowJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    id: PlanId,
+    title: &'a str,
+    phase: Phase,
+    state: State,
+    interrupted: bool,
+    created_at: Timestamp,
+}
+
+impl<'a> PlansJson<'a> {
+    pub(crate) fn new(plans: &'a [ListedPlan]) -> Self {
+        let rows = plans.iter().map(|ListedPlan { row, interrupted }| RowJson {
+            id: row.id,
+            title: &row.title,
+            phase: row.standing.phase,
+            state: row.standing.state,
+            interrupted: *interrupted,
+            created_at: row.created_at,
+        });
+        Self { plans: rows.collect() }
+    }
+}
+
+/// The plans that a worker drove.
+#[derive(Serialize)]
+pub(crate) struct WorkedJson {
+    plans: Vec<IdJson>,
+}
+
+#[derive(Serialize)]
+struct IdJson {
+    id: PlanId,
+}
+
+impl WorkedJson {
+    pub(crate) fn new(ids: &[PlanId]) -> Self {
+        Self { plans: ids.iter().map(|id| IdJson { id: *id }).collect() }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct PurgedJson {
+    pub purged: PlanId,
+}

@@ -1,0 +1,132 @@
+//! The next thing to type.
+
+use super::status::PlanStatus;
+use crate::{
+    ApprovalPoint, Error, ErrorKind, Failure, Phase, Plan, Refusal, Retry, State,
+    app::{App, remedy::hint_of, text::quoted},
+    plan::record::Advice,
+};
+
+fn refusal(error: &Error) -> Option<&Refusal> {
+    std::error::Error::source(error)?.downcast_ref()
+}
+
+fn waits_with_tests(plan: &Plan) -> bool {
+    plan.rejection().is_none() && plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests)
+}
+
+/// The flags with which to resume a plan whose gate could not measure.
+fn flags_to_measure(plan: &Plan) -> &'static str {
+    match plan.latest_verdict().and_then(|verdict| verdict.cause()?.advice) {
+        Some(Advice::RunAgain) => "",
+        Some(Advice::SetUp) => " --setup CMD",
+        Some(Advice::AllowKnownFailures) => " --allow-known-failures",
+        None => " --test CMD",
+    }
+}
+
+impl App {
+    /// `error`, with the command to type at the end of its hint.
+    pub(super) fn with_command(&self, error: Error, status: &PlanStatus) -> Error {
+        let PlanStatus { plan, next, .. } = status;
+        let on_plan = |verb: &str| self.command(format_args!("{verb} {}", plan.id().short()));
+        let hint = match error.kind() {
+            ErrorKind::Validation => return error,
+            _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => on_plan("status"),
+            ErrorKind::Plan if plan.state() == State::Applied && refusal(&error).is_none() => {
+                return error;
+            }
+            ErrorKind::NotFound if refusal(&error).is_none() => return error,
+            ErrorKind::Plan if status.rolled_back.is_some() => {
+                format!("it has been rolled back; to start again: {}", self.command("run FILE"))
+            }
+            ErrorKind::Plan if plan.state() == State::Applied => {
+                format!("an applied plan cannot be changed; to undo it: {}", on_plan("rollback"))
+            }
+            ErrorKind::Plan => match plan.error_details() {
+                Some(failure) => format!("it stopped because {}; next: {next}", failure.message),
+                None if plan.state().is_finished() => {
+                    format!("it is {}; next: {next}", plan.state())
+                }
+                None => next.clone(),
+            },
+            ErrorKind::Held => format!(
+                "wait for it, or stop that process with Ctrl-C or kill, which keeps its finished steps; to watch it: {}",
+                on_plan("status")
+            ),
+            ErrorKind::Blocked
+                if plan.spec().session.is_none()
+                    && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
+            {
+                let hint = hint_of(&error);
+                let resume = on_plan("resume");
+                format!("{hint}: {resume}; or skip it, amend it by hand, or answer it: {next}")
+            }
+            ErrorKind::Approval if waits_with_tests(plan) => {
+                let diff = on_plan("diff");
+                let reject = on_plan("reject");
+                format!(
+                    "see them: {diff} --tests; turn them down: {reject} --why TEXT; or accept them: {next}"
+                )
+            }
+            _ => format!("{}: {next}", hint_of(&error)),
+        };
+        error.with_hint(hint)
+    }
+
+    /// The command that would carry the plan on, or else show its result.
+    pub(super) fn next_command(&self, plan: &Plan, interrupted: bool, is_driven: bool) -> String {
+        let on_plan = |verb: &str, rest: &str| {
+            self.command(format_args!("{verb} {}{rest}", plan.id().short()))
+        };
+        let is_under_way = plan.is_approved() || plan.steps().any(|(_, step)| step.attempts > 0);
+        let blocked_step = plan
+            .error_details()
+            .filter(|it| it.retry == Retry::Never)
+            .and_then(|it| it.step.as_ref());
+        match (plan.phase(), plan.state(), plan.error_details().map(|failure| failure.kind)) {
+            (_, state, kind)
+                if let Some(name) = &plan.spec().session
+                    && !state.is_finished()
+                    && (kind != Some(ErrorKind::Approval) || plan.rejection().is_some()) =>
+            {
+                self.command(format_args!("sessions merge {}", quoted(name)))
+            }
+            // Between two phases, a plan that is being driven is queued for a moment.
+            (_, State::Queued, None) if is_driven => on_plan("status", ""),
+            _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
+            (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
+            (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
+            (Phase::Execute, State::Queued, _) if is_under_way => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::Blocked)) if let Some(step) = blocked_step => {
+                on_plan("correct", &format!(" {} --with TEXT", quoted(step.as_str())))
+            }
+            (Phase::Execute, _, Some(ErrorKind::Conflict)) => on_plan("checkout", ""),
+            (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
+            (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
+            (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", flags_to_measure(plan)),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
+                "resume",
+                &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
+            ),
+            (_, _, Some(ErrorKind::GateFailed)) => on_plan("correct", " STEP --shell CMD"),
+            (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
+                on_plan("resume", " --timeout DUR")
+            }
+            (_, _, Some(_)) => on_plan("resume", ""),
+            _ if interrupted => on_plan("resume", ""),
+            (phase, State::Queued, _) => on_plan(&phase.to_string(), ""),
+            (Phase::Apply, State::Applied, _) => on_plan("diff", ""),
+            (_, State::Complete, _) => {
+                let last = plan
+                    .results()
+                    .last()
+                    .map(|(step, _)| format!(" {}", quoted(step.key.as_str())));
+                on_plan("log", &last.unwrap_or_default())
+            }
+            (_, State::Cancelled, _) => self.command("run FILE"),
+            _ => on_plan("status", ""),
+        }
+    }
+}

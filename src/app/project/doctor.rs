@@ -1,0 +1,99 @@
+//! Whether a plan could run here.
+
+use std::path::Path;
+
+use super::gate::judge;
+use crate::{
+    Error, ErrorKind, PlanSpec, Repository, Result, Settings,
+    app::{
+        App, Location, agents,
+        config::{Layers, Options, ProjectFile},
+        remedy::hint_of,
+        view::last_lines,
+    },
+};
+
+/// The result of one check.
+pub(crate) struct Finding {
+    pub name: &'static str,
+    /// What was found, or the fault.
+    pub result: Result<String>,
+}
+
+impl App {
+    /// Checks git, the store, the settings, the agent and the tests.
+    pub(crate) async fn doctor(location: Location, flags: Options) -> Vec<Finding> {
+        let repository = match Repository::discover(Path::new(".")).await {
+            Ok(repository) => repository,
+            Err(error) => return vec![Finding { name: "git", result: Err(error) }],
+        };
+        let mut findings = vec![
+            Finding { name: "git", result: check_git(&repository).await },
+            Finding { name: "store", result: check_store(location).await },
+        ];
+        match load_settings(&repository, flags) {
+            Ok(mut spec) => findings.extend([
+                Finding { name: "settings", result: Ok("they are sound".to_owned()) },
+                Finding { name: "agent", result: check_agent(&mut spec.settings) },
+                Finding { name: "tests", result: check_tests(&repository, spec).await },
+            ]),
+            Err(error) => findings.push(Finding { name: "settings", result: Err(error) }),
+        }
+        findings
+    }
+}
+
+async fn check_git(repository: &Repository) -> Result<String> {
+    let head = repository.resolve("HEAD").await?;
+    Ok(format!("{} is at {:.12}", repository.root().display(), head.commit))
+}
+
+async fn check_store(location: Location) -> Result<String> {
+    let app = App::open(location).await?;
+    app.engine.check_store().await?;
+    Ok(format!("{} opens, and every plan in it reads", app.store_name))
+}
+
+fn load_settings(repository: &Repository, flags: Options) -> Result<PlanSpec> {
+    let file = ProjectFile::nearest(repository.root(), Path::new("."));
+    let mut spec = PlanSpec::default();
+    Layers::load(repository.root(), &file, flags)?.apply(&mut spec.goal, &mut spec.settings);
+    spec.settings.validate()?;
+    Ok(spec)
+}
+
+/// Nothing is called, since that would cost money, so a login or a key is not tried.
+fn check_agent(settings: &mut Settings) -> Result<String> {
+    agents::introduce(settings, [])?;
+    let program =
+        settings.agent_cmd.as_deref().and_then(|command| shlex::split(command)?.into_iter().next());
+    // Anything else may be the shell's own syntax.
+    let is_plain =
+        |program: &&String| program.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if let Some(program) = program.as_ref().filter(is_plain)
+        && !["cd", "exec", "export", "if", "case", "for", "while"].contains(&program.as_str())
+        && !agents::is_installed(program)
+    {
+        return Err(Error::new(
+            ErrorKind::Environment,
+            format!("the agent command needs {program:?}, which is not on PATH"),
+        ));
+    }
+    Ok(match (&settings.agent, &settings.agent_cmd, &settings.model) {
+        (Some(name), ..) => format!("{name} is installed; its login was not tried"),
+        (_, Some(_), _) => "an agent command is set; it was not run".to_owned(),
+        (.., Some(model)) => format!("the model {model} is set; it was not called"),
+        _ => "none is set, so only `shell:` steps can run".to_owned(),
+    })
+}
+
+async fn check_tests(repository: &Repository, spec: PlanSpec) -> Result<String> {
+    if spec.settings.test.is_none() {
+        return Ok("no test command is set, so plans are not tested".to_owned());
+    }
+    let head = repository.resolve("HEAD").await?;
+    let verdict = judge(repository.clone(), spec, head.clone(), head).await?;
+    let Some(objection) = verdict.objection() else { return Ok(verdict.details()) };
+    let message = [vec![objection.to_string()], last_lines(&verdict.output)].concat().join("\n");
+    Err(Error::new(objection.kind(), message).with_hint(hint_of(&objection)))
+}

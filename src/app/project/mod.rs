@@ -1,0 +1,13 @@
+//! The use cases for a checkout, which need no plan.
+
+mod demo;
+mod doctor;
+mod gate;
+mod init;
+
+pub(crate) use self::{
+    demo::Demo,
+    doctor::Finding,
+    gate::GateResult,
+    init::{Initialized, Trial},
+};

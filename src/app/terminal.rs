@@ -1,0 +1,38 @@
+//! What the use cases need from the terminal that a command runs in.
+
+use async_trait::async_trait;
+
+use crate::{Approval, Error, Plan, StepKey};
+
+pub(crate) use crate::actor::STRATEGIST_STEP;
+
+/// Shows progress, and asks a person for approvals.
+#[async_trait]
+pub(crate) trait Terminal: Send + Sync {
+    /// Shows whatever happens to `plan` from here on.
+    fn follow(&self, plan: Plan);
+
+    /// Shows what a running step is doing.
+    fn show_activity(&self, step: &StepKey, activity: &str);
+
+    /// Removes the lines that show what is running.
+    fn clear(&self);
+
+    /// Whether a person can answer questions here.
+    fn is_interactive(&self) -> bool;
+
+    /// Shows what the plan waits with, ahead of [`Self::ask`].
+    fn show_request(&self, plan: &Plan, approval: &Approval, request: &Error);
+
+    fn show_diff(&self, patch: &[u8]);
+
+    async fn ask(&self) -> ApprovalReply;
+}
+
+/// What a person says when asked for an approval.
+pub(crate) enum ApprovalReply {
+    Approve,
+    Reject { why: String },
+    ShowDiff,
+    Later,
+}

@@ -1,0 +1,111 @@
+//! For each command, the use case that it calls and how the answer is shown.
+
+use super::{
+    args::Command, cleanup, console::Console, correct, help, inspect, issues, manual, outcome,
+    parse, project, serve, sessions, terminal::UserTerminal,
+};
+use crate::{
+    Correction, Edit, Error, ErrorKind, Filter, Result,
+    app::{
+        App, Location,
+        plans::{DiffRequest, require_a_person},
+        project::Demo,
+    },
+    mcp,
+};
+
+pub(super) async fn dispatch(
+    command: Command,
+    location: Location,
+    console: &Console,
+) -> Result<()> {
+    // Some commands need no store, so it is opened only on demand.
+    let app = || App::open_in(location.clone(), UserTerminal::new());
+    let show = |status| outcome::show(console, status, None);
+    match command {
+        Command::Demo { dir } => {
+            let Demo { location, file, flags } = App::make_demo(dir, location).await?;
+            show(App::open_in(location, UserTerminal::new()).await?.run(&file, flags).await?)
+        }
+        Command::Init => project::init(console).await,
+        Command::Doctor { options } => project::doctor(console, location, options).await,
+        Command::Parse(file) => parse::parse(console, &file),
+
+        Command::Run { file, options } => show(app().await?.run(&file, options).await?),
+        Command::Resume { plan, tag, options } => {
+            show(app().await?.resume(&plan, tag, options).await?)
+        }
+        Command::Apply { plan, into } => show(app().await?.apply(&plan, into).await?),
+        Command::Gate { base, options } => project::gate(console, &base, options).await,
+        Command::New { file, options } => show(app().await?.create(&file, options).await?),
+        Command::Strategize { plan } => show(app().await?.strategize(&plan).await?),
+        Command::Execute { plan } => show(app().await?.execute(&plan).await?),
+
+        Command::List { state, limit, before } => {
+            let filter = Filter { state, limit, ..Filter::default() };
+            inspect::list(console, &app().await?, filter, before.as_deref()).await
+        }
+        Command::Status { plan } => inspect::status(console, &app().await?, &plan).await,
+        Command::Report { plan } => inspect::report(console, &app().await?, &plan).await,
+        Command::Tree { plan, format } => {
+            inspect::tree(console, &app().await?, &plan, format).await
+        }
+        Command::Explain { plan, step } => {
+            inspect::explain(console, &app().await?, &plan, &step).await
+        }
+        Command::Log { plan, step, follow } => {
+            inspect::log(console, &app().await?, &plan, step.as_deref(), follow).await
+        }
+        Command::Diff { plan, step, attempt, tests } => {
+            let request = DiffRequest { step, attempt, only_tests: tests };
+            console.patch(&app().await?.diff(&plan, request).await?)
+        }
+        Command::Serve { port } => serve::page(console, location, port).await,
+
+        Command::Approve { plan, subject } => {
+            // A step may be unable to open the store, and should still hear why it is refused.
+            require_a_person()?;
+            show(app().await?.approve(&plan, subject.map(Into::into)).await?)
+        }
+        Command::Reject { plan, why, subject } => {
+            show(app().await?.reject(&plan, subject.map(Into::into), why).await?)
+        }
+        Command::Correct { plan, step, with, shell, flags } => {
+            let edit = Edit::Correct { step: step.into(), guidance: with, shell };
+            correct::correct(console, &app().await?, &plan, edit.into(), flags).await
+        }
+        Command::Revise { plan, file, flags } => {
+            let app = app().await?;
+            let revision = app.read_revision(&plan, file).await?;
+            correct::correct(console, &app, &plan, revision, flags).await
+        }
+        Command::Skip { plan, step } => {
+            show(app().await?.record_correction(&plan, Correction::skip(step)).await?)
+        }
+        Command::Checkout { plan, step } => {
+            correct::checkout(console, &app().await?, &plan, step.as_deref()).await
+        }
+        Command::Amend { plan, step } => {
+            correct::amend(console, &app().await?, &plan, step.as_deref()).await
+        }
+        Command::Cancel { plan } => show(app().await?.cancel(&plan).await?),
+        Command::Rollback { plan } => {
+            outcome::show_rollback(console, app().await?.rollback(&plan).await?)
+        }
+
+        Command::Sessions(command) => sessions::run(console, &app().await?, command).await,
+        Command::Mcp => mcp::serve(location).await,
+        Command::Issues(command) => issues::run(console, &app().await?, command).await,
+        Command::Worker(options) => serve::worker(console, location, options).await,
+
+        Command::Gc => cleanup::gc(console, &app().await?).await,
+        Command::Purge { plan } => cleanup::purge(console, &app().await?, &plan).await,
+        Command::Completions { shell } => {
+            console.text(&help::completions(shell));
+            Ok(())
+        }
+        Command::Man => manual::page()
+            .map(|page| console.text(&page))
+            .map_err(|cause| Error::caused(ErrorKind::Environment, "cannot make the page", cause)),
+    }
+}

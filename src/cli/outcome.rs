@@ -1,0 +1,60 @@
+//! How a command that moves a plan ends: where the plan stands, and the next thing to type.
+
+use super::console::Console;
+use crate::{
+    Impact, Judgement, Plan, Result,
+    app::{
+        json::{OutcomeJson, PlanJson},
+        plans::PlanStatus,
+        view::{checks, impact_lines, last_lines, summary},
+    },
+};
+
+/// Prints the plan, with what a correction did to it, and passes on the command's error.
+pub(super) fn show(console: &Console, status: PlanStatus, impact: Option<&Impact>) -> Result<()> {
+    let lines = outcome_lines(&status, impact);
+    console.answer_with_summary(|| OutcomeJson::new(&status, impact), lines);
+    status.into_result().map(drop)
+}
+
+pub(super) fn outcome_lines(status: &PlanStatus, impact: Option<&Impact>) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !status.is_refusal() {
+        lines.push(String::new());
+        lines.extend(summary(&status.plan, status.interrupted));
+        lines.extend(impact.into_iter().flat_map(impact_lines));
+        lines.extend(status.rolled_back.as_deref().map(rollback_line));
+        lines.extend(failure_lines(&status.plan));
+    }
+    if status.error.is_none() {
+        lines.push(format!("Next: {}", status.next));
+    }
+    lines
+}
+
+pub(super) fn show_rollback(console: &Console, status: PlanStatus) -> Result<()> {
+    let mut lines = Vec::new();
+    if status.error.is_none() {
+        lines = summary(&status.plan, status.interrupted);
+        lines.push(match &status.rolled_back {
+            Some(commit) => rollback_line(commit),
+            None => "Nothing to roll back: the branch holds none of the plan's changes".to_owned(),
+        });
+    }
+    console.answer_with_summary(|| PlanJson::from(&status), lines);
+    status.into_result().map(drop)
+}
+
+pub(super) fn rollback_line(commit: &str) -> String {
+    format!("  rolled back: by {commit:.12}")
+}
+
+/// What the step or the gate that stopped the plan had to say.
+pub(super) fn failure_lines(plan: &Plan) -> Vec<String> {
+    if let Some(verdict) = plan.latest_verdict()
+        && verdict.judgement() != Judgement::Passed
+    {
+        return [checks(verdict), last_lines(&verdict.output)].concat();
+    }
+    plan.error_details().map(|failure| last_lines(&failure.output)).unwrap_or_default()
+}
