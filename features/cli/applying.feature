@@ -22,19 +22,24 @@ Feature: Judging and applying a plan
   Scenario: Each step that changed something lands as a commit
     When I run `planloom run ../plan.md --test pytest --apply`
     Then it exits 0
-    And `git log -2 --format='%s/%(trailers:key=Planloom-Step,valueonly,separator=)'` prints "Write two/3, Write one/1"
-    And `planloom status "$(git log -1 --format='%(trailers:key=Planloom-Plan,valueonly)')" | grep applied` succeeds
-    And `git status --porcelain; cat one.txt two.txt` prints "one, two"
+    And the newest commits on main are "Write two, Write one"
+    And they name the steps "3, 1"
+    And the newest commit names a plan that is applied
+    And my checkout is clean
+    And the file "one.txt" reads "one"
+    And the file "two.txt" reads "two"
 
   Scenario: One commit, on a branch that did not exist
     When I run `planloom run ../plan.md --squash --into work/two --apply`
     Then it exits 0
-    And `git log --format=%s main..work/two` prints "Two files"
-    And `git branch --show-current; ls` prints "main, log.txt, test_log.py"
+    And the commits that work/two adds to main are "Two files"
+    And I am on the branch main
+    And my checkout holds "log.txt, test_log.py"
 
   @needs-pytest
   Scenario: A plan that fails its tests cannot be applied
-    When I run `touch "$NOTES/break"; planloom run ../plan.md --test pytest --apply --json`
+    Given I have left the note "break"
+    When I run `planloom run ../plan.md --test pytest --apply --json`
     Then it exits 1
     And its JSON has:
       | /state        | "errored"     |
@@ -42,7 +47,8 @@ Feature: Judging and applying a plan
       | /error/kind   | "gate_failed" |
     When I run `planloom apply last`
     Then it exits 5
-    And `git log -1 --format=%s; cat log.txt` prints "Add test_log.py, start"
+    And the newest commit on main is "Add test_log.py"
+    And the file "log.txt" reads "start"
 
   @needs-pytest
   Scenario: Tests that cannot be measured pass nothing, and no step is redone once they can
@@ -54,14 +60,14 @@ Feature: Judging and applying a plan
     When I run `planloom resume last --test pytest --json`
     Then it exits 0
     And its steps are "done x1, done x1, done x1"
-    And `cat two.txt` prints "two"
+    And the file "two.txt" reads "two"
 
   @needs-pytest
   Scenario: A verdict lapses when the tests are changed
     Given I have run `planloom run ../plan.md --test pytest`
     When I run `planloom resume last --test 'pytest -k nothing_matches' --apply`
     Then it exits 3
-    And `ls` prints "log.txt, test_log.py"
+    And my checkout holds "log.txt, test_log.py"
 
   Scenario: A plan that changed nothing is refused unless that is allowed
     Given the plan:
@@ -77,15 +83,18 @@ Feature: Judging and applying a plan
       | /state | "applied" |
 
   Scenario: Uncommitted work is warned of, and never overwritten
-    When I run `echo mine > two.txt; planloom run ../plan.md --apply`
+    Given I have written "mine" to "two.txt"
+    When I run `planloom run ../plan.md --apply`
     Then it exits 4
     And it says "the steps will not see your uncommitted work in two.txt"
-    And `cat two.txt; ls` prints "mine, log.txt, test_log.py, two.txt"
-    When I run `rm two.txt; planloom apply last`
+    And the file "two.txt" reads "mine"
+    And my checkout holds "log.txt, test_log.py, two.txt"
+    When I have deleted "two.txt"
+    And I run `planloom apply last`
     Then it exits 0
 
   Scenario: A failure is shown, though tests that pass come after it
-    Given I have run `cargo init -q --lib --name made && for n in $(seq 200); do echo "#[test] fn fine_$n() {}"; done > tests.rs && mkdir tests && mv tests.rs tests && git add -A && git commit -qm Crate`
+    Given a Rust crate with 200 integration tests that pass
     And the plan:
       """
       - [ ] Break a unit test
@@ -101,23 +110,29 @@ Feature: Judging and applying a plan
       - [ ] Write Latin-1
         shell: `printf 'caf\351\n' > menu.txt`
       """
-    When I run `planloom run ../plan.md > /dev/null && planloom diff last --json`
+    And I have run `planloom run ../plan.md`
+    When I run `planloom diff last --json`
     Then it exits 2
     And it says "not UTF-8"
 
   Scenario: A plan whose target has moved and is broken lands once the target is mended
-    Given I have run `planloom run ../plan.md --test 'test ! -e bad' --trust-exit-code && touch bad && git add bad && git commit -qm Bad`
+    Given I have run `planloom run ../plan.md --test 'test ! -e bad' --trust-exit-code`
+    And I have committed a new file "bad" as "Bad"
     When I run `planloom apply last`
     Then it exits 3
     And it says "it fails at the base too"
-    When I run `git rm -q bad && git commit -qm Mend && planloom resume last`
+    When I have run `git rm -q bad`
+    And I have run `git commit -qm Mend`
+    And I run `planloom resume last`
     Then it exits 0
-    And `git log -3 --format=%s` prints "Write two, Write one, Mend"
+    And the newest commits on main are "Write two, Write one, Mend"
 
   Scenario: A target that was renamed is not made again
-    Given I have run `planloom run ../plan.md && git branch -m trunk`
+    Given I have run `planloom run ../plan.md`
+    And I have run `git branch -m trunk`
     When I run `planloom apply last`
     Then it exits 4
     When I run `planloom resume last --into trunk`
     Then it exits 0
-    And `git branch --format='%(refname:short)'; cat two.txt` prints "trunk, two"
+    And the only branch is trunk
+    And the file "two.txt" reads "two"

@@ -20,23 +20,32 @@ Feature: Approvals, and being told
     And its JSON has:
       | /state          | "waiting"  |
       | /approval/point | "strategy" |
-    When I run `planloom approve last >&2 && planloom resume last --json`
+    When I have run `planloom approve last`
+    And I run `planloom resume last --json`
     Then it exits 4
     And its steps are "done x1, pending x0"
-    When I run `planloom reject last --why 'too terse' >&2 && planloom resume last --json`
+    When I have run `planloom reject last --why 'too terse'`
+    And I run `planloom resume last --json`
     Then its steps are "done x2, pending x0"
-    When I run `planloom approve last >&2; planloom resume last >&2; planloom approve last >&2; planloom resume last --json`
+    When I have run `planloom approve last`
+    And I have run `planloom resume last`, which exits 4
+    And I have run `planloom approve last`
+    And I run `planloom resume last --json`
     Then it exits 4
     And its JSON has:
       | /approval/point | "apply" |
-    And `ls` prints "log.txt"
-    And `planloom approve last >&2 && planloom resume last >&2 && cat 1.txt 2.txt` prints "1, 0"
+    And my checkout holds "log.txt"
+    When I have run `planloom approve last`
+    And I have run `planloom resume last`
+    Then the file "1.txt" reads "1"
+    And the file "2.txt" reads "0"
 
   Scenario Outline: <way> does not get round a missing approval of <point>
-    Given I have run `planloom run ../plan.md --approve <point> --apply || true`
+    Given I have run `planloom run ../plan.md --approve <point> --apply`, which stops short
     When I run `planloom <way>`
     Then it exits <code>
-    And `ls; cat $NOTES/calls 2>/dev/null | wc -l` prints "log.txt, <calls>"
+    And my checkout holds "log.txt"
+    And the agent was called <calls> times
 
     Examples:
       | point    | way                         | code | calls |
@@ -50,27 +59,33 @@ Feature: Approvals, and being told
       | apply    | resume last --apply         | 4    | 2     |
 
   Scenario Outline: An approval of Apply lapses when <what>
-    Given I have run `planloom run ../plan.md --approve apply && planloom approve last && <change>`
+    Given I have run `planloom run ../plan.md --approve apply`
+    And I have run `planloom approve last`
+    And <change>
     When I run `planloom apply last`
     Then it exits 4
-    And `test ! -e 1.txt` succeeds
+    And there is no file "1.txt"
 
     Examples:
-      | what                | change                                       |
-      | a step is corrected | planloom correct last 1 --with same          |
-      | the target moves    | touch x && git add x && git commit -qm Moved |
-      | the target changes  | planloom resume last --into other            |
+      | what                | change                                           |
+      | a step is corrected | I have run `planloom correct last 1 --with same` |
+      | the target moves    | I have committed a new file "x" as "Moved"       |
+      | the target changes  | I have run `planloom resume last --into other`   |
 
   Scenario Outline: A rejected <point> waits until it is corrected
-    Given I have run `planloom run ../plan.md --approve <point> --apply || planloom reject last --why 'not today'`
+    Given I have run `planloom run ../plan.md --approve <point> --apply`, which exits 4
+    And I have run `planloom reject last --why 'not today'`
     When I run `planloom approve last`
     Then it exits 5
     When I run `planloom resume last`
     Then it exits 4
     And it says "was rejected: not today"
-    When I run `planloom correct last 1 --with 'too terse'; planloom resume last; planloom approve last && planloom resume last`
+    When I run `planloom correct last 1 --with 'too terse'`
+    And I run `planloom resume last`
+    And I have run `planloom approve last`
+    And I run `planloom resume last`
     Then it exits 0
-    And `cat 1.txt` prints "1"
+    And the file "1.txt" reads "1"
 
     Examples:
       | point    |
@@ -78,33 +93,44 @@ Feature: Approvals, and being told
       | apply    |
 
   Scenario: An answer to something else is refused
-    Given I have run `planloom run ../plan.md --approve strategy || true`
+    Given I have run `planloom run ../plan.md --approve strategy`, which stops short
     When I run `planloom approve last --subject 0123`
     Then it exits 5
     And it says "has changed since that was shown"
 
   @needs-tmux
   Scenario: On a terminal, run asks in place and can show the diff
-    Given I have run `tmux -S $NOTES/tmux new -d -x 150 -y 90 'planloom run ../plan.md --approve steps,apply --apply; echo "exit $?" > $NOTES/ended'`
-    When in time `tmux -S $NOTES/tmux capture-pane -p | grep 'approve?'` succeeds
-    And I have run `tmux -S $NOTES/tmux send-keys d Enter`
-    And in time `tmux -S $NOTES/tmux capture-pane -p | grep '+++ b/1.txt'` succeeds
-    And I have run `tmux -S $NOTES/tmux send-keys n Enter 'too terse' Enter y Enter y Enter y Enter`
-    Then in time `grep 'exit 0' $NOTES/ended` succeeds
-    And `cat 1.txt 2.txt` prints "1, 0"
+    Given I have started `planloom run ../plan.md --approve steps,apply --apply` in a terminal
+    When in time the terminal shows "approve?"
+    And I answer "d"
+    Then in time the terminal shows "+++ b/1.txt"
+    When I answer "n, too terse, y, y, y"
+    Then in time the command in the terminal exits 0
+    And the file "1.txt" reads "1"
+    And the file "2.txt" reads "0"
 
   Scenario: Each stop is told once, with the plan on stdin
     Given the file "planloom.toml":
       """
       notify = 'echo "$PLANLOOM_MESSAGE" >> $NOTES/messages; cat > $NOTES/document'
       """
-    When I run `planloom run ../plan.md --approve apply --apply; planloom approve last; planloom apply last; planloom apply last; cat $NOTES/document > $NOTES/kept`
-    Then `cut -d' ' -f5-8 $NOTES/messages` prints "is waiting in apply;, is applied to main,"
-    When I run `cat $NOTES/kept`
+    When I have run `planloom run ../plan.md --approve apply --apply`, which exits 4
+    And I have run `planloom approve last`
+    And I have run `planloom apply last`
+    And I have run `planloom apply last`
+    Then the notices so far say that the plan:
+      | is waiting in apply; |
+      | is applied to main,  |
+    When I read the note "document"
     Then its JSON has:
       | /state | "applied" |
-    When I run `planloom run ../plan.md --agent-cmd false --retries 0; planloom cancel last`
-    Then `tail -2 $NOTES/messages | cut -d' ' -f6` prints "errored, cancelled"
+    When I have run `planloom run ../plan.md --agent-cmd false --retries 0`, which exits 1
+    And I have run `planloom cancel last`
+    Then the notices so far say that the plan:
+      | is waiting in apply; |
+      | is applied to main,  |
+      | is errored           |
+      | is cancelled         |
 
   Scenario: A notice that fails is only a warning
     When I run `planloom run ../plan.md --notify 'echo no network; exit 7'`

@@ -10,28 +10,28 @@ Feature: Bad input
       """
 
   Scenario Outline: <fault>
-    Given I have run `<setup>`
+    Given <setup>
     When I run `planloom run ../plan.md <flags> --json`
     Then it exits 2
     And its JSON has:
       | /error/kind | "validation" |
     And it says "<cause>"
-    And `planloom --store .git/planloom/state.db list --json | tr -d ' \n'` prints "{"plans":[]}"
+    And the repository's store holds no plan
 
     Examples:
-      | fault                 | setup                                              | flags          | cause                          |
-      | A missing file        | rm ../plan.md                                      |                | cannot read ../plan.md         |
-      | A binary file         | head -c 99 /dev/zero > ../plan.md                  |                | UTF-8                          |
-      | An endless file       | ln -sf /dev/zero ../plan.md                        |                | 32 MiB                         |
-      | A cycle               | echo '  after: 1' >> ../plan.md                    |                | line 3                         |
-      | An unknown dependency | echo '  after: 9' >> ../plan.md                    |                | line 3                         |
-      | No agent              | echo '- [ ] Think' >> ../plan.md                   |                | --agent-cmd                    |
-      | An unknown setting    | (echo; echo 'job = 2') > planloom.toml             |                | line 2: there is no setting        |
-      | An unknown flag       | true                                               | --job 2        | --job                          |
-      | A bad duration        | true                                               | --timeout soon | write a duration as 30s        |
-      | No jobs               | true                                               | --jobs 0       | jobs must be at least 1        |
-      | No repository         | rm -rf .git                                        |                | is not in a git repository     |
-      | No commit             | rm -rf .git && git init -q                         |                | no commit                      |
+      | fault                 | setup                                               | flags          | cause                       |
+      | A missing file        | I have deleted "../plan.md"                         |                | cannot read ../plan.md      |
+      | A binary file         | the plan is a binary file                           |                | UTF-8                       |
+      | An endless file       | the plan is an endless file                         |                | 32 MiB                      |
+      | A cycle               | I have added the line "  after: 1" to "../plan.md"  |                | line 3                      |
+      | An unknown dependency | I have added the line "  after: 9" to "../plan.md"  |                | line 3                      |
+      | No agent              | I have added the line "- [ ] Think" to "../plan.md" |                | --agent-cmd                 |
+      | An unknown setting    | I have written "\\njob = 2" to "planloom.toml"      |                | line 2: there is no setting |
+      | An unknown flag       | I change nothing                                    | --job 2        | --job                       |
+      | A bad duration        | I change nothing                                    | --timeout soon | write a duration as 30s     |
+      | No jobs               | I change nothing                                    | --jobs 0       | jobs must be at least 1     |
+      | No repository         | I have deleted ".git"                               |                | is not in a git repository  |
+      | No commit             | the repository has no commit                        |                | no commit                   |
 
   Scenario Outline: There is no <thing>
     Given I have run `planloom run ../plan.md`
@@ -47,7 +47,7 @@ Feature: Bad input
       | such step in the log | log last 9  |
 
   Scenario: Parsing needs no repository
-    When I run `cd .. && planloom parse plan.md --json`
+    When I run `planloom parse plan.md --json` in the folder ".."
     Then its JSON has:
       | /format             | "checklist" |
       | /title              | "Write it"  |

@@ -46,7 +46,7 @@ Feature: Changed tests
   Scenario: A change cannot relax the settings that it is judged by
     Given I have replaced "2 * n" with "3 * n" in "calc.py"
     And I have replaced "== 2" with "> 0" in "test_calc.py"
-    And I have run `echo 'allow-changed-tests = ["*"]' >> planloom.toml`
+    And I have added the line "allow-changed-tests = ["*"]" to "planloom.toml"
     When I run `planloom gate --json`
     Then it exits 3
     And it says "the settings are read from the base's"
@@ -78,8 +78,8 @@ Feature: Changed tests
     And it does not say "3 * n"
 
   Scenario: Only an approval lets it land, and the tests do not run again
-    Given I have run `planloom run ../plan.md --apply || true`
-    And I have run `rm "$NOTES/runs"`
+    Given I have run `planloom run ../plan.md --apply`, which stops short
+    And I have removed the note "runs"
     When I run `planloom resume last`
     Then it exits 4
     When I have run `planloom approve last`
@@ -90,7 +90,7 @@ Feature: Changed tests
     And the note "runs" has 0 lines
 
   Scenario: An approval is of exactly those changes
-    Given I have run `planloom run ../plan.md || true`
+    Given I have run `planloom run ../plan.md`, which stops short
     And I have run `planloom approve last`
     When I run `planloom correct last 1 --with 'Be brief'`
     Then it exits 0
@@ -98,13 +98,13 @@ Feature: Changed tests
     Then it exits 4
 
   Scenario: A rejection goes to a repair with its reason, even with no repairs left
-    Given I have run `planloom run ../plan.md --repairs 0 --apply || true`
+    Given I have run `planloom run ../plan.md --repairs 0 --apply`, which stops short
     When I have run `planloom reject last --why 'Doubling must stay'`
     And I run `planloom resume last --json`
     Then it exits 0
     And its steps are "done x1, done x1"
-    And the note "prompt-repair-1" says "Doubling must stay"
-    And the note "prompt-repair-1" says "test_calc.py::test_one"
+    And the prompt of step repair-1 says "Doubling must stay"
+    And the prompt of step repair-1 says "test_calc.py::test_one"
     And the work has landed
 
   Scenario Outline: Tests that match <glob> are accepted in advance

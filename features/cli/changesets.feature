@@ -16,7 +16,8 @@ Feature: Worktrees and changesets
       """
 
   Scenario Outline: Every kind of file arrives as it was written
-    Given I have run `for name in old gone tool.sh swap; do seq 50 > $name; done; git add -A; git commit -qm More; git clone -q . ../expected`
+    Given I have committed the files "old, gone, tool.sh, swap", of 50 lines each
+    And a clone of the repository, to compare with
     And the agent:
       """
       [ "$PLANLOOM_STEP" = 2 ] && exec echo 'NO CHANGE: it is all there'
@@ -29,38 +30,39 @@ Feature: Worktrees and changesets
         echo odd > "./$name"
       done
       """
-    When I have run `planloom run ../plan.md && <landing>`
-    And I have run `cd ../expected && sh "$NOTES/agent.sh" && git add -A`
-    Then `git add -A && test "$(git write-tree)" = "$(git -C ../expected write-tree)"` succeeds
+    When I have run `planloom run ../plan.md`
+    And <landing>
+    Then my files are exactly what the agent makes when it is run by hand in the clone
 
     Examples:
-      | landing                         |
-      | planloom apply last             |
-      | planloom diff last \| git apply |
+      | landing                                 |
+      | I have run `planloom apply last`        |
+      | I have applied the plan's diff with git |
 
   Scenario Outline: An agent's own use of git changes neither its changeset nor the user's repository
-    Given I have run `git branch mine && echo wip >> log.txt && git stash -q`
-    And the file "../state.sh":
-      """
-      git stash list; git for-each-ref refs/heads refs/tags; git symbolic-ref HEAD; cat .git/config
-      """
+    Given I have run `git branch mine`
+    And I have added the line "wip" to "log.txt"
+    And I have run `git stash`
+    And I remember the state of my repository
     And the agent:
       """
       set -e
       echo work > "file-$PLANLOOM_STEP"
       <habit>
       """
-    When I have run `sh ../state.sh > ../before && planloom run ../plan.md --retries 0`
-    Then `sh ../state.sh | cmp - ../before && git fsck` succeeds
-    And `planloom apply last >&2 && git diff --name-only mine` prints "file-1, file-2"
+    When I have run `planloom run ../plan.md --retries 0`
+    Then the state of my repository is as it was
+    And git finds no damage in the repository
+    When I have run `planloom apply last`
+    Then the files that differ from the branch mine are "file-1, file-2"
 
     Examples:
-      | habit                                                           |
-      | git add -A; git commit -qm Mine; git tag v1                     |
-      | echo more >> log.txt; git stash; git stash clear                |
-      | git switch -C mine; git config user.name Agent                  |
+      | habit                                                                |
+      | git add -A; git commit -qm Mine; git tag v1                          |
+      | echo more >> log.txt; git stash; git stash clear                     |
+      | git switch -C mine; git config user.name Agent                       |
       | git add -A; git reflog expire --expire=now --all; git gc --prune=now |
-      | rm -rf .git                                                     |
+      | rm -rf .git                                                          |
 
   Scenario Outline: A nested repository fails the attempt by name, and is gone for the next
     Given the agent:
@@ -75,7 +77,7 @@ Feature: Worktrees and changesets
     Then its steps are "done x2, done x1"
     And it says "cannot keep the step's files"
     And it says "vendor"
-    And `git ls-files` prints ".gitignore, log.txt"
+    And git tracks ".gitignore, log.txt"
 
     Examples:
       | more                                                          |
@@ -91,24 +93,31 @@ Feature: Worktrees and changesets
       touch "file-$PLANLOOM_STEP"
       """
     When I have run `planloom run ../plan.md --keep build --apply`
-    Then `cmp "$NOTES/times-1" "$NOTES/times-2"` succeeds
-    And `ls` prints "file-1, file-2, log.txt, source"
+    Then steps 1 and 2 saw the very same files, not new copies
+    And my checkout holds "file-1, file-2, log.txt, source"
 
   Scenario: A failed attempt's diff is kept for the next process
     Given the agent:
       """
       cat > "$NOTES/prompt"
+      [ ! -e "$NOTES/mended" ] || cat "$NOTES/prompt" >> "$NOTES/prompts"
       [ -e "$NOTES/mended" ] || { echo halfway > draft; exit 1; }
       [ ! -e draft ] && echo work >> log.txt
       """
     When I run `planloom run ../plan.md --retries 0`
     Then it exits 1
-    When I run `git gc -q --prune=now; touch "$NOTES/mended"; echo 'cat "$NOTES/prompt" >> "$NOTES/all"' >> "$NOTES/agent.sh"; planloom resume last --apply`
+    When I have run `git gc --prune=now`
+    And I have left the note "mended"
+    And I run `planloom resume last --apply`
     Then it exits 0
-    And `grep -x +halfway "$NOTES/all"; ls` prints "+halfway, log.txt"
+    And the text of all prompts has the line "+halfway" once
+    And my checkout holds "log.txt"
 
   Scenario: Work in the user's own checkout is warned of, with its paths
-    Given I have run `mkdir docs; touch docs/gone dirty; git add -A; git commit -qm More; echo mine > dirty; touch untracked`
+    Given I have created "docs/gone, dirty"
+    And I have committed my work as "More"
+    And I have written "mine" to "dirty"
+    And I have created "untracked"
     And the agent:
       """
       [ "$PLANLOOM_STEP" = 1 ] && exec touch proper
@@ -119,7 +128,8 @@ Feature: Worktrees and changesets
       """
     When I run `planloom run ../plan.md`
     Then it says "done: Second; warning: it may have worked in your own checkout"
-    And `planloom status last | grep -o 'warning.*'` prints "warning: step 2 may have worked in your own checkout, which changed meanwhile: committed, docs/gone, log.txt, new"
+    And the plan's status has the line "…warning: step 2 may have worked in your own checkout, which changed meanwhile: committed, docs/gone, log.txt, new" once
+    And the plan's status says "warning" on 1 line
 
   Scenario: The user may work beside a step that changes something, and before one that does not
     Given the agent:
@@ -141,7 +151,9 @@ Feature: Worktrees and changesets
         !*.log
         notes.txt
         """
-      And I have run `mkdir -p .venv/bin build; echo secret > .env; echo 'echo tool' > .venv/bin/tool; chmod +x .venv/bin/tool; ln -s tool .venv/bin/link; touch notes.txt build/out`
+      And I have written "secret" to ".env"
+      And a program ".venv/bin/tool" that prints "tool", with a link to it at ".venv/bin/link"
+      And I have created "notes.txt, build/out"
 
     Scenario: Steps and the gate get those that match and are ignored, copied once
       Given the agent:
@@ -151,8 +163,8 @@ Feature: Worktrees and changesets
         echo work >> log.txt
         """
       When I have run `planloom run ../plan.md --test 'grep secret .env' --trust-exit-code --apply`
-      Then `cat "$NOTES/seen"` prints "secret tool log.txt, secret tool log.txt"
-      And `cmp "$NOTES/times-1" "$NOTES/times-2"` succeeds
+      Then the note "seen" reads "secret tool log.txt, secret tool log.txt"
+      And steps 1 and 2 saw the very same files, not new copies
 
     Scenario Outline: What a step does to them goes nowhere
       Given the agent:
@@ -162,15 +174,16 @@ Feature: Worktrees and changesets
         <deed>
         """
       When I have run `planloom run ../plan.md --apply`
-      Then `cat "$NOTES/seen"` prints "secret tool link tool, secret tool link tool"
-      And `cat .env; .venv/bin/link` prints "secret, tool"
-      And `git ls-files` prints ".gitignore, log.txt"
-      And `! git cat-file -e $(git hash-object .env)` succeeds
+      Then the note "seen" reads "secret tool link tool, secret tool link tool"
+      And the file ".env" reads "secret"
+      And the program ".venv/bin/link" still prints "tool"
+      And git tracks ".gitignore, log.txt"
+      And git has no copy of ".env"
 
       Examples:
-        | deed                                                    |
+        | deed                                                       |
         | echo terces > .env; rm .venv/bin/link; touch .venv/bin/new |
-        | echo > .gitignore; git add -A                           |
+        | echo > .gitignore; git add -A                              |
         | rm -r .venv/bin; ln -s "$NOTES/../project/.venv/bin" .venv |
 
     Scenario: A reused worktree follows the user's files and list
@@ -181,28 +194,16 @@ Feature: Worktrees and changesets
         cd "$NOTES/../project"; echo newer > .env; echo .env > .worktreeinclude
         """
       When I have run `planloom run ../plan.md`
-      Then `cat "$NOTES/seen"` prints "secret link tool, newer"
+      Then the note "seen" reads "secret link tool, newer"
 
   Rule: Worktrees hold the user's initialised submodules
 
     Background:
-      Given the file "../submodules.sh":
-        """
-        set -e
-        git() { command git -c protocol.file.allow=always -c user.name=A -c user.email=a@b "$@"; }
-        for name in deep lib unused; do
-          git init -q ../$name
-          (cd ../$name; echo $name > file; echo '*.o' > .gitignore; git add -A; git commit -qm One)
-        done
-        (cd ../lib; git submodule add ../deep; git commit -qm Nest)
-        git submodule add ../lib 'third party/lib'; git submodule add ../unused; git commit -qm Use
-        git submodule update --init --recursive; git submodule deinit unused
-        rm -rf ../deep ../lib ../unused
-        """
-      And I have run `sh ../submodules.sh`
+      Given a submodule "third party/lib" that has a submodule "deep", and one called "unused" that is not initialised
 
     Scenario: Steps and the gate see the commit that the tree names, and may build there
-      Given I have run `cd third*/lib; echo ahead > file; git -c user.name=A -c user.email=a@b commit -qam Ahead; echo dirty > deep/file`
+      Given I have committed "ahead" to "file" in the submodule "third party/lib"
+      And I have written "dirty" to "third party/lib/deep/file"
       And the agent:
         """
         echo work >> log.txt
@@ -211,9 +212,11 @@ Feature: Worktrees and changesets
         touch built.o deep/built.o
         """
       When I have run `planloom run ../plan.md --retries 0 --test 'grep deep third*/lib/deep/file' --trust-exit-code --apply`
-      Then `cat "$NOTES/seen"` prints "M log.txt lib deep, M log.txt lib deep"
-      And `cmp "$NOTES/times-1" "$NOTES/times-2"` succeeds
-      And `git diff --name-only HEAD~2 HEAD; cat third*/lib/file third*/lib/deep/file` prints "log.txt, ahead, dirty"
+      Then the note "seen" reads "M log.txt lib deep, M log.txt lib deep"
+      And steps 1 and 2 saw the very same files, not new copies
+      And the newest 2 commits change only "log.txt"
+      And the file "third party/lib/file" reads "ahead"
+      And the file "third party/lib/deep/file" reads "dirty"
 
     Scenario Outline: A change inside one fails the attempt by name, and the next starts clean
       Given the agent:
@@ -225,12 +228,12 @@ Feature: Worktrees and changesets
         [ "$PLANLOOM_ATTEMPT" = 2 ] && exit
         <deed>
         """
-      And I have run `find .git/modules third* -type f -exec cksum {} + > ../before`
+      And I remember the state of my submodules
       When I run `planloom run ../plan.md --json`
       Then its steps are "done x2, done x1"
       And it says "<cause>"
-      And `cat "$NOTES/seen"` prints "lib deep deep file Nest One, lib deep deep file Nest One"
-      And `find .git/modules third* -type f -exec cksum {} + | cmp - ../before` succeeds
+      And the note "seen" reads "lib deep deep file Nest One, lib deep deep file Nest One"
+      And the state of my submodules is as it was
 
       Examples:
         | deed                                | cause                                                  |
@@ -243,7 +246,7 @@ Feature: Worktrees and changesets
         | touch ../../unused/new              | unused/new is inside the submodule unused              |
 
     Scenario: A commit that the user's submodule lacks is a clear error
-      Given I have run `git update-index --cacheinfo "160000,$(git rev-parse HEAD),third party/lib" && git commit -qm Bump`
+      Given main names a commit that the submodule "third party/lib" lacks
       And the agent:
         """
         echo work >> log.txt

@@ -24,7 +24,7 @@ Feature: Confirming before blaming
     When I run `planloom run ../plan.md --test pytest`
     Then it exits 3
     And it says "test_luck.py::test_luck [passes in some runs]"
-    And the note "calls" has 1 line
+    And the agent was called 1 time
     When I run `planloom resume last`
     Then it exits 0
 
@@ -63,7 +63,7 @@ Feature: Confirming before blaming
     When I run `planloom run ../plan.md --test pytest`
     Then it exits 3
     And it says "warning: the plan cannot pass while these fail: test_luck.py::test_luck; fix these tests, or excuse them with --allow-known-failures"
-    And the note "calls" has 1 line
+    And the agent was called 1 time
     When I run `planloom resume last --allow-known-failures`
     Then it exits 0
 
@@ -86,7 +86,7 @@ Feature: Confirming before blaming
     When I run `planloom run ../plan.md --jobs 2 --retries 0 --step-check 'sh "$NOTES/port.sh"' --json`
     Then it exits 0
     And its steps are "done x1, done x1"
-    And `sort -u "$NOTES/slots"` prints "0, 1"
+    And the checks ran in the slots "0, 1"
 
   Scenario: A check that failed alone counts at once
     Given a plan whose step runs `touch a` and checks `! echo tried >> "$NOTES/tries"`

@@ -35,10 +35,10 @@ Feature: One environment for every command
       Then it exits 0
 
       Examples:
-        | command                  | check                                       | flags                                                |
-        | A check                  | python -c 'import water; from kettle import pour' |                                                |
-        | A check with no variables | env -i $(command -v python) -c 'from kettle import pour' |                                        |
-        | The check of every step  | true                                        | --step-check 'python -c "from kettle import pour"'   |
+        | command                   | check                                                    | flags                                              |
+        | A check                   | python -c 'import water; from kettle import pour'        |                                                    |
+        | A check with no variables | env -i $(command -v python) -c 'from kettle import pour' |                                                    |
+        | The check of every step   | true                                                     | --step-check 'python -c "from kettle import pour"' |
 
     Scenario: A package that was renamed is not found in my checkout
       Given a Python project, installed for editing in the active environment ".venv"
@@ -63,7 +63,7 @@ Feature: One environment for every command
         cat
         """
       When I have run `planloom sessions spawn lead helper --instructions Look --agent-cmd 'sh "$NOTES/child.sh"'`
-      Then in time `test -s "$NOTES/found"` succeeds
+      Then in time the note "found" is written
       And the note "found" says "/work/src/kettle"
 
   Rule: No command changes my own environment
@@ -140,7 +140,7 @@ Feature: One environment for every command
       And it says "Cannot find module"
 
     Scenario: A Rust build stays incremental
-      Given I have run `cargo init --quiet --lib --name made`
+      Given a new Rust crate
       And I have run `planloom gate --test 'cargo test'`
       When I run `planloom gate --test 'test -d target/debug' --trust-exit-code --checks tests`
       Then it exits 0
@@ -235,7 +235,7 @@ Feature: One environment for every command
       Then it exits <exit>
 
       Examples:
-        | file                                | rewrite                                        | exit |
-        | the code that the change wrote      | sed -i 's/100 + 100/200/' packages/oven/index.js | 3  |
-        | a file that it always rewrites      | date >> log.txt                                | 0    |
-        | a lock file, for this change alone  | grep 100 packages/oven/index.js > yarn.lock    | 0    |
+        | file                               | rewrite                                          | exit |
+        | the code that the change wrote     | sed -i 's/100 + 100/200/' packages/oven/index.js | 3    |
+        | a file that it always rewrites     | date >> log.txt                                  | 0    |
+        | a lock file, for this change alone | grep 100 packages/oven/index.js > yarn.lock      | 0    |

@@ -14,10 +14,10 @@ Feature: Reading what happened
       """
 
   Scenario: The report puts what needs attention first
-    Given I have run `planloom run ../plan.md --retries 1 --retry-delay 1ms || true`
+    Given I have run `planloom run ../plan.md --retries 1 --retry-delay 1ms`, which stops short
     When I run `planloom report last`
     Then it exits 0
-    And `planloom report last | grep -e '^## ' -e '^- ' | cut -c1-19` prints "## Needs attention, - Step 3 (Broken) f, - Step 1 (Flaky &lt, - Step 3 (Broken) w, - Step 2 (Idle) cha, - Nothing was teste, ## Steps, ## Verdict"
+    And the output matches the snapshot "report_of_a_failed_plan"
     And it says "| done | made one | 1 file, +2 -0 |"
     And it does not say "<b>"
 
@@ -27,7 +27,7 @@ Feature: Reading what happened
       """
       - [ ] One
       """
-    And I have run `planloom run ../plan.md --agent claude --test true --no-preflight || true`
+    And I have run `planloom run ../plan.md --agent claude --test true --no-preflight`, which stops short
     When I run `planloom report last`
     Then it says "Step 1 (One) was denied"
     And it says "2000 tokens in, 100 out, $0.0100 |"
@@ -36,7 +36,7 @@ Feature: Reading what happened
     Then it says "2000 tokens in, 100 out, $0.0100)"
 
   Scenario: Explain tells each attempt and why it ended
-    Given I have run `planloom run ../plan.md --retries 1 --retry-delay 1ms || true`
+    Given I have run `planloom run ../plan.md --retries 1 --retry-delay 1ms`, which stops short
     When I run `planloom explain last 1 --json`
     Then its JSON has:
       | /attempts/0/ending  | "failed"                                     |
@@ -45,11 +45,14 @@ Feature: Reading what happened
       | /attempts/1/changed | {"files": ["one"], "added": 2, "removed": 0} |
       | /dependents         | ["2", "3"]                                   |
     And it says "attempt 1: failed: `test"
-    And `planloom explain last 3 | grep -c 'the results of 1$'` prints "1"
+    And the explanation of step 3 has the line "…the results of 1" once
 
   Scenario: The tree can be drawn by Mermaid, where a title is only text
-    Given I have run `planloom new ../plan.md && planloom strategize last`
-    Then `planloom tree last --format mermaid | sed -n '2p;5,6p' | tr -d ' '` prints "n0["1Flaky#60;b#62;#34;one#34;#60;/b#62;#124;#91;x#93;#40;y#41;"]:::pending, n0-->n1, n0==>n2"
+    Given I have run `planloom new ../plan.md`
+    And I have run `planloom strategize last`
+    When I run `planloom tree last --format mermaid`
+    Then it exits 0
+    And the output matches the snapshot "tree_for_mermaid"
 
   Scenario: The log is followed while the plan runs, and no longer
     Given the plan:
@@ -58,9 +61,9 @@ Feature: Reading what happened
         shell: `echo begun; until test -e $NOTES/go; do sleep 0.05; done; touch made; echo over`
       """
     And I have run `planloom run ../plan.md --detach`
-    And `planloom log last 1 --follow > $NOTES/seen` is running
-    When in time `grep -x begun $NOTES/seen` succeeds
-    And I have run `touch $NOTES/go`
+    And `planloom log last 1 --follow` is running, and I watch its stdout
+    When in time the watched output has the line "begun"
+    And I have left the note "go"
     And it has ended
     Then it exits 0
-    And `sed 's/^[0-9].*Z  //' $NOTES/seen` prints "step 1 started (attempt 1): Wait, begun, over, step 1 done: Wait"
+    And the watched output matches the snapshot "followed_log"

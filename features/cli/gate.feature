@@ -21,7 +21,7 @@ Feature: The gate
       """
 
   Scenario: It judges uncommitted work, and leaves the checkout as it was
-    Given I have run `printf 'def test_new():\n    assert 0\n' > test_new.py`
+    Given I have written "def test_new():\n    assert 0" to "test_new.py"
     When I run `planloom gate --test pytest --json`
     Then it exits 1
     And its JSON has:
@@ -30,15 +30,16 @@ Feature: The gate
       | /checks/2/ok       | true          |
       | /error/kind        | "gate_failed" |
     And it says "test_new.py::test_new"
-    And `git status --porcelain --ignored` prints "?? test_new.py"
+    And git's status, with ignored files, is "?? test_new.py"
 
   Scenario: An edit that git was told to overlook is judged too
-    Given I have run `git update-index --assume-unchanged calc.py && echo 'def double(n): return 7' > calc.py`
+    Given I have run `git update-index --assume-unchanged calc.py`
+    And I have written "def double(n): return 7" to "calc.py"
     When I run `planloom gate --test pytest`
     Then it exits 1
 
   Scenario Outline: It cannot measure <misuse>
-    Given I have run `<setup>`
+    Given <setup>
     When I run `planloom gate --test '<command>' <flags> --checks all --min-coverage-delta 0 --json`
     Then it exits 3
     And its JSON has:
@@ -50,14 +51,14 @@ Feature: The gate
     And it says "not evaluated, because"
 
     Examples:
-      | misuse                         | setup                                                        | command                          | flags             | cause                 |
-      | an unquoted expression         | true                                                         | pytest -k not (a or b)           |                   | quote its arguments   |
-      | a filter that selects nothing  | true                                                         | pytest -k nothing                |                   | no tests were selected |
-      | tests that are all skipped     | sed -i '1i import pytest; pytestmark = pytest.mark.skip' test_calc.py && git commit -qam Skip | pytest |       | was skipped           |
-      | a test that leaves by os._exit | printf 'import os\\ndef test_a():\\n    os._exit(0)\\n' > test_a.py | pytest                    |                   | os._exit              |
-      | pytest that is not installed   | true                                                         | python3 -S -m pytest             |                   | not installed         |
-      | a timeout                      | true                                                         | sleep 600                        | --test-timeout 1s | timed out             |
-      | a command that shows no tests  | true                                                         | true                             |                   | --trust-exit-code     |
+      | misuse                         | setup                                       | command                | flags             | cause                  |
+      | an unquoted expression         | I change nothing                            | pytest -k not (a or b) |                   | quote its arguments    |
+      | a filter that selects nothing  | I change nothing                            | pytest -k nothing      |                   | no tests were selected |
+      | tests that are all skipped     | a commit skips every test in "test_calc.py" | pytest                 |                   | was skipped            |
+      | a test that leaves by os._exit | a new test that calls os._exit              | pytest                 |                   | os._exit               |
+      | pytest that is not installed   | I change nothing                            | python3 -S -m pytest   |                   | not installed          |
+      | a timeout                      | I change nothing                            | sleep 600              | --test-timeout 1s | timed out              |
+      | a command that shows no tests  | I change nothing                            | true                   |                   | --trust-exit-code      |
 
   Scenario Outline: A trusted exit code is said to be the only evidence
     When I run `planloom gate --test 'exit <code>' --trust-exit-code --json`
@@ -74,7 +75,7 @@ Feature: The gate
       | 127  | 3    | missing           |
 
   Scenario Outline: A test that was <lost> is named, unless that is allowed
-    Given I have run `<change>`
+    Given <change>
     When I run `planloom gate --test pytest`
     Then it exits <exit>
     And it says "test_calc.py::test_zero <now>"
@@ -82,47 +83,67 @@ Feature: The gate
     Then it exits <allowed>
 
     Examples:
-      | lost               | change                                                                       | now            | exit | allowed |
-      | deleted            | sed -i '/test_zero/,$d' test_calc.py                                         | was removed    | 3    | 0       |
-      | skipped            | sed -i 's/^def test_zero/import pytest\\n@pytest.mark.skip\\n&/' test_calc.py | is now skipped | 1    | 0       |
+      | lost    | change                                               | now            | exit | allowed |
+      | deleted | I have cut "test_calc.py" off at "test_zero"         | was removed    | 3    | 0       |
+      | skipped | I have marked test_zero in "test_calc.py" as skipped | is now skipped | 1    | 0       |
 
   Scenario: Removing every test is never allowed
-    Given I have run `rm test_calc.py`
+    Given I have deleted "test_calc.py"
     When I run `planloom gate --test pytest --allow-removed-tests`
     Then it exits 3
     And it says "no tests were selected"
 
   Scenario: A base with no tests has an empty baseline
-    Given I have run `mkdir tests && git mv test_calc.py tests && git commit -qm Move && git rm -qr tests && git commit -qm Empty && git checkout -q HEAD~ tests`
+    Given "test_calc.py" is in the folder "tests", which the newest commit lacks
     When I run `planloom gate --test 'python3 -m pytest tests'`
     Then it exits 0
     And it says "the baseline is empty"
 
   Scenario: A failure that the base has too is marked, and can be excused
-    Given I have run `printf 'def test_old():\n    assert 0\n' > test_old.py && git add -A && git commit -qm Old && echo more >> log.txt`
+    Given the committed file "test_old.py":
+      """
+      def test_old():
+          assert 0
+      """
+    And I have added the line "more" to "log.txt"
     When I run `planloom gate --test pytest`
     Then it exits 3
     And it says "test_old.py::test_old [fails at the base too]"
     When I run `planloom gate --test pytest --allow-known-failures`
     Then it exits 0
-    When I run `echo 'def double(n): return n' > calc.py; planloom gate --test pytest --allow-known-failures --checks tests`
+    When I have written "def double(n): return n" to "calc.py"
+    And I run `planloom gate --test pytest --allow-known-failures --checks tests`
     Then it exits 1
 
   Scenario: A known failure excuses nothing when it keeps other tests from running
-    Given I have run `printf 'def test_a():\n    assert 0\ndef test_b():\n    import os; os._exit(0)\n' > test_a.py && git add -A && git commit -qm Old && echo 'def double(n): return n' > calc.py`
+    Given the committed file "test_a.py":
+      """
+      def test_a():
+          assert 0
+      def test_b():
+          import os; os._exit(0)
+      """
+    And I have written "def double(n): return n" to "calc.py"
     When I run `planloom gate --test pytest --allow-known-failures --checks tests`
     Then it exits 3
 
   Scenario: A known failure excuses nothing when it cuts the command short
-    Given I have run `printf 'def test_a():\n    assert 0\ndef test_b():\n    pass\n' > test_a.py && git add -A && git commit -qm Old && echo 'def double(n): return n' > calc.py`
+    Given the committed file "test_a.py":
+      """
+      def test_a():
+          assert 0
+      def test_b():
+          pass
+      """
+    And I have written "def double(n): return n" to "calc.py"
     When I run `planloom gate --test 'pytest test_a.py && pytest test_calc.py' --allow-known-failures`
     Then it exits 3
 
   Scenario: A command may name the checkout's untracked tools, but not its code
-    When I run `planloom gate --test "cd $(pwd -P) && pytest"`
+    When I run `planloom gate --test "cd $PWD && pytest"`
     Then it exits 3
     And it says "which is not the tree under test"
-    When I run `planloom gate --test "PATH=$(pwd -P)/.venv/bin:\$PATH pytest"`
+    When I run `planloom gate --test "PATH=$PWD/.venv/bin:\$PATH pytest"`
     Then it exits 0
 
   Scenario: A target that make lacks is a misuse, even when its exit code is trusted
@@ -130,10 +151,16 @@ Feature: The gate
     Then it exits 3
 
   Scenario: A base is measured once
-    Given I have run `echo 'test = "echo run >> $NOTES/runs; pytest"' > "$XDG_CONFIG_HOME/c" && mkdir "$XDG_CONFIG_HOME/planloom" && mv "$XDG_CONFIG_HOME/c" "$XDG_CONFIG_HOME/planloom/config.toml"`
-    When I run `echo a >> log.txt && planloom gate && echo b >> log.txt && planloom gate`
+    Given my own settings:
+      """
+      test = "echo run >> $NOTES/runs; pytest"
+      """
+    And I have added the line "a" to "log.txt"
+    And I have run `planloom gate`
+    And I have added the line "b" to "log.txt"
+    When I run `planloom gate`
     Then it exits 0
-    And `grep -c run "$NOTES/runs"` prints "3"
+    And the note "runs" has 3 lines
 
   Scenario Outline: A new test must pass every time
     Given the file "test_luck.py":
@@ -151,8 +178,8 @@ Feature: The gate
     And it says "<words>"
 
     Examples:
-      | repeat | code | words                                           |
-      | 2      | 0    | 1 new or changed test passed 2 times            |
+      | repeat | code | words                                          |
+      | 2      | 0    | 1 new or changed test passed 2 times           |
       | 5      | 1    | test_luck.py::test_luck (failed in run 3 of 5) |
 
   Scenario: Nothing is spent on a base that cannot be measured
@@ -173,7 +200,7 @@ Feature: The gate
     And its steps are "done x1"
     When I run `planloom resume last --test pytest`
     Then it exits 0
-    And `cat "$NOTES/calls"` prints "called"
+    And the agent was called 1 time
 
   Scenario: A measured failure goes back to the agent, and a weakened test waits for a person
     Given the plan:
@@ -183,7 +210,7 @@ Feature: The gate
       """
     And the agent:
       """
-      cat > "$NOTES/$PLANLOOM_STEP"
+      cat > "$NOTES/prompt-$PLANLOOM_STEP"
       [ "$PLANLOOM_STEP" = repair-1 ] || sed -i 's/== 2/== 3/' test_calc.py
       """
     When I run `planloom run ../plan.md --test pytest --apply --json`
@@ -193,7 +220,8 @@ Feature: The gate
       | /steps/2/key        | "repair-2"       |
       | /gate/touched_tests | ["test_calc.py"] |
     And it says "test settings that were changed: test_calc.py"
-    And `grep -q test_calc.py::test_one "$NOTES/repair-1" && grep -q 'assert 3 == 2' "$NOTES/repair-1"` succeeds
+    And the prompt of step repair-1 says "test_calc.py::test_one"
+    And the prompt of step repair-1 says "assert 3 == 2"
     And nothing has landed
 
   Scenario: Repairs run out, and drop out when an earlier result changes
@@ -215,4 +243,4 @@ Feature: The gate
     When I run `planloom resume last --invariant 'Stay correct' --apply --json`
     Then it exits 0
     And its steps are "done x2"
-    And `cat log.txt` prints "start"
+    And the file "log.txt" reads "start"

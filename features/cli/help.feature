@@ -5,8 +5,9 @@ Feature: Help, completions and the manual page
     When I run `planloom --help`
     Then it exits 0
     And it says "$ planloom run plan.md"
-    And `planloom --help | sed -n '/^Run it a phase/,/^$/p' | awk 'NF { print $1 }'` prints "Run, new, strategize, execute"
-    And `planloom correct --help | grep -c '^Example: planloom correct last'` prints "1"
+    And the help's group "Run it a phase" lists "new, strategize, execute"
+    When I run `planloom correct --help`
+    Then the output has the line "Example: planloom correct last…" once
 
   Scenario Outline: There are completions for <shell>
     When I run `planloom completions <shell>`
@@ -21,15 +22,9 @@ Feature: Help, completions and the manual page
 
   @needs-bash
   Scenario: bash completes a command and a flag
-    Given the file "complete":
-      """
-      eval "$(planloom completions bash)"
-      COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-      _planloom planloom "${@: -1}" "${@: -2:1}"
-      echo "${COMPREPLY[@]}"
-      """
-    Then `bash ./complete planloom rol; bash ./complete planloom sessions spawn --ins` prints "rollback, --instructions"
-    And `bash ./complete planloom list --state wai` prints "waiting"
+    Then bash completes "planloom rol" to "rollback"
+    And bash completes "planloom sessions spawn --ins" to "--instructions"
+    And bash completes "planloom list --state wai" to "waiting"
 
   Scenario: An unknown shell is refused, and the known ones are named
     When I run `planloom completions csh`
@@ -38,7 +33,7 @@ Feature: Help, completions and the manual page
 
   @needs-man
   Scenario: The manual page has each command's options, the settings and the exit codes
-    When I run `planloom man | MANWIDTH=120 LC_ALL=C man --warnings -l - | tr -s ' '`
+    When I read the manual page with man
     Then it says "planloom sessions spawn [OPTIONS] --instructions <TEXT> <PARENT> <CHILD>"
     And it says "--rerun-all"
     And it says "--retry-delay <DUR>"
@@ -46,8 +41,10 @@ Feature: Help, completions and the manual page
     And it does not say "warning"
 
   Scenario Outline: `<command>` outlives its reader, and has a document
-    Then `{ until test -e gone; do sleep 0.05; done; planloom <command> 2>&1; echo $? > code; } | { exec <&-; touch gone; }; cat code` prints "0"
-    And `planloom <command> --json | head -2 | cut -c1-9` prints "{,   "text":"
+    When I run `planloom <command>` into a pipe that nobody reads
+    Then it exits 0
+    When I run `planloom <command> --json`
+    Then its JSON starts with the field "text"
 
     Examples:
       | command          |

@@ -51,7 +51,7 @@ Feature: First contact
     When I run `planloom init`
     Then it exits 0
     And it says "The output names dist/, which git ignores"
-    And `test ! -e .worktreeinclude` succeeds
+    And there is no file ".worktreeinclude"
 
   Scenario Outline: <lock> chooses the package manager and the setup
     Given I have run `git checkout --quiet --orphan no-commit-to-try`
@@ -59,7 +59,7 @@ Feature: First contact
       """
       {"scripts": {"test": "pytest"}}
       """
-    And I have run `touch <lock>`
+    And I have created "<lock>"
     When I run `planloom init`
     Then it says "the test command is `<test>`"
     And it says "set up with `<setup>"

@@ -27,19 +27,24 @@ Feature: Plans that come from GitHub issues
       | /sessions/1/issue   | 5           |
       | /sessions/1/created | true        |
     And GitHub was asked for "acme/shop open, acme/shop open page 2, acme/yard open"
-    And `planloom list --json | grep '"title"' | cut -d'"' -f4` prints "Sweep the yard, On page two, Mend the till"
-    And `planloom list --state queued | wc -l; test ! -e $NOTES/prompts` prints "3"
+    And the titles of the plans are "Sweep the yard, On page two, Mend the till"
+    And 3 plans are queued
+    And there is no note "prompts"
 
   Scenario: There is never a second plan
-    When I have run `for n in 1 2 3; do planloom issues sync --repo acme/shop --label agent --retries $n & done; wait`
+    When I have run these at once:
+      | planloom issues sync --repo acme/shop --label agent --retries 1 |
+      | planloom issues sync --repo acme/shop --label agent --retries 2 |
+      | planloom issues sync --repo acme/shop --label agent --retries 3 |
     And these issues change:
-      | acme/shop#1 | Mend both tills | |
-    And I have run `planloom cancel last; rm .git/planloom/notebook.db*`
+      | acme/shop#1 | Mend both tills |  |
+    And I have run `planloom cancel last`
+    And the cache of issues is lost
     And I run `planloom issues sync --repo ACME/Shop --repo acme/shop --label bug --jobs 2 --json`
     Then it exits 0
     And its JSON has:
       | /sessions/0/created | false |
-    And `planloom list | wc -l` prints "1"
+    And there is 1 plan
 
   Scenario: A checklist gives the steps, and each is told the whole issue
     Given acme/shop#1 says:
@@ -52,9 +57,11 @@ Feature: Plans that come from GitHub issues
         - [ ] Oil the rails
       - [ ] Test the bell
       """
-    When I run `planloom issues sync --repo acme/shop --label agent >&2 && planloom resume last --json`
+    And I have run `planloom issues sync --repo acme/shop --label agent`
+    When I run `planloom resume last --json`
     Then its steps are "skipped x0, done x1, done x1"
-    And `for it in 'The drawer sticks' 'Issue acme/shop#1: Mend the till'; do grep -c "$it" $NOTES/prompts; done` prints "2, 2"
+    And the text of all prompts says "The drawer sticks" on 2 lines
+    And the text of all prompts says "Issue acme/shop#1: Mend the till" on 2 lines
 
   Scenario: A checkbox in indented code is no step, and one in a nested list is
     Given acme/shop#1 says:
@@ -71,7 +78,9 @@ Feature: Plans that come from GitHub issues
           - [ ] Draw the tick
                 check: `true`
       """
-    When I run `planloom issues sync --repo acme/shop --label agent >&2; planloom strategize last > /dev/null 2>&1; planloom tree last`
+    When I have run `planloom issues sync --repo acme/shop --label agent`
+    And I run `planloom strategize last`
+    And I run `planloom tree last`
     Then it says "1 Draw the box"
     And it says "2 Draw the tick"
     And it says "check: true"
@@ -85,15 +94,17 @@ Feature: Plans that come from GitHub issues
       <second>
       The drawer sticks.
       """
-    When I run `planloom issues sync --repo acme/shop --label agent >&2 && planloom resume last --json`
+    And I have run `planloom issues sync --repo acme/shop --label agent`
+    When I run `planloom resume last --json`
     Then its steps are "done x1"
-    And `grep -c -e '^# Step 1: Mend the till' -e 'The drawer sticks' $NOTES/prompts` prints "2"
+    And the text of all prompts has the line "# Step 1: Mend the till…" once
+    And the text of all prompts says "The drawer sticks" on 1 line
 
     Examples:
-      | what               | first                                 | second         |
-      | plain lines        | - It is slow                          | - It is loud   |
-      | only ticked boxes  | - [x] I have searched                 | - [x] I agree  |
-      | Task Master's JSON | {"tasks": [{"id": 1}, {"id": 2}]}     |                |
+      | what               | first                             | second        |
+      | plain lines        | - It is slow                      | - It is loud  |
+      | only ticked boxes  | - [x] I have searched             | - [x] I agree |
+      | Task Master's JSON | {"tasks": [{"id": 1}, {"id": 2}]} |               |
 
   Scenario: A checklist that cannot be read is refused, and stops no other issue
     Given acme/shop#1 says:
@@ -103,14 +114,14 @@ Feature: Plans that come from GitHub issues
       - [ ] Egg
       """
     And these issues:
-      | acme/shop#2 | Sweep | |
+      | acme/shop#2 | Sweep |  |
     When I run `planloom issues sync --repo acme/shop --label agent`
     Then it exits 2
     And it says "its checklist cannot be read"
-    And `planloom list | wc -l` prints "1"
+    And there is 1 plan
     When I run `planloom issues sync --repo acme/shop --label agent --format task`
     Then it exits 0
-    And `planloom list | wc -l` prints "2"
+    And there are 2 plans
 
   Scenario: A stranger's text runs no command unapproved, chooses no program and drives no terminal
     Given acme/shop#1 says:
@@ -123,27 +134,34 @@ Feature: Plans that come from GitHub issues
         model: `dear`
         check: `touch $NOTES/check`
       """
-    When I run `planloom issues sync --repo acme/shop --label agent && planloom issues restart`
+    When I run `planloom issues sync --repo acme/shop --label agent`
     Then it exits 0
-    And it says "step 2 may not choose its agent or model"
-    And in time `planloom list --state waiting | grep Mend` succeeds
+    When I have run `planloom issues restart`
+    Then one of those commands said "step 2 may not choose its agent or model"
+    And in time `planloom list --state waiting` says "Mend"
     When I run `planloom issues restart --json`
     Then the choices are:
       | acme/shop#1 | keep | waits for a person |
-    And `test ! -e $NOTES/shell -a ! -e $NOTES/check && ! planloom status last | grep "$(printf '\033')"` succeeds
-    When I have run `planloom approve last && planloom issues restart`
-    Then in time `test -e $NOTES/shell -a -e $NOTES/check && planloom issues restart | grep 'ready to apply'` succeeds
+    And there is no note "shell"
+    And there is no note "check"
+    And the plan's status holds no escape character
+    When I have run `planloom approve last`
+    And I have run `planloom issues restart`
+    Then in time there is a note "shell"
+    And in time there is a note "check"
+    And in time `planloom issues restart` says "ready to apply"
 
   Scenario Outline: Misuse creates nothing: <says>
-    When I run `<before>; planloom issues sync --repo <repo> --label agent --json`
+    Given <before>
+    When I run `planloom issues sync --repo <repo> --label agent --json`
     Then it exits 2
     And it says "<says>"
-    And `planloom list --json | tr -d ' \n'` prints "{"plans":[]}"
+    And there are no plans
 
     Examples:
-      | before                           | repo           | says            |
-      | rm -r $XDG_CONFIG_HOME/planloom  | acme/shop      | no agent is set |
-      | true                             | acme/../secret | OWNER/NAME      |
+      | before                       | repo           | says            |
+      | I have no settings of my own | acme/shop      | no agent is set |
+      | I change nothing             | acme/../secret | OWNER/NAME      |
 
   Scenario: The cache asks for changes with an overlap, and for everything daily or when told to
     Given I have run `planloom issues sync --repo acme/shop --label agent`
@@ -164,11 +182,13 @@ Feature: Plans that come from GitHub issues
     And I run `planloom issues sync --repo acme/shop --label agent`
     Then it says "Before the overlap"
     And GitHub was asked for "acme/shop open, acme/shop#1"
-    When I run `planloom issues sync --repo acme/shop --label agent --refresh; planloom issues restart --dry-run --refresh`
+    When I have run `planloom issues sync --repo acme/shop --label agent --refresh`
+    And I run `planloom issues restart --dry-run --refresh`
     Then GitHub was asked for "acme/shop open, acme/shop#1, acme/shop open, acme/shop#1"
 
   Scenario: An unchanged issue is not fetched for a plan that has ended
-    Given I have run `planloom issues sync --repo acme/shop --label agent && planloom cancel last`
+    Given I have run `planloom issues sync --repo acme/shop --label agent`
+    And I have run `planloom cancel last`
     When I have run `planloom issues restart --dry-run`
     Then GitHub was asked for "acme/shop open, acme/shop all since"
 
@@ -181,10 +201,10 @@ Feature: Plans that come from GitHub issues
 
   Scenario: Issues that the listing omits are fetched, and those that have ended are skipped
     Given these issues:
-      | acme/shop#2 | Deleted   | 60 minutes ago |
-      | acme/shop#3 | Hidden    | 60 minutes ago |
-      | acme/yard#1 | Moved     | 60 minutes ago |
-      | acme/yard#2 | Unmarked  | 60 minutes ago |
+      | acme/shop#2 | Deleted  | 60 minutes ago |
+      | acme/shop#3 | Hidden   | 60 minutes ago |
+      | acme/yard#1 | Moved    | 60 minutes ago |
+      | acme/yard#2 | Unmarked | 60 minutes ago |
     And I have run `planloom issues sync --repo acme/shop --repo acme/yard --label agent`
     Then GitHub was asked for "acme/shop open, acme/yard open"
     When these issues change:
@@ -202,7 +222,7 @@ Feature: Plans that come from GitHub issues
       | acme/yard#1 | restart | queued                   |
       | acme/yard#2 | restart | queued                   |
     And GitHub was asked for "acme/shop all since, acme/shop#1, acme/shop#2, acme/shop#3, acme/yard all since, acme/yard#1, acme/barn#8, acme/yard#2"
-    And `planloom list --state queued | grep -c strategize` prints "5"
+    And `planloom list --state queued` says "strategize" on 5 lines
 
   Scenario Outline: When <what> the state is unknown, and the cache is named as stale
     Given I have run `planloom issues sync --repo acme/shop --label agent`
@@ -216,14 +236,14 @@ Feature: Plans that come from GitHub issues
     When I run `planloom issues sync --repo acme/shop --label agent`
     Then it exits 6
     And it says "the cache is stale, 3 hours old"
-    And `planloom list --state queued | grep -c strategize` prints "1"
+    And `planloom list --state queued` says "strategize" on 1 line
 
     Examples:
-      | what                     | fault                       | cause                                           |
-      | the server is down       | I have run `rm ../gh.sock`  | GitHub cannot be reached                        |
-      | the rate limit is spent  | acme/shop answers 403       | GitHub's rate limit is reached until 2033-05-18 |
-      | requests come too fast   | acme/shop answers 429       | GitHub's rate limit is reached                  |
-      | the repository is hidden | acme/shop answers 404       | GitHub answered 404                             |
+      | what                     | fault                    | cause                                           |
+      | the server is down       | GitHub cannot be reached | GitHub cannot be reached                        |
+      | the rate limit is spent  | acme/shop answers 403    | GitHub's rate limit is reached until 2033-05-18 |
+      | requests come too fast   | acme/shop answers 429    | GitHub's rate limit is reached                  |
+      | the repository is hidden | acme/shop answers 404    | GitHub answered 404                             |
 
   Scenario: One failure stops no other repository or issue, but a rate limit ends the asking
     Given these issues:
@@ -247,42 +267,54 @@ Feature: Plans that come from GitHub issues
 
   Scenario: The cap counts the plans that are running, even for two restarts at once
     Given these issues:
-      | acme/shop#2 | Two   | |
-      | acme/shop#3 | Three | |
-      | acme/shop#4 | Four  | |
-    And I have run `touch $NOTES/hold; planloom issues sync --repo acme/shop --label agent`
-    When I have run `planloom issues restart & a=$!; planloom issues restart && wait $a`
-    And I run `planloom issues restart --json; rm $NOTES/hold`
+      | acme/shop#2 | Two   |  |
+      | acme/shop#3 | Three |  |
+      | acme/shop#4 | Four  |  |
+    And I have left the note "hold"
+    And I have run `planloom issues sync --repo acme/shop --label agent`
+    When I have run these at once:
+      | planloom issues restart |
+      | planloom issues restart |
+    And I run `planloom issues restart --json`
+    And I have removed the note "hold"
     Then the choices are:
       | acme/shop#1 | keep | running  |
       | acme/shop#2 | keep | running  |
       | acme/shop#3 | keep | running  |
       | acme/shop#4 | keep | cap of 3 |
-    And in time `test $(planloom issues restart --cap 1 | grep -c 'ready to apply') = 4` succeeds
+    And in time `planloom issues restart --cap 1` says "ready to apply" on 4 lines
 
   Scenario: An interrupted plan is carried on, and an errored one only when that is asked for
-    Given I have run `touch $NOTES/hold $NOTES/fail; planloom issues sync --repo acme/shop --label agent --retries 0`
+    Given I have left the note "hold"
+    And I have left the note "fail"
+    And I have run `planloom issues sync --repo acme/shop --label agent --retries 0`
     And `planloom resume last` is running
-    When in time `test -e $NOTES/prompts` succeeds
+    When in time there is a note "prompts"
     And it is sent SIGKILL
     And it has ended
-    And I run `rm $NOTES/hold; planloom issues restart --json`
+    And I have removed the note "hold"
+    And I run `planloom issues restart --json`
     Then the choices are:
       | acme/shop#1 | restart | interrupted |
-    And in time `planloom issues restart | grep 'keep  *the plan has errored'` succeeds
-    When I run `rm $NOTES/fail; planloom issues restart --errored --json`
+    And in time `planloom issues restart` says "keep …the plan has errored" on 1 line
+    When I have removed the note "fail"
+    And I run `planloom issues restart --errored --json`
     Then the choices are:
       | acme/shop#1 | restart | errored |
-    And in time `planloom issues restart | grep 'ready to apply'` succeeds
+    And in time `planloom issues restart` says "ready to apply"
 
   Scenario: The way back is a branch, and a pull request with the report as its body
     Given I have run `planloom issues sync --repo acme/shop --label agent --test 'test -e work.txt' --trust-exit-code --no-preflight`
     When I run `planloom apply last --into early`
     Then it exits 5
-    When I run `planloom resume last && planloom apply last --into issue-1`
+    When I have run `planloom resume last`
+    And I run `planloom apply last --into issue-1`
     Then it exits 0
-    And `git log --format=%s issue-1; git log --format=%s main; git branch --list early; ls` prints "Mend the till, Start, Start, log.txt"
-    When I have run `planloom report last | gh pr create --repo acme/shop --head issue-1 --title 'Mend the till' --body-file -`
+    And the commits on issue-1 are "Mend the till, Start"
+    And the commits on main are "Start"
+    And there is no branch early
+    And my checkout holds "log.txt"
+    When I have piped the plan's report into `gh pr create --repo acme/shop --head issue-1 --title 'Mend the till' --body-file -`
     Then GitHub has a pull request from "issue-1" whose body holds "Mend the till"
     When I run `planloom issues restart --json`
     Then the choices are:

@@ -21,59 +21,83 @@ Feature: The page
 
   Scenario: Requests need the token, this server's name and its own origin
     Given I have run `planloom run ../plan.md`
-    And the file "status":
-      """
-      . $NOTES/page
-      status() { curl -s -o /dev/null -w '%{http_code}\n' "$@"; }
-      cookie=planloom-$PORT=$TOKEN
-      eval "$1"
-      """
-    Then `sh status 'status $URL; status -b $cookie $SITE/page.js; status -H "Host: localhost:$PORT" $URL'` prints "200, 200, 200"
-    And `sh status 'for at in "" page.js page.css icon.svg plans/last nothing; do status $SITE/$at; done'` prints "401, 401, 401, 401, 401, 401"
-    And `sh status 'for it in "" ${TOKEN%?} ${TOKEN%?}x ${TOKEN}0; do status $SITE/?token=$it; done'` prints "401, 401, 401, 401"
-    And `sh status 'status -b ${cookie%?}x $SITE; status -b planloom-1=$TOKEN $SITE'` prints "401, 401"
-    And `sh status 'for it in other.test:$PORT 127.0.0.1:1 127.0.0.1.other.test:$PORT; do status -H "Host: $it" $URL; done'` prints "403, 403, 403"
-    And `sh status 'for it in null http://other.test http://127.0.0.1:1; do status -H "Origin: $it" $URL; done'` prints "403, 403, 403"
-    And `sh status 'for it in "" null http://127.0.0.1:1; do status -b $cookie -H "Origin:$it" -X POST $SITE/plans/last/cancel; done'` prints "403, 403, 403"
-    And `sh status 'status -H "Origin: $SITE" -X POST $SITE/plans/last/cancel; status -b $cookie $SITE/plans/last/cancel'` prints "401, 405"
-    And `planloom status last | grep 'ready to apply'` succeeds
-    When I run `. $NOTES/page; curl -si $URL`
+    Then these requests get these answers:
+      | request                 | token     | cookie         | host                       | origin             | status |
+      | GET /                   | right     |                |                            |                    | 200    |
+      | GET /page.js            |           | right          |                            |                    | 200    |
+      | GET /                   | right     |                | localhost:$PORT            |                    | 200    |
+      | GET /                   |           |                |                            |                    | 401    |
+      | GET /page.js            |           |                |                            |                    | 401    |
+      | GET /page.css           |           |                |                            |                    | 401    |
+      | GET /icon.svg           |           |                |                            |                    | 401    |
+      | GET /plans/last         |           |                |                            |                    | 401    |
+      | GET /nothing            |           |                |                            |                    | 401    |
+      | GET /                   | empty     |                |                            |                    | 401    |
+      | GET /                   | too short |                |                            |                    | 401    |
+      | GET /                   | wrong     |                |                            |                    | 401    |
+      | GET /                   | too long  |                |                            |                    | 401    |
+      | GET /                   |           | wrong          |                            |                    | 401    |
+      | GET /                   |           | another port's |                            |                    | 401    |
+      | GET /                   | right     |                | other.test:$PORT           |                    | 403    |
+      | GET /                   | right     |                | 127.0.0.1:1                |                    | 403    |
+      | GET /                   | right     |                | 127.0.0.1.other.test:$PORT |                    | 403    |
+      | GET /                   | right     |                |                            | null               | 403    |
+      | GET /                   | right     |                |                            | http://other.test  | 403    |
+      | GET /                   | right     |                |                            | http://127.0.0.1:1 | 403    |
+      | POST /plans/last/cancel |           | right          |                            |                    | 403    |
+      | POST /plans/last/cancel |           | right          |                            | null               | 403    |
+      | POST /plans/last/cancel |           | right          |                            | http://127.0.0.1:1 | 403    |
+      | POST /plans/last/cancel |           |                |                            | its own            | 401    |
+      | GET /plans/last/cancel  |           | right          |                            |                    | 405    |
+    And the plan's status says "ready to apply"
+    When I open the address that was printed, and read the headers too
     Then it says "; HttpOnly; SameSite=Strict"
     And it does not say "; Path=/;"
     And it says "content-security-policy: default-src 'none'; script-src 'self';"
 
   Scenario: With --json the address is one document, and a port that is taken is an error
-    When I run `. $NOTES/page; planloom serve --port $PORT --json`
+    When I serve the page again on the same port, with --json
     Then it exits 6
     And it says "planloom serve --port 0"
-    When I run `planloom serve --json > $NOTES/out & until [ -s $NOTES/out ]; do sleep 0.1; done; kill $!; wait $!; cat $NOTES/out`
-    Then it says "/?token="
-    And `tr -d ' \n' < $NOTES/out | cut -c 3-5,7,9-24` prints "url:http://127.0.0.1"
+    Given `planloom serve --json` is running, and I watch its stdout
+    When in time the watched output says "/?token="
+    And it is sent SIGTERM
+    And it has ended
+    Then the watched output matches the snapshot "address_as_json"
 
   Scenario: Bad input is refused, and changes nothing
     Given I have run `planloom run ../plan.md`
-    When I run `. $NOTES/page; ask /plans/zzz; ask '/plans/last?step=9'; ask /plans/last/preview -d step=1; ask /plans/last/correct -d 'step=1&with=x'`
+    When I open "/plans/zzz"
     Then it says "there is no plan zzz"
-    And it says "no step 9"
-    And it says "a correction needs guidance or a command"
-    And it says "the plan has changed since that was shown"
-    And `cat $NOTES/calls` prints "1, 2, 3"
+    When I open "/plans/last?step=9"
+    Then it says "no step 9"
+    When I post "step=1" to "/plans/last/preview"
+    Then it says "a correction needs guidance or a command"
+    When I post "step=1&with=x" to "/plans/last/correct"
+    Then it says "the plan has changed since that was shown"
+    And the agent was called for steps 1, 2 and 3
 
   Scenario: An answer holds only for what was shown
-    Given I have run `planloom run ../plan.md --approve strategy || true`
-    When I run `. $NOTES/page; ask /plans/last/approve -d subject=other -o /dev/null -w '%{http_code} '; ask /plans/last/reject -d 'subject=other&why=no' -o /dev/null -w '%{http_code}'`
-    Then it says "409 409"
-    And `planloom status last --json | grep '"rejected": null'` succeeds
+    Given I have run `planloom run ../plan.md --approve strategy`, which stops short
+    When I post "subject=other" to "/plans/last/approve"
+    Then the page answers 409
+    When I post "subject=other&why=no" to "/plans/last/reject"
+    Then the page answers 409
+    When I run `planloom status last --json`
+    Then its JSON has:
+      | /approval/rejected | null |
 
   Scenario: Ctrl-C leaves the plans that it drives ready to resume
-    Given I have run `touch $NOTES/hold-2; planloom run ../plan.md --approve strategy || true`
-    And I have run `. $NOTES/page; ask /plans/last/approve -f -d subject=$(planloom status last --json | grep '"subject"' | cut -d'"' -f4)`
-    And in time `grep 2 $NOTES/calls` succeeds
+    Given I have left the note "hold-2"
+    And I have run `planloom run ../plan.md --approve strategy`, which stops short
+    And I have approved on the page what the plan waits for
+    And in time the note "calls" has the line "2"
     When it is sent SIGINT
     And it has ended
     Then it exits 0
     And it says "planloom resume"
-    When I run `rm $NOTES/hold-2; planloom resume last --json`
+    When I have removed the note "hold-2"
+    And I run `planloom resume last --json`
     Then its steps are "done x1, done x2, done x1"
 
   Scenario: A correction is never applied, even to a plan that was asked to be
@@ -82,34 +106,41 @@ Feature: The page
       - [ ] Write one
         shell: `false`
       """
-    And I have run `planloom run ../plan.md --apply --retries 0 --notify 'echo "$PLANLOOM_MESSAGE" >> $NOTES/told' || true`
-    And I have run `. $NOTES/page; ask /plans/last/preview -d 'step=1&shell=date>1.txt' | grep -o '"version" value="[0-9]*' | tr -dc 0-9 > $NOTES/version`
-    When I have run `. $NOTES/page; ask /plans/last/correct -f -d 'step=1&shell=date>1.txt' -d version=$(cat $NOTES/version)`
-    And in time `test $(wc -l < $NOTES/told) = 2` succeeds
-    Then `grep 'ready to apply' $NOTES/told` succeeds
-    And `ls` prints "log.txt"
+    And I have run `planloom run ../plan.md --apply --retries 0 --notify 'echo "$PLANLOOM_MESSAGE" >> $NOTES/told'`, which stops short
+    When I post "step=1&shell=date>1.txt" to "/plans/last/preview"
+    And I confirm the correction "step=1&shell=date>1.txt" that was previewed
+    Then the page accepts it
+    And in time the note "told" has 2 lines
+    And the note "told" says "ready to apply"
+    And my checkout holds "log.txt"
 
   Scenario: Cancelling runs --notify
     Given I have run `planloom run ../plan.md --notify 'echo "$PLANLOOM_MESSAGE" > $NOTES/told'`
-    When I have run `. $NOTES/page; ask /plans/last/cancel -f -X POST`
-    Then `grep cancelled $NOTES/told` succeeds
+    When I post "" to "/plans/last/cancel"
+    Then the page accepts it
+    And the note "told" says "cancelled"
 
   Scenario: A rollback reaches a page that is open, and is no longer suggested
     Given I have run `planloom run ../plan.md --apply`
-    And I have run `. $NOTES/page; ask /plans/last | grep -o 'data-stamp="[^"]*' | sed 's/.*="//; s/&quot;/"/g' > $NOTES/stamp`
-    Then `. $NOTES/page; ask /plans/last -H "If-None-Match: $(cat $NOTES/stamp)" -w '%{http_code}'` prints "304"
-    When I run `planloom rollback last > /dev/null 2>&1; . $NOTES/page; ask /plans/last -H "If-None-Match: $(cat $NOTES/stamp)"`
+    And the plan's page is open
+    When the open page asks for news
+    Then the page answers 304
+    When I have run `planloom rollback last`
+    And the open page asks for news
     Then it says "It was rolled back by"
-    When I run `. $NOTES/page; ask /plans/last/preview -d 'step=1&with=more'; ask /plans/last/cancel -X POST`
+    When I post "step=1&with=more" to "/plans/last/preview"
     Then it says "it has been rolled back"
     And it does not say "to undo it"
+    When I post "" to "/plans/last/cancel"
+    Then it does not say "to undo it"
 
   Scenario: Long output and long diffs are cut
-    Given I have run `seq 200000 > $NOTES/say; planloom run ../plan.md`
-    When I run `. $NOTES/page; ask '/plans/last?step=1' > $NOTES/html; grep -o '[a-z0-9]* bytes are not shown' $NOTES/html`
+    Given the agent prints and writes 200000 lines
+    And I have run `planloom run ../plan.md`
+    When I open "/plans/last?step=1"
     Then it says "more bytes are not shown"
-    And `grep -c 'The first [0-9]* bytes are not shown' $NOTES/html` prints "1"
-    And `test $(wc -c < $NOTES/html) -lt 1000000` succeeds
+    And the output says "The first … bytes are not shown" on 1 line
+    And the output is under 1000000 bytes
 
   Scenario: Plan text and agent output are only ever text
     Given the plan:
@@ -117,19 +148,21 @@ Feature: The page
       # Title "><img src=x class=injected>
       - [ ] Step "><img src=x class=injected>
       """
-    And I have run `printf '</pre><img src=x class=injected>\033[2J\n' > $NOTES/say; planloom run ../plan.md`
+    And I have written "</pre><img src=x class=injected>␛[2J" to "../notes/say"
+    And I have run `planloom run ../plan.md`
     Then in a browser, markup is shown as it was written
 
   Scenario: Approving and rejecting
-    Given I have run `planloom run ../plan.md --approve strategy,steps || true`
+    Given I have run `planloom run ../plan.md --approve strategy,steps`, which stops short
     Then in a browser, I approve the strategy, reject a step and cancel the plan
 
   Scenario: Correcting a step
-    Given I have run `planloom run ../plan.md --apply --approve apply || true`
+    Given I have run `planloom run ../plan.md --apply --approve apply`, which stops short
     Then in a browser, I see what a correction would re-run before I make it
 
   Scenario: Watching a plan that another process drives
-    Given I have run `touch $NOTES/hold-2; planloom run ../plan.md --detach`
+    Given I have left the note "hold-2"
+    And I have run `planloom run ../plan.md --detach`
     Then in a browser, the plan moves on while I type
 
   Scenario: The gate's three answers
@@ -140,7 +173,7 @@ Feature: The page
       def test_nothing_is_written():
           assert not os.path.exists("1.txt")
       """
-    And I have run `planloom run ../plan.md --test pytest --repairs 0 --checks all || true`
+    And I have run `planloom run ../plan.md --test pytest --repairs 0 --checks all`, which stops short
     Then in a browser and with pytest, no two of the gate's answers look alike
 
   @needs-pytest
@@ -154,15 +187,17 @@ Feature: The page
           assert 2
       """
     And a plan whose step runs `sed -i 3,5d test_it.py`
-    And I have run `planloom run ../plan.md --test pytest --apply || true`
+    And I have run `planloom run ../plan.md --test pytest --apply`, which stops short
     Then in a browser, I see which tests were changed and approve them
 
   Scenario: A chain of 500 steps
-    Given I have run `seq -f '- [ ] Step %g' 500 > ../plan.md`
-    And I have run `planloom new ../plan.md && planloom strategize last`
+    Given a plan that is a chain of 500 steps
+    And I have run `planloom new ../plan.md`
+    And I have run `planloom strategize last`
     Then in a browser, I reach the last of 500 steps by keyboard
 
   Scenario: A parallel group of 500 steps
-    Given I have run `{ echo '- [ ] T001 Start'; seq -f '- [ ] T%03g [P] Part' 2 499; echo '- [ ] T500 Step 500'; } > ../plan.md`
-    And I have run `planloom new ../plan.md && planloom strategize last`
+    Given a plan of 500 steps, all in parallel but the first and the last
+    And I have run `planloom new ../plan.md`
+    And I have run `planloom strategize last`
     Then in a browser, I reach the last of 500 steps by keyboard

@@ -18,13 +18,13 @@ Feature: Plans that people already have
       [ "$PLANLOOM_STEP" = T002 ] && exec echo 'NO CHANGE: I only thought'
       touch one
       """
-    When I run `cd specs && planloom run tasks.md --apply`
+    When I run `planloom run tasks.md --apply` in the folder "specs"
     Then it exits 0
-    And `grep T specs/tasks.md` prints "- [x] T001 Write one, - [ ] T002 Think it over, - [x] T003 Look"
-    And `git log -2 --format=%s` prints "Tick the finished steps in specs/tasks.md, Write one"
+    And the file "specs/tasks.md" matches the snapshot "ticked_plan"
+    And the newest commits on main are "Tick the finished steps in specs/tasks.md, Write one"
     When I run `planloom run specs/tasks.md --apply`
     Then it exits 1
-    And `cat "$NOTES/calls"` prints "T001, T002, T002"
+    And the agent was called for steps T001, T002 and T002
 
   Scenario: Ticks alone are no change, even after steps that undo each other
     Given the committed file "plan.md":
@@ -44,7 +44,8 @@ Feature: Plans that people already have
       - [ ] Write
         shell: `touch a`
       """
-    When I run `echo 'A note' >> plan.md; planloom run plan.md --apply`
+    And I have added the line "A note" to "plan.md"
+    When I run `planloom run plan.md --apply`
     Then it exits 0
     And it says "will not be ticked"
 
@@ -53,13 +54,17 @@ Feature: Plans that people already have
       """
       - [ ] T001 Read them
       """
-    And I have run `mkdir specs/contracts && echo spec > specs/spec.md && echo api > specs/contracts/api.yaml && echo tone > ../style.txt`
+    And I have written "spec" to "specs/spec.md"
+    And I have written "api" to "specs/contracts/api.yaml"
+    And I have written "tone" to "../style.txt"
     And the agent:
       """
       sed -n 's/^- \(.*\/context\/.*\)/\1/p' | xargs cat > seen
       """
-    When I run `planloom new specs/tasks.md --context ../style.txt --apply && rm -r specs ../style.txt && planloom resume last`
-    Then `cat seen` prints "api, spec, tone"
+    When I have run `planloom new specs/tasks.md --context ../style.txt --apply`
+    And I have deleted "specs, ../style.txt"
+    And I run `planloom resume last`
+    Then the file "seen" reads "api, spec, tone"
 
   Scenario Outline: An invariant with <means> fails the attempt that breaks it
     Given the plan:
@@ -78,8 +83,8 @@ Feature: Plans that people already have
     When I run `planloom run ../plan.md --invariant 'Be kind' --apply --json`
     Then its steps are "done x2"
     And it says "invariants: 1 checked, 1 only stated"
-    And `cat log.txt` prints "start"
-    And `grep -q '<told>' "$NOTES/prompt"` succeeds
+    And the file "log.txt" reads "start"
+    And the agent's last prompt says "<told>"
 
     Examples:
       | means   | line                        | told                  |
@@ -115,30 +120,38 @@ Feature: Plans that people already have
       """
     And the agent:
       """
-      cat > "$NOTES/$PLANLOOM_STEP-$PLANLOOM_ATTEMPT"
+      cat > "$NOTES/prompt-$PLANLOOM_STEP-$PLANLOOM_ATTEMPT"
       touch "by-$PLANLOOM_STEP"
       [ "$PLANLOOM_STEP" = strategize ] || exit 0
       [ "$PLANLOOM_ATTEMPT" = 2 ] || { echo '{"steps": [{"key": "a", "title": "A", "rationale": "", "after": ["z"]}]}'; exit; }
       echo "I read $(cat log.txt)."
       echo '{"steps": [{"key": "a", "title": "Greet", "rationale": "it is short", "alternatives": ["a banner"], "checks": ["touch $NOTES/checked"]}]}'
       """
-    When I run `planloom run ../plan.md --strategist --apply > /dev/null || planloom resume last --json`
+    When I have run `planloom run ../plan.md --strategist --apply`, which exits 4
+    And I run `planloom resume last --json`
     Then it exits 4
     And its steps are "pending x0"
     And it says "touch $NOTES/checked"
-    And `grep -q 'depends on z' "$NOTES/strategize-2" && test ! -e "$NOTES/checked"` succeeds
-    When I run `planloom approve last && planloom approve last && planloom resume last && planloom tree last`
+    And the prompt of attempt 2 of step strategize says "depends on z"
+    And there is no note "checked"
+    When I have run `planloom approve last`
+    And I have run `planloom approve last`
+    And I have run `planloom resume last`
+    And I run `planloom tree last`
     Then it exits 0
     And it says "not: a banner"
-    And `test -e "$NOTES/checked" && ls` prints "by-a, log.txt"
+    And there is a note "checked"
+    And my checkout holds "by-a, log.txt"
 
   Scenario: Init finds the test command, and overwrites nothing
-    When I run `touch go.mod && planloom init --json`
+    Given I have created "go.mod"
+    When I run `planloom init --json`
     Then its JSON has:
       | /test | "go test ./..." |
-    When I run `echo 'jobs = 3' >> planloom.toml; planloom init`
+    When I have added the line "jobs = 3" to "planloom.toml"
+    And I run `planloom init`
     Then it exits 2
-    And `grep -v -e '^#' -e '^$' planloom.toml` prints "test = "go test ./...", jobs = 3"
+    And the file "planloom.toml" matches the snapshot "settings_that_init_wrote"
 
   Scenario Outline: Doctor finds <what>
     When I run `planloom doctor <flags> --json`

@@ -15,10 +15,10 @@ Feature: Commands that misbehave, and those that run around a step
     When I run `planloom run ../plan.md --timeout 3s --retries 0`
     Then it exits 1
     And it says "timed out"
-    And `! ps -o stat= -p "$(cat "$NOTES/pids")" | grep -v Z` succeeds
+    And the processes in the note "pids" have ended
 
   Scenario: An agent that reads nothing, floods its output and leaves a child on the pipe still ends
-    Given I have run `(echo '- [ ] Do it'; yes '  with these details' | head -c 1000000) > ../plan.md`
+    Given a plan whose one step has a megabyte of details
     And the agent:
       """
       sleep 600 &
@@ -26,7 +26,8 @@ Feature: Commands that misbehave, and those that run around a step
       """
     When I run `planloom run ../plan.md --timeout 2m --retries 0`
     Then it exits 0
-    And `planloom log last 1 | grep -o -e 'the start' -e 'the end'; find "$PLANLOOM_HOME" -size +17M` prints "the start, the end"
+    And the log of step 1 says "the start" and then "the end", once each
+    And planloom's home holds no file over 17 MiB
 
   Scenario: Setup runs before each use of a worktree, and what it changes does not land
     Given the agent:
@@ -35,7 +36,8 @@ Feature: Commands that misbehave, and those that run around a step
       """
     When I run `planloom run ../plan.md --setup 'touch lockfile; echo ran >> "$NOTES/setup"' --test 'test -e lockfile' --trust-exit-code --apply`
     Then it exits 0
-    And `ls; cat "$NOTES/setup"` prints "log.txt, made, ran, ran, ran"
+    And my checkout holds "log.txt, made"
+    And the note "setup" reads "ran, ran, ran"
     And it says "changed the same lines: lockfile"
 
   @needs-pytest
@@ -46,7 +48,7 @@ Feature: Commands that misbehave, and those that run around a step
       """
     When I run `planloom run ../plan.md --setup false --retries 0`
     Then it exits 6
-    And `test ! -e "$NOTES/called"` succeeds
+    And there is no note "called"
     When I run `planloom gate --setup false --test pytest`
     Then it exits 3
     And it says "the setup command exited with code 1"

@@ -123,7 +123,7 @@ Feature: Reading a plan, or saying plainly that it cannot be read
         """
       When I run `planloom apply last`
       Then it exits 0
-      And the file "plan.md" says "- [ ] Zero, - [x] One"
+      And the file "plan.md" reads "- [ ] Zero, - [x] One"
 
     Scenario: I add a task and do not commit it
       Given the file "plan.md":
@@ -133,9 +133,9 @@ Feature: Reading a plan, or saying plainly that it cannot be read
         """
       When I run `planloom apply last`
       Then it exits 0
-      And the file "plan.md" says "- [x] One, - [ ] Two"
-      And `git show HEAD:plan.md` prints "- [x] One"
-      And `git diff --cached --quiet` succeeds
+      And the file "plan.md" reads "- [x] One, - [ ] Two"
+      And the file "plan.md" on main reads "- [x] One"
+      And nothing is staged
 
     Scenario Outline: I revise the plan from <version>
       Given the <version> "plan.md":
@@ -146,7 +146,7 @@ Feature: Reading a plan, or saying plainly that it cannot be read
       And I have run `planloom revise last plan.md`
       When I run `planloom apply last`
       Then it exits 0
-      And the file "plan.md" says "- [x] One, - [x] Two"
+      And the file "plan.md" reads "- [x] One, - [x] Two"
 
       Examples:
         | version        |

@@ -11,13 +11,13 @@ Feature: Running a plan
     And its JSON has:
       | /state        | "applied" |
       | /gate/verdict | "passed"  |
-    And `git -C ../demo rev-list --count main` prints "6"
+    And main in the folder "../demo" has 6 commits
 
   Scenario: Without cargo the demo says so, and makes nothing
-    When I run `PATH=/nowhere "$(command -v planloom)" demo ../demo`
+    When I run `planloom demo ../demo` with no other program on PATH
     Then it exits 6
     And it says "cargo is not on PATH"
-    And `test ! -e ../demo` succeeds
+    And there is no file "../demo"
 
   Scenario: Run stops ahead of Apply, and says that nothing was tested
     Given the plan:
@@ -40,17 +40,22 @@ Feature: Running a plan
     And it says "nothing was tested"
     And it says "changed nothing: step 3"
     And it says "Next: planloom apply "
-    And `git status --porcelain; git log --format=%s` prints "Start"
-    And `planloom diff last | git apply && cat one.txt` prints "one"
+    And my checkout is clean
+    And the commits on main are "Start"
+    When I have applied the plan's diff with git
+    Then the file "one.txt" reads "one"
 
   Scenario: A plan goes a phase at a time, and only in order
-    Given I have run `printf 'Write it\n  shell: \140echo one > one.txt\140\n' | planloom new -`
+    Given a plan whose step "Write it" runs `echo one > one.txt`, given to `planloom new -` on stdin
     When I run `planloom execute last --json`
     Then it exits 5
     And it says "not in Execute phase"
-    When I run `planloom strategize last && planloom execute last && planloom apply last && planloom apply last`
+    When I have run `planloom strategize last`
+    And I have run `planloom execute last`
+    And I have run `planloom apply last`
+    And I run `planloom apply last`
     Then it exits 0
-    And `git log --format=%s` prints "Write it, Start"
+    And the commits on main are "Write it, Start"
 
   Scenario: A retry starts from a clean tree, and is told how the last attempt failed
     Given the plan:
@@ -69,9 +74,11 @@ Feature: Running a plan
       """
     When I run `planloom run ../plan.md --apply --invariant 'Be brief' --json`
     Then its steps are "done x2"
-    And `cat greeting.txt` prints "hello"
-    And `grep -xe 'no hello in oi' -e +oi "$NOTES/prompt-1-2"` prints "no hello in oi, +oi"
-    And `grep -e polite -e brief "$NOTES/prompt-1-1"` prints "- Keep the tone polite, - Be brief"
+    And the file "greeting.txt" reads "hello"
+    And the prompt of attempt 2 of step 1 has the lines "no hello in oi, +oi", once each and in that order
+    And the prompt of attempt 1 of step 1 has the lines "- Keep the tone polite, - Be brief", once each and in that order
+    And the prompt of attempt 1 of step 1 says "polite" on 1 line
+    And the prompt of attempt 1 of step 1 says "brief" on 1 line
 
   Scenario Outline: Steps that do not depend on a stuck one carry on
     Given the plan:
@@ -92,9 +99,10 @@ Feature: Running a plan
     Then it exits <code>
     And its steps are "<first>, pending x0, done x1"
     And it says "planloom resume "
-    When I run `touch "$NOTES/cleared"; planloom resume last --timeout 1m --apply`
+    When I have left the note "cleared"
+    And I run `planloom resume last --timeout 1m --apply`
     Then it exits 0
-    And `ls` prints "apart, built, log.txt"
+    And my checkout holds "apart, built, log.txt"
 
     Examples:
       | trouble                    | timeout | code | first      |
@@ -114,7 +122,7 @@ Feature: Running a plan
       """
     When I run `planloom run ../plan.md --jobs 2 --retries 0 --timeout 1m --apply`
     Then it exits 0
-    And `ls` prints "left, log.txt, right"
+    And my checkout holds "left, log.txt, right"
 
   Scenario Outline: Of two steps that conflict, the later runs again and spends no retry
     Given the plan:
@@ -132,7 +140,8 @@ Feature: Running a plan
     Then its steps are "done x1, done x2, done x1"
     And its JSON has:
       | /steps/1/depends_on | ["1"] |
-    And `cat log.txt count.txt` prints "start, first, second, 3"
+    And the file "log.txt" reads "start, first, second"
+    And the file "count.txt" reads "3"
 
     Examples:
       | jobs |
@@ -152,7 +161,9 @@ Feature: Running a plan
     And its JSON has:
       | /state                 | "complete" |
       | /steps/1/output/stdout | "start\\n" |
-    And `planloom diff last; git status --porcelain; git log --format=%s` prints "Start"
+    And the plan's diff is empty
+    And my checkout is clean
+    And the commits on main are "Start"
 
   Scenario: A running plan can be read and cancelled, but not driven twice
     Given the plan:
@@ -161,7 +172,8 @@ Feature: Running a plan
         shell: `echo waiting; echo $$ > "$NOTES/pid"; sleep 600`
       """
     And `planloom run ../plan.md --json` is running
-    And in time `planloom log last 1 | grep -x waiting && test -s "$NOTES/pid"` succeeds
+    And in time the log of step 1 has the line "waiting"
+    And in time the note "pid" is written
     When I run `planloom resume last`
     Then it exits 5
     And it says "is being driven by process "
@@ -170,7 +182,7 @@ Feature: Running a plan
     And it has ended
     And its JSON has:
       | /state | "cancelled" |
-    And in time `! ps -o stat= -p "$(cat "$NOTES/pid")" | grep -v Z` succeeds
+    And in time the processes in the note "pid" have ended
 
   Scenario: Flags override the project's settings, which override the user's
     Given the plan:
@@ -187,16 +199,18 @@ Feature: Running a plan
       """
     When I run `planloom run ../plan.md --json`
     Then its steps are "failed x2"
-    When I run `echo 'retries = 7' > planloom.toml; planloom resume last --json`
+    When I have written "retries = 7" to "planloom.toml"
+    And I run `planloom resume last --json`
     Then its steps are "failed x4"
     When I run `planloom run ../plan.md --retries 0 --json`
     Then its steps are "failed x1"
 
   Scenario: A title is only ever text
-    Given I have run `printf '$(touch pwned) \033[2J--amend\n  shell: \140touch a\140\n' > ../plan.md`
-    When I run `planloom run ../plan.md --apply && planloom tree last`
+    Given I have written "$(touch pwned) ␛[2J--amend\n  shell: `touch a`" to "../plan.md"
+    And I have run `planloom run ../plan.md --apply`
+    When I run `planloom tree last`
     Then it says "$(touch pwned) \u{1b}[2J--amend"
-    And `ls` prints "a, log.txt"
+    And my checkout holds "a, log.txt"
 
   @needs-tmux
   Scenario: On a terminal, a running step has a live line with its attempt and its time
@@ -205,7 +219,7 @@ Feature: Running a plan
       - [ ] Take a while
         shell: `touch a; until [ -e "$NOTES/seen" ]; do sleep 0.05; done`
       """
-    And I have run `tmux -S "$NOTES/tmux" -f /dev/null new -d 'planloom run ../plan.md --timeout 1m --retries 0'`
-    Then in time `tmux -S "$NOTES/tmux" capture-pane -p | grep -E ' [1-9][0-9]*s step 1 started \(attempt 1\): Take a while'` succeeds
-    And `touch "$NOTES/seen"` succeeds
-    And in time `planloom status last | grep 'ready to apply'` succeeds
+    And I have started `planloom run ../plan.md --timeout 1m --retries 0` in a terminal
+    Then in time the terminal counts the seconds beside "step 1 started (attempt 1): Take a while"
+    When I have left the note "seen"
+    Then in time the plan's status says "ready to apply"

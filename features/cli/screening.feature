@@ -45,7 +45,7 @@ Feature: Only what should land, lands
     Scenario: An edit by hand is screened too
       Given a plan whose step runs `touch work`
       And I have run `planloom run ../plan.md`
-      And I have run `echo "$SHOP_API_KEY" > "$(planloom checkout last)/work"`
+      And I have written "made-up-key-0815" to "work" in the plan's checkout
       When I run `planloom amend last`
       Then it exits 2
       And "made-up-key-0815" is kept nowhere
@@ -79,7 +79,7 @@ Feature: Only what should land, lands
       Given a pre-commit hook that runs `touch scratch; grep -q pretty code || { echo pretty > code; exit 1; }`
       When I run `planloom run ../plan.md --apply --json`
       Then its steps are "done x1"
-      And the file "code" says "pretty"
+      And the file "code" reads "pretty"
       And the branch holds the files "code, log.txt"
 
     Scenario Outline: One that cannot run spends no retry
@@ -91,9 +91,9 @@ Feature: Only what should land, lands
       And `planloom resume last --no-verify` succeeds
 
       Examples:
-        | command                      |
-        | no-such-linter               |
-        | no-such-linter; exit 1       |
+        | command                |
+        | no-such-linter         |
+        | no-such-linter; exit 1 |
 
   Rule: The nearest planloom.toml counts
 
@@ -113,7 +113,7 @@ Feature: Only what should land, lands
       Given a plan whose step runs `echo more >> NOTES`
       When I run `planloom run ../../../plan.md --apply`
       Then it exits 0
-      And the file "apps/shop/NOTES" says "good, more"
+      And the file "apps/shop/NOTES" reads "good, more"
 
     Scenario: The gate uses it too
       Given I have replaced "good" with "bad" in "apps/shop/NOTES"

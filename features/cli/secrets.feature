@@ -70,8 +70,8 @@ Feature: Keys stay secret
   @needs-tmux
   Scenario: A session's branch holds no secret, and none of my uncommitted files once it is removed
     Given the variable SHOP_TOKEN is "made-up-0815"
-    And I have run `echo "$SHOP_TOKEN" > key.txt`
-    And I have run `echo private-thought > notes.txt`
+    And I have written "made-up-0815" to "key.txt"
+    And I have written "private-thought" to "notes.txt"
     And I have run `planloom sessions new lead --agent-cmd cat`
     When I have run `planloom sessions spawn lead kid --instructions Go`
     Then "made-up-0815" is kept nowhere
@@ -116,7 +116,7 @@ Feature: Keys stay secret
 
   @needs-postgres
   Scenario: A step does not inherit the store's password
-    Given a Postgres database, whose URL is in $NOTES/url
+    Given a Postgres database
     And the database is my store, by the variables PLANLOOM_STORE and PGPASSWORD
     And a plan whose step runs `echo "[$PLANLOOM_STORE$PGPASSWORD]" > "$NOTES/seen"`
     When I have run `planloom run ../plan.md --allow-empty`

@@ -9,19 +9,20 @@ Feature: The skill for coding agents
       def test_it():
           assert open("log.txt").read()
       """
-    And the file "../notes/bin/claude":
+    And a stand-in for claude:
       """
       #!/bin/sh
       if grep -q 'quote the argument'; then echo 'echo "Hello, $1"'; else echo 'echo Hello, $1'; fi > greet.sh
       echo '{"type": "result", "result": "Done"}'
       """
-    And I have run `chmod +x $NOTES/bin/claude; sed -n '/^...markdown/,/^...$/p' "$SKILL" | sed '1d;$d' > plan.md`
+    And the skill's example plan is saved as "plan.md"
     When I run `planloom parse plan.md --json`
     Then its JSON has:
       | /warnings           | []                    |
       | /invariants         | ["Use only POSIX sh"] |
       | /steps/1/depends_on | ["1"]                 |
       | /steps/2/depends_on | []                    |
-    When I have run `grep '^planloom [a-z]* \(plan.md\|last\)' "$SKILL" | sh -e`
-    Then `./greet.sh 'Ada  L'; cat CHANGELOG.md` prints "Hello, Ada  L, - Add greet.sh"
-    And `tr '\140' '\n' < "$SKILL" | grep '^planloom \(status\|log\|resume\|doctor\)' > $NOTES/more && sh -e $NOTES/more` succeeds
+    When I have run each of the skill's commands on "plan.md" or "last"
+    Then the script "greet.sh" answers "Ada  L" with "Hello, Ada  L"
+    And the file "CHANGELOG.md" reads "- Add greet.sh"
+    And each `status`, `log`, `resume` and `doctor` command that the skill mentions succeeds

@@ -12,16 +12,18 @@ Feature: Stopping, crashing and carrying on
 
   Scenario Outline: SIG<signal> stops the children, and costs no retry
     Given `planloom run ../plan.md --retries 0 --apply --json` is running
-    And in time `test -s "$NOTES/pids"` succeeds
+    And in time the note "pids" is written
     When it is sent SIG<signal>
     Then it has ended
     And it exits 130
     And its JSON has:
       | /interrupted | true |
-    And `! ps -o stat= -p "$(cat "$NOTES/pids")" | grep -v Z` succeeds
-    When I run `touch "$NOTES/go"; planloom resume last --json`
+    And the processes in the note "pids" have ended
+    When I have left the note "go"
+    And I run `planloom resume last --json`
     Then its steps are "done x1, done x2"
-    And `ls; cat "$NOTES/ran"` prints "first, log.txt, second, first"
+    And my checkout holds "first, log.txt, second"
+    And the note "ran" reads "first"
 
     Examples:
       | signal |
@@ -31,93 +33,103 @@ Feature: Stopping, crashing and carrying on
 
   Scenario: A killed owner is noticed at once, and what it left running is stopped
     Given `planloom run ../plan.md --retries 0 --apply` is running
-    And in time `test -s "$NOTES/pids" && cp "$NOTES/pids" "$NOTES/left"` succeeds
+    And in time the note "pids" is written
+    And I have copied "../notes/pids" to "../notes/left"
     When it is sent SIGKILL
     And it has ended
     And I run `planloom status last --json`
     Then its steps are "done x1, pending x1"
     And its JSON has:
       | /interrupted | true |
-    When I run `touch "$NOTES/go"; planloom resume last`
+    When I have left the note "go"
+    And I run `planloom resume last`
     Then it exits 0
-    And `! ps -o stat= -p "$(cat "$NOTES/left")" | grep -v Z` succeeds
-    And `cat "$NOTES/ran"` prints "first"
+    And the processes in the note "left" have ended
+    And the note "ran" reads "first"
 
   Scenario: Under nohup, a hang-up is ignored
-    Given `nohup planloom run ../plan.md` is running
-    And in time `test -s "$NOTES/pids"` succeeds
+    Given `planloom run ../plan.md` is running under nohup
+    And in time the note "pids" is written
     When it is sent SIGHUP
-    And I have run `sleep 0.5; touch "$NOTES/go"`
+    And 500 ms have passed
+    And I have left the note "go"
     Then it has ended
     And it exits 0
 
   @needs-tmux
   Scenario: A detached plan outlives its terminal
-    Given I have run `tmux -S "$NOTES/tmux" -f /dev/null new -d 'planloom run ../plan.md --apply --detach; touch "$NOTES/back"; sleep 60'`
-    And in time `test -e "$NOTES/back" && tmux -S "$NOTES/tmux" kill-server` succeeds
+    Given I have started `planloom run ../plan.md --apply --detach` in a terminal
+    And in time the command in the terminal exits 0
+    And I have closed the terminal
     When I run `planloom resume last --detach --json`
     Then it exits 5
-    When I have run `touch "$NOTES/go"`
-    Then in time `planloom status last | grep 'applied to main'` succeeds
+    When I have left the note "go"
+    Then in time the plan's status says "applied to main"
 
   Scenario: A plan that goes on in the background is to be watched, not started again
-    When I run `planloom run ../plan.md --apply --detach; touch "$NOTES/go"`
+    When I run `planloom run ../plan.md --apply --detach`
+    And I have left the note "go"
     Then it says "Next: planloom status"
-    And in time `test -e second` succeeds
+    And in time there is a file "second"
 
   Scenario: A plan can be resumed in the background, with new settings
-    Given I have run `touch "$NOTES/go"; planloom new ../plan.md`
+    Given I have left the note "go"
+    And I have run `planloom new ../plan.md`
     When I run `planloom resume last --apply --detach`
     Then it exits 0
-    And in time `test -e second` succeeds
+    And in time there is a file "second"
 
   Scenario: Time spent stopped counts against no timeout
     Given `planloom run ../plan.md --retries 0 --timeout 8s` is running
-    And in time `test -s "$NOTES/pids"` succeeds
+    And in time the note "pids" is written
     When it is sent SIGSTOP
-    And I have run `sleep 9`
+    And 9000 ms have passed
     And it is sent SIGCONT
-    And I have run `sleep 0.5; touch "$NOTES/go"`
+    And 500 ms have passed
+    And I have left the note "go"
     Then it has ended
     And it exits 0
 
   Scenario: Twenty processes run plans in one repository at once
-    Given I have run `printf 'Write\n  shell: \140touch "$PLANLOOM_PLAN"\140\n' > ../plan.md`
-    When I run `for n in $(seq 20); do { planloom run ../plan.md --apply || echo "gave up"; } & done; wait`
-    Then it does not say "gave up"
-    And `git rev-list --count main; git status --porcelain` prints "21"
+    Given a plan whose step runs `touch "$PLANLOOM_PLAN"`
+    When I have run `planloom run ../plan.md --apply` 20 times at once
+    Then main has 21 commits
+    And my checkout is clean
 
   Scenario Outline: A store that is <what> is refused, and left as it was
-    Given I have run `touch "$NOTES/go"; planloom --store ../s.db run ../plan.md && <damage> && cp ../s.db ../before`
+    Given I have left the note "go"
+    And I have run `planloom --store ../s.db run ../plan.md`
+    And the store "../s.db" <damage>
+    And I remember the store "../s.db"
     When I run `planloom --store ../s.db resume last`
     Then it exits 6
     And it says "<cause>"
-    And `cmp ../s.db ../before` succeeds
+    And the store "../s.db" is as it was
 
     Examples:
-      | what      | damage                                                    | cause                |
-      | truncated | truncate -s 5000 ../s.db                                  | damaged              |
-      | emptied   | truncate -s 0 ../s.db                                     | truncated            |
-      | foreign   | seq 5000 > ../s.db                                        | not a planloom store |
-      | newer     | printf 'c' > ../v && dd if=../v of=../s.db bs=1 seek=63 conv=notrunc | upgrade planloom |
+      | what      | damage                         | cause                |
+      | truncated | has been cut to 5000 bytes     | damaged              |
+      | emptied   | has been cut to 0 bytes        | truncated            |
+      | foreign   | has been overwritten with text | not a planloom store |
+      | newer     | has the version number 99      | upgrade planloom     |
 
   Scenario: A store that cannot grow stops the run, and loses nothing
-    Given I have run `for n in $(seq 30); do printf 'Step\n  shell: \140echo $PLANLOOM_STEP >> log.txt\140\n'; done > ../plan.md`
-    When I run `trap '' XFSZ; ulimit -f 300; planloom run ../plan.md --apply`
+    Given a plan of 30 steps, each of which adds its number to "log.txt"
+    When I run `planloom run ../plan.md --apply` while no file can grow past 300 blocks
     Then it exits 6
     And it says "the store"
     When I run `planloom resume last`
     Then it exits 0
-    And `(echo start; seq 30) | cmp - log.txt` succeeds
+    And "log.txt" has gained the numbers from 1 to 30, in order
 
   Scenario: A plan can be cancelled while its owner is suspended
     Given `planloom run ../plan.md` is running
-    And in time `test -s "$NOTES/pids"` succeeds
+    And in time the note "pids" is written
     When it is sent SIGSTOP
-    And I run `timeout 25 planloom cancel last --json`
+    And I run `planloom cancel last --json` for at most 25 seconds
     Then it exits 0
-    And `! ps -o stat= -p "$(cat "$NOTES/pids")" | grep -v Z` succeeds
+    And the processes in the note "pids" have ended
     When it is sent SIGCONT
     Then it has ended
     And it exits 5
-    And `planloom list | grep cancelled` succeeds
+    And the list of plans says "cancelled"

@@ -14,42 +14,42 @@ Feature: The user's work survives
       When I run `planloom apply last`
       Then it exits 4
       And it says "you saved log.txt as Apply wrote there"
-      And the file "log.txt" says "start, mine"
-      And `git status --porcelain` prints " M log.txt"
+      And the file "log.txt" reads "start, mine"
+      And git's status is " M log.txt"
       When git works again
       And I have run `git stash`
       And I have run `planloom resume last`
-      Then the file "log.txt" says "plan"
+      Then the file "log.txt" reads "plan"
       And my checkout is clean
 
     Scenario: If a write fails half way, the files are put back, and `resume` finishes
       Given whenever git is called with "--index-info", `! grep -q plan log.txt` happens first
       When I run `planloom apply last`
       Then it exits 6
-      And the file "log.txt" says "start"
+      And the file "log.txt" reads "start"
       And my checkout is clean
       When git works again
       And I have run `planloom resume last`
       Then the work has landed
 
     Scenario: A stale lock on the branch is found before anything is written
-      Given I have run `touch .git/refs/heads/main.lock`
+      Given I have created ".git/refs/heads/main.lock"
       When I run `planloom apply last`
       Then it exits 4
       And it says "main.lock"
       And my checkout is clean
-      When I have run `rm .git/refs/heads/main.lock`
+      When I have deleted ".git/refs/heads/main.lock"
       And I have run `planloom resume last`
       Then the work has landed
 
     Scenario: Edits in a checkout that were not amended hold Apply back
-      Given I have run `echo fixed > "$(planloom checkout last)/new.txt"`
+      Given I have written "fixed" to "new.txt" in the plan's checkout
       When I run `planloom apply last`
       Then it exits 4
       And it says "holds edits that were not amended"
       When I have run `planloom amend last`
       And I have run `planloom apply last`
-      Then the file "new.txt" says "fixed"
+      Then the file "new.txt" reads "fixed"
 
     Scenario: Apply does not say "applied" of work that the branch has lost
       Given I have run `planloom apply last`
@@ -76,7 +76,7 @@ Feature: The user's work survives
       And whenever git is called with "cat-file blob", `false` happens first
       When I run `planloom resume last --apply`
       Then it exits 6
-      And the file "plan.md" says "- [ ] Work"
+      And the file "plan.md" reads "- [ ] Work"
 
     Scenario Outline: A worktree that is wiped from outside fails the attempt
       Given a plan whose step runs `touch work; [ $PLANLOOM_ATTEMPT = 2 ] || find <folder> -type f -delete`
@@ -98,7 +98,7 @@ Feature: The user's work survives
       And I have run `planloom run ../plan.md`
       And a plan whose step runs `find src -perm -u+w | sort > writable`
       When I run `planloom run ../plan.md --apply`
-      Then the file "writable" says "src, src/a"
+      Then the file "writable" reads "src, src/a"
 
       Examples:
         | thing  | path  |
@@ -135,7 +135,7 @@ Feature: The user's work survives
         mkdir lib; touch lib/results "$NOTES/made"; cat
         """
       And I have run `planloom sessions spawn lead kid --instructions Go --agent-cmd 'sh "$NOTES/child.sh"'`
-      And in time `test -e "$NOTES/made"` succeeds
+      And in time there is a note "made"
       When I run `planloom sessions remove kid`
       Then it exits 5
       And it says "lib/results"
@@ -145,14 +145,14 @@ Feature: The user's work survives
     Scenario: Files are written by the attributes that the plan itself adds
       Given a plan whose step runs `echo '*.bat text eol=crlf' > .gitattributes; echo a > -.bat`
       When I run `planloom run ../plan.md --apply`
-      Then `grep -c "$(printf '\r')" ./-.bat` prints "1"
+      Then "-.bat" has 1 line that ends in CRLF
       And my checkout is clean
 
     Scenario: core.fileMode=false describes my checkout, and not the worktree
       Given I have run `git config core.fileMode false`
       And a plan whose step runs `touch run.sh; chmod +x run.sh`
       When I run `planloom run ../plan.md --apply`
-      Then `git ls-tree --format='%(objectmode)' HEAD run.sh` prints "100755"
+      Then "run.sh" is committed as executable
 
     Scenario: core.ignoreCase does too
       Given I have run `git config core.ignoreCase true`
@@ -164,8 +164,8 @@ Feature: The user's work survives
       Given the committed file "private" is encrypted by a filter of the repository's own
       And a plan whose step runs `echo more >> private; git stash -q; cp private copy`
       When I run `planloom run ../plan.md --retries 0 --apply`
-      Then the file "copy" says "plain"
-      And the file "private" says "plain"
+      Then the file "copy" reads "plain"
+      And the file "private" reads "plain"
 
     Scenario: A step can read the history of a partial clone, and cannot push
       Given a clone of it that has only the newest files' contents
@@ -180,7 +180,7 @@ Feature: The user's work survives
       And I have run `planloom run ../plan.md`
       And I have run `git lfs prune --recent`
       When I run `planloom apply last`
-      Then the file "model.bin" says "large"
+      Then the file "model.bin" reads "large"
 
     @needs-reftable
     Scenario: A cherry-pick is noticed under reftable
@@ -201,7 +201,7 @@ Feature: The user's work survives
     Scenario: No hint leads to `cancel` from a plan that is running
       Given a plan whose step runs `touch "$NOTES/begun"; sleep 60`
       And `planloom run ../plan.md` is running
-      And in time `test -e "$NOTES/begun"` succeeds
+      And in time there is a note "begun"
       When I run `planloom revise last ../plan.md`
       Then it exits 5
       And it says "Ctrl-C"
@@ -221,11 +221,11 @@ Feature: The user's work survives
       And I have run `git clone -q . ../other`
       And a plan whose step runs `touch work`
       And I have run `planloom run ../plan.md`
-      And I have run `planloom log last > ../before`
+      And I remember the plan's log
       When I run `planloom -C ../other <command>`
       Then it exits 5
       And it says "belongs to another repository"
-      And `planloom log last | cmp - ../before` succeeds
+      And the plan's log is as it was
 
       Examples:
         | verb        | command                              |
@@ -253,7 +253,7 @@ Feature: The user's work survives
     Scenario: A file is made executable in the index alone
       Given a plan whose step runs `touch tool; git add --chmod=+x tool`
       When I run `planloom run ../plan.md --apply`
-      Then `test -x tool` succeeds
+      Then "tool" is executable
 
     Scenario: Work that I have reverted is not called applied
       Given a plan whose step runs `touch work`

@@ -22,9 +22,9 @@ Feature: Unfinished work is not done
       And nothing has landed
 
       Examples:
-        | form                  | words                                 |
-        | code                  | `BLOCKED: no key`                     |
-        | bold                  | **BLOCKED:** no key                   |
+        | form                  | words                                   |
+        | code                  | `BLOCKED: no key`                       |
+        | bold                  | **BLOCKED:** no key                     |
         | a line before the end | BLOCKED: no key\\n\\nTell me what next. |
 
     Scenario: An echo of the prompt is not the marker, even if the prompt quotes an earlier one
@@ -72,11 +72,11 @@ Feature: Unfinished work is not done
       Then its steps are "done x1"
 
       Examples:
-        | reason                | line          | command                          | flag          |
-        | the agent says so     |               | echo '**NO CHANGE:** it is there' |              |
-        | the step has a check  | check: `true` | true                             |               |
-        | the plan may be empty |               | true                             | --allow-empty |
-        | the plan is read-only |               | true                             | --read-only   |
+        | reason                | line          | command                           | flag          |
+        | the agent says so     |               | echo '**NO CHANGE:** it is there' |               |
+        | the step has a check  | check: `true` | true                              |               |
+        | the plan may be empty |               | true                              | --allow-empty |
+        | the plan is read-only |               | true                              | --read-only   |
 
   Rule: Only a known good ending finishes an attempt
 
@@ -138,9 +138,9 @@ Feature: Unfinished work is not done
         | /usage/cost_usd      | <cost>    |
 
       Examples:
-        | agent  | tokens   | written | cost  | result                                                                                                  |
+        | agent  | tokens   | written | cost   | result                                                                                                  |
         | gemini | thinking | 900     | 1000.0 | {"type":"result","status":"success","stats":{"total_tokens":1000,"input_tokens":100,"output_tokens":5}} |
-        | codex  | cached   | 5       | 33.0  | {"type":"turn.completed","usage":{"input_tokens":100,"cached_input_tokens":80,"output_tokens":5}}       |
+        | codex  | cached   | 5       | 33.0   | {"type":"turn.completed","usage":{"input_tokens":100,"cached_input_tokens":80,"output_tokens":5}}       |
 
   Rule: A step gets all that it should
 
@@ -156,7 +156,7 @@ Feature: Unfinished work is not done
           shell: `ls one two > three`
         """
       When I run `planloom run ../plan.md --retries 0 --apply`
-      Then the file "three" says "one, two"
+      Then the file "three" reads "one, two"
 
     Scenario Outline: A script that the step should have written is its own failure: <call>
       Given a plan whose step runs `mkdir x` and checks `<call>`

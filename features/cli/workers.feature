@@ -11,30 +11,43 @@ Feature: Workers, and a store on Postgres
       """
 
   Scenario: A worker takes each queued plan as far as it was asked to go, and leaves the rest alone
-    Given I have run `planloom new ../plan.md --apply; planloom new ../plan.md; planloom new ../plan.md --approve strategy --notify 'touch $NOTES/told'; planloom run ../plan.md --step-check false --retries 0 || true`
-    When I run `planloom worker --drain && planloom worker --drain`
+    Given I have run `planloom new ../plan.md --apply`
+    And I have run `planloom new ../plan.md`
+    And I have run `planloom new ../plan.md --approve strategy --notify 'touch $NOTES/told'`
+    And I have run `planloom run ../plan.md --step-check false --retries 0`, which stops short
+    And I have run `planloom worker --drain`
+    When I run `planloom worker --drain`
     Then it exits 0
     And it says "Drove 0 plans"
-    And `planloom list | awk '{ print $4 }'; wc -l < $NOTES/ran; ls $NOTES/told | wc -l` prints "errored, waiting, queued, applied, 3, 1"
-    And `planloom list --state queued | wc -l; planloom list -n 2 --before last | awk '{ print $4 }'` prints "1, waiting, queued"
+    And the plans are "errored, waiting, queued, applied"
+    And the note "ran" has 3 lines
+    And there is a note "told"
+    And 1 plan is queued
+    When I run `planloom list -n 2 --before last`
+    Then it lists plans that are "waiting, queued"
 
   Scenario: A worker takes up an orphan at once, and not a plan with a live owner
-    Given I have run `touch $NOTES/hold`
+    Given I have left the note "hold"
     And `planloom run ../plan.md` is running
-    When in time `test -e $NOTES/begun` succeeds
-    Then `planloom worker --drain` prints "Drove 0 plans"
+    When in time there is a note "begun"
+    And I run `planloom worker --drain`
+    Then it exits 0
+    And the output reads "Drove 0 plans"
     When it is sent SIGKILL
     And it has ended
-    And I run `rm $NOTES/hold; timeout 25 planloom worker --drain >&2; planloom status last --json`
+    And I have removed the note "hold"
+    And I run `planloom worker --drain` for at most 25 seconds
+    And I run `planloom status last --json`
     Then its steps are "done x1, done x2"
 
   Scenario: A worker that is told to stop lets its attempts finish
-    Given I have run `touch $NOTES/hold`
-    And `planloom worker --grace 1m 2> $NOTES/said` is running
+    Given I have left the note "hold"
+    And `planloom worker --grace 1m` is running, and I watch its stderr
     When I have run `planloom new ../plan.md`
-    And in time `test -e $NOTES/begun` succeeds
+    And in time there is a note "begun"
     And it is sent SIGTERM
-    And in time `grep stopping $NOTES/said && rm $NOTES/hold` succeeds
+    And in time the watched output says "stopping"
+    And I have removed the note "hold"
     And it has ended
     Then it exits 0
     When I run `planloom status last --json`
@@ -46,15 +59,18 @@ Feature: Workers, and a store on Postgres
       [agents.rare]
       headless = ["rare-agent"]
       """
-    And I have run `mkdir $NOTES/rare && ln -s /bin/true $NOTES/rare/rare-agent && echo Work | PATH=$PATH:$NOTES/rare planloom new - --agent rare --allow-empty`
+    And a program "rare-agent" in the folder $NOTES/rare
+    And the plan "Work", given to `PATH=$PATH:$NOTES/rare planloom new - --agent rare --allow-empty` on stdin
     When I run `planloom worker --drain`
     Then it says "it is left to another worker"
-    And `PATH=$PATH:$NOTES/rare planloom worker --drain 2>&1 | grep -c 'ready to apply'` prints "1"
+    When I run `PATH=$PATH:$NOTES/rare planloom worker --drain`
+    Then it says "ready to apply" on 1 line
 
   Scenario Outline: A password in the wrong place is not shown
-    When I run `planloom <arguments>; ls -R`
+    When I run `planloom <arguments>`
     Then it says "error"
     And it does not say "swordfish"
+    And no file is named with "swordfish"
 
     Examples:
       | arguments                                 |
@@ -64,38 +80,61 @@ Feature: Workers, and a store on Postgres
       | list --store 'user=me password=swordfish' |
 
   Scenario: Purging a plan removes its record and its pins
-    When I run `planloom run ../plan.md && planloom purge last`
+    Given I have run `planloom run ../plan.md`
+    When I run `planloom purge last`
     Then it exits 5
-    When I run `planloom cancel last && planloom purge last && planloom status last`
+    When I have run `planloom cancel last`
+    And I have run `planloom purge last`
+    And I run `planloom status last`
     Then it says "there are no plans yet"
-    And `git for-each-ref refs/planloom; ls $PLANLOOM_HOME/plans` prints ""
+    And planloom has no refs left
+    And planloom's home holds the folders of 0 plans
 
   @needs-postgres
   Scenario: Every command works on Postgres, and the password never shows
-    Given a Postgres database, whose URL is in $NOTES/url
+    Given a Postgres database, whose URL is $DATABASE
     And the agent:
       """
       echo "The store is $PLANLOOM_STORE."; date +%N > made
       """
-    And I have run `echo '- [ ] Third' >> ../plan.md`
-    When I run `on() { planloom --store "$(cat $NOTES/url)" "$@"; }; on run ../plan.md --detach && on log last --follow && on correct last 3 --with again && on apply last && on report last && on doctor && on list && on log last 3 && on gc`
-    Then it exits 0
-    And it says "planloom --store postgres://"
-    And it says "The store is ."
-    And it does not say "swordfish"
-    And `test -e made && test ! -e .git/planloom/state.db && ! grep -r swordfish .git $PLANLOOM_HOME` succeeds
-    When I run `planloom list --store "$(sed s/swordfish/sw0rdfish/ $NOTES/url)"`
+    And I have added the line "- [ ] Third" to "../plan.md"
+    When I have run these in turn, each with `--store "$DATABASE"`:
+      | planloom run ../plan.md --detach     |
+      | planloom log last --follow           |
+      | planloom correct last 3 --with again |
+      | planloom apply last                  |
+      | planloom report last                 |
+      | planloom doctor                      |
+      | planloom list                        |
+      | planloom log last 3                  |
+      | planloom gc                          |
+    Then one of those commands said "planloom --store postgres://"
+    And one of those commands said "The store is ."
+    But none of those commands said "swordfish"
+    And there is a file "made"
+    And there is no file ".git/planloom/state.db"
+    And no file of git or planloom holds "swordfish"
+    Given the password in $DATABASE is "sw0rdfish"
+    When I run `planloom list --store "$DATABASE"`
     Then it exits 6
     And it says "password authentication failed"
     And it does not say "sw0rdfish"
-    And `PGPASSWORD=swordfish planloom list --store "$(sed s/:swordfish// $NOTES/url)" | wc -l` prints "1"
+    Given there is no password in $DATABASE
+    When I run `PGPASSWORD=swordfish planloom list --store "$DATABASE"`
+    Then it lists plans that are "applied"
 
   @needs-postgres
   Scenario: A plan stays with its repository
-    Given a Postgres database, whose URL is in $NOTES/url
-    And I have run `planloom new ../plan.md && cp -a . ../other && planloom new ../plan.md --store "$(cat $NOTES/url)"`
-    When I run `export PLANLOOM_STORE=$(cat $NOTES/url); planloom -C ../other worker --drain; planloom -C ../other cancel last; planloom -C ../other resume last`
+    Given a Postgres database, whose URL is $DATABASE
+    And I have run `planloom new ../plan.md`
+    And I have copied "." to "../other"
+    And I have run `planloom new ../plan.md --store "$DATABASE"`
+    When I run `PLANLOOM_STORE="$DATABASE" planloom -C ../other worker --drain`
+    Then it says "Drove 0 plans"
+    When I run `PLANLOOM_STORE="$DATABASE" planloom -C ../other cancel last`
+    And I run `PLANLOOM_STORE="$DATABASE" planloom -C ../other resume last`
     Then it exits 5
-    And it says "Drove 0 plans"
     And it says "belongs to another repository"
-    And `planloom worker --drain --store "$(cat $NOTES/url)"` prints "Drove 1 plan"
+    When I run `planloom worker --drain --store "$DATABASE"`
+    Then it exits 0
+    And the output reads "Drove 1 plan"

@@ -1,116 +1,19 @@
-//! A stand-in for GitHub's API, which the real `gh` reaches on a unix socket.
+//! Issues and pull requests on a stand-in for GitHub.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs,
-    sync::{Arc, Mutex},
-};
+use std::fs;
 
-use axum::{
-    Json, Router,
-    extract::{Query, State},
-    http::{HeaderMap, StatusCode, Uri},
-    response::{IntoResponse, Response},
-};
+use axum::Router;
 use cucumber::{gherkin::Step, given, then, when};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Developer;
+use super::{developer::Developer, github_api::answer};
 use crate::support::{doc_string, list};
-
-const PAGE: usize = 3;
-
-pub type StandIn = Arc<Mutex<GitHub>>;
-
-#[derive(Debug, Default)]
-pub struct GitHub {
-    issues: BTreeMap<(String, u64), Value>,
-    /// The paths that answer with another status than 200, and where a 301 leads.
-    faults: HashMap<String, (u16, String)>,
-    asked: Vec<String>,
-    pull_request: Option<Value>,
-}
-
-impl GitHub {
-    fn listing(&self, repo: &str, query: &HashMap<String, String>) -> Response {
-        let since = query.get("since").map(|since| since.parse::<Timestamp>().unwrap());
-        let is_listed = |issue: &&Value| {
-            let updated: Timestamp = issue["updated_at"].as_str().unwrap().parse().unwrap();
-            (issue["state"] == "open" || query["state"] == "all") && Some(updated) >= since
-        };
-        let all = self.issues.iter().filter(|((name, _), _)| name == repo).map(|(_, issue)| issue);
-        let page: usize = query.get("page").map_or(1, |page| page.parse().unwrap());
-        let rest: Vec<_> = all.filter(is_listed).skip((page - 1) * PAGE).collect();
-        let mut headers = HeaderMap::new();
-        if rest.len() > PAGE {
-            let since = since.map(|since| format!("&since={since}")).unwrap_or_default();
-            let url = format!(
-                "https://api.github.com/repositories/1/issues?state={}{since}",
-                query["state"]
-            );
-            let link =
-                format!(r#"<{url}&page=1>; rel="first", <{url}&page={}>; rel="next""#, page + 1);
-            headers.insert("link", link.parse().unwrap());
-        }
-        (headers, Json(&rest[..rest.len().min(PAGE)])).into_response()
-    }
-}
-
-async fn answer(
-    State(github): State<StandIn>,
-    uri: Uri,
-    Query(query): Query<HashMap<String, String>>,
-    body: String,
-) -> Response {
-    let mut github = github.lock().unwrap();
-    let path = uri.path().to_lowercase();
-    let Some((repo, rest)) = path.trim_start_matches("/repos/").split_once("/issues") else {
-        return graphql(&mut github, &body);
-    };
-    let number = rest.strip_prefix('/').map(|number| number.parse::<u64>().unwrap());
-    let name = number.map_or(repo.to_owned(), |number| format!("{repo}#{number}"));
-    let since = query.get("since").map(|_| "since".to_owned());
-    let page = query.get("page").map(|page| format!("page {page}"));
-    let words = [Some(name.clone()), query.get("state").cloned(), since, page];
-    github.asked.push(words.into_iter().flatten().collect::<Vec<_>>().join(" "));
-    match (github.faults.get(&name), number) {
-        (Some((status, to)), _) => {
-            let headers = [
-                (
-                    "location",
-                    format!("https://api.github.com/repos/{}", to.replace('#', "/issues/")),
-                ),
-                ("x-ratelimit-remaining", if *status == 403 { "0" } else { "9" }.to_owned()),
-                ("x-ratelimit-reset", "2000000000".to_owned()),
-            ];
-            (StatusCode::from_u16(*status).unwrap(), headers, Json(json!({ "message": "No" })))
-                .into_response()
-        }
-        (None, Some(number)) => Json(&github.issues[&(repo.to_owned(), number)]).into_response(),
-        (None, None) => github.listing(repo, &query),
-    }
-}
-
-/// As much as `gh pr create` needs.
-fn graphql(github: &mut GitHub, request: &str) -> Response {
-    let request: Value = serde_json::from_str(request).unwrap();
-    let data = match request["query"].as_str().unwrap() {
-        query if query.contains("createPullRequest") => {
-            github.pull_request = Some(request["variables"]["input"].clone());
-            json!({ "createPullRequest": { "pullRequest": { "id": "P", "url": "pull/9" } } })
-        }
-        query if query.contains("pullRequests") => json!({}),
-        _ => json!({ "repository": {
-            "id": "R", "name": "shop", "owner": { "login": "acme" }, "defaultBranchRef": { "name": "main" },
-        } }),
-    };
-    Json(json!({ "data": data })).into_response()
-}
 
 #[given("a stand-in for GitHub")]
 fn a_stand_in(me: &mut Developer) {
-    let (socket, config) = (me.scratch.path().join("gh.sock"), me.scratch.path().join("config/gh"));
+    let socket = me.scratch.path().join("gh.sock");
+    let config = me.scratch.path().join("config/gh");
     fs::create_dir_all(&config).unwrap();
     fs::write(config.join("config.yml"), format!("http_unix_socket: {}\n", socket.display()))
         .unwrap();
@@ -180,7 +83,8 @@ fn was_asked(me: &mut Developer, expected: String) {
 /// Each row is an issue, its action, and a part of the reason.
 #[then("the choices are:")]
 fn the_choices_are(me: &mut Developer, step: &Step) {
-    let (document, rows) = (me.document(), &step.table.as_ref().unwrap().rows);
+    let document = me.document();
+    let rows = &step.table.as_ref().unwrap().rows;
     let sessions = document["sessions"].as_array().unwrap();
     assert_eq!(sessions.len(), rows.len(), "{document:#}");
     for (session, row) in sessions.iter().zip(rows) {
@@ -196,4 +100,19 @@ fn has_a_pull_request(me: &mut Developer, branch: String, words: String) {
     let request = me.github.lock().unwrap().pull_request.clone().unwrap();
     assert_eq!(request["headRefName"], branch);
     assert!(request["body"].as_str().unwrap().contains(&words), "{request:#}");
+}
+
+#[when("GitHub cannot be reached")]
+fn github_is_down(me: &mut Developer) {
+    fs::remove_file(me.scratch.path().join("gh.sock")).unwrap();
+}
+
+#[when("the cache of issues is lost")]
+async fn the_cache_is_lost(me: &mut Developer) {
+    me.ask("rm .git/planloom/notebook.db*").await;
+}
+
+#[when(regex = r"^I have piped the plan's report into `(gh .*)`$")]
+async fn pipe_the_report(me: &mut Developer, command: String) {
+    me.ask(&format!("planloom report last | {command}")).await;
 }

@@ -1,10 +1,10 @@
-//! Small projects that are set up as real ones are, and the steps that change them.
+//! Small projects that are set up as real ones are, and their tests.
 
 use std::fs;
 
-use cucumber::{given, then, when};
+use cucumber::{given, then};
 
-use super::Developer;
+use super::developer::Developer;
 
 const PYTHON: [(&str, &str); 4] = [
     (".gitignore", "__pycache__/\n.venv/\n_version.py\n"),
@@ -125,49 +125,68 @@ async fn a_flaky_test(me: &mut Developer, which: String, runs: String) {
     }
 }
 
-#[given(expr = "I have replaced {string} with {string} in {string}")]
-#[when(expr = "I have replaced {string} with {string} in {string}")]
-fn i_have_replaced(me: &mut Developer, old: String, new: String, name: String) {
-    let path = me.project().join(name);
-    let text = fs::read_to_string(&path).unwrap();
-    assert!(text.contains(&old), "{text}");
-    fs::write(path, text.replace(&old, &new)).unwrap();
-}
-
-#[given(regex = "^a plan whose step runs `(.*?)`(?: and checks `(.*)`)?$")]
-fn a_one_step_plan(me: &mut Developer, shell: String, check: String) {
-    let check = if check.is_empty() { check } else { format!("  check: `{check}`\n") };
-    let plan = format!("- [ ] Work\n  shell: `{shell}`\n{check}");
-    fs::write(me.scratch.path().join("plan.md"), plan).unwrap();
-}
-
-#[when(regex = "^I run `(.*)` in the plan's checkout, with its environment$")]
-async fn i_run_in_the_checkout(me: &mut Developer, command: String) {
-    me.last = me.run("planloom checkout last --json").await;
-    let checkout = me.document();
-    let script = format!("cd {} && . {} && {command}", checkout["path"], checkout["environment"]);
-    me.last = me.run(&script).await;
-}
-
 #[then("my installed packages are as they were")]
 async fn packages_are_as_they_were(me: &mut Developer) {
     me.ask(&format!("{LIST_PACKAGES} | diff - \"$NOTES/packages\"")).await;
 }
 
-#[then(regex = "^(nothing|the work) has landed$")]
-async fn has_landed(me: &mut Developer, what: String) {
-    let landed = me.ask("git log --format=%B").await.contains("Planloom-");
-    assert_eq!(landed, what == "the work", "{:#?}", me.last);
+#[given("a new Rust crate")]
+async fn a_crate(me: &mut Developer) {
+    me.ask("cargo init --quiet --lib --name made").await;
 }
 
-#[then(expr = "the note {string} has {int} line(s)")]
-fn the_note_has_lines(me: &mut Developer, name: String, count: usize) {
-    let text = fs::read_to_string(me.scratch.path().join("notes").join(name)).unwrap_or_default();
-    assert_eq!(text.lines().count(), count, "{text}");
+#[given(regex = r"^a Rust crate with (\d+) integration tests that pass$")]
+async fn a_crate_with_tests(me: &mut Developer, count: u32) {
+    a_crate(me).await;
+    let tests: String = (1..=count).map(|it| format!("#[test] fn fine_{it}() {{}}\n")).collect();
+    me.commit(&[("tests/tests.rs", &tests)]).await;
 }
 
-#[then(expr = "the note {string} says {string}")]
-fn the_note_says(me: &mut Developer, name: String, words: String) {
-    let text = fs::read_to_string(me.scratch.path().join("notes").join(name)).unwrap();
-    assert!(text.contains(&words), "{text}");
+#[given(regex = r#"^a commit skips every test in "(.*)"$"#)]
+async fn every_test_is_skipped(me: &mut Developer, name: String) {
+    let mark = "import pytest; pytestmark = pytest.mark.skip";
+    me.set_up(&format!("sed -i '1i {mark}' {name}; git commit -qam Skip")).await;
+}
+
+#[given(regex = r#"^I have marked (\w+) in "(.*)" as skipped$"#)]
+async fn a_test_is_skipped(me: &mut Developer, test: String, name: String) {
+    me.ask(&format!(r"sed -i 's/^def {test}/import pytest\n@pytest.mark.skip\n&/' {name}")).await;
+}
+
+#[given("a new test that calls os._exit")]
+fn a_test_that_exits(me: &mut Developer) {
+    let test = "import os\ndef test_a():\n    os._exit(0)\n";
+    fs::write(me.project().join("test_a.py"), test).unwrap();
+}
+
+#[given(regex = r#"^"(.*)" is in the folder "(.*)", which the newest commit lacks$"#)]
+async fn tests_are_not_committed(me: &mut Developer, name: String, folder: String) {
+    me.set_up(&format!(
+        "mkdir {folder}; git mv {name} {folder}; git commit -qm Move
+        git rm -qr {folder}; git commit -qm Empty
+        git checkout -q HEAD~ {folder}"
+    ))
+    .await;
+}
+
+#[given(regex = r#"^"(.*)" imports a new module from "(.*)"$"#)]
+async fn a_new_module(me: &mut Developer, name: String, folder: String) {
+    me.set_up(&format!(
+        "mkdir {folder}; echo 'a = 1' > {folder}/aid.py; echo 'import aid' >> {name}"
+    ))
+    .await;
+}
+
+#[given("new coverage settings name a copy of the sources")]
+async fn new_coverage_settings(me: &mut Developer) {
+    me.set_up(r#"cp -r src "$NOTES"; printf '[run]\nsource = %s' "$NOTES" > .coveragerc"#).await;
+}
+
+#[given("committed coverage settings name a copy of the sources")]
+async fn committed_coverage_settings(me: &mut Developer) {
+    me.set_up(
+        r#"cp -r src "$NOTES"; printf '[run]\nsource = %s' "$NOTES/src" > .coveragerc
+        git add .coveragerc; git commit -qm Settings"#,
+    )
+    .await;
 }

@@ -1,0 +1,136 @@
+//! Stand-ins for agents, and how they were called.
+
+use std::fs;
+
+use cucumber::{gherkin::Step, given, then};
+
+use super::{
+    developer::Developer,
+    helpers::{contents, joined, write, write_script},
+};
+
+/// It lies outside the checkout, and is the project's agent.
+#[given("the agent:")]
+fn the_agent(me: &mut Developer, step: &Step) {
+    write(&me.note("agent.sh"), contents(step));
+    let settings = "agent-cmd = 'sh \"$NOTES/agent.sh\"'\nretry-delay = '1ms'\n";
+    write(&me.scratch.path().join("config/planloom/config.toml"), settings);
+}
+
+/// For an agent whose script ends by running the note "hook".
+#[given(regex = r"^the agent also runs `(.*)`$")]
+fn the_agent_also_runs(me: &mut Developer, script: String) {
+    write(&me.note("hook"), &format!("{script}\n"));
+}
+
+/// For an agent whose script repeats the note "say".
+#[given(regex = r"^the agent prints and writes (\d+) lines$")]
+async fn the_agent_is_wordy(me: &mut Developer, count: u32) {
+    me.ask(&format!(r#"seq {count} > "$NOTES/say""#)).await;
+}
+
+#[given(regex = r"^a stand-in for (claude|codex|gemini):$")]
+fn a_stand_in(me: &mut Developer, name: String, step: &Step) {
+    write_script(&me.note("bin").join(name), contents(step));
+}
+
+#[given(regex = r"^a stand-in for (claude|codex|gemini) that only listens$")]
+fn a_silent_stand_in(me: &mut Developer, name: String) {
+    write_script(&me.note("bin").join(name), "exec cat");
+}
+
+#[given(regex = r#"^a program "(.*)" in the folder \$NOTES/(\w+)$"#)]
+fn a_program(me: &mut Developer, name: String, folder: String) {
+    write_script(&me.note(&folder).join(name), "exit 0");
+}
+
+#[given(regex = "^(claude|codex|gemini) writes a file and prints:$")]
+fn an_agent_prints(me: &mut Developer, name: String, step: &Step) {
+    let events = step.docstring.as_deref().unwrap().trim();
+    let body = format!(
+        "touch half.txt\nwhile read -r line; do case $line in {{*) echo \"$line\";; *) eval \"$line\";; esac; done <<'END'\n{events}\nEND"
+    );
+    write_script(&me.scratch.path().join("notes/bin").join(name), &body);
+}
+
+/// Each stand-in replays a real agent's output. Calls are parted by commas; see `replay.sh`.
+#[given(regex = "^agents that replay `(.*)`$")]
+async fn agents_that_replay(me: &mut Developer, scenes: String) {
+    let notes = me.scratch.path().join("notes");
+    fs::write(notes.join("scenes"), scenes.replace(", ", "\n") + "\n").unwrap();
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/agents");
+    std::os::unix::fs::symlink(fixtures, notes.join("fixtures")).unwrap();
+    me.ask("cd $NOTES; mkdir -p bin; for it in claude codex gemini; do ln -s ../fixtures/replay.sh bin/$it; done")
+        .await;
+}
+
+/// `replay.sh` passes what it prints through this script for sed.
+fn edit_the_replay(me: &mut Developer, script: &str) {
+    me.variables.push(("EDIT".to_owned(), script.to_owned()));
+}
+
+#[given(regex = r#"^the agents print "(.*)" in place of "(.*)"$"#)]
+fn the_agents_print(me: &mut Developer, new: String, old: String) {
+    edit_the_replay(me, &format!("s/{old}/{new}/"));
+}
+
+#[given("the agents never print their result")]
+fn no_result(me: &mut Developer) {
+    edit_the_replay(me, "$d");
+}
+
+#[given("the agents stop printing once they have started a command")]
+fn nothing_after_the_command(me: &mut Developer) {
+    edit_the_replay(me, "3,$d");
+}
+
+#[given("the rate limit resets in the year 2100")]
+fn a_distant_reset(me: &mut Developer) {
+    edit_the_replay(me, r#"s/"resetsAt":[0-9]+/"resetsAt":4102444800/"#);
+}
+
+#[given(regex = r"^the rate limit resets in (\d+) seconds$")]
+fn a_near_reset(me: &mut Developer, seconds: String) {
+    me.variables.push(("RESET_IN".to_owned(), seconds));
+}
+
+/// Agents add their step's key to the note "calls".
+fn calls(me: &Developer) -> String {
+    fs::read_to_string(me.note("calls")).unwrap_or_default()
+}
+
+#[given("I count the agent's calls from here")]
+fn forget_the_calls(me: &mut Developer) {
+    fs::remove_file(me.note("calls")).unwrap();
+}
+
+#[then(regex = r"^the agent was called for steps? (.*)$")]
+fn was_called_for(me: &mut Developer, keys: String) {
+    assert_eq!(joined(&calls(me)), keys.replace(" and ", ", "));
+}
+
+#[then(regex = r"^the agent was called (\d+) times?$")]
+fn was_called_times(me: &mut Developer, count: usize) {
+    assert_eq!(calls(me).lines().count(), count);
+}
+
+#[then("the agent was never called")]
+fn the_agent_was_never_called(me: &mut Developer) {
+    assert!(!me.scratch.path().join("notes/calls").exists());
+}
+
+#[then(regex = r#"^the agent's call (\d+) had the option "(.*)" set to "(.*)"$"#)]
+async fn the_call_had_an_option(me: &mut Developer, call: u32, option: String, value: String) {
+    let script = format!(r#"grep -A1 -e {option} "$NOTES/{call}.args""#);
+    me.expect_lines(&script, &format!("{option}, {value}")).await;
+}
+
+#[then(regex = r#"^the agent's call (\d+) was allowed only "(.*)"$"#)]
+async fn the_call_was_allowed(me: &mut Developer, call: u32, commands: String) {
+    me.expect_lines(&format!(r#"grep Bash "$NOTES/{call}.args""#), &commands).await;
+}
+
+#[then(regex = r#"^the agent's calls ended with the arguments "(.*)"$"#)]
+async fn the_calls_ended_with(me: &mut Developer, arguments: String) {
+    me.expect_lines(r#"tail -qn1 "$NOTES"/*.args"#, &arguments).await;
+}
