@@ -50,108 +50,167 @@ mod mcp;
 #[cfg(feature = "cli")]
 mod web;
 
-// Running plans.
-pub use engine::{
-    Checkout, Collected, Engine, EngineBuilder, PlanHandle, Submission, Subscription, Verifier,
-    typed, worker::Worker,
-};
+/// The names that most hosts need.
+pub mod prelude {
+    #[cfg(feature = "postgres")]
+    #[doc(no_inline)]
+    pub use crate::PostgresStore;
+    #[cfg(feature = "sqlite")]
+    #[doc(no_inline)]
+    pub use crate::SqliteStore;
+    #[doc(no_inline)]
+    pub use crate::{
+        ActorError, Attempt, Correction, Engine, ExecuteActor, MemoryStore, Outcome, Plan,
+        PlanHandle, PlanId, PlanSpec, Settings, State, Worker, async_trait,
+    };
+}
 
-// Describing a plan.
-pub use import::{
-    Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
-    import_as as import_plan_as,
-};
-pub use plan::{
-    decision::{
-        DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
-        StrategyDecision,
-    },
-    format::Format,
-    id::{Digest, PlanId, StepKey, TreeId},
-    record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
-};
+/// Running plans: the engine, and workers that share a store.
+pub mod running {
+    pub use crate::engine::{
+        Checkout, Collected, Engine, EngineBuilder, PlanHandle, Submission, Subscription, Verifier,
+        typed, worker::Worker,
+    };
+}
 
-// Doing the work.
-pub use actor::{
-    Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor, StrategizeStubActor,
-    StrategyRequest,
-    tool::{Tool, ToolContext, ToolRunner},
-};
-pub use plan::record::{ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage};
+/// Describing a plan: its steps and settings, in code or from a file.
+pub mod plans {
+    pub use crate::import::{
+        Imported, MAX_PLAN_BYTES, decode as decode_plan, import as import_plan,
+        import_as as import_plan_as,
+    };
+    pub use crate::plan::{
+        decision::{
+            DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
+            StrategyDecision,
+        },
+        format::Format,
+        id::{Digest, PlanId, StepKey, TreeId},
+        record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
+    };
+}
 
-// Steering a plan.
-pub use lifecycle::Impact;
-pub use plan::record::{Approval, ApprovalPoint, Correction, Edit, Settlement};
+/// Doing the work: actors, tools, and what an attempt is given and gives back.
+pub mod actors {
+    pub use crate::actor::{
+        Attempt, ExecuteActor, ExecuteStubActor, RuntimeActor, StrategizeActor,
+        StrategizeStubActor, StrategyRequest,
+        tool::{Tool, ToolContext, ToolRunner},
+    };
+    pub use crate::plan::record::{
+        ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage,
+    };
+}
 
-// Models.
+/// Steering a plan: approvals and corrections.
+pub mod steering {
+    pub use crate::lifecycle::Impact;
+    pub use crate::plan::record::{Approval, ApprovalPoint, Correction, Edit, Settlement};
+}
+
+/// Steps that a model carries out.
 #[cfg(feature = "models")]
-pub use agent::model::{Chat, Model, ModelClient, ModelError, Reply, ToolCall, ToolOffer, Turn};
+pub mod models {
+    pub use crate::agent::model::{
+        Chat, Model, ModelClient, ModelError, Reply, ToolCall, ToolOffer, Turn,
+    };
+}
 
-// Failing, and trying again.
-pub use engine::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
-pub use plan::{
-    error::{Error, ErrorKind, Result},
-    record::{ExceptionType, Failure},
-    remedy::Remedy,
-    retry::{Retry, RetryPolicy},
-};
+/// Failing, and trying again.
+pub mod errors {
+    pub use crate::engine::recovery::{ErrorRecovery, FailureRecord, PolicyRecovery};
+    pub use crate::plan::{
+        error::{Error, ErrorKind, Result},
+        record::{ExceptionType, Failure},
+        remedy::Remedy,
+        retry::{Retry, RetryPolicy},
+    };
+}
 
-// Files.
-pub use changeset::{
-    ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
-    context::ExecutionContext,
-    sandbox::{Purpose, Sandbox, Workspace},
-};
-pub use plan::record::{Changeset, Head, Revision};
+/// The files that steps work on: sandboxes, trees and changesets.
+pub mod files {
+    pub use crate::changeset::{
+        ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
+        context::ExecutionContext,
+        sandbox::{Purpose, Sandbox, Workspace},
+    };
+    pub use crate::plan::record::{Changeset, Head, Revision};
+}
 
-// Judging and landing.
-pub use engine::{
-    applier::{Applier, Intent, Landing},
-    candidate::Candidate,
-    gate::Gate,
-};
-pub use plan::record::{Check, Judgement, Verdict};
+/// Judging the finished work, and landing it.
+pub mod landing {
+    pub use crate::engine::{
+        applier::{Applier, Intent, Landing},
+        candidate::Candidate,
+        gate::Gate,
+    };
+    pub use crate::plan::record::{Check, Judgement, Verdict};
+}
 
-// Git.
+/// Worktrees, the test gate and Apply, in a git repository.
 #[cfg(feature = "git")]
-pub use gate::TestGate;
+pub mod repositories {
+    pub use crate::gate::TestGate;
+    pub use crate::git::{
+        apply::GitApplier, changesets::GitChangesetStore, repository::Repository,
+        sandbox::GitSandbox,
+    };
+}
+
+/// Plans that come from an issue tracker.
 #[cfg(feature = "git")]
-pub use git::{
-    apply::GitApplier, changesets::GitChangesetStore, repository::Repository, sandbox::GitSandbox,
-};
+pub mod issues {
+    pub use crate::app::issues::{
+        Issues,
+        rules::{
+            Issue, IssueCache, IssueId, IssueState, RepoName, RestartAction, RestartChoice,
+            RestartRules,
+        },
+        tracker::{GitHub, Tracker},
+    };
+}
 
-// Plans that come from issues.
+/// The durable record.
+pub mod stores {
+    #[cfg(feature = "postgres")]
+    pub use crate::store::PostgresStore;
+    #[cfg(feature = "sqlite")]
+    pub use crate::store::SqliteStore;
+    pub use crate::store::{
+        Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work, conformance,
+    };
+    pub use crate::store::{clock::Clock, owner::Owner};
+}
+
+/// The state machine, and the executor that drives it.
+pub mod states {
+    pub use crate::engine::{
+        executor::{
+            ExecuteResult, Executed, PlanExecutor, PlanExecutorBuilder, RuntimeExecuteResult,
+            StrategizeResult,
+        },
+        service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
+    };
+    pub use crate::lifecycle::{
+        Command, Event, NewPlan, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
+        StepState, decide,
+    };
+}
+
+// Every name is at the root too.
 #[cfg(feature = "git")]
-pub use app::issues::{
-    Issues,
-    rules::{
-        Issue, IssueCache, IssueId, IssueState, RepoName, RestartAction, RestartChoice,
-        RestartRules,
-    },
-    tracker::{GitHub, Tracker},
-};
-
-// The record.
-#[cfg(feature = "postgres")]
-pub use store::PostgresStore;
-#[cfg(feature = "sqlite")]
-pub use store::SqliteStore;
-pub use store::{
-    Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work, conformance,
-};
-pub use store::{clock::Clock, owner::Owner};
-
-// The lifecycle, and the executor that drives it.
-pub use engine::{
-    executor::{
-        ExecuteResult, Executed, PlanExecutor, PlanExecutorBuilder, RuntimeExecuteResult,
-        StrategizeResult,
-    },
-    service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
-};
-pub use lifecycle::{
-    Command, Event, NewPlan, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
-    StepState, decide,
+#[doc(no_inline)]
+pub use self::issues::*;
+#[cfg(feature = "models")]
+#[doc(no_inline)]
+pub use self::models::*;
+#[cfg(feature = "git")]
+#[doc(no_inline)]
+pub use self::repositories::*;
+#[doc(no_inline)]
+pub use self::{
+    actors::*, errors::*, files::*, landing::*, plans::*, running::*, states::*, steering::*,
+    stores::*,
 };
 
 // What implementing the traits takes, so that a host need not depend on the same versions.

@@ -77,7 +77,7 @@ impl StrategyRequest {
 
     /// Counts `usage` towards the plan's, whether or not a strategy comes of it.
     pub fn report_usage(&self, usage: Usage) {
-        Usage::tally(&mut self.usage.lock().unwrap_or_else(PoisonError::into_inner), Some(usage));
+        Usage::add_to(&mut self.usage.lock().unwrap_or_else(PoisonError::into_inner), Some(usage));
     }
 
     pub(crate) fn take_usage(&self) -> Option<Usage> {

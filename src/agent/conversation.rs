@@ -146,17 +146,17 @@ impl<'a> Conversation<'a> {
         loop {
             match model.reply(&self.chat).await {
                 Ok(reply) => {
-                    Usage::tally(&mut self.usage, Some(reply.usage));
+                    Usage::add_to(&mut self.usage, Some(reply.usage));
                     return Ok(usable(reply));
                 }
                 Err(ModelError::Malformed(cause, usage)) => {
-                    Usage::tally(&mut self.usage, Some(usage));
+                    Usage::add_to(&mut self.usage, Some(usage));
                     let rule = "the arguments of each call must be one JSON object";
                     return Ok(Err(Unusable(format!("could not be read ({cause}); {rule}"))));
                 }
                 Err(ModelError::ContextFull) => self.drop_old_turns()?,
                 Err(ModelError::Failed(error)) => {
-                    Usage::tally(&mut self.usage, error.failure.usage);
+                    Usage::add_to(&mut self.usage, error.failure.usage);
                     return Err(error);
                 }
                 Err(ModelError::Busy(error)) => {
@@ -182,7 +182,7 @@ impl<'a> Conversation<'a> {
             return Ok(());
         }
         if let Retry::Postponed(_) = error.failure.retry {
-            let shortest = backoff.patience(self.request.context.attempt);
+            let shortest = backoff.rate_limit_wait(self.request.context.attempt);
             return Err(error.postponed(asked.max(shortest)));
         }
         Err(error)

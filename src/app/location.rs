@@ -30,7 +30,7 @@ impl Location {
             Err(error) => return Err(error),
         };
         // In one of planloom's own worktrees, the user's repository is meant.
-        match GitSandbox::lender(found.root()) {
+        match GitSandbox::source_checkout(found.root()) {
             Some(own) => Ok(Some(Repository::discover(&own).await?)),
             None => Ok(Some(found)),
         }

@@ -3,22 +3,25 @@
 use crate::{Error, Remedy};
 
 /// What to do about `error`. Every hint that a front end shows comes from here.
-pub(crate) fn hint_of(error: &Error) -> &str {
+pub(crate) fn hint_of(error: &Error) -> String {
     match error.remedy() {
-        Some(remedy) => with_flag(remedy),
-        None => error.hint(),
+        // The remedy may be only one part of the hint.
+        Some(remedy) => error.hint().replace(remedy.hint(), with_flag(remedy)),
+        None => error.hint().to_owned(),
     }
 }
 
 fn with_flag(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::RaiseMaxWait => "resume the plan later, or with a longer --max-wait",
+        Remedy::RaiseSilence => "if it needs longer, resume the plan with a longer --silence",
         Remedy::AllowCommand => {
             "resume the plan with --allow-command PATTERN, or allow the tool in the agent's own settings"
         }
         Remedy::AllowEmpty => "if no change is needed, add --allow-empty",
         Remedy::AllowFile => "leave that out, or accept the file with --allow-file GLOB",
         Remedy::SkipHook => "mend what it found or lacks, or add --no-verify to skip it",
+        Remedy::SkipPreflight => "if this plan creates the tests, add --no-preflight",
         Remedy::ChooseTarget => "name a branch with --into BRANCH",
     }
 }

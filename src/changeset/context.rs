@@ -74,7 +74,7 @@ impl PlanFiles {
     }
 
     /// Writes out the plan's text and documents, for prompts to point to.
-    pub(crate) fn lay_out(&self, spec: &PlanSpec) -> Result<()> {
+    pub(crate) fn write_out(&self, spec: &PlanSpec) -> Result<()> {
         let write = |path: PathBuf, text: &str| {
             private::write(&path, text).map_err(Error::io("write", &path))
         };

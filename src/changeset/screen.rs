@@ -61,20 +61,20 @@ async fn without_public(
 }
 
 /// Looks at the files that a changeset writes.
-pub(crate) struct Screen<'a> {
+pub(crate) struct FileGuard<'a> {
     pub changesets: &'a dyn ChangesetStore,
     pub secrets: &'a Secrets,
     pub settings: &'a Settings,
 }
 
 /// A file that may not land.
-pub(crate) struct Barred {
+pub(crate) struct RejectedFile {
     path: String,
     /// The secrets in it. With none, it is too large.
     secrets: Secrets,
 }
 
-impl fmt::Display for Barred {
+impl fmt::Display for RejectedFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.secrets.name() {
             Some(name) => {
@@ -86,16 +86,16 @@ impl fmt::Display for Barred {
     }
 }
 
-impl Barred {
+impl RejectedFile {
     /// The message for whoever wrote these files.
     pub(crate) fn explain(files: &[Self]) -> String {
         format!("the change may not land: {}", listed(files))
     }
 }
 
-impl Screen<'_> {
+impl FileGuard<'_> {
     /// The files to which `changeset` adds a secret, or that it makes too large.
-    pub(crate) async fn barred(&self, changeset: &Changeset) -> Result<Vec<Barred>> {
+    pub(crate) async fn barred(&self, changeset: &Changeset) -> Result<Vec<RejectedFile>> {
         if changeset.is_empty() {
             return Ok(Vec::new());
         }
@@ -106,7 +106,7 @@ impl Screen<'_> {
                 secrets = self.secrets.found_in(content.unwrap_or_default());
             }
             if content.is_none() || !secrets.is_empty() {
-                suspects.push(Barred { path: path.to_owned(), secrets });
+                suspects.push(RejectedFile { path: path.to_owned(), secrets });
             }
         };
         self.changesets.visit_written(changeset, LARGEST_FILE, &mut inspect).await?;
@@ -132,11 +132,15 @@ impl Screen<'_> {
         if barred.is_empty() {
             return Ok(());
         }
-        Err(Error::validation(Barred::explain(&barred)).with_remedy(Remedy::AllowFile))
+        Err(Error::validation(RejectedFile::explain(&barred)).with_remedy(Remedy::AllowFile))
     }
 
     /// The output of `changeset`, with the `barred` files as they are in its input.
-    pub(crate) async fn without(&self, changeset: &Changeset, barred: &[Barred]) -> Result<TreeId> {
+    pub(crate) async fn without(
+        &self,
+        changeset: &Changeset,
+        barred: &[RejectedFile],
+    ) -> Result<TreeId> {
         let Changeset { input, output } = changeset;
         let mut tree = output.clone();
         for file in barred {

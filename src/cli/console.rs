@@ -93,7 +93,7 @@ impl Console {
     pub(super) fn fail(&self, error: &Error) {
         // An error may quote an argument, and that may be a store's URL in the wrong place.
         let message = hide_argument_secrets(&error.to_string());
-        let hint = hide_argument_secrets(hint_of(error));
+        let hint = hide_argument_secrets(&hint_of(error));
         if !self.answered.get() {
             let error = Error::new(error.kind(), &message).with_hint(&hint);
             self.answer(|| FailedJson { error: ErrorJson::from(&error) }, Vec::new);

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{evidence::stacked, gc::remove, handle::Engine};
 use crate::{
-    changeset::{Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::Screen},
+    changeset::{
+        Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::FileGuard,
+    },
     lifecycle::{Inputs, Plan, Refusal, State, StepState},
     plan::{
         error::{Error, ErrorKind, Result},
@@ -125,7 +127,7 @@ impl Engine {
         }
         let secrets = context.secrets(&plan.first_base().ok_or_else(no_files)?.tree).await?;
         let screen =
-            Screen { changesets: &**changesets, secrets: &secrets, settings: plan.settings() };
+            FileGuard { changesets: &**changesets, secrets: &secrets, settings: plan.settings() };
         screen.refuse(&Changeset::new(source.shown, edited.clone())).await?;
         changesets.pin(plan.id(), &edited).await?;
         let changeset = Changeset::new(source.input, edited);

@@ -22,7 +22,7 @@ impl Plan {
         }
         let tree = match &correction.edit {
             Edit::Correct { step, guidance, shell } => {
-                Error::unless_all([
+                Error::require_all([
                     (
                         guidance.is_some() || shell.is_some(),
                         "a correction needs guidance or a command",

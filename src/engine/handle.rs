@@ -111,7 +111,7 @@ impl Engine {
         &self.0.service.store
     }
 
-    pub(super) fn components(&self) -> &Components {
+    pub(crate) fn components(&self) -> &Components {
         &self.0.components
     }
 

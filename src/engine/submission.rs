@@ -17,7 +17,7 @@ use crate::{
     changeset::{
         Replay,
         sandbox::{Purpose, Workspace},
-        screen::{Barred, Screen},
+        screen::{FileGuard, RejectedFile},
     },
     plan::{
         error::{Error, ErrorKind, Result},
@@ -36,7 +36,7 @@ pub struct Submission<'a> {
     /// What is pinned of the work so far. A plan that is read-only or has no files has none.
     pub(super) changeset: Option<Changeset>,
     /// The files that may not land, which the last snapshot left out of the changeset.
-    pub(super) barred: Vec<Barred>,
+    pub(super) barred: Vec<RejectedFile>,
     pub(super) warnings: Vec<String>,
     /// What the verifiers have consumed.
     pub(super) usage: Option<Usage>,
@@ -83,7 +83,7 @@ impl Submission<'_> {
 
     /// Counts what a verifier has consumed towards the attempt's usage.
     pub fn spend(&mut self, usage: Usage) {
-        Usage::tally(&mut self.usage, Some(usage));
+        Usage::add_to(&mut self.usage, Some(usage));
     }
 }
 
@@ -177,7 +177,7 @@ impl<'a> Submission<'a> {
         self.workspace = Some(workspace);
 
         let own = self.own_change(input, snapshot).await?;
-        let screen = Screen {
+        let screen = FileGuard {
             changesets: self.services.changesets()?,
             secrets: &self.attempt.secrets,
             settings: &self.attempt.spec.settings,

@@ -62,7 +62,7 @@ impl GitChangesetStore {
             let committed = self.read(&head.tree, &path).await?;
             files = self.write(&files, &path, committed.as_deref()).await?;
         }
-        self.repository.on_head(files).await
+        self.repository.commit_on_head(files).await
     }
 
     /// Git LFS would prune the large files of `tree`, since no branch holds it.
@@ -85,14 +85,14 @@ impl GitChangesetStore {
     async fn is_reachable(&self, name: &str) -> Result<bool> {
         let git = || self.repository.git();
         let commit =
-            git().verb("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
+            git().subcommand("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
         let Some(commit) = commit.answer().await? else { return Ok(false) };
-        let refs = git().verb("for-each-ref --count=1").arg(format!("--contains={commit}"));
+        let refs = git().subcommand("for-each-ref --count=1").arg(format!("--contains={commit}"));
         Ok(!refs.arg("refs/heads").arg("refs/tags").arg("refs/remotes").run().await?.is_empty())
     }
 
     async fn pins(&self, plan: PlanId) -> Result<Vec<String>> {
-        let list = self.repository.git().verb("for-each-ref --format=%(refname)");
+        let list = self.repository.git().subcommand("for-each-ref --format=%(refname)");
         let list = list.arg(format!("refs/planloom/{plan}/")).line().await?;
         Ok(list.lines().map(str::to_owned).collect())
     }
@@ -121,7 +121,7 @@ impl GitChangesetStore {
     /// Each object has a ref named after it, so no pin ever replaces another.
     async fn pin_object(&self, plan: PlanId, object: &str) -> Result<()> {
         let name = format!("refs/planloom/{plan}/{object}");
-        self.repository.git().verb("update-ref").names([&name, object]).run().await.map(drop)
+        self.repository.git().subcommand("update-ref").names([&name, object]).run().await.map(drop)
     }
 }
 
@@ -159,18 +159,20 @@ impl ChangesetStore for GitChangesetStore {
     }
 
     async fn list(&self, tree: &TreeId) -> Result<Vec<String>> {
-        let list = self.repository.git().verb("ls-tree -r -z --name-only").names([tree.as_str()]);
+        let list =
+            self.repository.git().subcommand("ls-tree -r -z --name-only").names([tree.as_str()]);
         Ok(fields(&list.run().await?).map(text).collect())
     }
 
     async fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
         let name = format!("{tree}:{path}");
-        let found = self.repository.git().verb("cat-file blob").names([&name]).output().await?;
+        let found =
+            self.repository.git().subcommand("cat-file blob").names([&name]).output().await?;
         if found.status.success() {
             return Ok(Some(found.stdout));
         }
         // Git fails in the same way for a missing file as for any fault, so the tree must tell.
-        let list = self.repository.git().env("GIT_LITERAL_PATHSPECS", "1").verb("ls-tree -z");
+        let list = self.repository.git().env("GIT_LITERAL_PATHSPECS", "1").subcommand("ls-tree -z");
         let list = list.names([tree.as_str(), path]).run().await?;
         let is_there = listing(&list).any(|(row, _)| row.contains(" blob "));
         if is_there { found.success().map(Some) } else { Ok(None) }
@@ -208,7 +210,7 @@ impl ChangesetStore for GitChangesetStore {
             let read = self
                 .repository
                 .git()
-                .verb("cat-file --filters")
+                .subcommand("cat-file --filters")
                 .arg(format!("--path={}", paths[index]));
             visit(&paths[index], Some(&read.arg(ids[index]).run().await?));
         }
@@ -225,7 +227,8 @@ impl ChangesetStore for GitChangesetStore {
         }
         // What git cannot read, as in a partial clone, is taken not to hold them, which is the safe side.
         let grep = self.repository.git().env("GIT_NO_LAZY_FETCH", "1");
-        let grep = grep.verb("grep --text --only-matching --no-color -h --fixed-strings -f -");
+        let grep =
+            grep.subcommand("grep --text --only-matching --no-color -h --fixed-strings -f -");
         let found = grep.arg(tree.as_str()).arg("--").input(patterns.as_bytes()).output().await?;
         let found = text(&found.stdout);
         Ok(lines.into_iter().filter(|line| found.contains(line)).map(str::to_owned).collect())
@@ -233,8 +236,9 @@ impl ChangesetStore for GitChangesetStore {
 
     async fn files_with_word(&self, tree: &TreeId, word: &str) -> Result<Vec<String>> {
         let grep = self.repository.git().env("GIT_NO_LAZY_FETCH", "1");
-        let grep = grep
-            .verb("grep -I -z --files-with-matches --no-color --word-regexp --fixed-strings -e");
+        let grep = grep.subcommand(
+            "grep -I -z --files-with-matches --no-color --word-regexp --fixed-strings -e",
+        );
         let found = grep.arg(word).arg(tree.as_str()).arg("--").output().await?;
         if found.status.code() == Some(1) {
             return Ok(Vec::new());
@@ -249,35 +253,36 @@ impl ChangesetStore for GitChangesetStore {
         let git = || {
             self.repository.git_with_index(self.repository.root(), &scratch.path().join("index"))
         };
-        git().verb("read-tree").names([tree.as_str()]).run().await?;
+        git().subcommand("read-tree").names([tree.as_str()]).run().await?;
         let entry = match content {
             Some(content) => {
                 let old = git()
-                    .verb("ls-files --stage -z --")
+                    .subcommand("ls-files --stage -z --")
                     .arg(format!(":(literal){path}"))
                     .line()
                     .await?;
                 let mode = if old.starts_with("100755") { "100755" } else { "100644" };
                 format!(
                     "{mode} {}",
-                    git().verb("hash-object -w --stdin").input(content).line().await?
+                    git().subcommand("hash-object -w --stdin").input(content).line().await?
                 )
             }
             // Mode 0 removes a path, given any well-formed id.
             None => format!("0 {tree}"),
         };
         git()
-            .verb("update-index -z --index-info")
+            .subcommand("update-index -z --index-info")
             .input(format!("{entry}\t{path}\0").as_bytes())
             .run()
             .await?;
-        Ok(git().verb("write-tree").line().await?.into())
+        Ok(git().subcommand("write-tree").line().await?.into())
     }
 
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
         // Plumbing ignores `diff.external`, `diff.noprefix`, colour and text conversion.
         let diff = self.repository.git();
-        let diff = diff.verb("diff-tree --patch --binary --find-renames --ignore-submodules=none");
+        let diff =
+            diff.subcommand("diff-tree --patch --binary --find-renames --ignore-submodules=none");
         diff.names([changeset.input.as_str(), changeset.output.as_str(), "--"]).run().await
     }
 
@@ -345,7 +350,8 @@ impl ChangesetStore for GitChangesetStore {
                 unwanted.push(pin);
             } else if lfs::is_used(&self.repository) && !keeps_trees {
                 keeps_trees =
-                    self.repository.git().verb("cat-file -t").arg(&pin).line().await? == "tree";
+                    self.repository.git().subcommand("cat-file -t").arg(&pin).line().await?
+                        == "tree";
             }
         }
         if !keeps_trees {
@@ -355,7 +361,7 @@ impl ChangesetStore for GitChangesetStore {
             let commands: String = unwanted.iter().map(|pin| format!("delete {pin}\n")).collect();
             self.repository
                 .git()
-                .verb("update-ref --stdin")
+                .subcommand("update-ref --stdin")
                 .input(commands.as_bytes())
                 .run()
                 .await?;

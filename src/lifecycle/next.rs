@@ -53,7 +53,7 @@ pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
                 Next::Repair(plan.with_repair(verdict))
             }
             (Err(refusal), verdict) => {
-                halt(&verdict.and_then(Verdict::objection).unwrap_or(refusal.into()))
+                halt(&verdict.and_then(Verdict::to_error).unwrap_or(refusal.into()))
             }
         };
     }

@@ -114,7 +114,7 @@ impl Schedule {
         self.ready.remove(&self.queue_key(node));
         let step = &mut self.steps[node];
         step.retry_at = None;
-        Usage::tally(&mut step.usage, step_move.usage());
+        Usage::add_to(&mut step.usage, step_move.usage());
         // A review is not counted as an attempt.
         let attempts = if step.stage.is_for_review() { 0 } else { 1 };
         let trigger = match step_move {

@@ -116,7 +116,7 @@ impl Error {
     }
 
     /// A validation error for the first rule that does not hold.
-    pub(crate) fn unless_all<const N: usize>(rules: [(bool, &str); N]) -> Result<()> {
+    pub(crate) fn require_all<const N: usize>(rules: [(bool, &str); N]) -> Result<()> {
         for (holds, fault) in rules {
             if !holds {
                 return Err(Self::validation(fault));

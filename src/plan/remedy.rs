@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub enum Remedy {
     /// Wait longer for rate limits.
     RaiseMaxWait,
+    /// Let the agent be silent for longer.
+    RaiseSilence,
     /// Let the agent run the command that it was denied.
     AllowCommand,
     /// Accept a step that changes no file.
@@ -31,12 +33,13 @@ impl Remedy {
     pub(crate) fn hint(self) -> &'static str {
         match self {
             Self::RaiseMaxWait => "resume the plan later, or with a longer `max_wait`",
+            Self::RaiseSilence => "if it needs longer, resume the plan with a longer `silence`",
             Self::AllowCommand => "add the command to `allow_commands`, then resume the plan",
             Self::AllowEmpty => "if no change is needed, set `allow_empty`",
             Self::AllowFile => "leave that out, or add the file to `allow_files`",
             Self::SkipHook => "mend what the hook found or lacks, or set `no_verify` to skip it",
             Self::SkipPreflight => "if this plan creates the tests, turn `preflight` off",
-            Self::ChooseTarget => "name a branch that exists in `target`",
+            Self::ChooseTarget => "name a branch in `target`",
         }
     }
 }

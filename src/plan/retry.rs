@@ -59,7 +59,7 @@ impl RetryPolicy {
 
     /// How long attempt number `attempt` waits after a rate limit whose end is unknown.
     #[cfg(feature = "git")]
-    pub(crate) fn patience(&self, attempt: u32) -> Duration {
+    pub(crate) fn rate_limit_wait(&self, attempt: u32) -> Duration {
         let factor = 2u32.saturating_pow(attempt).saturating_mul(30);
         self.first_delay.saturating_mul(factor).min(Duration::from_secs(30 * 60))
     }
@@ -128,8 +128,8 @@ mod tests {
 
     #[test]
     #[cfg(feature = "git")]
-    fn patience_with_a_rate_limit_doubles_up_to_half_an_hour() {
-        let waits = [1, 2, u32::MAX].map(|attempt| RetryPolicy::default().patience(attempt));
+    fn the_wait_for_a_rate_limit_doubles_up_to_half_an_hour() {
+        let waits = [1, 2, u32::MAX].map(|attempt| RetryPolicy::default().rate_limit_wait(attempt));
         assert_eq!(waits, [60 * SECOND, 120 * SECOND, 1800 * SECOND]);
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn claude(transcript: &mut Transcript, event: &Value) {
             let id = text(&event["message"]["id"]);
             if transcript.counted_message_id != id {
                 id.clone_into(&mut transcript.counted_message_id);
-                Usage::tally(&mut transcript.usage, usage(&event["message"]["usage"]));
+                Usage::add_to(&mut transcript.usage, usage(&event["message"]["usage"]));
             }
             transcript.has_ended = false;
             transcript.error =

@@ -140,7 +140,7 @@ fn failure(
         End::Cancelled if !transcript.has_ended => {
             let silence = request.settings.silence;
             let error = ActorError::failed(format!("{name} was silent for {silence:?}"));
-            Some(error.with_hint("if it needs longer, resume the plan with a longer `silence`"))
+            Some(error.with_remedy(Remedy::RaiseSilence))
         }
         End::Exited(0) if !transcript.background_tasks.is_empty() => Some(ActorError::failed(
             format!("{name} ended while a background task still ran; wait for each, or stop it"),
@@ -185,8 +185,8 @@ fn reported_error(
             let known =
                 resets_at.and_then(|at| at.duration_since(Timestamp::now()).try_into().ok());
             let until = resets_at.map(|at| format!(" until {at:.0}")).unwrap_or_default();
-            let wait =
-                known.unwrap_or_else(|| request.settings.retry.patience(request.context.attempt));
+            let wait = known
+                .unwrap_or_else(|| request.settings.retry.rate_limit_wait(request.context.attempt));
             ActorError::failed(format!("{} is rate-limited{until}: {message}", call.name))
                 .postponed(wait)
         }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use toml::{Table, Value};
 
-use crate::{AgentPreset, Settings, agent::preset::{check_streams, preset}};
+use crate::{
+    AgentPreset, Settings,
+    agent::preset::{check_streams, preset},
+};
 
 /// For each agent, the fields that one file sets.
 #[derive(Debug, Clone, Default)]

@@ -106,6 +106,6 @@ impl Issues {
     }
 
     fn now(&self) -> Timestamp {
-        self.engine.parts().clock.now()
+        self.engine.components().clock.now()
     }
 }

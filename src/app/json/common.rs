@@ -23,7 +23,7 @@ pub(crate) struct ErrorJson {
 
 impl From<&Error> for ErrorJson {
     fn from(error: &Error) -> Self {
-        Self { kind: error.kind(), message: error.to_string(), hint: hint_of(error).to_owned() }
+        Self { kind: error.kind(), message: error.to_string(), hint: hint_of(error) }
     }
 }
 

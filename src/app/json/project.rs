@@ -40,13 +40,15 @@ struct FindingJson<'a> {
     name: &'a str,
     ok: bool,
     detail: String,
-    remedy: &'a str,
+    remedy: String,
 }
 
 impl<'a> DoctorJson<'a> {
     pub(crate) fn new(findings: &'a [Finding]) -> Self {
         let checks = findings.iter().map(|Finding { name, result }| match result {
-            Ok(detail) => FindingJson { name, ok: true, detail: detail.clone(), remedy: "" },
+            Ok(detail) => {
+                FindingJson { name, ok: true, detail: detail.clone(), remedy: String::new() }
+            }
             Err(error) => {
                 FindingJson { name, ok: false, detail: error.to_string(), remedy: hint_of(error) }
             }

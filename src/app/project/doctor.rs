@@ -93,7 +93,7 @@ async fn check_tests(repository: &Repository, spec: PlanSpec) -> Result<String> 
     }
     let head = repository.resolve("HEAD").await?;
     let verdict = judge(repository.clone(), spec, head.clone(), head).await?;
-    let Some(objection) = verdict.objection() else { return Ok(verdict.details()) };
+    let Some(objection) = verdict.to_error() else { return Ok(verdict.details()) };
     let message = [vec![objection.to_string()], last_lines(&verdict.output)].concat().join("\n");
     Err(Error::new(objection.kind(), message).with_hint(hint_of(&objection)))
 }

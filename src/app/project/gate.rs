@@ -51,7 +51,7 @@ impl App {
         note(format!("testing: {}", excerpt(&test.command)));
 
         let verdict = judge(repository, spec, base, head).await?;
-        let error = verdict.objection();
+        let error = verdict.to_error();
         Ok(GateResult { verdict, settings_from_base: settings_at_base.is_some(), error })
     }
 }

@@ -21,7 +21,7 @@ impl Sessions {
     /// Stores a message, and delivers it if the session is running. The result says which.
     pub(crate) async fn send(&self, name: &str, sender: &str, text: &str) -> Result<Message> {
         let session = self.find(name).await?;
-        Error::unless_all([
+        Error::require_all([
             (!text.trim().is_empty(), "the message is empty"),
             (
                 text.len() + sender.len() <= MAX_BYTES,

@@ -7,8 +7,9 @@ use crate::{
     ApprovalPoint, Changeset, ChangesetStore, Edit, Engine, Error, ErrorKind, GitChangesetStore,
     Goal, Judgement, Phase, Plan, PlanId, PlanSpec, Repository, Result, Revision, Settings, State,
     StrategyDecision,
-    changeset::screen::Screen,
+    changeset::screen::FileGuard,
     git::apply::FilesApplier,
+    plan::record::TargetKind,
     plan::{secrets::Secrets, text::excerpt},
 };
 
@@ -36,8 +37,9 @@ impl Sessions {
             .with_hint("wait for its work, or send it a message")),
             Some(state) if !state.is_finished() => Ok(session.plan),
             _ => {
-                let plan =
-                    self.open_plan(&session, self.repository.on_head(work.input).await?).await?;
+                let plan = self
+                    .open_plan(&session, self.repository.commit_on_head(work.input).await?)
+                    .await?;
                 self.update(name, move |session| session.plan = plan).await?;
                 Ok(plan)
             }
@@ -67,7 +69,7 @@ impl Sessions {
         if !(plan.is_applying() || is_approved || plan.state() == State::Applied) {
             let mut settings = plan.settings().clone();
             change(&mut settings);
-            Screen { changesets: &self.pins(), secrets: &secrets, settings: &settings }
+            FileGuard { changesets: &self.pins(), secrets: &secrets, settings: &settings }
                 .refuse(&work)
                 .await?;
             self.pins().pin(plan.id(), &work.output).await?;
@@ -93,7 +95,7 @@ impl Sessions {
         };
         let mut spec = PlanSpec {
             title: format!("Session {}", session.name),
-            target_kind: crate::plan::record::TargetKind::LiveFiles(session.name.clone()),
+            target_kind: TargetKind::LiveFiles(session.name.clone()),
             goal: Goal::Apply,
             settings: Settings {
                 // No branch can have this name, so nothing takes it for one.

@@ -34,7 +34,7 @@ impl Sessions {
     /// Records a session and starts its agent: a root in this checkout, and a child in a worktree of its own.
     pub(crate) async fn create(&self, new: NewSession, limits: SessionLimits) -> Result<Session> {
         let NewSession { name, parent, agent_type, instructions, settings } = new;
-        Error::unless_all([
+        Error::require_all([
             (!name.trim().is_empty(), "the session's name is empty"),
             (
                 !name.contains(char::is_control),

@@ -220,7 +220,7 @@ pub(crate) fn totals<'a>(
     let mut usage = None;
     for attempt in attempts {
         time += attempt.took().unwrap_or_default();
-        Usage::tally(&mut usage, attempt.usage());
+        Usage::add_to(&mut usage, attempt.usage());
     }
     (time, usage)
 }

@@ -322,11 +322,11 @@ async fn conclude(mut work: Submission<'_>, result: PhaseResult) -> PhaseResult<
         if let Some(outcome) = &outcome {
             error = error.after(outcome);
         }
-        Usage::tally(&mut error.failure.usage, usage);
+        Usage::add_to(&mut error.failure.usage, usage);
         error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
         return Err(error);
     }
     let mut outcome = outcome.unwrap_or_default();
-    Usage::tally(&mut outcome.usage, usage);
+    Usage::add_to(&mut outcome.usage, usage);
     Ok(Accepted { outcome, changeset, warnings })
 }

@@ -90,7 +90,7 @@ impl PlanExecutor {
             secrets: self.components.secrets(plan).await?,
         };
         if has_files {
-            services.context()?.files(plan.id()).lay_out(plan.spec())?;
+            services.context()?.files(plan.id()).write_out(plan.spec())?;
         }
         Ok(services)
     }

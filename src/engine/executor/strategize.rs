@@ -8,10 +8,7 @@ use crate::engine::{
     submission::working_folder,
 };
 use crate::{
-    actor::{
-        StrategizeStubActor, StrategyRequest,
-        tool::{SHELL, ToolRunner},
-    },
+    actor::{StrategizeStubActor, StrategyRequest},
     changeset::sandbox::Purpose,
     engine::awake::sleep_awake,
     import::import_spec,
@@ -22,7 +19,6 @@ use crate::{
         id::StepKey,
         record::ActorError,
         retry::Retry,
-        text::excerpt,
     },
 };
 
@@ -92,7 +88,7 @@ impl PlanExecutor {
         if let (Some(_), Some(context), Some(base)) =
             (&plan.spec().strategist, &self.components.context, plan.base())
         {
-            request.files.insert(context.files(plan.id())).lay_out(plan.spec())?;
+            request.files.insert(context.files(plan.id())).write_out(plan.spec())?;
             let keep = &plan.settings().keep;
             let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
             request.sandbox = Some(working_folder(plan.settings(), opened.root())?);

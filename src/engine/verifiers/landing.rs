@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use crate::{
-    changeset::screen::Barred,
+    changeset::screen::RejectedFile,
     engine::{submission::Submission, verifier::Verifier},
     plan::{record::ActorError, remedy::Remedy},
 };
@@ -17,6 +17,6 @@ impl Verifier for LandingGuard {
         if work.barred.is_empty() {
             return Ok(());
         }
-        Err(ActorError::failed(Barred::explain(&work.barred)).with_remedy(Remedy::AllowFile))
+        Err(ActorError::failed(RejectedFile::explain(&work.barred)).with_remedy(Remedy::AllowFile))
     }
 }

@@ -60,7 +60,7 @@ impl BranchMove<'_> {
             }
             let update = ref_repository
                 .git()
-                .verb("update-ref -m")
+                .subcommand("update-ref -m")
                 .arg(reason)
                 .holding(&lock)
                 .uninterruptible();
@@ -81,7 +81,7 @@ async fn refuse_locked(
     let commands = format!("start\nupdate {} {new} {old}\nprepare\nabort\n", branch.reference());
     let timeouts = ["core.filesRefLockTimeout=2000", "reftable.lockTimeout=2000"];
     let trial =
-        ref_repository.git().settings(&timeouts).verb("update-ref --stdin").uninterruptible();
+        ref_repository.git().settings(&timeouts).subcommand("update-ref --stdin").uninterruptible();
     let trial = trial.input(commands.as_bytes()).output().await?;
     if trial.status.success() || !trial.stderr.contains("lock") {
         return trial.success().map(drop);

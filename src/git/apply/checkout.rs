@@ -202,9 +202,9 @@ impl CheckoutWriter {
         let index = staging.join("index");
         let git = || self.repository.git_with_index(self.repository.root(), &index).holding(lock);
         let entries = index_info(changes.iter().copied(), |change| &change.new);
-        git().verb("update-index -z --index-info").input(&entries).run().await?;
+        git().subcommand("update-index -z --index-info").input(&entries).run().await?;
         let files = staging.join("files/");
-        git().verb("checkout-index --all --force --prefix").arg(&files).run().await?;
+        git().subcommand("checkout-index --all --force --prefix").arg(&files).run().await?;
         Ok(files)
     }
 
@@ -222,7 +222,7 @@ impl CheckoutWriter {
         if !input.is_empty() {
             self.repository
                 .git()
-                .verb(verb)
+                .subcommand(verb)
                 .input(input)
                 .holding(lock)
                 .uninterruptible()
@@ -239,9 +239,9 @@ impl CheckoutWriter {
         }
         let git = || self.repository.git().holding(lock).uninterruptible();
         // The work is in place by now, so a failure of either is no failure of Apply.
-        git().verb("update-index -q --unmerged --ignore-missing --refresh").output().await?;
+        git().subcommand("update-index -q --unmerged --ignore-missing --refresh").output().await?;
         if self.repository.is_set("core.sparseCheckout").await? {
-            git().verb("sparse-checkout reapply").output().await?;
+            git().subcommand("sparse-checkout reapply").output().await?;
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ impl Applier for FilesApplier {
         let lock = lock_for_apply(&self.0, &candidate.cancellation).await?;
         let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
         let files = self.0.with_index(&scratch.path().join("index"));
-        files.git().verb("read-tree").names([old.tree.as_str()]).run().await?;
+        files.git().subcommand("read-tree").names([old.tree.as_str()]).run().await?;
         let changes = files.changes(&old.tree, &new.tree).await?;
         let checkout = CheckoutWriter::check(files, &changes, None, intent.is_recorded()).await?;
         if !intent.is_recorded() {

@@ -91,7 +91,7 @@ impl Applier for GitApplier {
         let Some(tip) = repository.tip(&repository.branch(target).await?).await? else {
             return Ok(false);
         };
-        if repository.git().verb("cat-file -e").arg(&head.commit).answer().await?.is_none() {
+        if repository.git().subcommand("cat-file -e").arg(&head.commit).answer().await?.is_none() {
             return Ok(false);
         }
         // Work that was rolled back still counts as landed. The plan's record shows the rollback.
@@ -104,7 +104,7 @@ impl Applier for GitApplier {
             Replay::Clean(tree) => Ok(tree == tip.tree),
             // Later commits have changed those lines, so only the history can tell.
             Replay::Conflict(_) => {
-                let search = repository.git().verb("rev-list -1 --fixed-strings");
+                let search = repository.git().subcommand("rev-list -1 --fixed-strings");
                 let search = search.arg(format!("--grep=Planloom-Plan: {}", candidate.plan_id));
                 Ok(!search.names([&tip.commit, "--"]).run().await?.is_empty())
             }

@@ -32,8 +32,12 @@ impl EditedPlanFile {
             return Ok(None);
         }
         let staged = format!(":0:{}", ticks.path());
-        let staged =
-            repository.git().verb("rev-parse --quiet --verify").names([&staged]).answer().await?;
+        let staged = repository
+            .git()
+            .subcommand("rev-parse --quiet --verify")
+            .names([&staged])
+            .answer()
+            .await?;
         let on_disk = fs::read(&path).ok().and_then(|file| ticks.apply(&file).ok());
         let Some((staged, on_disk)) = staged.zip(on_disk) else { return Ok(None) };
         if old.mode != new.mode
@@ -50,7 +54,7 @@ impl EditedPlanFile {
 
 /// The id of the blob that is `blob` with the ticks made, if it can be read as a plan.
 async fn ticked(repository: &Repository, blob: &str, ticks: &Ticks) -> Result<Option<String>> {
-    let file = repository.git().verb("cat-file blob").names([blob]).run().await?;
+    let file = repository.git().subcommand("cat-file blob").names([blob]).run().await?;
     let Ok(file) = ticks.apply(&file) else { return Ok(None) };
-    repository.git().verb("hash-object -w --stdin").input(&file).line().await.map(Some)
+    repository.git().subcommand("hash-object -w --stdin").input(&file).line().await.map(Some)
 }

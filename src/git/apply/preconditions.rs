@@ -63,7 +63,8 @@ pub(super) async fn refuse_operations(repository: &Repository) -> Result<()> {
     let git_dir = repository.git_dir();
     let has_reftable = repository.common_dir().join("reftable").is_dir();
     for (name, what) in OPERATIONS {
-        let as_ref = || repository.git().verb("rev-parse --quiet --verify").names([name]).answer();
+        let as_ref =
+            || repository.git().subcommand("rev-parse --quiet --verify").names([name]).answer();
         if git_dir.join(name).exists()
             || (has_reftable && name.ends_with("_HEAD") && as_ref().await?.is_some())
         {

@@ -52,14 +52,14 @@ pub(super) async fn revert(repository: &Repository, candidate: &Candidate) -> Re
     let new = Revision::new(commit, tree);
 
     let name = format!("refs/planloom/{plan}/rollback");
-    let earlier = repository.git().verb("rev-parse --quiet --verify").names([&name]);
+    let earlier = repository.git().subcommand("rev-parse --quiet --verify").names([&name]);
     let recorded = earlier.answer().await?.is_some();
     let mut intent = RollbackIntent { repository, name, commit: &new.commit, recorded };
     let reason = format!("planloom: rollback {plan}");
     let branch_move =
         BranchMove { branch, old: &tip, exists: true, new: &new, reason, ticks: None };
     branch_move.run(repository, &mut intent, lock).await?;
-    repository.git().verb("update-ref -d").names([&intent.name]).run().await.map(drop)
+    repository.git().subcommand("update-ref -d").names([&intent.name]).run().await.map(drop)
 }
 
 /// The commit that rolled the plan back, if its branch has one.
@@ -68,7 +68,7 @@ pub(super) async fn find_revert(
     candidate: &Candidate,
 ) -> Result<Option<String>> {
     let (target, base, _) = target_and_revisions(candidate)?;
-    let search = repository.git().verb("rev-list -1 --ignore-missing --basic-regexp");
+    let search = repository.git().subcommand("rev-list -1 --ignore-missing --basic-regexp");
     let search = search.arg(format!("--grep=^{}$", rollback_trailer(candidate.plan_id)));
     let tip = format!("refs/heads/{target}");
     let since = format!("^{}", base.commit);
@@ -91,7 +91,12 @@ impl Intent for RollbackIntent<'_> {
     }
 
     async fn record(&mut self) -> Result<()> {
-        self.repository.git().verb("update-ref").names([&self.name, self.commit]).run().await?;
+        self.repository
+            .git()
+            .subcommand("update-ref")
+            .names([&self.name, self.commit])
+            .run()
+            .await?;
         self.recorded = true;
         Ok(())
     }

@@ -41,7 +41,7 @@ impl<'a> Survey<'a> {
         changes: &'a [PathChange],
         is_resumed: bool,
     ) -> Result<Self> {
-        let list = repository.git().verb("ls-files -z --stage -t").run().await?;
+        let list = repository.git().subcommand("ls-files -z --stage -t").run().await?;
         let index = listing(&list).filter_map(|(row, path)| {
             let [tag, mode, id, stage] = row.split(' ').collect::<Vec<_>>()[..] else {
                 return None;
@@ -137,8 +137,12 @@ async fn matching(
     let files = || changes.iter().filter(|it| side(it).as_ref().is_some_and(Entry::is_file));
     let scratch = tempfile::tempdir().map_err(Error::io("create", Path::new("a scratch index")))?;
     let git = || repository.git_with_index(repository.root(), &scratch.path().join("index"));
-    git().verb("update-index -z --index-info").input(&index_info(files(), side)).run().await?;
-    let modified = git().verb("ls-files -z --modified").run().await?;
+    git()
+        .subcommand("update-index -z --index-info")
+        .input(&index_info(files(), side))
+        .run()
+        .await?;
+    let modified = git().subcommand("ls-files -z --modified").run().await?;
     let modified: BTreeSet<_> = fields(&modified).map(path).collect();
     Ok(files().map(|change| change.path.clone()).filter(|it| !modified.contains(it)).collect())
 }

@@ -40,7 +40,8 @@ impl Repository {
         visit: &mut impl FnMut(usize, Option<&[u8]>),
     ) -> Result<()> {
         let wanted: String = batch.iter().map(|(index, _)| format!("{}\n", ids[*index])).collect();
-        let output = self.git().verb("cat-file --batch=").input(wanted.as_bytes()).run().await?;
+        let output =
+            self.git().subcommand("cat-file --batch=").input(wanted.as_bytes()).run().await?;
         // With an empty format, each blob has a line break on either side.
         let mut start = 1;
         for &(index, size) in batch {
@@ -57,7 +58,8 @@ impl Repository {
             return Ok(Vec::new());
         }
         let wanted = ids.join("\n");
-        let ask = self.git().verb("cat-file --batch-check=%(objectsize)").input(wanted.as_bytes());
+        let ask =
+            self.git().subcommand("cat-file --batch-check=%(objectsize)").input(wanted.as_bytes());
         let answer = ask.line().await?;
         let mut sizes = answer.lines().map(str::parse);
         ids.iter()

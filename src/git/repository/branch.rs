@@ -34,7 +34,7 @@ impl Repository {
         // Legal in a ref, but other commands would read these as something else.
         let misleading =
             name.starts_with('-') || name.starts_with("refs/") || matches!(name, "HEAD" | "@");
-        let format = self.git().verb("check-ref-format").arg(branch.reference());
+        let format = self.git().subcommand("check-ref-format").arg(branch.reference());
         if misleading || name.contains('\0') || format.answer().await?.is_none() {
             return Err(Error::validation(format!("{name:?} is not a valid branch name"))
                 .with_hint("use a name such as `main` or `feature/login`"));
@@ -44,7 +44,7 @@ impl Repository {
 
     /// The branch that is checked out here.
     pub(crate) async fn current_branch(&self) -> Result<Branch> {
-        let head = self.git().verb("symbolic-ref --quiet HEAD").answer().await?;
+        let head = self.git().subcommand("symbolic-ref --quiet HEAD").answer().await?;
         let name = head.as_deref().and_then(|head| head.strip_prefix(HEADS));
         name.map(|name| Branch(name.to_owned())).ok_or_else(|| {
             Error::validation("HEAD is detached, so there is no branch to land on")
@@ -54,15 +54,18 @@ impl Repository {
 
     /// The commit that `name` stands for, such as `HEAD` or `main~2`.
     pub(crate) async fn resolve(&self, name: &str) -> Result<Revision> {
-        let commit =
-            self.git().verb("rev-parse --quiet --verify").names([&format!("{name}^{{commit}}")]);
+        let commit = self
+            .git()
+            .subcommand("rev-parse --quiet --verify")
+            .names([&format!("{name}^{{commit}}")]);
         let commit = commit.answer().await?.ok_or_else(|| match name {
             "HEAD" => Error::validation(format!("{} has no commit yet", self.root.display()))
                 .with_hint("make a first commit to start from"),
             _ => Error::validation(format!("there is no commit {name:?}"))
                 .with_hint("name a branch, a tag or a commit"),
         })?;
-        let tree = self.git().verb("rev-parse").arg(format!("{commit}^{{tree}}")).line().await?;
+        let tree =
+            self.git().subcommand("rev-parse").arg(format!("{commit}^{{tree}}")).line().await?;
         Ok(Revision::new(commit, tree.into()))
     }
 
@@ -70,7 +73,7 @@ impl Repository {
     pub(crate) async fn tip(&self, branch: &Branch) -> Result<Option<Revision>> {
         let name = branch.0.as_str();
         let family = format!("{HEADS}{}", name.split('/').next().unwrap_or(name));
-        let list = self.git().verb("for-each-ref");
+        let list = self.git().subcommand("for-each-ref");
         let list = list.arg("--format=%(refname:lstrip=2) %(objectname) %(tree)").arg(family);
         let under = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/'));
         for row in list.line().await?.lines() {
@@ -88,13 +91,14 @@ impl Repository {
 
     /// Whether `commit` is `tip` or in its history.
     pub(crate) async fn holds(&self, tip: &Revision, commit: &Revision) -> Result<bool> {
-        let ask = self.git().verb("merge-base --is-ancestor").names([&commit.commit, &tip.commit]);
+        let ask =
+            self.git().subcommand("merge-base --is-ancestor").names([&commit.commit, &tip.commit]);
         Ok(ask.answer().await?.is_some())
     }
 
     /// The checkouts that are on `branch`: at most one, unless the user forced another.
     pub(crate) async fn checkouts(&self, branch: &Branch) -> Result<Vec<Self>> {
-        let list = self.git().verb("worktree list --porcelain -z").run().await?;
+        let list = self.git().subcommand("worktree list --porcelain -z").run().await?;
         let wanted = format!("branch {}", branch.reference());
         let mut checkouts = Vec::new();
         let mut folder = None;

@@ -70,7 +70,7 @@ impl<'a> Git<'a> {
     }
 
     /// The subcommand and its fixed options, separated by spaces.
-    pub(crate) fn verb(mut self, words: &'static str) -> Self {
+    pub(crate) fn subcommand(mut self, words: &'static str) -> Self {
         self.command.args(words.split(' '));
         Self { verb: words.split(' ').next().unwrap_or(words), ..self }
     }

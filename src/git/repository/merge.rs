@@ -19,7 +19,7 @@ impl Repository {
         theirs: &TreeId,
     ) -> Result<(TreeId, Option<Vec<String>>)> {
         let git = self.git().settings(SETTINGS);
-        let mut git = git.verb("merge-tree --write-tree -z --name-only --no-messages");
+        let mut git = git.subcommand("merge-tree --write-tree -z --name-only --no-messages");
         let (ours, theirs) = if self.version >= MERGES_TREES {
             git = git.arg(format!("--merge-base={base}"));
             (ours.to_string(), theirs.to_string())

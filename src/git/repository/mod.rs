@@ -69,7 +69,7 @@ impl Repository {
     pub async fn discover(dir: &Path) -> Result<Self> {
         // One call each, since a path may hold a newline and rev-parse has no `-z`.
         let (version, root, git_dir, common_dir) = tokio::join!(
-            Git::at(Path::new("/")).verb("version").line(),
+            Git::at(Path::new("/")).subcommand("version").line(),
             locate(dir, "--show-toplevel"),
             locate(dir, "--git-dir"),
             locate(dir, "--git-common-dir"),
@@ -84,10 +84,10 @@ impl Repository {
     /// Makes `dir` a new repository, with its files as the one commit on `main`.
     #[cfg(feature = "cli")]
     pub(crate) async fn init(dir: &Path) -> Result<Self> {
-        Git::at(dir).verb("init --quiet --template= --initial-branch=main").run().await?;
+        Git::at(dir).subcommand("init --quiet --template= --initial-branch=main").run().await?;
         let new = Self::discover(dir).await?;
-        new.git().settings(&["core.excludesFile=/dev/null"]).verb("add --all").run().await?;
-        let commit = new.git().verb("commit --quiet --no-gpg-sign --allow-empty --file=-");
+        new.git().settings(&["core.excludesFile=/dev/null"]).subcommand("add --all").run().await?;
+        let commit = new.git().subcommand("commit --quiet --no-gpg-sign --allow-empty --file=-");
         commit.by_planloom().input(b"Start the project\n").run().await?;
         Ok(new)
     }
@@ -108,7 +108,8 @@ impl Repository {
     ///
     /// [`Environment`](ErrorKind::Environment) if git fails.
     pub async fn uncommitted(&self) -> Result<Vec<String>> {
-        let status = self.git().verb("status --porcelain -z --no-renames --untracked-files=all");
+        let status =
+            self.git().subcommand("status --porcelain -z --no-renames --untracked-files=all");
         let status = status.run().await?;
         let mut paths: Vec<_> = fields(&status).filter_map(|row| row.get(3..)).map(text).collect();
         paths.sort();
@@ -121,7 +122,7 @@ impl Repository {
         // The pattern passes over planloom's own setting, which switches hooks off.
         let own = self
             .git()
-            .verb("config --type=path --get core.hooksPath !^/dev/null$")
+            .subcommand("config --type=path --get core.hooksPath !^/dev/null$")
             .answer()
             .await?;
         let hooks =
@@ -134,13 +135,14 @@ impl Repository {
 
     /// Whether the user's setting `name` is true.
     pub(crate) async fn is_set(&self, name: &str) -> Result<bool> {
-        let value = self.git_on(&self.root).verb("config --type=bool").arg(name).answer().await?;
+        let value =
+            self.git_on(&self.root).subcommand("config --type=bool").arg(name).answer().await?;
         Ok(value.as_deref() == Some("true"))
     }
 
     /// The user's settings whose names match the regular expression `names`, in rising order of precedence.
     pub(crate) async fn settings_like(&self, names: &str) -> Result<Vec<(String, String)>> {
-        let list = self.git_on(&self.root).verb("config -z --get-regexp").arg(names);
+        let list = self.git_on(&self.root).subcommand("config -z --get-regexp").arg(names);
         let list = list.answer().await?.unwrap_or_default();
         // A name with no value is a switch that is on.
         let entries =
@@ -228,7 +230,8 @@ pub(crate) fn path(bytes: &[u8]) -> PathBuf {
 }
 
 async fn locate(dir: &Path, what: &str) -> Result<Arc<Path>> {
-    let found = Git::at(dir).verb("rev-parse --path-format=absolute").arg(what).output().await?;
+    let found =
+        Git::at(dir).subcommand("rev-parse --path-format=absolute").arg(what).output().await?;
     match found.stdout.strip_suffix(b"\n") {
         Some(line) if found.status.success() => Ok(path(line).into()),
         _ => {

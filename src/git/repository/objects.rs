@@ -63,7 +63,7 @@ impl Git<'_> {
         tree: &TreeId,
         parent: Option<&str>,
     ) -> Result<String> {
-        let git = self.by_planloom().settings(&["core.fsync=none"]).verb("commit-tree");
+        let git = self.by_planloom().settings(&["core.fsync=none"]).subcommand("commit-tree");
         let mut git =
             git.arg("--no-gpg-sign").arg("-m").arg("The files that this step starts from");
         if let Some(parent) = parent {
@@ -94,7 +94,7 @@ impl Committer<'_> {
         for setting in &self.fallback {
             git = git.settings(&[setting]);
         }
-        let git = git.verb("commit-tree -p").arg(parent).input(message.as_bytes());
+        let git = git.subcommand("commit-tree -p").arg(parent).input(message.as_bytes());
         // Plumbing does not read `commit.gpgSign` for itself.
         let git = if self.signs { git.arg("--gpg-sign").no_terminal() } else { git };
         git.names([tree.as_str()]).line().await
@@ -104,7 +104,7 @@ impl Committer<'_> {
 impl Repository {
     /// Every file, link and submodule that differs between two trees.
     pub(crate) async fn changes(&self, old: &TreeId, new: &TreeId) -> Result<Vec<PathChange>> {
-        let diff = self.git().verb("diff-tree -r -z --no-renames --ignore-submodules=none");
+        let diff = self.git().subcommand("diff-tree -r -z --no-renames --ignore-submodules=none");
         let diff = diff.names([old.as_str(), new.as_str(), "--"]).run().await?;
         let mut fields = fields(&diff);
         let mut changes = Vec::new();
@@ -123,14 +123,14 @@ impl Repository {
     /// Reads the user's identity and signing settings.
     pub(crate) async fn committer(&self) -> Result<Committer<'_>> {
         let (signs, author, committer) = tokio::try_join!(
-            self.git().verb("config --type=bool commit.gpgSign").answer(),
-            self.git().verb("var GIT_AUTHOR_IDENT").output(),
-            self.git().verb("var GIT_COMMITTER_IDENT").output(),
+            self.git().subcommand("config --type=bool commit.gpgSign").answer(),
+            self.git().subcommand("var GIT_AUTHOR_IDENT").output(),
+            self.git().subcommand("var GIT_COMMITTER_IDENT").output(),
         )?;
         let mut fallback = Vec::new();
         if !(author.status.success() && committer.status.success()) {
             for (key, value) in [("user.name", NAME), ("user.email", EMAIL)] {
-                let own = self.git().verb("config").arg(key).answer().await?;
+                let own = self.git().subcommand("config").arg(key).answer().await?;
                 if own.is_none_or(|own| own.is_empty()) {
                     fallback.push(format!("{key}={value}"));
                 }

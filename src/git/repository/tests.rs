@@ -36,6 +36,6 @@ async fn a_new_repository_holds_its_folder() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a"), "a").unwrap();
     let repository = Repository::init(folder.path()).await.unwrap();
-    assert_eq!(repository.git().verb("ls-tree --name-only main").line().await.unwrap(), "a");
+    assert_eq!(repository.git().subcommand("ls-tree --name-only main").line().await.unwrap(), "a");
     assert!(repository.uncommitted().await.unwrap().is_empty());
 }

@@ -23,20 +23,20 @@ impl Repository {
         self.copy_index_to(&index)?;
         let git = || self.git_with_index(&self.root, &index);
         // Git otherwise takes a file that is marked `assume-unchanged` at its word.
-        git().verb("update-index -q --unmerged --really-refresh").output().await?;
-        let mut add = git().verb("add --all --");
+        git().subcommand("update-index -q --unmerged --really-refresh").output().await?;
+        let mut add = git().subcommand("add --all --");
         for venv in self.unignored_venvs(&index).await? {
             add = add.arg(format!(":(exclude,literal){venv}"));
         }
         add.run().await?;
         if !left_out.is_empty() {
             git()
-                .verb("update-index --force-remove --stdin")
+                .subcommand("update-index --force-remove --stdin")
                 .input(left_out.join("\n").as_bytes())
                 .run()
                 .await?;
         }
-        Ok(git().verb("write-tree").line().await?.into())
+        Ok(git().subcommand("write-tree").line().await?.into())
     }
 
     /// The untracked virtual environments at the top. They are nobody's work, even if no rule ignores them.
@@ -47,7 +47,7 @@ impl Repository {
         for name in venvs.filter_map(|entry| entry.file_name().into_string().ok()) {
             let list = self
                 .git_with_index(&self.root, index)
-                .verb("ls-files --others --exclude-standard --");
+                .subcommand("ls-files --others --exclude-standard --");
             if !list.arg(format!(":(literal){name}/pyvenv.cfg")).run().await?.is_empty() {
                 unignored.push(name);
             }
@@ -58,7 +58,7 @@ impl Repository {
     /// A submodule in which there is work that is not committed, if there is one.
     pub(crate) async fn unclean_submodule(&self) -> Result<Option<PathBuf>> {
         let status = "status -z -unormal --porcelain=v2 --no-renames --ignore-submodules=none";
-        let rows = self.git().verb(status).run().await?;
+        let rows = self.git().subcommand(status).run().await?;
         Ok(fields(&rows).find_map(|row| match Vec::from_iter(text(row).splitn(9, ' '))[..] {
             ["1", _, state, .., path] if state.contains(['M', 'U']) => Some(path.into()),
             _ => None,
@@ -66,13 +66,13 @@ impl Repository {
     }
 
     /// `tree` as a commit on top of `HEAD`, or `HEAD` itself if it holds just that. No branch moves.
-    pub(crate) async fn on_head(&self, tree: TreeId) -> Result<Revision> {
+    pub(crate) async fn commit_on_head(&self, tree: TreeId) -> Result<Revision> {
         let head = self.resolve("HEAD").await?;
         if head.tree == tree {
             return Ok(head);
         }
         let commit =
-            self.git().by_planloom().verb("commit-tree --no-gpg-sign -p").arg(&head.commit);
+            self.git().by_planloom().subcommand("commit-tree --no-gpg-sign -p").arg(&head.commit);
         let message = format!("{UNCOMMITTED_WORK}\n");
         let commit = commit.input(message.as_bytes()).names([tree.as_str()]);
         Ok(Revision::new(commit.line().await?, tree))
@@ -83,10 +83,10 @@ impl Repository {
     /// That holds files which the user never committed, and a branch may be pushed.
     pub(crate) async fn delete_if_it_holds_uncommitted_work(&self, branch: &str) -> Result<()> {
         let name = format!("refs/heads/{branch}");
-        let search = self.git().verb("rev-list -1 --ignore-missing --fixed-strings");
+        let search = self.git().subcommand("rev-list -1 --ignore-missing --fixed-strings");
         let search = search.arg("--committer=planloom").arg(format!("--grep={UNCOMMITTED_WORK}"));
         if !search.names([&name, "^HEAD", "--"]).run().await?.is_empty() {
-            self.git().verb("update-ref -d").names([&name]).run().await?;
+            self.git().subcommand("update-ref -d").names([&name]).run().await?;
         }
         Ok(())
     }
@@ -98,23 +98,24 @@ impl Repository {
         branch: &str,
         start: &Revision,
     ) -> Result<()> {
-        let add = self.git().verb("worktree add --quiet --no-track -b").arg(branch).arg(path);
+        let add = self.git().subcommand("worktree add --quiet --no-track -b").arg(branch).arg(path);
         add.arg(&start.commit).run().await.map(drop)
     }
 
     /// Removes that worktree, whatever is in it. Its branch stays.
     pub(crate) async fn remove_worktree(&self, path: &Path) -> Result<()> {
-        self.git().verb("worktree remove --force").arg(path).run().await.map(drop)
+        self.git().subcommand("worktree remove --force").arg(path).run().await.map(drop)
     }
 
     /// The same checkout, with a copy of its index at `index` that also tracks the ignored files of `tree`.
     pub(crate) async fn tracking(&self, tree: &TreeId, index: &Path) -> Result<Self> {
         let copy = self.with_index(index);
-        copy.git().verb("read-tree").names([tree.as_str()]).run().await?;
-        let ignored = copy.git().verb("ls-files -z --cached --stage --ignored --exclude-standard");
+        copy.git().subcommand("read-tree").names([tree.as_str()]).run().await?;
+        let ignored =
+            copy.git().subcommand("ls-files -z --cached --stage --ignored --exclude-standard");
         let ignored = ignored.run().await?;
         self.copy_index_to(index)?;
-        copy.git().verb("update-index -z --index-info").input(&ignored).run().await?;
+        copy.git().subcommand("update-index -z --index-info").input(&ignored).run().await?;
         Ok(copy)
     }
 

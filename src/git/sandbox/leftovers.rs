@@ -58,7 +58,7 @@ impl Leftovers {
         root: &Path,
         environment: &Environment,
     ) -> Result<Self> {
-        let untracked = paths(git().verb("ls-files -z --others --directory")).await?;
+        let untracked = paths(git().subcommand("ls-files -z --others --directory")).await?;
         if untracked.is_empty() {
             return Ok(Self::default());
         }
@@ -73,7 +73,8 @@ impl Leftovers {
         all.provided.retain(|name| !ignored.contains(name));
         if !all.installed.is_empty() {
             // A rule such as `*.pyc` covers a folder's files, and not the folder.
-            let uncovered = paths(git().verb("ls-files -z --others --exclude-standard")).await?;
+            let uncovered =
+                paths(git().subcommand("ls-files -z --others --exclude-standard")).await?;
             let first_from = |name: &PathBuf| uncovered.range(name.clone()..).next();
             all.installed.retain(|name| first_from(name).is_some_and(|it| it.starts_with(name)));
         }
@@ -132,7 +133,7 @@ async fn ignored_among(git: Git<'_>, names: &[&PathBuf]) -> Result<BTreeSet<Path
     // With `./` in front, no name is read as a magic pathspec.
     let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
     let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();
-    let check = git.only_reading().verb("check-ignore --no-index -z --stdin");
+    let check = git.only_reading().subcommand("check-ignore --no-index -z --stdin");
     let output = check.input(&names).output().await?;
     let is_none_ignored = output.status.code() == Some(1);
     let ignored = if is_none_ignored { Vec::new() } else { output.success()? };

@@ -70,7 +70,7 @@ impl GitSandbox {
 
     /// The user's own checkout, if `root` is a worktree that was lent from it.
     #[cfg(feature = "cli")]
-    pub(crate) fn lender(root: &Path) -> Option<PathBuf> {
+    pub(crate) fn source_checkout(root: &Path) -> Option<PathBuf> {
         if !root.ends_with("work") {
             return None;
         }
@@ -83,7 +83,7 @@ impl GitSandbox {
     /// Its variables are written in the script [`ENVIRONMENT_SCRIPT`](crate::changeset::sandbox::ENVIRONMENT_SCRIPT) beside it.
     #[cfg(feature = "cli")]
     pub(crate) async fn prepare_linked(checkout: &Repository, worktree: &Repository) -> Result<()> {
-        let folders = worktree.git().verb("ls-tree -r -d -z --name-only HEAD");
+        let folders = worktree.git().subcommand("ls-tree -r -d -z --name-only HEAD");
         let destination = environment::Destination {
             root: worktree.root().to_owned(),
             state: worktree.root().parent().unwrap_or(worktree.root()).to_owned(),

@@ -30,12 +30,14 @@ pub(super) async fn changed(user: &Repository, since: SystemTime) -> Result<Vec<
 
 /// The paths in the commits that were made in or after `second`.
 async fn committed(user: &Repository, second: i64) -> Result<Vec<u8>> {
-    let commits = user.git().verb("rev-list --ignore-missing").arg(format!("--max-age={second}"));
+    let commits =
+        user.git().subcommand("rev-list --ignore-missing").arg(format!("--max-age={second}"));
     let commits = commits.names(["HEAD", "--"]).run().await?;
     if commits.is_empty() {
         return Ok(commits);
     }
-    let diff = user.git().verb("diff-tree --stdin -r -z --name-only --no-commit-id --no-renames");
+    let diff =
+        user.git().subcommand("diff-tree --stdin -r -z --name-only --no-commit-id --no-renames");
     diff.input(&commits).run().await
 }
 

@@ -62,7 +62,7 @@ impl RepositoryFiles {
         // Starting from planloom's own index spares reading each file again.
         copy_index(&slot.index(&self.prefix), &index).map_err(Error::io("write", &index))?;
         let git = self.repository.git_with_index(&slot.files(), &index);
-        git.verb("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
+        git.subcommand("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
     }
 
     /// Puts its tracked files back.
@@ -113,17 +113,17 @@ impl RepositoryFiles {
 
     /// Returns the untracked paths that are left.
     async fn reset_files(&self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
-        let untracked = || paths(self.git(slot).verb("ls-files -z --others --directory"));
+        let untracked = || paths(self.git(slot).subcommand("ls-files -z --others --directory"));
         // Asking takes half the time of a reset, since no index is written.
         if slot.last_held(self.head.id()) {
-            let differs = self.git(slot).verb("diff-index --quiet --ignore-submodules=dirty");
+            let differs = self.git(slot).subcommand("diff-index --quiet --ignore-submodules=dirty");
             let (same, untracked) =
                 tokio::join!(differs.names([self.head.id(), "--"]).run(), untracked());
             if same.is_ok() {
                 return untracked;
             }
         }
-        self.git(slot).verb("read-tree --reset -u").names([self.head.id()]).run().await?;
+        self.git(slot).subcommand("read-tree --reset -u").names([self.head.id()]).run().await?;
         if slot.is_used() { untracked().await } else { Ok(BTreeSet::new()) }
     }
 
@@ -131,7 +131,7 @@ impl RepositoryFiles {
         let Some(commit) = &folder.commit else { return Ok(None) };
         let relative = folder.path.strip_prefix(&self.prefix).unwrap_or(&folder.path);
         let Some(repository) = self.repository.submodule(relative).await? else { return Ok(None) };
-        if repository.git().verb("cat-file -e").arg(commit).answer().await?.is_none() {
+        if repository.git().subcommand("cat-file -e").arg(commit).answer().await?.is_none() {
             let name = folder.path.display();
             let cause = format!("the submodule {name} does not have the commit {commit:.12}");
             return Err(Error::new(ErrorKind::Environment, cause)
@@ -143,7 +143,7 @@ impl RepositoryFiles {
 
     /// Every folder and submodule of `tree`.
     pub(super) async fn folders(&self, tree: &str) -> Result<Vec<Folder>> {
-        let list = self.repository.git().verb("ls-tree -r -d -z").names([tree]).run().await?;
+        let list = self.repository.git().subcommand("ls-tree -r -d -z").names([tree]).run().await?;
         let folders = listing(&list).map(|(row, path)| {
             let is_submodule = row.starts_with(Entry::SUBMODULE);
             let id = if is_submodule { row.rsplit(' ').next() } else { None };
@@ -159,7 +159,8 @@ impl RepositoryFiles {
         if !is_folder(&slot.files().join(&self.prefix)) {
             return Ok(());
         }
-        let changed = self.git(slot).verb("ls-files -z --modified --others --exclude-standard");
+        let changed =
+            self.git(slot).subcommand("ls-files -z --modified --others --exclude-standard");
         match fields(&changed.run().await?).next() {
             Some(name) => Err(inside_submodule(&self.prefix.join(path(name)), &self.prefix)),
             None => Ok(()),

@@ -45,7 +45,7 @@ impl Worktree {
         self.follow_renames_of_case().await?;
         self.add_forced().await?;
         self.add_files().await?;
-        self.tree = self.git().verb("write-tree").line().await?.into();
+        self.tree = self.git().subcommand("write-tree").line().await?.into();
         folders.extend(project.folders(self.tree.as_str()).await?);
 
         let submodule_commits: HashMap<_, _> =
@@ -77,7 +77,7 @@ impl Worktree {
         // No step has a reason to touch the index, which lies outside the worktree.
         let mut is_wiped = !self.slot.index(Path::new("")).exists();
         if !is_wiped && !self.root.join(".git/HEAD").exists() {
-            let tracked = paths(self.git().verb("ls-files -z")).await?;
+            let tracked = paths(self.git().subcommand("ls-files -z")).await?;
             let is_gone = |name: &PathBuf| self.root.join(name).symlink_metadata().is_err();
             is_wiped = !tracked.is_empty() && tracked.iter().all(is_gone);
         }
@@ -96,9 +96,9 @@ impl Worktree {
             return Ok(());
         }
         let exact = self.git().settings(&["core.ignoreCase=false"]);
-        let new = paths(exact.verb("ls-files -z --others")).await?;
+        let new = paths(exact.subcommand("ls-files -z --others")).await?;
         let new: BTreeSet<_> = new.iter().map(|name| folded(name)).collect();
-        let tracked = paths(self.git().verb("ls-files -z")).await?;
+        let tracked = paths(self.git().subcommand("ls-files -z")).await?;
         let renamed = nul_separated(tracked.iter().filter(|name| new.contains(&folded(name))));
         self.update_index("update-index --force-remove -z --stdin", &renamed).await
     }
@@ -115,16 +115,16 @@ impl Worktree {
         self.follow_staged_modes(&step_index).await?;
         let list = self.repository.git_with_index(&self.root, &step_index);
         let list = if self.snapshots.is_after_hook {
-            list.verb("ls-files -z --cached")
+            list.subcommand("ls-files -z --cached")
         } else {
-            list.verb("ls-files -z --cached --ignored --exclude-standard")
+            list.subcommand("ls-files -z --cached --ignored --exclude-standard")
         };
         // The step may have spoilt its own repository. Its ignored files are then named in a warning.
         let staged = paths(list).await.unwrap_or_default();
         if staged.is_empty() {
             return Ok(());
         }
-        let tracked = paths(self.git().verb("ls-files -z")).await?;
+        let tracked = paths(self.git().subcommand("ls-files -z")).await?;
         let is_own_file = |name: &&PathBuf| {
             let found = self.root.join(name).symlink_metadata();
             found.is_ok_and(|it| !it.is_dir()) && !self.environment.was_provided(name)
@@ -141,13 +141,15 @@ impl Worktree {
                 .map(|(_, name)| name)
                 .collect()
         };
-        let list =
-            self.repository.git_with_index(&self.root, step_index).verb("ls-files -z --stage");
+        let list = self
+            .repository
+            .git_with_index(&self.root, step_index)
+            .subcommand("ls-files -z --stage");
         let staged = executables(list.run().await.unwrap_or_default());
         if staged.is_empty() {
             return Ok(());
         }
-        let before = executables(self.git().verb("ls-files -z --stage").run().await?);
+        let before = executables(self.git().subcommand("ls-files -z --stage").run().await?);
         for path in staged.difference(&before).map(|name| self.root.join(name)) {
             if let Ok(file) = path.symlink_metadata()
                 && file.is_file()
@@ -162,17 +164,17 @@ impl Worktree {
     /// Adds every file to the index, except those that are ignored, installed or provided.
     async fn add_files(&mut self) -> Result<()> {
         if self.snapshots.is_after_hook {
-            return self.git().verb("add --update").run().await.map(drop);
+            return self.git().subcommand("add --update").run().await.map(drop);
         }
         let (leftovers, mut files) = tokio::try_join!(
             Leftovers::find(|| self.git(), &self.root, &self.environment),
-            paths(self.git().verb("ls-files -z")),
+            paths(self.git().subcommand("ls-files -z")),
         )?;
         let mut pathspecs = b".\0".to_vec();
         for name in leftovers.installed.iter().chain(&leftovers.provided) {
             pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
         }
-        let add = self.git().verb("add --all --pathspec-from-file=- --pathspec-file-nul");
+        let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
         let added = add.input(&pathspecs).output().await?;
         // A folder that git cannot read is only a warning to it.
         if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
@@ -204,7 +206,7 @@ impl Worktree {
 
     async fn update_index(&self, verb: &'static str, names: &[u8]) -> Result<()> {
         if !names.is_empty() {
-            self.git().verb(verb).input(names).run().await?;
+            self.git().subcommand(verb).input(names).run().await?;
         }
         Ok(())
     }

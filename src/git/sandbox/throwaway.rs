@@ -59,7 +59,7 @@ pub(super) async fn create(
     disk: Disk,
 ) -> Result<()> {
     let (refs, settings) = tokio::try_join!(
-        user.git().verb("show-ref --head --tags").answer(),
+        user.git().subcommand("show-ref --head --tags").answer(),
         user.settings_like(INHERITED),
     )?;
     let mut config = [CONFIG, if head.id().len() == 64 { SHA256 } else { "" }].concat();

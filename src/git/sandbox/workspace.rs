@@ -5,7 +5,7 @@ use std::path::Path;
 use async_trait::async_trait;
 
 use super::worktree::Worktree;
-use crate::{process::missing,
+use crate::{
     changeset::sandbox::{Variables, Workspace},
     git::repository::{fields, text},
     plan::{
@@ -13,6 +13,7 @@ use crate::{process::missing,
         id::TreeId,
         record::Changeset,
     },
+    process::missing,
 };
 
 #[async_trait]
@@ -30,7 +31,8 @@ impl Workspace for Worktree {
     }
 
     async fn rewritten(&self) -> Result<Vec<String>> {
-        let modified = self.project().git(&self.slot).verb("ls-files -z --modified").run().await?;
+        let modified =
+            self.project().git(&self.slot).subcommand("ls-files -z --modified").run().await?;
         let is_submodule = |name: &String| self.submodules.iter().any(|it| it.prefix == *name);
         Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
     }

@@ -101,7 +101,8 @@ impl Worktree {
         if !self.slot.disk.ignores_case {
             return Ok(());
         }
-        let files = environment::paths(self.project().git(&self.slot).verb("ls-files -z")).await?;
+        let files =
+            environment::paths(self.project().git(&self.slot).subcommand("ls-files -z")).await?;
         let Some([one, other]) = case_clash(&files) else { return Ok(()) };
         let message = format!(
             "the repository has both {} and {}, which this disk cannot tell apart",
@@ -114,7 +115,8 @@ impl Worktree {
 
     /// A cache that git does not ignore would pass for the next step's work.
     async fn remove_unignored(&self) -> Result<()> {
-        let list = self.project().git(&self.slot).verb("ls-files -z --others --exclude-standard");
+        let list =
+            self.project().git(&self.slot).subcommand("ls-files -z --others --exclude-standard");
         let mut names = environment::paths(list).await?;
         names.retain(|name| !self.environment.was_provided(name));
         let root = self.root.clone();

@@ -49,12 +49,12 @@ impl Plan {
             Event::Corrected(correction, tree) => self.take_correction(correction, tree),
             Event::Step(key, step_move) => {
                 self.schedule.apply(key, step_move);
-                Usage::tally(&mut self.usage, step_move.usage());
+                Usage::add_to(&mut self.usage, step_move.usage());
                 if matches!(step_move, StepMove::Conflicted { .. }) {
                     self.drop_head();
                 }
             }
-            Event::Spent(usage) => Usage::tally(&mut self.usage, Some(*usage)),
+            Event::Spent(usage) => Usage::add_to(&mut self.usage, Some(*usage)),
             Event::Deferred(until) => {
                 if self.phase == Phase::Execute {
                     self.enter(State::Queued);

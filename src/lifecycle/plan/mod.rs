@@ -200,7 +200,7 @@ impl Plan {
     /// That verdict, or else the one on the base that stopped the plan.
     #[cfg(any(test, feature = "cli"))]
     pub(crate) fn latest_verdict(&self) -> Option<&Verdict> {
-        let has_stopped_it = |verdict: &&Verdict| verdict.objection().is_some();
+        let has_stopped_it = |verdict: &&Verdict| verdict.to_error().is_some();
         self.verdict().or(self.preflight.as_ref().filter(has_stopped_it))
     }
 

@@ -1,5 +1,6 @@
 //! How attempts are counted and retried, and what `next` makes of them.
 
+use crate::plan::record::TargetKind;
 use std::{sync::Arc, time::Duration};
 
 use super::{
@@ -100,7 +101,8 @@ fn failed_attempts_count_towards_what_is_consumed() {
 
 #[test]
 fn no_agent_takes_up_the_work_of_a_session() {
-    let plan = executing_with(ONE, |spec| spec.session = Some("mine".to_owned()));
+    let plan =
+        executing_with(ONE, |spec| spec.target_kind = TargetKind::LiveFiles("mine".to_owned()));
     assert_eq!(plan.halt().why().message, "its step is the work of session 'mine'");
 }
 

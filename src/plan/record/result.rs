@@ -42,7 +42,7 @@ impl Usage {
     }
 
     /// Adds `more` to `total`. Either may be unknown.
-    pub(crate) fn tally(total: &mut Option<Self>, more: Option<Self>) {
+    pub(crate) fn add_to(total: &mut Option<Self>, more: Option<Self>) {
         let Some(more) = more else { return };
         let total = total.get_or_insert_default();
         total.input_tokens = total.input_tokens.saturating_add(more.input_tokens);

@@ -137,7 +137,7 @@ impl Settings {
         let folder = Path::new(self.folder.as_deref().unwrap_or_default());
         let folder_stays_inside =
             folder.components().all(|part| matches!(part, Component::Normal(_)));
-        Error::unless_all([
+        Error::require_all([
             (self.jobs > 0, "jobs must be at least 1"),
             (!self.timeout.is_zero(), "timeout must be longer than zero"),
             (!self.silence.is_zero(), "silence must be longer than zero"),

@@ -96,7 +96,7 @@ impl PlanSpec {
             !name.is_empty()
                 && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        Error::unless_all([
+        Error::require_all([
             (
                 self.documents.keys().all(stays_inside),
                 "a document's name must be a relative path with no `..`",

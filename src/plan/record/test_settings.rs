@@ -128,7 +128,7 @@ impl TestSettings {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        Error::unless_all([
+        Error::require_all([
             (!self.command.trim().is_empty(), "the test command is empty"),
             (!self.timeout.is_zero(), "the test timeout must be longer than zero"),
             (!self.checks.is_empty(), "at least one check must be chosen"),

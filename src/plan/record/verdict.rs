@@ -175,7 +175,7 @@ impl Verdict {
     }
 
     /// The error for work that got this verdict, unless it passed.
-    pub(crate) fn objection(&self) -> Option<Error> {
+    pub(crate) fn to_error(&self) -> Option<Error> {
         let kind = match self.judgement() {
             Judgement::Passed => return None,
             Judgement::Failed => ErrorKind::GateFailed,
@@ -217,7 +217,7 @@ mod tests {
     #[test]
     fn an_objection_gives_the_remedy_or_else_a_general_hint() {
         let [passed, blind, failed] = checks().map(|check| {
-            Verdict::new([check]).objection().map(|error| (error.kind(), error.hint().to_owned()))
+            Verdict::new([check]).to_error().map(|error| (error.kind(), error.hint().to_owned()))
         });
         let unmeasured = ErrorKind::CouldNotMeasure;
         assert_eq!(passed, None);

@@ -104,7 +104,7 @@ pub(in crate::web) fn notice(error: &Error) -> Markup {
     html! {
         section #notice .notice {
             p.prose { strong { (prose(&error.to_string())) } }
-            p.prose { (prose(hint_of(error))) }
+            p.prose { (prose(&hint_of(error))) }
         }
     }
 }

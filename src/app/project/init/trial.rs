@@ -137,8 +137,9 @@ impl Trial {
 
 /// The checkout's ignored files. A folder, which ends in a slash, stands for all that is in it.
 pub(super) async fn ignored_files(repository: &Repository) -> Result<Vec<String>> {
-    let list =
-        repository.git().verb("ls-files -z --others --ignored --exclude-standard --directory");
+    let list = repository
+        .git()
+        .subcommand("ls-files -z --others --ignored --exclude-standard --directory");
     let is_always_there = |path: &String| path.split('/').any(|part| ALWAYS_THERE.contains(&part));
     Ok(fields(&list.run().await?).map(text).filter(|path| !is_always_there(path)).collect())
 }

@@ -1,10 +1,8 @@
 //! What an agent in a session is told of its role.
 
-pub(crate) const INSTRUCTIONS_FILE: &str = ".planloom/instructions.md";
-pub(crate) const REPORTING_FILE: &str = ".planloom/reporting.md";
-pub(crate) const REVIEWING_FILE: &str = ".planloom/reviewing.md";
-pub(crate) const IGNORE_FILE: &str = ".planloom/.gitignore";
-pub(crate) use crate::git::session_files::OWN_FILES;
+pub(crate) use crate::git::session_files::{
+    IGNORE_FILE, INSTRUCTIONS_FILE, OWN_FILES, REPORTING_FILE, REVIEWING_FILE,
+};
 
 pub(crate) const REPORTING: &str = include_str!("reporting.md");
 pub(crate) const REVIEWING: &str = include_str!("reviewing.md");

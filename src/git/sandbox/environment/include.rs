@@ -18,8 +18,8 @@ pub(super) async fn listed(user: &Repository) -> Result<BTreeSet<PathBuf>> {
         return Ok(BTreeSet::new());
     }
     let (matching, ignored) = tokio::try_join!(
-        paths(user.git().verb("ls-files -z --others --ignored --exclude-from").arg(&list)),
-        paths(user.git().verb("ls-files -z --others --ignored --exclude-standard")),
+        paths(user.git().subcommand("ls-files -z --others --ignored --exclude-from").arg(&list)),
+        paths(user.git().subcommand("ls-files -z --others --ignored --exclude-standard")),
     )?;
     Ok(&matching & &ignored)
 }

@@ -92,7 +92,7 @@ impl EnvironmentSource {
         destination.folders.insert(PathBuf::new());
         let mut included = include::listed(&self.repository).await?;
         if !included.is_empty() {
-            let tracked = paths(git.verb("ls-files -z")).await?;
+            let tracked = paths(git.subcommand("ls-files -z")).await?;
             // Git lists a nested repository as one folder.
             included.retain(|name| !overlaps(&tracked, name) && !is_folder(&checkout.join(name)));
         }
