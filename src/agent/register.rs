@@ -33,7 +33,8 @@ impl ToolRunner {
     }
 }
 
-#[cfg(all(test, feature = "models"))]
+#[cfg(test)]
+#[cfg(feature = "models")]
 mod tests {
     use std::sync::Arc;
 

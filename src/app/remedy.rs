@@ -14,7 +14,7 @@ pub(crate) fn hint_of(error: &Error) -> String {
 fn with_flag(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::RaiseMaxWait => "resume the plan later, or with a longer --max-wait",
-        Remedy::RaiseSilence => "if it needs longer, resume the plan with a longer --silence",
+        Remedy::RaiseSilence => "if it needs longer, resume the plan with --silence DUR",
         Remedy::AllowCommand => {
             "resume the plan with --allow-command PATTERN, or allow the tool in the agent's own settings"
         }

@@ -15,6 +15,7 @@ use crate::plan::{
 };
 
 /// The name and value of each variable that a command gets on top of the inherited ones.
+#[cfg(feature = "git")]
 pub(crate) type Variables = Vec<(String, OsString)>;
 
 /// The file beside a workspace that gives a shell its variables.

@@ -106,7 +106,8 @@ fn claude_task(transcript: &mut Transcript, event: &Value) {
         }
         ("task_notification", _) | ("task_updated", "failed" | "killed" | "stopped") => {
             // If claude stopped the task itself, or mends its failure, it speaks again and clears this.
-            if transcript.background_tasks.remove(id) {
+            let was_running = transcript.background_tasks.remove(id);
+            if was_running {
                 transcript.error =
                     Some((Cause::Other, format!("a background task ended as {status:?}")));
             }

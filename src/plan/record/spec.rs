@@ -82,6 +82,7 @@ pub struct PlanSpec {
 
 impl PlanSpec {
     pub(crate) const RUNTIME_ACTOR: &str = "runtime";
+    #[cfg(feature = "cli")]
     pub(crate) const SESSION_ACTOR: &str = "planloom session";
 
     /// Whether anyone could carry out a step that has no `shell:` line.

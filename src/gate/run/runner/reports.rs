@@ -35,7 +35,7 @@ pub(super) struct JunitReports {
 impl JunitReports {
     pub(super) fn new(glob: &str, tree: &Path) -> Result<Self> {
         let glob = files::glob(glob).map_err(|why| {
-            Error::validation(format!("`junit` is not a glob: {why}"))
+            Error::validation(format!("--junit is not a glob: {why}"))
                 .with_hint("name the reports from the top of the tree, as in 'reports/*.xml'")
         })?;
         // A report that is already there could be touched, and pass for new.
