@@ -33,7 +33,8 @@ fn a_folder_imports_only_from_those_before_it() {
         let own = rank(source.folder()).unwrap_or_else(|| panic!("{source} is in no known folder"));
         for import in source.imports() {
             // The crate's root re-exports every folder, so only the last may use it.
-            let is_at_root = import.len() == 1 && rank(&import[0]).is_none();
+            let is_at_root =
+                rank(&import[0]).is_none() && !FRONT_ENDS.contains(&import[0].as_str());
             let theirs = if is_at_root { Some(ORDER.len() - 1) } else { rank(&import[0]) };
             assert!(
                 theirs.is_some_and(|theirs| theirs <= own),

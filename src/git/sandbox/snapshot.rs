@@ -16,7 +16,7 @@ use super::{
     worktree::Worktree,
 };
 use crate::{
-    git::repository::{Git, listing},
+    git::repository::{Git, fields, listing, path},
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
@@ -166,9 +166,10 @@ impl Worktree {
         if self.snapshots.is_after_hook {
             return self.git().subcommand("add --update").run().await.map(drop);
         }
-        let (leftovers, mut files) = tokio::try_join!(
+        // Both look at every file, so they run side by side.
+        let (leftovers, is_tracked_file_locked) = tokio::try_join!(
             Leftovers::find(|| self.git(), &self.root, &self.environment),
-            paths(self.git().subcommand("ls-files -z")),
+            self.is_any_tracked_file_locked(),
         )?;
         let mut pathspecs = b".\0".to_vec();
         for name in leftovers.installed.iter().chain(&leftovers.provided) {
@@ -187,15 +188,11 @@ impl Worktree {
         }
         added.success()?;
 
-        // Git does not track the rights to read and write, so a reset would not restore them.
-        files.extend(leftovers.new);
-        let root = self.root.clone();
-        let is_locked = move |name: &PathBuf| {
-            let found = root.join(name).symlink_metadata();
-            found.is_ok_and(|file| file.permissions().mode() & 0o600 != 0o600)
-        };
-        self.snapshots.has_locked_files |=
-            blocking(&self.root, move || Ok(files.iter().any(is_locked))).await?;
+        if is_tracked_file_locked
+            || leftovers.new.iter().any(|name| is_locked(&self.root.join(name)))
+        {
+            self.snapshots.has_locked_files = true;
+        }
         self.snapshots.warn("wrote files that git ignores, which will not land", leftovers.ignored);
         self.snapshots.warn(
             "made packages or caches that no .gitignore covers, which were left out",
@@ -204,10 +201,24 @@ impl Worktree {
         Ok(())
     }
 
-    async fn update_index(&self, verb: &'static str, names: &[u8]) -> Result<()> {
+    async fn is_any_tracked_file_locked(&self) -> Result<bool> {
+        let names = self.git().subcommand("ls-files -z").run().await?;
+        let root = self.root.clone();
+        blocking(&self.root, move || {
+            Ok(fields(&names).any(|name| is_locked(&root.join(path(name)))))
+        })
+        .await
+    }
+
+    async fn update_index(&self, subcommand: &'static str, names: &[u8]) -> Result<()> {
         if !names.is_empty() {
-            self.git().subcommand(verb).input(names).run().await?;
+            self.git().subcommand(subcommand).input(names).run().await?;
         }
         Ok(())
     }
+}
+
+/// Git does not track the rights to read and write, so a reset would not restore them.
+fn is_locked(file: &Path) -> bool {
+    file.symlink_metadata().is_ok_and(|found| found.permissions().mode() & 0o600 != 0o600)
 }

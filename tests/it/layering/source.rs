@@ -65,9 +65,7 @@ impl Crate {
 
 impl Source {
     fn new(name: &str, text: &str) -> Self {
-        // The line above the tests is their `#[cfg(test)]`.
-        let code = text.split_once("\nmod tests {").and_then(|(above, _)| above.rsplit_once('\n'));
-        let text = code.map_or(text, |(code, _)| code);
+        let text = without_tests(text);
         let mut source = Self {
             module: name.trim_end_matches("/mod").split('/').map(str::to_owned).collect(),
             text: text.to_owned(),
@@ -187,5 +185,13 @@ impl Source {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.module.join("::"))
+    }
+}
+
+/// The code above a file's module of tests, and above that module's attributes.
+fn without_tests(text: &str) -> &str {
+    match text.split_once("\nmod tests {") {
+        Some((above, _)) => above.rsplit_once("\n\n").map_or(above, |(code, _)| code),
+        None => text,
     }
 }
