@@ -64,13 +64,16 @@ async fn main() -> Result<()> {
     )
     .await;
 
-    let (start, mut running, mut ended) = (Instant::now(), JoinSet::new(), Vec::new());
+    let start = Instant::now();
+    let mut running = JoinSet::new();
+    let mut ended = Vec::new();
     let look = Duration::from_millis(if concurrency > 1 { 50 } else { 1 });
     for plan in 0..plans {
         if running.len() == concurrency {
             ended.extend(running.join_next().await.transpose()?);
         }
-        let (client, signals) = (Client::new(store.clone()), Arc::clone(&nearly_done));
+        let client = Client::new(store.clone());
+        let signals = Arc::clone(&nearly_done);
         running.spawn(async move { completes(&client, plan, &signals[plan], look).await });
     }
     ended.extend(running.join_all().await);
@@ -104,7 +107,8 @@ async fn completes(
     nearly_done: &Notify,
     look: Duration,
 ) -> Result<bool> {
-    let (id, mut pause) = (plan.to_string(), Duration::from_secs(5));
+    let id = plan.to_string();
+    let mut pause = Duration::from_secs(5);
     client.start_orchestration(&id, "chain", "").await?;
     loop {
         if time::timeout(pause, nearly_done.notified()).await.is_ok() {
@@ -120,7 +124,8 @@ async fn completes(
 
 /// Runs `statement` on every connection that the pool can have, and says what durability they then report.
 async fn on_each_connection(pool: &SqlitePool, statement: &str) -> Result<String> {
-    let (mut held, mut reports) = (Vec::new(), BTreeSet::new());
+    let mut held = Vec::new();
+    let mut reports = BTreeSet::new();
     while held.len() < pool.options().get_max_connections() as usize {
         let mut db = pool.acquire().await?;
         query(statement).execute(&mut *db).await?;

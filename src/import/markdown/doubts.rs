@@ -224,8 +224,8 @@ fn sections_taken(layout: &Layout, found: &[FoundTask], warnings: &mut Warnings)
     let mut labels = HashSet::new();
     let mut has_seen_ornament = false;
     for (position, section) in found.iter().enumerate() {
-        let Some(heading) = layout.headings.at(section.block) else { continue };
-        let heading = &layout.headings.all[heading];
+        let Some(index) = layout.headings.at(section.block) else { continue };
+        let heading = &layout.headings.all[index];
         let task = &section.task;
         let mut doubt = |message: &str| warnings.doubt(&task.location, message);
 
@@ -233,7 +233,7 @@ fn sections_taken(layout: &Layout, found: &[FoundTask], warnings: &mut Warnings)
         if is_repeat && sections_are_steps && !heading.is_task() {
             doubt("the numbers start again here, so these sections may not be steps");
         }
-        if is_in_description(layout, heading) {
+        if is_in_description(&layout.headings.all, index) {
             doubt("this section was taken as a step, but it may only describe how something works");
         }
         let text = layout.blocks[section.block].text;
@@ -264,12 +264,16 @@ fn starts_with_emoji(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii() && !c.is_alphanumeric())
 }
 
-/// Whether `heading` stands directly under one like "How login works", other than the document's first.
-fn is_in_description(layout: &Layout, heading: &Heading) -> bool {
-    let Some(parent @ 1..) = heading.parent else { return false };
-    let parent = &layout.headings.all[parent];
-    !parent.is_section
-        && plain_words(parent.title).split(' ').any(|word| is_among(word, DESCRIBING_WORDS))
+/// Whether the heading at `index` is introduced by one like "How login works", other than the document's first.
+fn is_in_description(headings: &[Heading], index: usize) -> bool {
+    let describes = |other: usize| {
+        let words = plain_words(headings[other].title);
+        let has_word = words.split(' ').any(|word| is_among(word, DESCRIBING_WORDS));
+        other > 0 && !headings[other].is_section && has_word
+    };
+    // The steps of a flow are often headings of the same level as the flow's own.
+    let follows_description = index > 0 && headings[index].word() == Some("step") && describes(index - 1);
+    follows_description || headings[index].parent.is_some_and(describes)
 }
 
 /// Whether one of the subsections of `section` says that it is done.

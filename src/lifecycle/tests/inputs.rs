@@ -8,7 +8,8 @@ use crate::{
 
 /// `b` and `c` follow `a`, `d` joins them, and `e` follows that.
 fn diamond(read_only: bool) -> Script {
-    let (b, c) = (step("b", &["a"]), step("c", &["a"]));
+    let b = step("b", &["a"]);
+    let c = step("c", &["a"]);
     let steps = [step("a", &[]), b, c, step("d", &["b", "c"]), step("e", &["d"])];
     let plan = executing_with("", |spec| {
         (spec.steps, spec.settings.read_only) = (Some(Strategy::new(steps)), read_only);

@@ -41,7 +41,8 @@ fn has_its_inputs(plan: &Plan, key: &StepKey) -> bool {
 #[test]
 fn any_commands_leave_a_legal_plan() {
     for_all_turns(|Turn { after: plan, .. }| {
-        let (phase, state) = (plan.phase(), plan.state());
+        let phase = plan.phase();
+        let state = plan.state();
         let running = plan.steps().filter(|(_, step)| step.state == StepState::Running).count();
         assert_eq!(running, plan.schedule.running);
         assert!(running <= plan.settings().jobs);
@@ -84,7 +85,9 @@ fn only_a_head_that_passed_reaches_apply() {
 #[test]
 fn nothing_passes_a_point_without_its_approval() {
     for_all_walks(|walk| {
-        let (mut strategy, mut head, mut unseen) = (false, None, HashSet::new());
+        let mut strategy = false;
+        let mut head = None;
+        let mut unseen = HashSet::new();
         for Turn { before: plan, decision, .. } in &walk.turns {
             let waits_at = |point| plan.settings().approve.contains(&point);
             match decision.as_deref().unwrap_or_default() {
@@ -161,7 +164,8 @@ fn no_step_starts_or_stands_before_its_dependencies() {
 #[test]
 fn attempts_never_pass_the_policy() {
     for_all_walks(|walk| {
-        let (mut failures, mut given_up) = (HashMap::<_, u32>::new(), HashSet::new());
+        let mut failures = HashMap::<_, u32>::new();
+        let mut given_up = HashSet::new();
         for Turn { before, decision, .. } in &walk.turns {
             match decision.as_deref().unwrap_or_default() {
                 [

@@ -114,9 +114,11 @@ impl Script {
     }
 
     pub(super) fn finish_with(self, key: &str, changeset: Option<Changeset>) -> Self {
-        let (step, input) = (self.tree().get(key).unwrap(), changeset.as_ref().map(|it| &it.input));
+        let step = self.tree().get(key).unwrap();
+        let input = changeset.as_ref().map(|it| &it.input);
         let fingerprint = Inputs::of(&self, &step.key).fingerprint(self.tree(), step, input);
-        let (outcome, identity) = (Outcome::new(key), key.into());
+        let outcome = Outcome::new(key);
+        let identity = key.into();
         let made = StepResult { outcome, changeset, fingerprint, identity, ..(*result()).clone() };
         self.begin(key).moved(key, StepMove::Finished(Arc::new(made)))
     }

@@ -74,7 +74,8 @@ fn an_attempt_and_a_review_each_have_their_own_moves() {
             [StepMove::Started, StepMove::Finished(result()), StepMove::Reviewing, StepMove::Kept];
         moves.map(|it| decide(plan, Command::Step("1".into(), it)).is_ok())
     };
-    let (fresh, reopened) = (executing(ONE), executing(ONE).finish("1").corrected(again("1")));
+    let fresh = executing(ONE);
+    let reopened = executing(ONE).finish("1").corrected(again("1"));
     assert_eq!(allowed(&fresh), [true, false, false, false]);
     assert_eq!(allowed(&fresh.begin("1")), [false, true, false, false]);
     assert_eq!(allowed(&reopened), [false, false, true, false]);

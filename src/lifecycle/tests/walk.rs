@@ -100,7 +100,8 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
                     .unwrap()
             }
         };
-        let (before, decision) = (plan.clone(), decide(&plan, command.clone()));
+        let before = plan.clone();
+        let decision = decide(&plan, command.clone());
         for event in decision.iter().flatten() {
             plan.apply(event);
             walk.log.push(event.clone());
@@ -113,11 +114,13 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
 /// Steps and groups that each wait for some of those before them, written in another order.
 pub(super) fn graph(nodes: &[u64]) -> Arc<DecisionTree> {
     let key = |node: usize| StepKey::from(node.to_string());
-    let (mut steps, mut groups) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut groups = Vec::new();
     for (node, mut dice) in nodes.iter().copied().map(Dice).enumerate() {
         let mut earlier =
             |odds| (0..node).filter(|_| dice.one_in(odds)).map(key).collect::<Vec<_>>();
-        let (after, follows) = (earlier(4), earlier(6));
+        let after = earlier(4);
+        let follows = earlier(6);
         if node > 0 && dice.one_in(5) {
             groups.push(Group::new(key(node), [after, follows].concat()));
         } else {
@@ -281,7 +284,8 @@ pub(super) fn failure(kind: ErrorKind) -> Arc<Failure> {
 }
 
 pub(super) fn result() -> Arc<StepResult> {
-    let (fingerprint, identity) = ("given".into(), "made".into());
+    let fingerprint = "given".into();
+    let identity = "made".into();
     Arc::new(StepResult {
         warnings: Vec::new(),
         outcome: Outcome::new(0.1 + 0.2),

@@ -79,6 +79,7 @@ const DOUBTFUL: &[(&str, &str)] = &[
     ("- [ ] Replace the tick with ✅", "line 1: this box is open"),
     ("## Signup\n- [ ] a\n## Validation\n- [ ] b", "line 4: this checkbox was taken as a criterion"),
     ("## Task 1: a\n## Final task: deploy", "line 2: this section looks like a task"),
+    ("# T\n## User flow\n## Step 1: a\n## Step 2: b", "line 3: this section was taken as a step"),
     ("# T\n## How login works\n### Step 1: a\n### Step 2: b", "line 3: this section was taken as a step"),
     ("| # | Task | Depends on | Status |\n|-|-|-|-|\n| 1 | a | 2 | todo |\n| 2 | b | | todo |", "line 3: this row depends"),
     ("## Validation Commands\n- make lint\n## Task 1: a", "line 2: this item does not have just one code span"),
