@@ -272,7 +272,8 @@ fn is_in_description(headings: &[Heading], index: usize) -> bool {
         other > 0 && !headings[other].is_section && has_word
     };
     // The steps of a flow are often headings of the same level as the flow's own.
-    let follows_description = index > 0 && headings[index].word() == Some("step") && describes(index - 1);
+    let follows_description =
+        index > 0 && headings[index].word() == Some("step") && describes(index - 1);
     follows_description || headings[index].parent.is_some_and(describes)
 }
 
