@@ -9,7 +9,8 @@
 //! | `sqlite`, `postgres` | a durable store |
 //! | `git` | worktrees, shell and agent commands, the test gate, and Apply on a branch |
 //! | `models` | steps carried out by a model |
-//! | `cli` (the default) | all of those, and the `planloom` command |
+//! | `metrics` | counts and times, through the `metrics` crate |
+//! | `cli` (the default) | `sqlite`, `postgres`, `git`, `models`, and the `planloom` command |
 
 // The core. A module imports only from those above it.
 mod plan;
@@ -60,8 +61,9 @@ pub mod prelude {
     pub use crate::SqliteStore;
     #[doc(no_inline)]
     pub use crate::{
-        ActorError, Attempt, Correction, Engine, ExecuteActor, MemoryStore, Outcome, Plan,
-        PlanHandle, PlanId, PlanSpec, Settings, State, Worker, async_trait,
+        ActorError, Attempt, Correction, Engine, ExecuteActor, MemoryStore, OnFailure, Outcome,
+        Plan, PlanHandle, PlanId, PlanSpec, RetryPolicy, Settings, State, StepState,
+        StrategyDecision, Worker, async_trait,
     };
 }
 
@@ -81,12 +83,12 @@ pub mod plans {
     };
     pub use crate::plan::{
         decision::{
-            DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
+            Condition, DecisionTree, Group, Invariant, InvariantRecord, MAX_STEPS, Role, Strategy,
             StrategyDecision,
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, PlanSpec, Settings, TestCheck, TestSettings},
+        record::{Goal, OnFailure, PlanSpec, Settings, TestCheck, TestSettings},
     };
 }
 
@@ -98,7 +100,7 @@ pub mod actors {
         tool::{Tool, ToolContext, ToolRunner},
     };
     pub use crate::plan::record::{
-        ActorError, AgentPreset, AgentStream, Outcome, StepResult, Usage,
+        ActorError, AgentPreset, AgentStream, Checkpoint, Outcome, StepResult, Usage,
     };
 }
 
@@ -177,7 +179,8 @@ pub mod stores {
     #[cfg(feature = "sqlite")]
     pub use crate::store::SqliteStore;
     pub use crate::store::{
-        Append, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work, conformance,
+        Append, Envelope, Filter, Holder, Lease, MemoryStore, PlanRow, Standing, Store, Work,
+        conformance,
     };
     pub use crate::store::{clock::Clock, owner::Owner};
 }
@@ -192,9 +195,11 @@ pub mod states {
         service::{LifecycleService, Listener, StoreLifecycle, StoredStrategy},
     };
     pub use crate::lifecycle::{
-        Command, Event, NewPlan, Phase, Plan, Recorded, Refusal, State, StepMove, StepProgress,
-        StepState, decide,
+        Child, ChildEnding, ChildReport, Command, Effect, Event, NewPlan, Next, Parent, Phase,
+        Plan, Recorded, Refusal, Request, Signal, State, StepMove, StepProgress, StepState, Wait,
+        decide, next,
     };
+    pub use crate::plan::decision::{Change, Delta};
 }
 
 // Every name is at the root too.

@@ -1,16 +1,23 @@
 //! All that an actor is given for one attempt of one step.
 
-use std::{collections::BTreeMap, ffi::OsString, path::PathBuf, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ffi::OsString,
+    path::PathBuf,
+    sync::Arc,
+};
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    progress::{CheckpointSender, UsageMeter},
     prompt::Briefing,
     tool::{ToolContext, ToolRunner},
 };
 use crate::{
     changeset::context::PlanFiles,
+    lifecycle::Signal,
     plan::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
@@ -29,12 +36,14 @@ pub struct Attempt {
     pub plan_id: PlanId,
     /// What was asked for, with the settings in force.
     pub spec: Arc<PlanSpec>,
-    /// All of the plan's decisions.
+    /// The plan's decisions. If it has grown past 1,000 steps, those that were added last may be missing.
     pub tree: Arc<DecisionTree>,
     /// The step.
     pub step: StrategyDecision,
     /// Which attempt of it this is, from 1.
     pub number: u32,
+    /// How many attempts have failed so far, of those that count against its retries.
+    pub failures: u32,
     /// The outputs of the steps that it waits for directly.
     pub dependencies: Arc<BTreeMap<StepKey, Value>>,
     /// Why the last attempt did not stand.
@@ -53,6 +62,15 @@ pub struct Attempt {
     pub cancellation: CancellationToken,
     /// The same for each retry, and after a crash, for as long as the step and its inputs are.
     pub idempotency_key: String,
+    /// If this attempt undoes its step, the idempotency key that the step itself had.
+    pub undoes: Option<String>,
+    /// Of its dependencies, those that a step has added, by their adder.
+    pub(crate) added: Arc<HashMap<StepKey, Vec<StepKey>>>,
+    pub(crate) signal: Option<Arc<Signal>>,
+    /// What an earlier attempt with the same key last saved.
+    pub(crate) checkpoint: Option<Value>,
+    pub(crate) checkpoints: Option<CheckpointSender>,
+    pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
     /// Whether the step has had a result before.
@@ -70,6 +88,13 @@ impl Attempt {
                 &step.title,
             )]))?),
             number: 1,
+            failures: 0,
+            undoes: None,
+            added: Arc::default(),
+            signal: None,
+            checkpoint: None,
+            checkpoints: None,
+            usage: UsageMeter::default(),
             dependencies: Arc::default(),
             last_failure: None,
             earlier_diff: None,

@@ -3,28 +3,27 @@
 pub(crate) mod agent;
 mod attempt;
 pub(crate) mod marker;
+pub(crate) mod progress;
 pub(crate) mod prompt;
 mod proposal;
 mod runtime;
 mod strategist;
 mod stub;
 pub(crate) mod tool;
+mod values;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use self::tool::ToolRunner;
 pub use self::{
     attempt::Attempt,
     runtime::RuntimeActor,
     stub::{ExecuteStubActor, StrategizeStubActor},
 };
+use self::{progress::UsageMeter, tool::ToolRunner};
 use crate::{
     changeset::context::PlanFiles,
     plan::{
@@ -56,7 +55,7 @@ pub struct StrategyRequest {
     pub tools: ToolRunner,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: crate::plan::secrets::Secrets,
-    pub(crate) usage: Arc<Mutex<Option<Usage>>>,
+    pub(crate) usage: UsageMeter,
 }
 
 impl StrategyRequest {
@@ -71,17 +70,13 @@ impl StrategyRequest {
             tools: ToolRunner::default(),
             files: None,
             secrets: crate::plan::secrets::Secrets::among(crate::store::secrets::inherited()),
-            usage: Arc::default(),
+            usage: UsageMeter::default(),
         })
     }
 
     /// Counts `usage` towards the plan's, whether or not a strategy comes of it.
     pub fn report_usage(&self, usage: Usage) {
-        Usage::add_to(&mut self.usage.lock().unwrap_or_else(PoisonError::into_inner), Some(usage));
-    }
-
-    pub(crate) fn take_usage(&self) -> Option<Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.usage.add(usage);
     }
 
     /// The plan's `project_links`.
@@ -112,7 +107,7 @@ impl StrategyRequest {
 /// ```
 #[async_trait]
 pub trait StrategizeActor: Send + Sync {
-    /// Decides the plan's steps.
+    /// Decides the plan's steps. A failure is retried as a step's would be.
     async fn strategize(&self, request: &StrategyRequest) -> Result<Strategy, ActorError>;
 }
 
@@ -150,5 +145,20 @@ pub trait ExecuteActor: Send + Sync {
 impl<A: ExecuteActor + ?Sized> ExecuteActor for Arc<A> {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
         A::execute(self, attempt).await
+    }
+}
+
+/// A closure as an actor.
+pub(crate) struct FnActor<F>(pub F);
+
+#[async_trait]
+impl<F, Work, T> ExecuteActor for FnActor<F>
+where
+    F: Fn(Attempt) -> Work + Send + Sync,
+    Work: Future<Output = Result<T, ActorError>> + Send,
+    T: serde::Serialize + 'static,
+{
+    async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
+        (self.0)(attempt.clone()).await.map(Outcome::of_any)
     }
 }

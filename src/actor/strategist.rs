@@ -55,6 +55,7 @@ impl StrategizeActor for RuntimeActor {
                     return Err(ActorError::failed(format!(
                         "the strategist gave no usable plan: {fault}"
                     ))
+                    .permanent()
                     .with_output(answer));
                 }
                 Err(fault) => rejected = Some((answer.to_owned(), fault)),

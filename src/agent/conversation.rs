@@ -62,6 +62,7 @@ impl Agent for ModelAgent {
                 tool_calls: conversation.tool_calls,
                 usage,
                 denied: conversation.denied,
+                ..Outcome::default()
             }),
             Err(mut error) => {
                 error.failure.usage = usage;

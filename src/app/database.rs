@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The application id spells "plnb".
-const KIND: Kind = Kind { application_id: 0x706c_6e62, schema: include_str!("database.sql") };
+const KIND: Kind = Kind { application_id: 0x706c_6e62, scripts: &[include_str!("database.sql")] };
 
 /// Sessions, their inboxes and the issue cache, in an SQLite file of their own.
 #[derive(Debug, Clone)]

@@ -11,7 +11,7 @@ impl Engine {
     pub(super) async fn abilities(&self) -> Result<Vec<String>> {
         let home = self.home().await?;
         let abilities = Needs {
-            actors: self.0.actors.keys().collect(),
+            actors: self.components().actor_names(),
             strategists: self.0.strategists.keys().collect(),
             home: home.as_deref(),
             gate: self.0.components.gate.is_some(),

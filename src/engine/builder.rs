@@ -12,11 +12,11 @@ use super::{
     recovery::{ErrorRecovery, PolicyRecovery},
     service::{Listener, StoreLifecycle},
     verifier::Verifier,
-    wakers::Wakers,
 };
 use crate::{
-    actor::{ExecuteActor, RuntimeActor, StrategizeActor, tool::ToolRunner},
+    actor::{Attempt, ExecuteActor, FnActor, RuntimeActor, StrategizeActor, tool::ToolRunner},
     changeset::{ChangesetStore, context::ExecutionContext, sandbox::Sandbox},
+    plan::record::ActorError,
     store::{Store, clock::Clock},
 };
 
@@ -54,6 +54,24 @@ impl EngineBuilder {
     pub fn actor(mut self, name: impl Into<String>, actor: impl ExecuteActor + 'static) -> Self {
         self.actors.insert(name.into(), Arc::new(actor));
         self
+    }
+
+    /// Registers a closure as an actor. It gives any value that serialises, or an [`Outcome`](crate::Outcome).
+    ///
+    /// ```
+    /// use planloom::prelude::*;
+    ///
+    /// let engine = Engine::builder(MemoryStore::default())
+    ///     .actor_fn("double", |attempt: Attempt| async move { Ok(attempt.input::<u32>()? * 2) })
+    ///     .build();
+    /// ```
+    pub fn actor_fn<F, Work, T>(self, name: impl Into<String>, actor: F) -> Self
+    where
+        F: Fn(Attempt) -> Work + Send + Sync + 'static,
+        Work: Future<Output = Result<T, ActorError>> + Send,
+        T: serde::Serialize + 'static,
+    {
+        self.actor(name, FnActor(actor))
     }
 
     /// Registers an actor that decides steps.
@@ -139,15 +157,13 @@ impl EngineBuilder {
 
     /// The engine.
     pub fn build(self) -> Engine {
-        let Self { mut service, actors, strategists, components } = self;
-        let wakers = Arc::new(Wakers::default());
-        service.listeners.push(wakers.clone());
+        let Self { mut service, actors, strategists, mut components } = self;
+        components.actors = Some(Arc::new(actors));
+        service.listeners.push(components.wakers.clone());
         Engine(Arc::new(Shared {
             service: Arc::new(service),
-            actors,
             strategists,
             components,
-            wakers,
             tasks: TaskTracker::new(),
             has_live_target: false,
             scope: None,

@@ -9,11 +9,12 @@ use super::{
     service::{LifecycleService, retry_transient},
 };
 use crate::{
-    lifecycle::{Command, Plan, decide},
+    lifecycle::{Command, Plan, Request, decide},
     plan::{
         error::{ErrorKind, Result},
         id::PlanId,
     },
+    store::Envelope,
 };
 
 /// An owner that has not answered may be suspended. After this its steps are stopped for it.
@@ -23,6 +24,8 @@ const EVICT_AFTER: Duration = Duration::from_secs(5);
 
 impl Engine {
     /// Calls a plan off, and returns once its owner, in this process or another, has stopped or been replaced.
+    ///
+    /// Its children are called off too. Nothing is reversed: for that, [`undo`](Self::undo) it.
     pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
         let engine = self.clone();
         self.to_the_end(async move { engine.call_off(id).await }).await
@@ -32,11 +35,12 @@ impl Engine {
         let plan = self.plan(id).await?;
         self.check_reach(&plan).await?;
         decide(&plan, Command::Cancel)?;
-        retry_transient(|| self.store().request_cancel(id)).await?;
+        let envelope = Envelope::from(Request::Cancel);
+        self.send(id, &envelope).await?;
         let cancelled = self.await_cancel(id).await;
         if cancelled.is_err() {
             // Left standing, the request would cancel the plan whenever that next became possible.
-            self.0.service.withdraw_cancel(id).await?;
+            retry_transient(|| self.store().withdraw(id, envelope.id)).await?;
         }
         cancelled
     }

@@ -90,7 +90,7 @@ impl Engine {
 
     /// The edits made in a checkout, as a correction.
     async fn amendment(&self, plan: &Plan, step: Option<&str>) -> Result<Correction> {
-        if matches!(plan.state(), State::Applied | State::Cancelled) {
+        if matches!(plan.state(), State::Applied | State::Cancelled | State::Undone) {
             return Err(Refusal::Finished(plan.state()).into());
         }
         let context = self.context()?;

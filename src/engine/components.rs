@@ -1,12 +1,12 @@
 //! The replaceable components that plans run on.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     applier::Applier, gate::Gate, limits::Limits, recovery::ErrorRecovery, verifier::Verifier,
-    verifiers,
+    verifiers, wakers::Wakers,
 };
 use crate::{
     actor::{
@@ -27,7 +27,10 @@ use crate::{
 #[derive(Clone, Default)]
 pub(crate) struct Components {
     pub strategist: Option<Arc<dyn StrategizeActor>>,
+    /// The one actor of an executor that has no engine.
     pub actor: Option<Arc<dyn ExecuteActor>>,
+    /// An engine's actors, by name.
+    pub actors: Option<Arc<HashMap<String, Arc<dyn ExecuteActor>>>>,
     pub context: Option<Arc<ExecutionContext>>,
     pub tools: Option<ToolRunner>,
     /// The host's own, which run after the built-in ones.
@@ -43,9 +46,23 @@ pub(crate) struct Components {
     pub drain: CancellationToken,
     /// One task for each plan that is being driven.
     pub heartbeats: TaskTracker,
+    pub wakers: Arc<Wakers>,
 }
 
 impl Components {
+    pub(super) fn actor_names(&self) -> Vec<&String> {
+        self.actors.iter().flat_map(|actors| actors.keys()).collect()
+    }
+
+    /// Refuses the name of an actor that the engine does not have.
+    pub(super) fn check_actors<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Result<()> {
+        let Some(actors) = &self.actors else { return Ok(()) };
+        names.into_iter().try_for_each(|name| registered(actors, "actor", name).map(drop))
+    }
+
     /// Refuses settings that these components cannot honour, and says whether the gate judges them.
     pub(crate) fn admit(&self, settings: &Settings) -> Result<bool> {
         settings.validate()?;
@@ -91,5 +108,21 @@ impl Components {
     /// The verifiers for the attempts of one plan, in order.
     pub(super) fn all_verifiers(&self) -> Arc<[Arc<dyn Verifier>]> {
         verifiers::built_in().into_iter().chain(self.verifiers.iter().cloned()).collect()
+    }
+}
+
+pub(super) fn registered<A: ?Sized>(
+    actors: &HashMap<String, Arc<A>>,
+    role: &str,
+    name: &str,
+) -> Result<Arc<A>> {
+    match actors.get(name) {
+        Some(actor) => Ok(Arc::clone(actor)),
+        None if name.is_empty() => {
+            Err(Error::validation("a step names no actor, nor does its plan")
+                .with_hint("name one with `StrategyDecision::actor`"))
+        }
+        None => Err(Error::validation(format!("the engine has no {role} named {name:?}"))
+            .with_hint(format!("register it with `EngineBuilder::{role}`"))),
     }
 }

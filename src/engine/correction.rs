@@ -12,9 +12,9 @@ use crate::{
 };
 
 impl Plan {
-    /// The command that makes `correction`.
-    pub(crate) fn correct(&self, mut correction: Correction) -> Result<Command> {
-        if matches!(self.state(), State::Applied | State::Cancelled) {
+    /// The command that makes `correction`, for [`decide`].
+    pub fn correct(&self, mut correction: Correction) -> Result<Command> {
+        if matches!(self.state(), State::Applied | State::Cancelled | State::Undone) {
             return Err(Refusal::Finished(self.state()).into());
         }
         if correction.foreseen_at.take().is_some_and(|version| version != self.version()) {
@@ -34,6 +34,7 @@ impl Plan {
             }
             Edit::Reject { step, why } => self.with_step_rejected(step, why)?,
             Edit::Skip(step) => self.with_step(step, |step| step.skipped = true)?,
+            Edit::Replace(step, steps) => self.with_step_replaced(step, steps)?,
             Edit::Amend(Some(step), changeset) => self.with_step(step, |step| {
                 step.supersede(None, None);
                 step.by_hand = Some(changeset.clone());

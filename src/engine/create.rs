@@ -1,18 +1,19 @@
 //! Creating a plan. Whatever is wrong with it is found before anything is recorded.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     Engine,
-    components::Components,
+    components::registered,
     typed::{Queued, Strategize, TypedPlan},
 };
 use crate::{
+    actor::StrategizeActor,
     import::import_spec,
     lifecycle::{NewPlan, Plan},
     plan::{
         decision::DecisionTree,
-        error::{Error, Result},
+        error::Result,
         record::{PlanSpec, Revision},
         text::excerpt,
     },
@@ -22,7 +23,7 @@ impl Engine {
     /// Records a new plan, on the tip of its target if the engine has files. Nothing runs yet.
     ///
     /// If its idempotency key has been used in its scope, this gives that plan, however far it has
-    /// come. A different request under the same key is refused.
+    /// come, and the handle's calls pass over the phases that it has left. A different request under the same key is refused.
     pub async fn create(&self, spec: PlanSpec) -> Result<TypedPlan<Strategize, Queued>> {
         Ok(TypedPlan::new(self, self.create_plan(spec, None, false).await?))
     }
@@ -39,18 +40,28 @@ impl Engine {
         self.to_the_end(async move { engine.record(spec, base, reserved).await }).await
     }
 
-    async fn record(
+    async fn record(&self, spec: PlanSpec, base: Option<Revision>, reserved: bool) -> Result<Plan> {
+        let mut origin = NewPlan::from(spec);
+        self.components().check_actors(&origin.actors())?;
+        self.strategist_of(&origin.spec)?;
+        origin = self.admit(Arc::unwrap_or_clone(origin.spec), base).await?;
+        let plan = self.0.service.record(origin, reserved).await?;
+        self.pin_base(&plan).await?;
+        Ok(plan)
+    }
+
+    /// What a plan is created with, unless something is wrong with `spec`.
+    pub(super) async fn admit(
         &self,
         mut spec: PlanSpec,
         mut base: Option<Revision>,
-        reserved: bool,
-    ) -> Result<Plan> {
+    ) -> Result<NewPlan> {
         if let Some(scope) = &self.0.scope
             && spec.scope.is_empty()
         {
             spec.scope.clone_from(scope);
         }
-        let components = self.components_for(&spec)?;
+        let components = self.components();
         let gated = components.admit(&spec.settings)?;
         spec.check_names()?;
         let title = self.read(&spec)?;
@@ -67,27 +78,23 @@ impl Engine {
         let tree = base.as_ref().map(|base| &base.tree);
         self.refuse_secrets(tree, "the plan's text, a document or a setting", &spec).await?;
         let applies = components.applier.is_some() && !spec.settings.read_only;
-        let origin =
-            NewPlan { spec: Arc::new(spec), base, gated, applies, home: self.home().await? };
-        let plan = self.0.service.record(origin, reserved).await?;
-        if let Some((context, base)) = components.context.as_ref().zip(plan.first_base()) {
-            // This pins the base, which must outlive its branch.
-            context.changeset_store().commit(plan.id(), base, &[]).await?;
-        }
-        Ok(plan)
+        Ok(NewPlan { base, gated, applies, home: self.home().await?, ..spec.into() })
     }
 
-    /// The engine's components, with the actors that `spec` names.
-    pub(super) fn components_for(&self, spec: &PlanSpec) -> Result<Components> {
-        Ok(Components {
-            actor: Some(registered(&self.0.actors, "actor", &spec.actor)?),
-            strategist: spec
-                .strategist
-                .as_ref()
-                .map(|name| registered(&self.0.strategists, "strategist", name))
-                .transpose()?,
-            ..self.0.components.clone()
-        })
+    /// The base must outlive its branch.
+    pub(super) async fn pin_base(&self, plan: &Plan) -> Result<()> {
+        if let Some((context, base)) = self.components().context.as_ref().zip(plan.first_base()) {
+            context.changeset_store().commit(plan.id(), base, &[]).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn strategist_of(
+        &self,
+        spec: &PlanSpec,
+    ) -> Result<Option<Arc<dyn StrategizeActor>>> {
+        let name = spec.strategist.as_ref();
+        name.map(|name| registered(&self.0.strategists, "strategist", name)).transpose()
     }
 
     /// Checks the steps, where they can be known ahead of Strategize, and finds a title.
@@ -107,15 +114,4 @@ impl Engine {
         self.0.components.check_commands(strategy.commands())?;
         Ok(title)
     }
-}
-
-fn registered<A: ?Sized>(
-    actors: &HashMap<String, Arc<A>>,
-    role: &str,
-    name: &str,
-) -> Result<Arc<A>> {
-    actors.get(name).cloned().ok_or_else(|| {
-        Error::validation(format!("the engine has no {role} named {name:?}"))
-            .with_hint(format!("register it with `EngineBuilder::{role}`"))
-    })
 }

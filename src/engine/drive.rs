@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use super::{
+    components::Components,
     executor::{LeasedPlan, PlanExecutor},
+    follow::Patience,
     handle::Engine,
     refusals::AmendedFirst,
     service::LifecycleService,
+    stopped::Stopped,
 };
 use crate::{
     changeset::context::ExecutionContext,
@@ -27,9 +30,18 @@ pub(super) trait Opening:
 
 impl<F: FnOnce(&mut LeasedPlan) -> Result<Option<(Phase, Phase)>> + Send + 'static> Opening for F {}
 
+/// What a call has asked of a plan.
+struct Asked {
+    last: Phase,
+    to_undo: bool,
+}
+
 impl Engine {
     /// Carries any unfinished plan on to its goal: a new one, or one that was interrupted, errored
     /// or waiting. No recorded result is repeated, and a failed or blocked step gets fresh retries.
+    ///
+    /// It drives the plan's children too, and waits for a timer that is due within ten seconds. If
+    /// only a later timer or a signal can move the plan, it returns it [sleeping](State::Sleeping).
     pub async fn run(&self, id: PlanId) -> Result<Plan> {
         self.run_with(id, |_, _| ()).await
     }
@@ -110,35 +122,81 @@ impl Engine {
         .await
     }
 
+    /// Drives the plan from `opening`, on a task of its own, and sees it through any sleeps.
+    pub(super) async fn drive(&self, id: PlanId, opening: impl Opening) -> Result<Plan> {
+        let engine = self.clone();
+        self.to_the_end(async move {
+            let (stopped, asked) = engine.hold(id, None, opening).await?;
+            let Some(Asked { last, to_undo }) = asked else { return Ok(stopped.plan) };
+            engine.see_through(stopped, last, Patience::Brief).await?.into_result(to_undo)
+        })
+        .await
+    }
+
+    /// Drives the plan up to the phase `last`, if it is due. It renews no retries.
+    ///
+    /// One that a worker has claimed comes with its `lease`, and is let go of if its next retry is far off.
+    pub(super) async fn carry_on(
+        &self,
+        id: PlanId,
+        lease: Option<Lease>,
+        last: Phase,
+        accept: impl FnOnce(&Plan) -> Result<()> + Send + 'static,
+    ) -> Result<Stopped> {
+        let clock = self.components().clock;
+        let opening = move |leased: &mut LeasedPlan| {
+            accept(leased.plan())?;
+            leased.may_park = lease.is_some();
+            let plan = leased.plan();
+            if plan.state() == State::Processing {
+                leased.stage(Command::Recover)?;
+            } else if plan.is_asleep() && plan.wakes_at().is_some_and(|due| due <= clock.now()) {
+                leased.stage(Command::Wake)?;
+            }
+            if leased.plan().state() != State::Queued {
+                return Ok(None);
+            }
+            let (first, goal) = remaining_phases(leased.plan());
+            Ok(Some((first, goal.min(last))))
+        };
+        Ok(self.hold(id, lease, opening).await?.0)
+    }
+
     /// Drives the plan under its lease, which is claimed here unless it is given.
-    pub(super) async fn hold(
+    async fn hold(
         &self,
         id: PlanId,
         lease: Option<Lease>,
         opening: impl Opening,
-    ) -> Result<Plan> {
+    ) -> Result<(Stopped, Option<Asked>)> {
         let service = Arc::clone(&self.0.service);
         let lease = match lease {
             Some(lease) => lease,
             None => service.claim(id).await?,
         };
         let mut leased = LeasedPlan::under(lease, service, &self.0.components).await?;
+        leased.courier = Some(Arc::new(self.clone()));
+        let mut asked = None;
         let outcome = async {
             self.check_reach(leased.plan()).await?;
+            leased.commit().await?;
             let phases = opening(&mut leased)?;
             self.refuse_staged_secrets(leased.plan(), leased.staged()).await?;
             let Some((first, last)) = phases else {
                 return Ok(self.refuse_if_dropped(leased.plan()).await?);
             };
             self.check_target_kind(leased.plan())?;
+            asked = Some(Asked { last, to_undo: leased.plan().is_undoing() });
             self.executor(leased.plan())?.drive(&mut leased, first, last).await
         };
         let outcome = outcome.await;
-        leased.conclude(outcome).await
+        Ok((leased.conclude(outcome).await?, asked))
     }
 
     fn executor(&self, plan: &Plan) -> Result<PlanExecutor> {
-        let mut components = self.components_for(plan.spec())?;
+        self.components().check_actors(plan.actors())?;
+        let strategist = self.strategist_of(plan.spec())?;
+        let mut components = Components { strategist, ..self.components().clone() };
         components.context = components.context.map(|shared| {
             Arc::new(ExecutionContext::new(
                 Arc::clone(shared.sandbox()),
@@ -154,6 +212,6 @@ impl Engine {
 }
 
 /// The phase that a queued plan is in, and the last one that it was asked to run.
-pub(super) fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
+fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
     (plan.phase(), if plan.spec().goal == Goal::Apply { Phase::Apply } else { Phase::Execute })
 }

@@ -6,8 +6,9 @@ use tokio::sync::{Notify, futures::Notified};
 
 use super::{Engine, service::retry_transient};
 use crate::{
-    lifecycle::Recorded,
+    lifecycle::{Plan, Recorded, State},
     plan::{error::Result, id::PlanId},
+    store::Standing,
 };
 
 /// How soon an event that another process recorded is seen.
@@ -25,7 +26,7 @@ pub struct Subscription {
 impl Engine {
     /// The plan's events after number `after_seq`: first those on record, then each new one.
     pub fn subscribe(&self, id: PlanId, after_seq: u64) -> Subscription {
-        let recorded = self.0.wakers.follow(id);
+        let recorded = self.components().wakers.followers.register(id);
         Subscription {
             engine: self.clone(),
             id,
@@ -35,14 +36,41 @@ impl Engine {
         }
     }
 
+    /// The plan, once it has ended, has reached its goal, is errored or waits for a person. It drives nothing.
+    ///
+    /// It goes on waiting while the plan sleeps until a timer, a signal or a child.
+    pub async fn wait(&self, id: PlanId) -> Result<Plan> {
+        let changed = self.components().wakers.followers.register(id);
+        loop {
+            let woken = changed.notified();
+            if has_stopped(&self.row(id).await?.standing) {
+                let plan = self.plan(id).await?;
+                if has_stopped(&Standing::from(&plan)) {
+                    return Ok(plan);
+                }
+            }
+            _ = tokio::time::timeout(POLL, woken).await;
+        }
+    }
+
     /// Ends once this engine has queued a plan, from this call on.
     pub(crate) fn queued(&self) -> Notified<'_> {
-        self.0.wakers.queued.notified()
+        self.components().wakers.queued.notified()
+    }
+}
+
+fn has_stopped(standing: &Standing) -> bool {
+    match standing.state {
+        State::Queued => standing.due.is_none(),
+        State::Processing | State::Sleeping => false,
+        _ => true,
     }
 }
 
 impl Subscription {
-    /// The next event, or `None` once the plan is finished. Dropping this future loses nothing.
+    /// The next event, or `None` once the plan is finished or errored. Dropping this future loses nothing.
+    ///
+    /// If the plan is resumed or corrected later, further calls give those events.
     pub async fn next(&mut self) -> Result<Option<Recorded>> {
         while self.unread.is_empty() {
             let woken = self.recorded.notified();
@@ -52,7 +80,7 @@ impl Subscription {
                     .await?
                     .into();
                 self.loaded += self.unread.len() as u64;
-            } else if row.standing.state.is_finished() {
+            } else if row.standing.state.is_finished() || row.standing.state == State::Errored {
                 break;
             } else {
                 _ = tokio::time::timeout(POLL, woken).await;

@@ -1,16 +1,15 @@
 //! The engine itself: what its clones share, and reading its store.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, fmt, sync::Arc, time::Duration};
 
 use tokio_util::task::TaskTracker;
 
 use super::{
     components::Components,
     service::{LifecycleService, StoreLifecycle, retry_transient},
-    wakers::Wakers,
 };
 use crate::{
-    actor::{ExecuteActor, StrategizeActor},
+    actor::StrategizeActor,
     lifecycle::{Plan, Recorded},
     plan::{
         error::{ErrorKind, Result},
@@ -21,7 +20,8 @@ use crate::{
 
 /// Runs plans, as many at once as it is given. Clones share everything.
 ///
-/// A call that drives a plan returns it once it has gone as far as was asked. If it stops short,
+/// A call that drives a plan returns it once it has gone as far as was asked, or
+/// [sleeps](crate::State::Sleeping) until a signal or a distant timer. If it stops short,
 /// the error says why, and the plan is on record as errored, waiting or queued. Every call that writes
 /// runs on a task of its own, so dropping its future never stops or strands a plan.
 ///
@@ -40,11 +40,9 @@ pub struct Engine(pub(super) Arc<Shared>);
 #[derive(Clone)]
 pub(super) struct Shared {
     pub service: Arc<StoreLifecycle>,
-    pub actors: HashMap<String, Arc<dyn ExecuteActor>>,
     pub strategists: HashMap<String, Arc<dyn StrategizeActor>>,
-    /// What every executor has. Its actors are set for each plan.
+    /// What every executor has. Its strategist is set for each plan.
     pub components: Components,
-    pub wakers: Arc<Wakers>,
     /// What a shutdown waits for.
     pub tasks: TaskTracker,
     /// Whether it lands plans on live files, as against a line of revisions.
@@ -125,5 +123,14 @@ impl Engine {
         let is_own =
             engines.all(|it| it.0.scope.as_ref().is_none_or(|it| *it == plan.spec().scope));
         if is_own { Ok(()) } else { Err(PlanRow::missing(plan.id())) }
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut actors = self.components().actor_names();
+        actors.sort();
+        let mut engine = f.debug_struct("Engine");
+        engine.field("actors", &actors).field("scope", &self.0.scope).finish_non_exhaustive()
     }
 }

@@ -6,7 +6,12 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::Instant,
+};
+
+use super::metrics::{self, Span};
 
 #[derive(Clone, Default)]
 pub(crate) struct Limits {
@@ -28,11 +33,13 @@ impl Limits {
     pub(crate) fn admit(&self, scope: &str) -> BoxFuture<'static, Permit> {
         let caps =
             [self.per_scope.map(|attempts| self.of_scope(scope, attempts)), self.engine.clone()];
-        let admitted = async {
+        let asked = Instant::now();
+        let admitted = async move {
             let mut permit = Vec::new();
             for cap in caps.into_iter().flatten() {
                 permit.extend(cap.acquire_owned().await);
             }
+            metrics::time(Span::Queue, asked.elapsed());
             permit
         };
         admitted.boxed()

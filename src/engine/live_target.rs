@@ -22,7 +22,8 @@ impl Engine {
         shared.components.applier = Some(applier);
         shared.has_live_target = true;
         // No other engine has this actor, so no worker claims such a plan.
-        shared.actors.insert(PlanSpec::SESSION_ACTOR.to_owned(), Arc::new(RuntimeActor));
+        let actors = Arc::make_mut(shared.components.actors.get_or_insert_default());
+        actors.insert(PlanSpec::SESSION_ACTOR.to_owned(), Arc::new(RuntimeActor));
         Ok(Self(Arc::new(shared)))
     }
 }

@@ -7,18 +7,24 @@ use std::{
 };
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 use uuid::Uuid;
 
+use super::metrics::{self, Span};
 use crate::{
     lifecycle::{Event, NewPlan, Plan, Recorded},
     plan::{
         error::{Error, ErrorKind, Result},
         id::{PlanId, StepKey},
     },
-    store::{Append, Filter, Lease, PlanRow, Standing, Store, clock::Clock, owner::Owner},
+    store::{
+        Append, Envelope, Filter, Lease, PlanRow, Standing, Store, clock::Clock, owner::Owner,
+    },
 };
 
 const LEASE_TTL: Duration = Duration::from_secs(30);
+/// How long a claim waits for a sender that is taking requests from the inbox.
+const BRIEF_HOLD: Duration = Duration::from_secs(5);
 
 /// A strategy that a host keeps in its own tables.
 #[derive(Debug, Clone, Default)]
@@ -50,16 +56,11 @@ pub trait LifecycleService: Send + Sync {
     /// Keeps the lease for another while.
     async fn renew(&self, lease: &Lease) -> Result<()>;
 
-    /// Whether the plan is to be cancelled. It fails if the lease is lost.
-    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool>;
+    /// The requests in the plan's inbox, oldest first. It fails if the lease is lost.
+    async fn requests(&self, lease: &Lease) -> Result<Vec<Envelope>>;
 
-    /// Drops a request to cancel the plan, which has been refused.
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        let _ = id;
-        Ok(())
-    }
-
-    /// Records the events that [`decide`](crate::decide) gave for one or more commands, all or none.
+    /// Records the events that [`decide`](crate::decide) gave for one or more commands, and removes the
+    /// requests that they answer, all or none.
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()>;
 
     /// Gives the lease up.
@@ -109,8 +110,17 @@ impl StoreLifecycle {
     /// Records a new plan, or gives the one that has its key. One that is `reserved` is kept from
     /// workers, for this process to claim.
     pub(crate) async fn record(&self, origin: NewPlan, reserved: bool) -> Result<Plan> {
+        self.record_as(self.next_id().await?, origin, reserved).await
+    }
+
+    pub(super) async fn record_as(
+        &self,
+        id: PlanId,
+        origin: NewPlan,
+        reserved: bool,
+    ) -> Result<Plan> {
         origin.validate()?;
-        let plan = Plan::new(self.next_id().await?, origin.clone());
+        let plan = Plan::new(id, origin.clone());
         let first = Append::new(
             0,
             self.clock.now(),
@@ -144,7 +154,36 @@ impl StoreLifecycle {
         Ok(newest.map_or(id, |newest| id.moved_after(newest.id)))
     }
 
+    /// Claims the plan for a moment, unless it is held or reserved.
+    pub(super) async fn claim_briefly(&self, id: PlanId) -> Result<Lease> {
+        self.claim_as(id, &Owner::brief(), Owner::is_dead).await
+    }
+
+    /// Claims the plan for `owner`. A holder that is `replaceable` loses it, and a brief one is waited for.
+    async fn claim_as(
+        &self,
+        id: PlanId,
+        owner: &Owner,
+        replaceable: fn(&Owner) -> bool,
+    ) -> Result<Lease> {
+        let asked = Instant::now();
+        loop {
+            let held = match retry_transient(|| self.store.claim(id, owner, self.ttl)).await {
+                Err(held) if held.kind() == ErrorKind::Held => held,
+                claimed => return claimed,
+            };
+            let row = retry_transient(|| self.store.row(id)).await?;
+            match row.holder.as_ref().map(|holder| &holder.owner) {
+                Some(holder) if replaceable(holder) => self.release(&row.lease()).await?,
+                _ if asked.elapsed() >= BRIEF_HOLD => return Err(held),
+                Some(holder) if !holder.is_brief() => return Err(held),
+                _ => tokio::time::sleep(Duration::from_millis(5)).await,
+            }
+        }
+    }
+
     fn announce(&self, id: PlanId, append: &Append) {
+        metrics::events(&append.events);
         for listener in &self.listeners {
             for event in
                 Recorded::batch(append.expected_version, append.at, append.events.iter().cloned())
@@ -189,37 +228,24 @@ impl LifecycleService for StoreLifecycle {
     }
 
     async fn claim(&self, id: PlanId) -> Result<Lease> {
-        let owner = Owner::this_process();
-        let claim = || retry_transient(|| self.store.claim(id, &owner, self.ttl));
-        match claim().await {
-            Err(held) if held.kind() == ErrorKind::Held => {
-                let row = retry_transient(|| self.store.row(id)).await?;
-                let is_kept = |by: &Owner| !by.is_dead() && *by != Owner::reservation();
-                if row.holder.as_ref().is_some_and(|holder| is_kept(&holder.owner)) {
-                    return Err(held);
-                }
-                self.release(&row.lease()).await?;
-                claim().await
-            }
-            claimed => claimed,
-        }
+        let replaceable = |holder: &Owner| holder.is_dead() || *holder == Owner::reservation();
+        self.claim_as(id, &Owner::this_process(), replaceable).await
     }
 
     async fn renew(&self, lease: &Lease) -> Result<()> {
         self.store.renew(lease, self.ttl).await
     }
 
-    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {
+    async fn requests(&self, lease: &Lease) -> Result<Vec<Envelope>> {
         let row = self.store.row(lease.plan_id).await?;
-        row.check(lease).map(|()| row.cancel_requested)
-    }
-
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        retry_transient(|| self.store.withdraw_cancel(id)).await
+        row.check(lease)?;
+        if row.requests == 0 { Ok(Vec::new()) } else { self.store.inbox(row.id).await }
     }
 
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {
+        let began = Instant::now();
         retry_transient(|| self.store.append(lease, append)).await?;
+        metrics::time(Span::Commit, began.elapsed());
         self.announce(lease.plan_id, append);
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::{
 impl Engine {
     /// Makes a correction, brings what it reaches up to date, and has the gate judge the whole. It never applies.
     ///
-    /// It works on any plan that is not applied or cancelled. [`Plan::foresee`] says beforehand what
+    /// It works on any plan that is not applied, cancelled or undone. [`Plan::foresee`] says beforehand what
     /// it would do, and [`Impact::of`](crate::Impact::of) afterwards what it did.
     ///
     /// ```
@@ -45,7 +45,9 @@ impl Engine {
 
     fn stage_correction(&self, leased: &mut LeasedPlan, correction: Correction) -> Result<()> {
         self.check_target_kind(leased.plan())?;
+        let named_before = leased.plan().actors().clone();
         leased.stage(leased.plan().correct(correction)?)?;
+        self.0.components.check_actors(leased.plan().actors().difference(&named_before))?;
         self.0.components.check_commands(leased.plan().tree().strategy().commands())
     }
 

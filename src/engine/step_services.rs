@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    actor::{ExecuteActor, tool::ToolRunner},
+    actor::{progress::CheckpointSender, tool::ToolRunner},
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
     plan::{
         error::{Error, ErrorKind, Result},
@@ -14,11 +14,11 @@ use crate::{
 };
 
 pub(super) struct StepServices {
-    pub actor: Arc<dyn ExecuteActor>,
     pub tools: ToolRunner,
     /// Set exactly when the plan has files.
     pub context: Option<Arc<ExecutionContext>>,
     pub secrets: Secrets,
+    pub checkpoints: CheckpointSender,
 }
 
 /// A step whose changeset does not fit on those before it.

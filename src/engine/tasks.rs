@@ -1,4 +1,4 @@
-//! Plans on tasks of their own: starting them, taking up orphans, and shutting down.
+//! Plans on tasks of their own: starting them, and shutting down.
 
 use std::{
     pin::Pin,
@@ -11,18 +11,13 @@ use tokio::task::JoinHandle;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Instrument;
 
-use super::{
-    drive::{Opening, remaining_phases},
-    executor::LeasedPlan,
-    handle::Engine,
-};
+use super::handle::Engine;
 use crate::{
-    lifecycle::{Command, Plan, State},
+    lifecycle::Plan,
     plan::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
     },
-    store::{Filter, Lease, Work},
 };
 
 /// How long a shutdown waits for stopped plans to be put on record.
@@ -32,10 +27,28 @@ const LAST_WRITES: Duration = Duration::from_secs(10);
 #[derive(Debug)]
 pub struct PlanHandle {
     id: PlanId,
-    task: JoinHandle<Result<Plan>>,
+    task: Task<Plan>,
+}
+
+/// Work on a task of its own, which goes on if this is dropped.
+#[derive(Debug)]
+pub(super) struct Task<T>(JoinHandle<Result<T>>);
+
+impl<T> Future for Task<T> {
+    type Output = Result<T>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<T>> {
+        let lost =
+            |cause| Error::caused(ErrorKind::Interrupted, "the plan's task ended early", cause);
+        self.0.poll_unpin(task).map(|ended| ended.map_err(lost)?)
+    }
 }
 
 impl PlanHandle {
+    pub(super) fn new(id: PlanId, task: Task<Plan>) -> Self {
+        Self { id, task }
+    }
+
     /// The plan's id.
     pub fn id(&self) -> PlanId {
         self.id
@@ -46,7 +59,7 @@ impl Future for PlanHandle {
     type Output = Result<Plan>;
 
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<Plan>> {
-        self.task.poll_unpin(task).map(joined)
+        self.task.poll_unpin(task)
     }
 }
 
@@ -55,49 +68,6 @@ impl Engine {
     pub fn start(&self, id: PlanId) -> PlanHandle {
         let engine = self.clone();
         PlanHandle { id, task: self.spawn(async move { engine.run(id).await }) }
-    }
-
-    /// Starts each interrupted plan that this engine can drive, and returns at once.
-    ///
-    /// Unlike [`Self::run`], this renews no retries, and leaves errored and waiting plans alone. A plan
-    /// whose owner has died after five recoveries in a row, with no new result, errors until it is
-    /// run again, so that it cannot take down one worker after another.
-    ///
-    /// An owner on another machine is known to be gone only once its lease has run out. A
-    /// [`Worker`](crate::Worker) keeps watching for those, and for plans that were never started.
-    pub async fn recover(&self) -> Result<Vec<PlanHandle>> {
-        let work = Some(Work::within(self.abilities().await?));
-        let rows = self.list(&Filter { work, ..Filter::default() }).await?;
-        let now = self.0.components.clock.now();
-        let orphans = rows.iter().filter(|row| row.is_interrupted(now));
-        Ok(orphans.map(|row| self.take_up(row.id, None, |_| Ok(()))).collect())
-    }
-
-    /// Carries a plan on to its goal, if it is still left to do. One that a worker has claimed comes with its `lease`.
-    pub(crate) fn take_up(
-        &self,
-        id: PlanId,
-        lease: Option<Lease>,
-        accept: impl FnOnce(&Plan) -> Result<()> + Send + 'static,
-    ) -> PlanHandle {
-        let engine = self.clone();
-        let task = self.spawn(async move {
-            let opening = move |leased: &mut LeasedPlan| {
-                accept(leased.plan())?;
-                leased.may_park = lease.is_some();
-                if leased.plan().state() == State::Processing {
-                    leased.stage(Command::Recover)?;
-                }
-                let plan = leased.plan();
-                Ok(if plan.state() == State::Queued { Some(remaining_phases(plan)) } else { None })
-            };
-            let plan = engine.hold(id, lease, opening).await?;
-            match plan.error_details() {
-                Some(failure) => Err(failure.into()),
-                None => Ok(plan),
-            }
-        });
-        PlanHandle { id, task }
     }
 
     /// Starts no more attempts, gives those in flight `grace` to finish, and stops the rest.
@@ -126,25 +96,20 @@ impl Engine {
         &self,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        joined(self.spawn(work).await)
-    }
-
-    pub(super) async fn drive(&self, id: PlanId, opening: impl Opening) -> Result<Plan> {
-        let engine = self.clone();
-        self.to_the_end(async move { engine.hold(id, None, opening).await }).await
+        self.spawn(work).await
     }
 
     /// A task that a shutdown of this engine, or of any that it is scoped from, waits for.
-    fn spawn<T: Send + 'static>(
+    pub(super) fn spawn<T: Send + 'static>(
         &self,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> JoinHandle<T> {
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Task<T> {
         let busy = self.count_as_busy();
         let work = async move {
             let _busy = busy; // Held until the work ends.
             work.await
         };
-        tokio::spawn(work.in_current_span())
+        Task(tokio::spawn(work.in_current_span()))
     }
 
     /// Keeps a shutdown waiting for as long as the result is held.
@@ -152,10 +117,4 @@ impl Engine {
         let engines = std::iter::successors(Some(self), |engine| engine.0.parent.as_ref());
         Vec::from_iter(engines.map(|engine| engine.0.tasks.token()))
     }
-}
-
-fn joined<T>(ended: Result<Result<T>, tokio::task::JoinError>) -> Result<T> {
-    ended.map_err(|cause| {
-        Error::caused(ErrorKind::Interrupted, "the plan's task ended early", cause)
-    })?
 }

@@ -16,8 +16,11 @@ use std::marker::PhantomData;
 
 use super::Engine;
 use crate::{
-    lifecycle::{Plan, State},
-    plan::{error::Result, id::PlanId},
+    lifecycle::{Phase, Plan, State},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::PlanId,
+    },
 };
 
 /// The phase in which steps are decided.
@@ -36,6 +39,7 @@ pub enum Applied {}
 /// A handle on a plan in the phase `P` and the state `S`.
 ///
 /// It holds no rules. Each call goes to the [`Engine`], which still refuses it if somebody else has moved the plan.
+/// A repeated [`create`](Engine::create) may find the plan further on. A call for a phase that it had left then does nothing.
 pub struct TypedPlan<P, S> {
     engine: Engine,
     plan: Plan,
@@ -69,18 +73,30 @@ impl<P, S> TypedPlan<P, S> {
 impl TypedPlan<Strategize, Queued> {
     /// Decides the steps.
     pub async fn strategize(self) -> Result<TypedPlan<Execute, Queued>> {
+        if self.plan.phase() > Phase::Strategize {
+            return Ok(TypedPlan::new(&self.engine, self.plan));
+        }
         Ok(TypedPlan::new(&self.engine, self.engine.strategize(self.id()).await?))
     }
 }
 
 impl TypedPlan<Execute, Queued> {
-    /// Carries out the steps, and has the gate judge them.
+    /// Carries out the steps, and has the gate judge them. It fails if the plan goes to sleep first.
     pub async fn execute(self) -> Result<AfterExecute> {
-        let plan = self.engine.execute(self.id()).await?;
-        Ok(match plan.state() {
-            State::Complete => AfterExecute::Complete(TypedPlan::new(&self.engine, plan)),
-            _ => AfterExecute::Ready(TypedPlan::new(&self.engine, plan)),
-        })
+        let has_left = self.plan.phase() > Phase::Execute || self.plan.state() == State::Complete;
+        let plan = if has_left { self.plan } else { self.engine.execute(self.plan.id()).await? };
+        match (plan.phase(), plan.state()) {
+            (_, State::Complete) => Ok(AfterExecute::Complete(TypedPlan::new(&self.engine, plan))),
+            (Phase::Apply, state) if state != State::Cancelled => {
+                Ok(AfterExecute::Ready(TypedPlan::new(&self.engine, plan)))
+            }
+            (_, state) => {
+                let message = format!("the plan has not finished Execute: it is {state}");
+                Err(Error::new(ErrorKind::Plan, message).with_hint(
+                    "have a Worker carry a sleeping plan on, and wait for it with `Engine::wait`",
+                ))
+            }
+        }
     }
 }
 

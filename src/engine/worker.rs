@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Engine;
 use crate::{
-    lifecycle::Plan,
+    lifecycle::{Phase, Plan},
     plan::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
@@ -22,7 +22,7 @@ type Accept = dyn Fn(&Plan) -> Result<()> + Send + Sync;
 
 /// Claims the queued and orphaned plans that its engine can drive, and takes each as far as it was asked to go.
 ///
-/// It leaves errored and waiting plans alone, and lets go of one whose next retry is far off.
+/// It leaves errored and waiting plans alone, and lets go of one that sleeps or whose next retry is far off.
 ///
 /// ```
 /// use planloom::{Engine, ExecuteStubActor, MemoryStore, PlanSpec, State, Worker};
@@ -70,7 +70,7 @@ impl Worker {
         Self { poll, ..self }
     }
 
-    /// Has it return once no plan is left, but those that live owners are driving.
+    /// Has it return once no plan is left, but those that live owners drive and those that wait for a signal.
     pub fn drain(self, drain: bool) -> Self {
         Self { drain, ..self }
     }
@@ -104,10 +104,7 @@ impl Worker {
                 Ok(Some(rows)) => {
                     let has_found = !rows.is_empty();
                     for row in rows {
-                        let accept = Arc::clone(&self.accept);
-                        let plan =
-                            engine.take_up(row.id, Some(row.lease()), move |plan| accept(plan));
-                        running.push(plan.map(move |it| (row.id, it)));
+                        running.push(self.take_up(&row));
                         self.driving.insert(row.id, row.scope);
                     }
                     if has_found {
@@ -139,6 +136,20 @@ impl Worker {
         outcome
     }
 
+    /// Drives a plan that it has claimed, on a task of its own.
+    fn take_up(&self, row: &PlanRow) -> impl Future<Output = (PlanId, Result<Plan>)> + use<> {
+        let engine = self.engine.clone();
+        let accept = Arc::clone(&self.accept);
+        let id = row.id;
+        let lease = Some(row.lease());
+        let task = self.engine.spawn(async move {
+            let stopped = engine.carry_on(id, lease, Phase::Apply, move |it| accept(it)).await?;
+            let was_asked_for = stopped.plan.undo_cause().is_none();
+            stopped.into_result(was_asked_for)
+        });
+        task.map(move |ended| (id, ended))
+    }
+
     /// Claims what there is room for. `None` says that it has drained the store.
     async fn look(&mut self, abilities: &[String], is_sweep: bool) -> Result<Option<Vec<PlanRow>>> {
         self.passed_over.retain(|_, until| self.drain || *until > Instant::now());
@@ -156,7 +167,8 @@ impl Worker {
         let mut is_left = false;
         let mut has_freed = false;
         let now = self.engine.components().clock.now();
-        for row in store.list(&Filter { work: Some(all.clone()), ..Filter::default() }).await? {
+        let due = Filter { work: Some(Work { due_by: now, ..all.clone() }), ..Filter::default() };
+        for row in store.list(&due).await? {
             match &row.holder {
                 Some(holder) if holder.owner.is_dead() => {
                     store.release(&row.lease()).await?;
@@ -171,7 +183,11 @@ impl Worker {
         if has_freed {
             return self.claim(all).await.map(Some);
         }
-        let is_drained = self.drain && !is_left && self.driving.is_empty();
+        if !self.drain || is_left || !self.driving.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        let ever_due = store.list(&Filter { work: Some(all), ..Filter::default() }).await?;
+        let is_drained = ever_due.iter().all(|row| row.holder.is_some());
         Ok(if is_drained { None } else { Some(Vec::new()) })
     }
 

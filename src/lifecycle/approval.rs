@@ -21,7 +21,7 @@ impl Plan {
         let Approvals { strategy, granted_strategy, granted_apply, rejection, .. } =
             &self.approvals;
         let whole = |point, subject| Approval { point, step: None, subject };
-        if self.state().is_finished() {
+        if self.state().is_finished() || self.is_undoing() {
             return None;
         }
         if let Some((rejected, _)) = rejection {
@@ -109,14 +109,17 @@ impl Plan {
                 self.approvals.rejection = Some((approval.clone(), why.clone()));
             }
             Event::Corrected(correction, _) => {
-                if matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_)) {
+                if matches!(
+                    correction.edit,
+                    Edit::Correct { .. } | Edit::Revise(_) | Edit::Replace(..)
+                ) {
                     self.approvals.granted_strategy = None;
                 }
                 self.approvals.granted_apply = None;
                 self.approvals.rejection = None;
                 self.approvals.strategy = self.strategy_subject();
             }
-            Event::Decided(_) | Event::Configured { .. } => {
+            Event::Decided(_) | Event::Replanned(_) | Event::Configured { .. } => {
                 self.approvals.strategy = self.strategy_subject();
             }
             _ => {}
@@ -137,14 +140,14 @@ impl Plan {
         Some(Approval { point: ApprovalPoint::Steps, step: Some(step.key.clone()), subject })
     }
 
-    /// A digest of the planned steps, if they need an approval. Steps that planloom adds do not count.
+    /// A digest of the planned steps, if they need an approval. Steps that are added later do not count.
     fn strategy_subject(&self) -> Option<Digest> {
         let is_asked = self.waits_at(ApprovalPoint::Strategy) && self.decision_root_id().is_some();
         if !is_asked && self.proposed_commands().is_empty() {
             return None;
         }
         let strategy = self.tree().strategy();
-        let planned = strategy.decisions.iter().filter(|step| step.role == Role::Planned);
+        let planned = strategy.decisions.iter().filter(|it| it.role == Role::Planned && !it.added);
         let steps = planned.map(|step| (&step.key, step.wording(), &step.after, &step.follows));
         Some(Digest::of(&(steps.collect::<Vec<_>>(), &strategy.groups, &strategy.invariants)))
     }

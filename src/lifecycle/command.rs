@@ -5,11 +5,17 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Phase;
+use super::{
+    origin::NewPlan,
+    request::{ChildReport, Request, Signal},
+    state::Phase,
+};
 use crate::plan::{
     decision::DecisionTree,
-    id::{Digest, StepKey},
-    record::{Correction, Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict},
+    id::{Digest, PlanId, StepKey},
+    record::{
+        Checkpoint, Correction, Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict,
+    },
 };
 
 /// A request to move a plan, which [`decide`](super::decide) grants or refuses.
@@ -47,7 +53,6 @@ pub enum Command {
     /// Queue a plan whose owner has died, unless that keeps happening with no new result.
     Recover,
     /// Change how far the plan goes, and its rules.
-    #[non_exhaustive]
     Configure {
         /// How far it is now asked to go.
         goal: Goal,
@@ -64,6 +69,34 @@ pub enum Command {
     Reject(Option<Digest>, String),
     /// Call the plan off.
     Cancel,
+    /// Keep this signal for the steps that await it, unless its delivery key has been used.
+    Signal(Arc<Signal>),
+    /// Let go of the plan until this time, a signal or a child's report. If a step is stuck meanwhile, the plan shows that.
+    Sleep(Option<Timestamp>),
+    /// Queue a plan that is asleep. No retry is renewed.
+    Wake,
+    /// Resume the plan, if it has been errored since this version.
+    Retry(u64),
+    /// Take note of how a child plan has ended.
+    Report(Arc<ChildReport>),
+    /// Note that all that the plan owed to its parent and its children has been delivered.
+    Delivered,
+    /// Begin to undo the plan, or give an undo that has failed fresh retries.
+    Undo,
+    /// Move the undo of the latest effect that still stands.
+    UndoStep(StepMove),
+}
+
+impl From<Request> for Command {
+    fn from(request: Request) -> Self {
+        match request {
+            Request::Cancel => Self::Cancel,
+            Request::Undo => Self::Undo,
+            Request::Retry(version) => Self::Retry(version),
+            Request::Signal(signal) => Self::Signal(signal),
+            Request::Report(report) => Self::Report(report),
+        }
+    }
 }
 
 /// What happens to one step.
@@ -76,7 +109,6 @@ pub enum StepMove {
     /// The attempt succeeded.
     Finished(Arc<StepResult>),
     /// The attempt failed, or says that it is blocked.
-    #[non_exhaustive]
     Failed {
         /// Why.
         failure: Arc<Failure>,
@@ -94,12 +126,35 @@ pub enum StepMove {
     /// The earlier result no longer stands, for this reason, so the step runs again.
     Outdated(String),
     /// Its changeset clashes with those of earlier steps, so it runs again on top of them.
-    #[non_exhaustive]
     Conflicted {
         /// The steps that it now waits for.
         met: Vec<StepKey>,
         /// The clash, as its next attempt is told of it.
         failure: Arc<Failure>,
+    },
+    /// It is skipped, for this reason: its condition does not hold, or all that it needs was skipped so.
+    Bypassed(String),
+    /// It begins to wait for its timer or its signal.
+    Armed {
+        /// When its timer ends, if it has one.
+        due: Option<Timestamp>,
+        /// When it stops waiting for its signal, if it ever does.
+        deadline: Option<Timestamp>,
+    },
+    /// It takes the signal with this delivery key, which came before any deadline.
+    Received(String),
+    /// Its deadline came before any signal.
+    Expired,
+    /// The attempt has saved this for the next one.
+    Checkpointed(Arc<Checkpoint>),
+    /// The attempt has started a child plan, and the step will end as that does.
+    Delegated {
+        /// The child's id.
+        child: PlanId,
+        /// What the child is created with.
+        plan: Arc<NewPlan>,
+        /// The step's result, but for the child's outputs.
+        result: Arc<StepResult>,
     },
 }
 
@@ -107,7 +162,7 @@ impl StepMove {
     /// What the attempt that this move ends has consumed.
     pub(crate) fn usage(&self) -> Option<Usage> {
         match self {
-            Self::Finished(result) => result.outcome.usage,
+            Self::Finished(result) | Self::Delegated { result, .. } => result.outcome.usage,
             Self::Failed { failure, .. } => failure.usage,
             _ => None,
         }

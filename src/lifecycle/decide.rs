@@ -1,20 +1,23 @@
 //! Every transition of a plan: the events that a command gives, or why it is refused.
 
-use std::sync::Arc;
+use std::{mem::discriminant, sync::Arc};
+
+use jiff::Timestamp;
 
 use super::{
+    children::take_report,
     command::{Command, StepMove},
     event::Event,
     plan::Plan,
     refusal::Refusal,
     state::{Phase, State, StepState},
-    step::{Stage, Work},
+    step::{Stage, StepProgress, Work},
 };
 use crate::plan::{
-    decision::DecisionTree,
+    decision::{Change, DecisionTree, Delta, StrategyDecision},
     error::{Error, ErrorKind},
     id::{Digest, StepKey},
-    record::{Approval, Correction, Edit, Failure, Judgement, Settings},
+    record::{Approval, Correction, Edit, Failure, Judgement, OnFailure, Settings},
     retry::Retry,
 };
 
@@ -27,9 +30,15 @@ type Decision = Result<Vec<Event>, Refusal>;
 /// A harmless repeat, such as cancelling a cancelled plan, gives no events.
 pub fn decide(plan: &Plan, command: Command) -> Decision {
     let mut events = match (plan.state(), command) {
-        (State::Cancelled, Command::Cancel) => Vec::new(),
+        (_, Command::Delivered) if plan.outbox().is_empty() => Vec::new(),
+        (_, Command::Delivered) => vec![Event::Delivered],
+        (_, Command::Signal(signal)) if plan.has_signal(&signal.delivery_key) => Vec::new(),
+        (State::Cancelled, Command::Cancel) | (State::Undone, Command::Undo) => Vec::new(),
         (State::Applied | State::Complete, Command::Resume) => Vec::new(),
-        (state @ (State::Applied | State::Cancelled), _) => return Err(Refusal::Finished(state)),
+        (State::Cancelled | State::Complete, Command::Undo) => begin_undo(plan),
+        (state @ (State::Applied | State::Cancelled | State::Undone), _) => {
+            return Err(Refusal::Finished(state));
+        }
         (_, command) => in_any_phase(plan, command)?,
     };
     for event in &mut events {
@@ -46,15 +55,27 @@ fn in_any_phase(plan: &Plan, command: Command) -> Decision {
         Command::Start(phase) => {
             only_if(state == State::Queued, Refusal::NotQueued(state), Event::Started(phase))
         }
-        Command::Cancel | Command::Configure { .. } | Command::Correct(..)
+        Command::Cancel | Command::Undo | Command::Configure { .. } | Command::Correct(..)
             if plan.is_applying() =>
         {
             Err(Refusal::Applying)
         }
-        Command::Correct(correction, tree) => Ok(vec![Event::Corrected(correction, tree)]),
+        Command::Correct(..) | Command::Signal(_) if plan.is_undoing() => Err(Refusal::Undoing),
+        Command::Correct(correction, tree) => {
+            Ok(vec![Event::Corrected(correction, Change::Delta(delta_to(plan, &tree)?))])
+        }
         // A complete plan can only be corrected.
         _ if state == State::Complete => Err(Refusal::Finished(state)),
         Command::Cancel => Ok(vec![Event::Cancelled]),
+        Command::Signal(signal) => Ok(vec![Event::Signalled(signal)]),
+        Command::Report(report) => Ok(take_report(plan, &report)),
+        Command::Wake => only_if(plan.is_asleep(), Refusal::NotAsleep, Event::Woke),
+        Command::Undo if !plan.is_undoing() => Ok(begin_undo(plan)),
+        Command::Undo if plan.error_details().is_some() => Ok(vec![Event::Resumed]),
+        Command::Retry(version) if state == State::Errored && plan.stopped_at <= version => {
+            Ok(vec![Event::Resumed])
+        }
+        Command::Undo | Command::Retry(_) => Ok(Vec::new()),
         Command::Approve(None) if plan.approvals.is_fresh => Ok(Vec::new()),
         Command::Approve(shown) => Ok(vec![Event::Approved(awaited(plan, shown)?)]),
         Command::Reject(shown, why) => reject(plan, awaited(plan, shown)?, why),
@@ -73,7 +94,9 @@ fn in_any_phase(plan: &Plan, command: Command) -> Decision {
 /// What only the plan's owner does, once it has started a phase.
 fn while_processing(plan: &Plan, command: Command) -> Decision {
     let phase = plan.phase();
-    let is_idle = plan.schedule.running == 0;
+    let is_undo_running =
+        plan.effects.current().is_some_and(|it| it.undo.state == StepState::Running);
+    let is_idle = plan.schedule.running == 0 && !is_undo_running;
     match command {
         Command::Halt(failure) => Ok(vec![Event::Halted(phase, failure)]),
         Command::Suspend => Ok(vec![Event::Suspended]),
@@ -82,17 +105,58 @@ fn while_processing(plan: &Plan, command: Command) -> Decision {
             Ok(vec![Event::Recovered])
         }
         Command::Recover => Ok(vec![Event::Halted(phase, keeps_crashing())]),
-        Command::Decide(tree) if phase != Phase::Apply => {
-            only_if(is_idle, Refusal::Unfinished, Event::Decided(tree))
-        }
         Command::Defer(until) if phase != Phase::Apply => {
             only_if(is_idle, Refusal::Unfinished, Event::Deferred(until))
+        }
+        Command::Sleep(_) if phase == Phase::Execute && !is_idle => Err(Refusal::Unfinished),
+        Command::Sleep(until) if phase == Phase::Execute => {
+            let halted = plan.stuck_failure().map(|failure| Event::Halted(phase, failure));
+            Ok(halted.into_iter().chain([Event::Slept(until)]).collect())
+        }
+        command if plan.is_undoing() => while_undoing(plan, command),
+        Command::UndoStep(_) => Err(Refusal::UndoOutOfTurn),
+        Command::Decide(tree) if phase != Phase::Apply && plan.decision_root_id().is_none() => {
+            Ok(vec![Event::Decided(tree)])
+        }
+        Command::Decide(tree) if phase != Phase::Apply => {
+            only_if(is_idle, Refusal::Unfinished, Event::Replanned(delta_to(plan, &tree)?))
         }
         command if phase == Phase::Strategize => in_strategize(plan, &command),
         command if goes_forward(&command) && plan.approval().is_some() => Err(Refusal::Unapproved),
         command if phase == Phase::Execute => in_execute(plan, command),
         command => in_apply(plan, command),
     }
+}
+
+fn delta_to(plan: &Plan, tree: &DecisionTree) -> Result<Arc<Delta>, Refusal> {
+    if tree.decisions().is_empty() {
+        return Err(Refusal::NoDecisions);
+    }
+    Ok(Arc::new(Delta::between(plan.tree(), tree)))
+}
+
+fn begin_undo(plan: &Plan) -> Vec<Event> {
+    let is_automatic = plan.settings().on_failure == OnFailure::Undo && plan.schedule.failed > 0;
+    let began = Event::UndoBegan(if is_automatic { plan.stuck_failure() } else { None });
+    if plan.effects().is_empty() { vec![began, Event::Undone] } else { vec![began] }
+}
+
+fn while_undoing(plan: &Plan, command: Command) -> Decision {
+    let (effect, mut step_move) = match (plan.effects.current(), command) {
+        (None, Command::Complete) => return Ok(vec![Event::Undone]),
+        (Some(effect), Command::UndoStep(step_move)) => (effect, step_move),
+        _ => return Err(Refusal::Undoing),
+    };
+    limit_retries(plan, &effect.step, &effect.undo, &mut step_move);
+    let needed = match step_move {
+        StepMove::Started => StepState::Pending,
+        StepMove::Finished(_) | StepMove::Failed { .. } | StepMove::Checkpointed(_) => {
+            StepState::Running
+        }
+        _ => return Err(Refusal::UndoOutOfTurn),
+    };
+    let event = Event::Undo(effect.step.key.clone(), step_move);
+    only_if(effect.undo.state == needed, Refusal::UndoOutOfTurn, event)
 }
 
 fn in_strategize(plan: &Plan, command: &Command) -> Decision {
@@ -146,12 +210,9 @@ fn goes_forward(command: &Command) -> bool {
     )
 }
 
-/// A plan that was interrupted is queued, yet may have failed or blocked steps.
+/// A plan that was interrupted or woken is queued, yet may have failed or blocked steps.
 fn has_retries_to_renew(plan: &Plan) -> bool {
-    plan.was_suspended()
-        && plan
-            .steps()
-            .any(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked))
+    (plan.was_suspended() || plan.woken) && plan.has_stuck_steps()
 }
 
 fn only_if(allowed: bool, refusal: Refusal, event: Event) -> Decision {
@@ -203,7 +264,7 @@ fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
     }
     let tree = DecisionTree::new(plan.with_repair_of_tests(&why));
     let tree = tree.map_err(|_| Refusal::NoRoomForRepair)?;
-    Ok(vec![Event::Rejected(approval, why), Event::Decided(Arc::new(tree))])
+    Ok(vec![Event::Rejected(approval, why), Event::Replanned(delta_to(plan, &tree)?)])
 }
 
 fn check_new_settings(plan: &Plan, new: &Settings) -> Result<(), Refusal> {
@@ -238,26 +299,21 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         Stage::Running(work) | Stage::Stale(work) => Some(work),
         _ => None,
     };
-    let allowed = match &mut step_move {
-        StepMove::Started => may_start && step.stage == Stage::Pending(Work::Attempt),
+    limit_retries(plan, plan.step_at(node).0, step, &mut step_move);
+    let needed = || schedule.preparation(node, Timestamp::MAX);
+    let needs_attempt = matches!(step.stage, Stage::Pending(Work::Attempt) | Stage::Waiting);
+    let allowed = match &step_move {
+        StepMove::Started => may_start && needs_attempt,
         StepMove::Reviewing => may_start && step.stage == Stage::Pending(Work::Review),
-        StepMove::Withdrawn => running.is_some(),
-        StepMove::Finished(_) => running == Some(Work::Attempt),
+        StepMove::Withdrawn | StepMove::Failed { .. } => running.is_some(),
+        StepMove::Finished(_) | StepMove::Checkpointed(_) => running == Some(Work::Attempt),
+        StepMove::Delegated { .. } => step.stage == Stage::Running(Work::Attempt),
         StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => {
             running == Some(Work::Review)
         }
-        StepMove::Failed { failure, retry_at } => {
-            if let Retry::Postponed(wait) = failure.retry
-                && step.postponed.saturating_add(wait) > plan.settings().max_wait
-            {
-                Arc::make_mut(failure).block_for_waiting_too_long();
-            }
-            // The plan's own policy is the ceiling, whatever a host's recovery asks for.
-            let has_retry = plan.retry_policy(&key).allows(step.failures + 1, failure.retry);
-            if !has_retry || failure.kind == ErrorKind::Blocked {
-                *retry_at = None;
-            }
-            running.is_some()
+        StepMove::Received(_) | StepMove::Expired => needed().as_ref() == Some(&step_move),
+        StepMove::Bypassed(_) | StepMove::Armed { .. } => {
+            needed().is_some_and(|needed| discriminant(&needed) == discriminant(&step_move))
         }
         StepMove::Conflicted { met, .. } => {
             let is_earlier = |key: &StepKey| {
@@ -268,5 +324,27 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
             step.stage == Stage::Done && !met.is_empty() && met.iter().all(is_earlier)
         }
     };
+    if allowed && let StepMove::Finished(result) | StepMove::Replayed(result) = &step_move {
+        schedule.check_result(node, result).map_err(|why| Refusal::CannotAdd(why.to_string()))?;
+    }
     only_if(allowed, Refusal::StepOutOfTurn(key.clone()), Event::Step(key, step_move))
+}
+
+/// The plan's own policy is the ceiling, whatever a host's recovery asks for.
+fn limit_retries(
+    plan: &Plan,
+    step: &StrategyDecision,
+    progress: &StepProgress,
+    step_move: &mut StepMove,
+) {
+    let StepMove::Failed { failure, retry_at } = step_move else { return };
+    if let Retry::Postponed(wait) = failure.retry
+        && progress.postponed.saturating_add(wait) > plan.settings().max_wait
+    {
+        Arc::make_mut(failure).block_for_waiting_too_long();
+    }
+    let has_retry = plan.retry_policy(step).allows(progress.failures + 1, failure.retry);
+    if !has_retry || failure.kind == ErrorKind::Blocked {
+        *retry_at = None;
+    }
 }

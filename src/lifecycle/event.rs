@@ -5,89 +5,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{command::StepMove, refusal::Refusal, state::Phase};
+use super::{command::StepMove, origin::NewPlan, refusal::Refusal, request::Signal, state::Phase};
 use crate::plan::{
-    decision::{DecisionTree, Strategy},
+    decision::{Change, DecisionTree, Delta},
     error::Error,
-    id::{Digest, StepKey},
+    id::{Digest, PlanId, StepKey},
     json::check_depth,
-    record::{
-        Approval, Correction, Failure, Goal, Head, PlanSpec, Revision, Settings, Usage, Verdict,
-    },
+    record::{Approval, Correction, Failure, Goal, Head, Revision, Settings, Usage, Verdict},
 };
-
-/// All that is fixed when a plan is created.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct NewPlan {
-    /// What was asked for.
-    pub spec: Arc<PlanSpec>,
-    /// The files that it starts from, if it has any.
-    pub base: Option<Revision>,
-    /// Whether it needs a passing verdict.
-    pub gated: bool,
-    /// Whether it goes on to Apply. If not, it is complete after Execute.
-    pub applies: bool,
-    /// Names the [place](crate::ChangesetStore::home) where its files are kept, if it has any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub home: Option<String>,
-}
-
-impl NewPlan {
-    /// What an engine must have to drive it.
-    pub(crate) fn needs(&self) -> Vec<String> {
-        let spec = &self.spec;
-        let needs = Needs {
-            actors: vec![&spec.actor],
-            strategists: Vec::from_iter(&spec.strategist),
-            home: self.home.as_deref(),
-            gate: self.gated,
-            applier: self.applies,
-        };
-        needs.words()
-    }
-
-    /// Refuses what no plan may be created with, whoever creates it.
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        let spec = &self.spec;
-        spec.settings.validate()?;
-        spec.check_names()?;
-        check_depth("project_links", &spec.project_links)?;
-        check_depth("metadata", &spec.metadata)?;
-        spec.steps.iter().try_for_each(Strategy::check_inputs)
-    }
-}
-
-/// The components that a plan needs, or that an engine has. A store matches the two as lists of words.
-pub(crate) struct Needs<'a> {
-    pub actors: Vec<&'a String>,
-    pub strategists: Vec<&'a String>,
-    pub home: Option<&'a str>,
-    pub gate: bool,
-    pub applier: bool,
-}
-
-impl Needs<'_> {
-    pub(crate) fn words(&self) -> Vec<String> {
-        let mut words: Vec<_> = self.actors.iter().map(|name| format!("actor:{name}")).collect();
-        words.extend(self.strategists.iter().map(|name| format!("strategist:{name}")));
-        words.extend(self.home.map(|home| format!("files:{home}")));
-        if self.gate {
-            words.push("gate".to_owned());
-        }
-        if self.applier {
-            words.push("applier".to_owned());
-        }
-        words
-    }
-}
-
-impl From<PlanSpec> for NewPlan {
-    /// A plan with no files, no gate and nothing to apply.
-    fn from(spec: PlanSpec) -> Self {
-        Self { spec: Arc::new(spec), base: None, gated: false, applies: false, home: None }
-    }
-}
 
 /// Something that happened to a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -100,6 +25,8 @@ pub enum Event {
     Started(Phase),
     /// The plan's steps were decided.
     Decided(Arc<DecisionTree>),
+    /// They were changed in this way, as when a repair is added.
+    Replanned(Arc<Delta>),
     /// The strategist, or an attempt that was stopped, consumed this.
     Spent(Usage),
     /// Nothing can be done until this time. In Execute, the plan is queued meanwhile.
@@ -136,14 +63,30 @@ pub enum Event {
         /// Whether it needs a passing verdict.
         gated: bool,
     },
-    /// A person made this correction, which gave these decisions.
-    Corrected(Arc<Correction>, Arc<DecisionTree>),
+    /// A person made this correction, which changed the decisions in this way.
+    Corrected(Arc<Correction>, Change),
     /// A person approved this.
     Approved(Approval),
     /// A person turned down the strategy, the changed tests or Apply, for this reason.
     Rejected(Approval, String),
     /// The plan was called off.
     Cancelled,
+    /// This signal came.
+    Signalled(Arc<Signal>),
+    /// The plan was let go of until this time, a signal or a child's report.
+    Slept(Option<Timestamp>),
+    /// The plan was queued, since its time had come.
+    Woke,
+    /// This child plan, at this version, said how it had ended. The step's move follows.
+    Reported(PlanId, u64),
+    /// All that the plan owed to its parent and its children was delivered.
+    Delivered,
+    /// The plan began to be undone: because of this failure, or else on request.
+    UndoBegan(Option<Arc<Failure>>),
+    /// The undo of this step moved.
+    Undo(StepKey, StepMove),
+    /// Every effect has been reversed.
+    Undone,
 }
 
 impl Event {
@@ -152,22 +95,12 @@ impl Event {
         let invalid = |error: Error| Refusal::Invalid(error.to_string());
         match self {
             Self::Configured { settings, .. } => settings.validate().map_err(invalid)?,
-            Self::Decided(tree) | Self::Corrected(_, tree) if tree.decisions().is_empty() => {
-                return Err(Refusal::NoDecisions);
+            Self::Decided(tree) if tree.decisions().is_empty() => return Err(Refusal::NoDecisions),
+            Self::Signalled(signal) => check_depth("the signal", &signal.value).map_err(invalid)?,
+            Self::Step(_, step_move) | Self::Undo(_, step_move) => {
+                make_readable(step_move).map_err(invalid)?;
             }
-            Self::Step(_, StepMove::Finished(result) | StepMove::Replayed(result)) => {
-                check_depth("a step's output", &result.outcome.output).map_err(invalid)?;
-                if result.outcome.usage.is_some_and(has_no_number) {
-                    drop_cost(&mut Arc::make_mut(result).outcome.usage);
-                }
-            }
-            Self::Step(
-                _,
-                StepMove::Failed { failure, .. } | StepMove::Conflicted { failure, .. },
-            )
-            | Self::Halted(_, failure)
-                if failure.usage.is_some_and(has_no_number) =>
-            {
+            Self::Halted(_, failure) if failure.usage.is_some_and(has_no_number) => {
                 drop_cost(&mut Arc::make_mut(failure).usage);
             }
             Self::Spent(usage) if has_no_number(*usage) => usage.cost_usd = None,
@@ -179,7 +112,7 @@ impl Event {
     /// The step that it is about, if it is about one.
     pub fn step(&self) -> Option<&StepKey> {
         match self {
-            Self::Step(key, _) => Some(key),
+            Self::Step(key, _) | Self::Undo(key, _) => Some(key),
             Self::Corrected(correction, _) => correction.edit.step(),
             Self::Approved(approval) => approval.step.as_ref(),
             _ => None,
@@ -201,7 +134,7 @@ impl Event {
             Self::Halted(phase, _) => {
                 by_phase(phase, ["strategize_failed", "execute_failed", "apply_failed"])
             }
-            Self::Decided(_) => "strategize_decisions",
+            Self::Decided(_) | Self::Replanned(_) => "strategize_decisions",
             Self::Step(_, StepMove::Started) => "step_started",
             Self::Step(_, StepMove::Finished(_)) => "execute_step",
             Self::Step(_, StepMove::Failed { .. }) => "step_failed",
@@ -211,6 +144,24 @@ impl Event {
             Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
             Self::Step(_, StepMove::Outdated(_)) => "step_outdated",
             Self::Step(_, StepMove::Conflicted { .. }) => "step_conflicted",
+            Self::Step(_, StepMove::Bypassed(_)) => "step_skipped",
+            Self::Step(_, StepMove::Armed { .. }) => "step_waiting",
+            Self::Step(_, StepMove::Received(_)) => "step_signalled",
+            Self::Step(_, StepMove::Expired) => "step_deadline_passed",
+            Self::Step(_, StepMove::Delegated { .. }) => "child_started",
+            Self::Step(_, StepMove::Checkpointed(_)) | Self::Undo(_, StepMove::Checkpointed(_)) => {
+                "checkpointed"
+            }
+            Self::Signalled(_) => "signalled",
+            Self::Slept(_) => "slept",
+            Self::Woke => "woke",
+            Self::Reported(..) => "child_reported",
+            Self::Delivered => "delivered",
+            Self::UndoBegan(_) => "undo_began",
+            Self::Undo(_, StepMove::Finished(_)) => "step_undone",
+            Self::Undo(_, StepMove::Failed { .. }) => "undo_failed",
+            Self::Undo(..) => "undo_started",
+            Self::Undone => "undone",
             Self::Spent(_) => "spent",
             Self::Deferred(_) => "deferred",
             Self::Preflighted(_) => "preflighted",
@@ -230,6 +181,33 @@ impl Event {
     }
 }
 
+fn make_readable(step_move: &mut StepMove) -> Result<(), Error> {
+    if let StepMove::Delegated { plan, .. } = step_move {
+        plan.validate()?;
+    }
+    match step_move {
+        StepMove::Finished(result)
+        | StepMove::Replayed(result)
+        | StepMove::Delegated { result, .. } => {
+            check_depth("a step's output", &result.outcome.output)?;
+            for step in &result.outcome.added {
+                step.validate()?;
+            }
+            if result.outcome.usage.is_some_and(has_no_number) {
+                drop_cost(&mut Arc::make_mut(result).outcome.usage);
+            }
+        }
+        StepMove::Failed { failure, .. } | StepMove::Conflicted { failure, .. }
+            if failure.usage.is_some_and(has_no_number) =>
+        {
+            drop_cost(&mut Arc::make_mut(failure).usage);
+        }
+        StepMove::Checkpointed(checkpoint) => check_depth("a checkpoint", &checkpoint.value)?,
+        _ => {}
+    }
+    Ok(())
+}
+
 /// JSON has no way to write a cost that is infinite or not a number.
 fn has_no_number(usage: Usage) -> bool {
     usage.cost_usd.is_some_and(|cost| !cost.is_finite())
@@ -242,7 +220,7 @@ fn drop_cost(usage: &mut Option<Usage>) {
 }
 
 /// An event that is on record.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recorded {
     /// Its place in the plan's log, from 1.

@@ -11,10 +11,10 @@ use super::{
     state::StepState,
 };
 use crate::plan::{
-    decision::StrategyDecision,
+    decision::{Delta, StrategyDecision},
     error::Result,
     id::{Digest, StepKey, TreeId},
-    record::{Changeset, Outcome, StepResult},
+    record::{Changeset, StepResult},
 };
 
 /// What a correction does to each step. The step that ticks the plan file is left out.
@@ -66,6 +66,10 @@ impl Impact {
         let mut plan = corrected.clone();
         let mut events = Vec::new();
         while let Some(step) = first_ready(&plan) {
+            if let Some(bypassed) = likely_bypass(&plan, &step) {
+                plan.apply(&Event::Step(step.key, bypassed));
+                continue;
+            }
             let old_inputs = old_keys.get(step.lineage()).map(|key| Inputs::of(original, key));
             for step_move in likely_moves(&plan, &step, old_inputs.as_ref()) {
                 let is_outdated = matches!(step_move, StepMove::Outdated(_));
@@ -75,7 +79,7 @@ impl Impact {
                 plan.apply(&event);
                 events.push(event);
                 if let Some(tree) = without_repairs {
-                    plan.apply(&Event::Decided(Arc::new(tree?)));
+                    plan.apply(&Event::Replanned(Arc::new(Delta::between(plan.tree(), &tree?))));
                 }
             }
         }
@@ -85,6 +89,19 @@ impl Impact {
 
 fn first_ready(plan: &Plan) -> Option<StrategyDecision> {
     plan.ready_steps().next().cloned()
+}
+
+/// The move that skips a step, if its condition fails on the outputs that are on record.
+///
+/// A condition on a step that has yet to give an output is taken to hold.
+fn likely_bypass(plan: &Plan, step: &StrategyDecision) -> Option<StepMove> {
+    let is_unknown = |key: &StepKey| plan.output(key.as_str()).is_some_and(|it| it.is_null());
+    if step.when.iter().any(|condition| is_unknown(&condition.step)) {
+        return None;
+    }
+    let node = plan.schedule.step_node(step.key.as_str())?;
+    let needed = plan.schedule.preparation(node, jiff::Timestamp::MIN);
+    needed.filter(|step_move| matches!(step_move, StepMove::Bypassed(_)))
 }
 
 /// What the executor would do with a ready step, which had `old_inputs` before the correction.
@@ -112,8 +129,9 @@ fn likely_moves(
         _ => None,
     };
     let Some(earlier) = earlier else {
+        let last_result = plan.step(step.key.as_str()).and_then(|step| step.result.as_ref());
         let result = StepResult {
-            outcome: Outcome::default(),
+            outcome: last_result.map(|result| result.outcome.clone()).unwrap_or_default(),
             changeset,
             fingerprint,
             identity: Digest::from(made_up("result")),

@@ -1,14 +1,14 @@
 //! What a ready step is given, worked out from the results on record.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
 use petgraph::Direction::Incoming;
 use serde_json::Value;
 
-use super::Plan;
+use super::{plan::Plan, schedule::Schedule};
 use crate::plan::{
     decision::{DecisionTree, Edge, Node, Role, StrategyDecision},
     id::{Digest, StepKey, TreeId},
@@ -21,6 +21,8 @@ pub(crate) struct Inputs {
     edges: Vec<(Node, Edge)>,
     /// The outputs of its direct dependencies.
     pub(crate) outputs: Arc<BTreeMap<StepKey, Value>>,
+    /// Those of them that a step has added, by their adder, in order.
+    pub(crate) added: Arc<HashMap<StepKey, Vec<StepKey>>>,
     /// A digest of the results that it is declared to need.
     needs: Digest,
     /// Its files, if the plan has any, are this tree with `replays` on top.
@@ -30,35 +32,22 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub(crate) fn of(plan: &Plan, key: &StepKey) -> Self {
-        let tree = plan.tree();
         let schedule = &plan.schedule;
-        let edges = incoming(tree, key);
-        let results = |nodes: Vec<Node>| {
-            nodes.into_iter().filter_map(|node| tree.step(node).zip(schedule.result(node)))
-        };
-        let direct = tree
-            .expand(edges.iter().map(|(node, _)| *node), |node| schedule.result(node).is_none());
-        // Where changesets carry the work, merely coming later in the file is no reason to run again.
-        let needed = if plan.first_base().is_some() && !plan.settings().read_only {
-            let declared = edges.iter().filter(|(_, edge)| *edge == Edge::Declared);
-            tree.expand(declared.map(|(node, _)| *node), |node| tree.step(node).is_none())
-        } else {
-            direct.clone()
-        };
-        let (start, replays) = files_from_ancestors(plan, &edges);
-        Self {
-            outputs: Arc::new(
-                results(direct)
-                    .map(|(step, result)| (step.key.clone(), result.outcome.output.clone()))
-                    .collect(),
-            ),
-            needs: Digest::of(
-                &results(needed).map(|(_, result)| &result.identity).collect::<BTreeSet<_>>(),
-            ),
-            edges,
-            start,
-            replays,
+        let edges = incoming(plan.tree(), key);
+        let mut outputs = BTreeMap::new();
+        let mut added = HashMap::<_, Vec<_>>::new();
+        for node in direct(schedule, &edges) {
+            let Some((step, result)) = plan.tree().step(node).zip(schedule.result(node)) else {
+                continue;
+            };
+            outputs.insert(step.key.clone(), result.outcome.output.clone());
+            if let Some(adder) = step.added_by() {
+                added.entry(adder.clone()).or_default().push(step.key.clone());
+            }
         }
+        let (start, replays) = files_from_ancestors(plan, &edges);
+        let needs = needs(plan, &edges);
+        Self { outputs: Arc::new(outputs), added: Arc::new(added), needs, edges, start, replays }
     }
 
     /// Whether these are also the inputs of `key`, given that no result has been taken back.
@@ -73,12 +62,7 @@ impl Inputs {
         step: &StrategyDecision,
         input: Option<&TreeId>,
     ) -> Digest {
-        let context: Vec<_> = tree.enclosing(step).map(|group| &group.text).collect();
-        let text = (step.wording(), context, &tree.strategy().invariants);
-        // An agent's change can be replayed on other files. What a command would do there cannot be known.
-        let reads_input = !step.shell.is_empty() || step.role != Role::Planned;
-        let input = if reads_input && step.by_hand.is_none() { input } else { None };
-        Digest::of(&(text, step.version, &step.guidance, &self.needs, input))
+        fingerprint(tree, step, &self.needs, input)
     }
 
     /// Whether both add up to the same files.
@@ -86,6 +70,51 @@ impl Inputs {
         let changes = |inputs: &Self| Vec::from_iter(inputs.replays.iter().map(|it| it.1.clone()));
         self.start == other.start && changes(self) == changes(other)
     }
+}
+
+fn fingerprint(
+    tree: &DecisionTree,
+    step: &StrategyDecision,
+    needs: &Digest,
+    input: Option<&TreeId>,
+) -> Digest {
+    let context: Vec<_> = tree.enclosing(step).map(|group| &group.text).collect();
+    let text = (step.wording(), context, &tree.strategy().invariants);
+    // An agent's change can be replayed on other files. What a command would do there cannot be known.
+    let reads_input = !step.shell.is_empty() || step.role != Role::Planned;
+    let input = if reads_input && step.by_hand.is_none() { input } else { None };
+    let digest = Digest::of(&(text, step.version, &step.guidance, needs, input));
+    // Stored results hold the first form, so a step that sets neither field must keep it.
+    if step.actor.is_none() && step.awaits.is_none() {
+        return digest;
+    }
+    Digest::of(&(digest, &step.actor, &step.awaits))
+}
+
+/// The fingerprint of a ready step, for any step that does not read its input files.
+pub(super) fn fingerprint_without_files(plan: &Plan, node: Node) -> Digest {
+    let step = &plan.tree().decisions()[node];
+    fingerprint(plan.tree(), step, &needs(plan, &incoming(plan.tree(), &step.key)), None)
+}
+
+/// The nearest steps with results behind `edges`. A step's adder is among them only if the step names it.
+fn direct(schedule: &Schedule, edges: &[(Node, Edge)]) -> Vec<Node> {
+    let named = edges.iter().filter(|(_, edge)| *edge != Edge::Adder).map(|(node, _)| *node);
+    schedule.tree.expand(named, |node| schedule.result(node).is_none())
+}
+
+/// A digest of the results that a step with these `edges` is declared to need.
+fn needs(plan: &Plan, edges: &[(Node, Edge)]) -> Digest {
+    let tree = plan.tree();
+    // Where changesets carry the work, merely coming later in the file is no reason to run again.
+    let needed = if plan.first_base().is_some() && !plan.settings().read_only {
+        let declared = edges.iter().filter(|(_, edge)| *edge == Edge::Declared);
+        tree.expand(declared.map(|(node, _)| *node), |node| tree.step(node).is_none())
+    } else {
+        direct(&plan.schedule, edges)
+    };
+    let results = needed.into_iter().filter_map(|node| plan.schedule.result(node));
+    Digest::of(&results.map(|result| &result.identity).collect::<BTreeSet<_>>())
 }
 
 fn incoming(tree: &DecisionTree, key: &StepKey) -> Vec<(Node, Edge)> {

@@ -1,38 +1,50 @@
-//! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, `next` says what to do.
+//! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, [`next`] says what to do.
 
 mod approval;
 mod approvals;
+mod children;
 mod command;
 mod correction;
 mod decide;
+mod effects;
 mod event;
 mod impact;
 mod inputs;
 mod next;
+mod origin;
+mod outbox;
 mod plan;
+mod queue;
 mod refusal;
 mod repair;
 mod repair_brief;
+mod request;
 mod review;
 mod schedule;
+mod signals;
 mod state;
 mod step;
+mod stuck;
 #[cfg(test)]
 mod tests;
 
 pub use self::{
     command::{Command, StepMove},
     decide::decide,
-    event::{Event, NewPlan, Recorded},
+    effects::Effect,
+    event::{Event, Recorded},
     impact::Impact,
+    next::{Next, next},
+    origin::{NewPlan, Parent},
     plan::Plan,
     refusal::Refusal,
+    request::{ChildEnding, ChildReport, Request, Signal},
     state::{Phase, State, StepState},
-    step::StepProgress,
+    step::{Child, StepProgress, Wait},
 };
 pub(crate) use self::{
-    event::Needs,
     inputs::Inputs,
-    next::{Next, next},
+    origin::{Needs, actors_of},
+    outbox::Message,
     review::Review,
 };

@@ -4,23 +4,32 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Plan, Refusal, StepState, decide::fit_to_land};
+use super::{Plan, Refusal, StepMove, StepState, decide::fit_to_land};
 use crate::plan::{
     decision::Strategy,
     error::{Error, ErrorKind},
     id::StepKey,
-    record::{Failure, Verdict},
+    record::{Failure, OnFailure, Verdict},
 };
 
 /// The next thing to do for a plan that is executing.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Next {
+#[non_exhaustive]
+pub enum Next {
+    /// Make this move, which takes no actor: skip the step, begin its wait, or end that.
+    Move(StepKey, StepMove),
     /// Start an attempt of this step.
     Attempt(StepKey),
     /// See whether this step's earlier result still stands.
     Review(StepKey),
-    /// Wait for a running step to end, or until this time, when a retry is due.
+    /// Wait for a running step to end, or until this time, when a timer, a deadline or a retry is due.
     Wait(Option<Timestamp>),
+    /// Nothing is running. Wait for a signal or a child plan, or until this time.
+    Sleep(Option<Timestamp>),
+    /// Stop the running steps and begin to undo the plan, since a step has failed for good.
+    BeginUndo,
+    /// Start to reverse the latest effect that still stands, which is this step's.
+    Undo(StepKey),
     /// Put the results together.
     Assemble,
     /// Have the gate judge the head.
@@ -34,8 +43,14 @@ pub(crate) enum Next {
 }
 
 /// Says what an executing plan needs at the time `now`.
-pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
+pub fn next(plan: &Plan, now: Timestamp) -> Next {
     let schedule = &plan.schedule;
+    if plan.is_undoing() {
+        return next_in_undo(plan, now);
+    }
+    if schedule.failed > 0 && plan.settings().on_failure == OnFailure::Undo {
+        return Next::BeginUndo;
+    }
     if let Some(request) = plan.approval_request() {
         return if schedule.running > 0 { Next::Wait(None) } else { halt(&request) };
     }
@@ -57,20 +72,37 @@ pub(crate) fn next(plan: &Plan, now: Timestamp) -> Next {
             }
         };
     }
-    if schedule.running >= plan.settings().jobs {
-        return Next::Wait(None);
+    let queue = &schedule.queue;
+    if let Some(node) = queue.first_to_prepare(now)
+        && let Some(step_move) = schedule.preparation(node, now)
+    {
+        return Next::Move(plan.step_at(node).0.key.clone(), step_move);
     }
-    match schedule.first_ready(now) {
-        Some((key, step)) if step.stage.is_for_review() => Next::Review(key.clone()),
-        Some((key, _)) => match over_budget(plan, key) {
-            None => Next::Attempt(key.clone()),
+    if schedule.running >= plan.settings().jobs {
+        return Next::Wait(queue.first_deadline());
+    }
+    let due = queue.first_due();
+    match queue.first_to_run(now).map(|node| plan.step_at(node)) {
+        Some((step, progress)) if progress.stage.is_for_review() => Next::Review(step.key.clone()),
+        Some((step, _)) => match over_budget(plan, &step.key) {
+            None => Next::Attempt(step.key.clone()),
             Some(_) if schedule.running > 0 => Next::Wait(None),
             Some(error) => halt(&error),
         },
-        None if schedule.running > 0 || schedule.first_due().is_some() => {
-            Next::Wait(schedule.first_due())
-        }
+        None if schedule.running > 0 => Next::Wait(due),
+        None if due.is_some() || schedule.waiting > 0 => Next::Sleep(due),
         None => halt_at_stuck_step(plan),
+    }
+}
+
+fn next_in_undo(plan: &Plan, now: Timestamp) -> Next {
+    let Some(effect) = plan.effects.current() else { return Next::Complete };
+    match (effect.undo.state, effect.undo.retry_at) {
+        (StepState::Pending, Some(due)) if due > now => Next::Sleep(Some(due)),
+        (StepState::Pending, _) => Next::Undo(effect.step.key.clone()),
+        (StepState::Running, _) => Next::Wait(None),
+        (StepState::Waiting, _) => Next::Sleep(None),
+        _ => halt_at_stuck_step(plan),
     }
 }
 
@@ -90,20 +122,7 @@ fn halt(error: &Error) -> Next {
     Next::Halt(Arc::new(error.into()))
 }
 
-/// Nothing can run, so some step has failed or is blocked. A failure outweighs a block.
+/// Nothing can run, so some step has failed or is blocked.
 fn halt_at_stuck_step(plan: &Plan) -> Next {
-    let first = |state| plan.steps().find(|(_, step)| step.state == state);
-    let culprit = first(StepState::Failed).or_else(|| first(StepState::Blocked));
-    let Some((decision, step, failure)) =
-        culprit.and_then(|(decision, step)| Some((decision, step, step.last_failure.as_deref()?)))
-    else {
-        return halt(&Refusal::Unfinished.into());
-    };
-    let how = match (step.state, step.failures) {
-        (StepState::Blocked, _) => "is blocked".to_owned(),
-        (_, 0 | 1) => "failed".to_owned(),
-        (_, failures) => format!("failed {failures} times"),
-    };
-    let message = format!("step {} {how}: {}", decision.key, failure.message);
-    Next::Halt(Arc::new(Failure { message, step: Some(decision.key.clone()), ..failure.clone() }))
+    plan.stuck_failure().map_or_else(|| halt(&Refusal::Unfinished.into()), Next::Halt)
 }

@@ -70,6 +70,18 @@ pub enum Refusal {
     /// Apply may have written part of the work, so it must be finished.
     #[error("Apply has begun to write, and can only be finished")]
     Applying,
+    /// The plan is being undone, and goes forward no more.
+    #[error("the plan is being undone")]
+    Undoing,
+    /// Nobody has asked for the plan to be undone, or the move is not the next one.
+    #[error("the undo cannot make that move now")]
+    UndoOutOfTurn,
+    /// The plan waits for no timer, signal or child plan.
+    #[error("the plan is not asleep")]
+    NotAsleep,
+    /// The steps that a result would add do not fit in the plan, for this reason.
+    #[error("the steps cannot be added: {0}")]
+    CannotAdd(String),
     /// The log could not be read again if it held this.
     #[error("{0}")]
     Invalid(String),
@@ -86,6 +98,7 @@ impl From<Refusal> for Error {
             Refusal::ReadOnlyIsFixed
             | Refusal::ApprovalIsFixed
             | Refusal::NoReason
+            | Refusal::CannotAdd(_)
             | Refusal::Invalid(_) => ErrorKind::Validation,
             _ => ErrorKind::Plan,
         };

@@ -27,20 +27,24 @@ pub enum State {
     Processing,
     /// It needs a person.
     Waiting,
+    /// Nothing can run until a timer, a signal or a child plan. It holds no lease meanwhile.
+    Sleeping,
     /// It failed, and can be resumed.
     Errored,
     /// It has nothing to apply: it is read-only, or its engine has no applier.
     Complete,
     /// Its work is on the target. Final.
     Applied,
-    /// It was called off. Final.
+    /// It was called off. It runs no further, but can still be undone.
     Cancelled,
+    /// Its steps have been reversed. Final.
+    Undone,
 }
 
 impl State {
     /// Whether nothing is left to run.
     pub fn is_finished(self) -> bool {
-        matches!(self, Self::Complete | Self::Applied | Self::Cancelled)
+        matches!(self, Self::Complete | Self::Applied | Self::Cancelled | Self::Undone)
     }
 }
 
@@ -52,6 +56,8 @@ pub enum StepState {
     /// It waits for its dependencies, a free job, or its retry to come due.
     #[default]
     Pending,
+    /// It waits for its timer, its signal or its child plan.
+    Waiting,
     /// An attempt is under way.
     Running,
     /// Its result is on record.
@@ -62,6 +68,8 @@ pub enum StepState {
     Blocked,
     /// It is left out, and passes its input on.
     Skipped,
+    /// It has been reversed.
+    Undone,
 }
 
 /// Displays each variant by the name that it has in JSON.

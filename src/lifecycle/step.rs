@@ -4,11 +4,18 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use super::state::StepState;
-use crate::plan::record::{Changeset, Failure, StepResult, Usage};
+use serde::Serialize;
+
+use super::{request::Signal, state::StepState};
+use crate::plan::{
+    error::ErrorKind,
+    id::PlanId,
+    record::{Changeset, Checkpoint, Failure, StepResult, Usage},
+    retry::Retry,
+};
 
 /// Where one step stands.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct StepProgress {
     /// Its state.
@@ -25,10 +32,55 @@ pub struct StepProgress {
     pub last_failure: Option<Arc<Failure>>,
     /// What all of its attempts have consumed.
     pub usage: Option<Usage>,
+    /// Its timer and its signal, once it has begun to wait for them.
+    pub wait: Option<Wait>,
+    /// The latest plan that it has started.
+    pub child: Option<Child>,
+    /// Why it is skipped, if a reason is known.
+    pub skip_reason: Option<String>,
+    /// What an attempt last saved, until the step is done.
+    pub checkpoint: Option<Arc<Checkpoint>>,
+    /// The index of its latest [effect](crate::Effect).
+    #[serde(skip)]
+    pub(crate) effect: Option<usize>,
     /// How long it has been postponed, since it last finished or was resumed.
+    #[serde(skip)]
     pub(crate) postponed: Duration,
     /// Its `state` in full detail.
+    #[serde(skip)]
     pub(crate) stage: Stage,
+}
+
+/// A step's wait for its timer and its signal. It is recorded once, and outlasts retries and corrections.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Wait {
+    /// When the timer ends, if there is one.
+    pub due: Option<Timestamp>,
+    /// When the step stops waiting for its signal, if it ever does.
+    pub deadline: Option<Timestamp>,
+    /// The signal that the step has taken.
+    pub signal: Option<Arc<Signal>>,
+    /// Whether the deadline came first.
+    pub expired: bool,
+    /// Whether the step has started since.
+    pub is_over: bool,
+}
+
+/// A plan that a step has started.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Child {
+    /// Its id.
+    pub id: PlanId,
+    /// Whether it may still run. It is closed once it has ended for good, or has been called off.
+    pub is_open: bool,
+    /// Its version in the last report that was taken.
+    #[serde(skip)]
+    pub(super) reported_at: u64,
+    /// The step's result, but for the child's outputs.
+    #[serde(skip)]
+    pub(super) result: Arc<StepResult>,
 }
 
 impl StepProgress {
@@ -38,10 +90,53 @@ impl StepProgress {
         failed.or_else(|| self.result.as_ref()?.changeset.as_ref())
     }
 
+    /// Notes a failure, and says what follows from it. A stale attempt's failure is not held against the step.
+    pub(super) fn count_failure(
+        &mut self,
+        failure: &Arc<Failure>,
+        retry_at: Option<Timestamp>,
+    ) -> Trigger {
+        let is_blocked = failure.kind == ErrorKind::Blocked;
+        if !self.stage.is_stale() {
+            self.last_failure = Some(Arc::clone(failure));
+            self.retry_at = retry_at;
+            match failure.retry {
+                Retry::Postponed(wait) => self.postponed = self.postponed.saturating_add(wait),
+                _ if is_blocked => {}
+                _ => self.failures += 1,
+            }
+        }
+        match retry_at {
+            Some(_) => Trigger::Requeue,
+            None if is_blocked => Trigger::Block,
+            None => Trigger::GiveUp,
+        }
+    }
+
+    pub(super) fn renew_retries(&mut self) {
+        self.failures = 0;
+        self.postponed = Duration::ZERO;
+    }
+
+    pub(super) fn finish(&mut self, result: &Arc<StepResult>) {
+        self.result = Some(Arc::clone(result));
+        self.last_failure = None;
+        self.checkpoint = None;
+        self.postponed = Duration::ZERO;
+    }
+
+    /// Its child, if that may still run.
+    pub(crate) fn open_child(&self) -> Option<PlanId> {
+        self.child.as_ref().filter(|child| child.is_open).map(|child| child.id)
+    }
+
     /// Follows the table. A trigger that has no row for this stage changes nothing.
     pub(super) fn fire(&mut self, trigger: Trigger) {
         self.stage = self.stage.after(trigger).unwrap_or(self.stage);
         self.state = self.stage.state();
+        if self.state != StepState::Skipped {
+            self.skip_reason = None;
+        }
     }
 }
 
@@ -58,13 +153,21 @@ pub(crate) enum Work {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
     Pending(Work),
+    /// It waits for its timer or its signal.
+    Waiting,
     Running(Work),
     /// It is running, but a result that it builds on has been taken back since it started.
     Stale(Work),
+    /// It waits for its child plan.
+    InChild,
     Done,
     Failed(Work),
     Blocked(Work),
+    /// A person or the plan's text has left it out.
     Skipped(Work),
+    /// A condition has left it out.
+    Bypassed(Work),
+    Undone,
 }
 
 /// What can happen to a step.
@@ -88,6 +191,14 @@ pub(super) enum Trigger {
     /// A correction changed it, or something that it builds on.
     Correct,
     Skip,
+    /// Its condition does not hold.
+    Bypass,
+    Wait,
+    /// The attempt has started a child plan.
+    Delegate,
+    /// Its child plan has more to say, as when a person has mended it.
+    Rejoin,
+    Undo,
 }
 
 impl Default for Stage {
@@ -99,7 +210,10 @@ impl Default for Stage {
 impl Stage {
     /// The transition table.
     pub(super) fn after(self, trigger: Trigger) -> Option<Self> {
-        use Stage::{Blocked, Done, Failed, Pending, Running, Skipped, Stale};
+        use Stage::{
+            Blocked, Bypassed, Done, Failed, InChild, Pending, Running, Skipped, Stale, Undone,
+            Waiting,
+        };
         use Work::{Attempt, Review};
         Some(match (self, trigger) {
             (Pending(work), Trigger::Start) => Running(work),
@@ -123,6 +237,23 @@ impl Stage {
             (Failed(work) | Blocked(work) | Skipped(work), Trigger::Correct) => Pending(work),
             (Pending(work) | Failed(work) | Blocked(work), Trigger::Skip) => Skipped(work),
 
+            (Pending(work), Trigger::Bypass) => Bypassed(work),
+            (Bypassed(work), Trigger::TakeBack | Trigger::Correct) => Pending(work),
+            (Bypassed(work), Trigger::Skip) => Skipped(work),
+
+            (Pending(Attempt), Trigger::Wait) => Waiting,
+            (Waiting, Trigger::Start) => Running(Attempt),
+            (Waiting | InChild, Trigger::TakeBack | Trigger::Correct) => Pending(Attempt),
+            (Waiting | InChild, Trigger::Skip) => Skipped(Attempt),
+
+            (Running(Attempt), Trigger::Delegate) => InChild,
+            (Failed(Attempt) | Blocked(Attempt), Trigger::Rejoin) => InChild,
+            (InChild, Trigger::Finish) => Done,
+            (InChild, Trigger::GiveUp) => Failed(Attempt),
+            (InChild, Trigger::Block) => Blocked(Attempt),
+
+            (Pending(_) | InChild | Done | Failed(_) | Blocked(_), Trigger::Undo) => Undone,
+
             _ => return None,
         })
     }
@@ -135,21 +266,28 @@ impl Stage {
             Self::Done => StepState::Done,
             Self::Failed(_) => StepState::Failed,
             Self::Blocked(_) => StepState::Blocked,
-            Self::Skipped(_) => StepState::Skipped,
+            Self::Skipped(_) | Self::Bypassed(_) => StepState::Skipped,
+            Self::Waiting | Self::InChild => StepState::Waiting,
+            Self::Undone => StepState::Undone,
         }
     }
 
     /// Whether the step's earlier result is being reviewed, or will be when it next runs.
     pub(crate) fn is_for_review(self) -> bool {
         match self {
-            Self::Done => false,
+            Self::Waiting | Self::InChild | Self::Done | Self::Undone => false,
             Self::Pending(work)
             | Self::Running(work)
             | Self::Stale(work)
             | Self::Failed(work)
             | Self::Blocked(work)
-            | Self::Skipped(work) => work == Work::Review,
+            | Self::Skipped(work)
+            | Self::Bypassed(work) => work == Work::Review,
         }
+    }
+
+    pub(super) fn is_bypassed(self) -> bool {
+        matches!(self, Self::Bypassed(_))
     }
 
     pub(crate) fn is_stale(self) -> bool {

@@ -19,6 +19,16 @@ impl PlanId {
         format!("{:08x}", self.0.as_u128() as u32)
     }
 
+    /// The id of the child plan that the attempts with this idempotency key start.
+    ///
+    /// It sorts just before its parent, so the newest plan is always one that somebody asked for.
+    pub(crate) fn child(self, idempotency_key: &str) -> Self {
+        let millis = ((self.0.as_u128() >> 80) as u64).saturating_sub(1);
+        let hash = Sha256::digest(idempotency_key);
+        let bits = std::array::from_fn(|index| hash[index]);
+        Self(uuid::Builder::from_unix_timestamp_millis(millis, &bits).into_uuid())
+    }
+
     /// This id, with its time stamp moved forward if need be so that it sorts after `other`.
     pub(crate) fn moved_after(self, other: Self) -> Self {
         /// All of a UUIDv7 but its time stamp.
@@ -92,6 +102,36 @@ macro_rules! text_id {
         impl From<String> for $name {
             fn from(text: String) -> Self {
                 Self(text.into())
+            }
+        }
+
+        impl From<&$name> for $name {
+            fn from(name: &$name) -> Self {
+                name.clone()
+            }
+        }
+
+        impl PartialEq<str> for $name {
+            fn eq(&self, text: &str) -> bool {
+                self.as_str() == text
+            }
+        }
+
+        impl PartialEq<&str> for $name {
+            fn eq(&self, text: &&str) -> bool {
+                self.as_str() == *text
+            }
+        }
+
+        impl PartialEq<$name> for &str {
+            fn eq(&self, name: &$name) -> bool {
+                *self == name.as_str()
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
             }
         }
 

@@ -16,12 +16,16 @@ pub struct Append {
     pub expected_version: u64,
     /// The time that the events are recorded with.
     pub at: Timestamp,
-    /// The events.
+    /// The events. There may be none, if requests are only dropped.
     pub events: Vec<Event>,
     /// Where they leave the plan.
     pub standing: Standing,
     /// Whether the lease is given up in the same write.
     pub release: bool,
+    /// The ids of the requests that leave the inbox in the same write.
+    pub handled: Vec<Uuid>,
+    /// The plan's [`needs`](crate::PlanRow::needs) from now on, if they have changed.
+    pub needs: Option<Vec<String>>,
 }
 
 impl Append {
@@ -32,7 +36,16 @@ impl Append {
         events: Vec<Event>,
         standing: Standing,
     ) -> Self {
-        Self { command_id: Uuid::now_v7(), expected_version, at, events, standing, release: false }
+        Self {
+            command_id: Uuid::now_v7(),
+            expected_version,
+            at,
+            events,
+            standing,
+            release: false,
+            handled: Vec::new(),
+            needs: None,
+        }
     }
 
     /// How many events the log holds once these are added.

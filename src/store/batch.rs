@@ -5,7 +5,7 @@ use std::{fmt::Display, ops::RangeInclusive};
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::Append;
+use super::{Append, Envelope};
 use crate::{
     lifecycle::{Event, Recorded},
     plan::{
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The version of the tables, and of the events' JSON.
-pub(super) const FORMAT: i32 = 1;
+pub(super) const FORMAT: i32 = 2;
 
 pub(super) struct Batch {
     /// The number of its last event.
@@ -70,9 +70,26 @@ pub(super) fn decode_log(
     }
 }
 
-pub(super) fn too_new(store: impl Display, format: i32) -> Error {
+pub(super) fn encode_request(envelope: &Envelope) -> Result<String> {
+    serde_json::to_string(&envelope.request)
+        .map_err(|cause| Error::caused(ErrorKind::Store, "cannot encode a request", cause))
+}
+
+pub(super) fn decode_request(plan: PlanId, id: Uuid, request: &str) -> Result<Envelope> {
+    let request = serde_json::from_str(request).map_err(|cause| {
+        Error::caused(
+            ErrorKind::Store,
+            format_args!("the inbox of plan {plan} cannot be read"),
+            cause,
+        )
+        .with_hint("if a newer planloom wrote it, upgrade")
+    })?;
+    Ok(Envelope::new(id, request))
+}
+
+pub(super) fn too_new(store: impl Display, format: i32, known: i32) -> Error {
     let message = format!(
-        "{store} is a store of format {format}, newer than the format {FORMAT} that this planloom reads"
+        "{store} is a store of format {format}, newer than the format {known} that this planloom reads"
     );
     Error::new(ErrorKind::Store, message).with_hint("upgrade planloom")
 }

@@ -6,9 +6,9 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Append, Filter, Lease, PlanRow, Standing, Store, Work, owner::Owner};
+use super::{Append, Envelope, Filter, Lease, PlanRow, Standing, Store, Work, owner::Owner};
 use crate::{
-    lifecycle::{Event, Phase, State},
+    lifecycle::{Event, Phase, Request, Signal, State},
     plan::{
         error::{ErrorKind, Result},
         id::PlanId,
@@ -39,7 +39,10 @@ pub async fn check(store: &dyn Store) -> Result<()> {
     an_expired_lease_that_nobody_took_is_renewed(store).await?;
     an_outdated_version_is_refused(store).await?;
     a_repeat_changes_nothing(store).await?;
-    a_cancel_request_reaches_the_next_owner(store).await?;
+    requests_wait_in_order_until_an_append_handles_them(store).await?;
+    a_refused_append_handles_no_request(store).await?;
+    a_sleeping_plan_is_work_once_it_is_due_or_has_a_request(store).await?;
+    an_append_can_change_what_a_plan_needs(store).await?;
     a_key_makes_one_plan_in_each_scope_until_it_is_purged(store).await?;
     workers_claim_only_what_they_can_drive_and_never_the_same(store).await
 }
@@ -137,9 +140,10 @@ async fn an_unknown_plan_is_not_found(store: &dyn Store) {
         refusal(store.row(id).await),
         refusal(store.load(id, 0).await),
         refusal(store.claim(id, &Owner::this_process(), LONG).await),
-        refusal(store.request_cancel(id).await),
+        refusal(store.send(id, &Request::Cancel.into()).await),
+        refusal(store.inbox(id).await),
     ];
-    assert_eq!(refusals, [Some(ErrorKind::NotFound); 4]);
+    assert_eq!(refusals, [Some(ErrorKind::NotFound); 5]);
 }
 
 async fn a_lease_has_one_holder(store: &dyn Store) -> Result<()> {
@@ -209,16 +213,102 @@ async fn a_repeat_changes_nothing(store: &dyn Store) -> Result<()> {
     Ok(())
 }
 
-async fn a_cancel_request_reaches_the_next_owner(store: &dyn Store) -> Result<()> {
-    let lease = claimed(store, EXPIRED).await?;
-    assert!(!lease.cancel_requested);
-    store.request_cancel(lease.plan_id).await?;
-    store.append(&lease, &append(1, [Event::Resumed])).await?;
-    assert!(store.row(lease.plan_id).await?.cancel_requested);
-    assert!(store.claim(lease.plan_id, &Owner::this_process(), LONG).await?.cancel_requested);
-    store.withdraw_cancel(lease.plan_id).await?;
-    assert!(!store.row(lease.plan_id).await?.cancel_requested, "a refused request is withdrawn");
+fn signal(text: &str) -> Envelope {
+    Request::Signal(Signal::new(text, text.into(), text, Timestamp::UNIX_EPOCH).into()).into()
+}
+
+async fn requests_wait_in_order_until_an_append_handles_them(store: &dyn Store) -> Result<()> {
+    let former = claimed(store, EXPIRED).await?;
+    let id = former.plan_id;
+    assert!(!former.has_requests);
+    // The order is that of arrival, and not that of the ids.
+    let [d, c, b, a] = ["d", "c", "b", "'; -- \u{0} 计划"].map(signal);
+    for envelope in [&a, &b, &a, &c, &d] {
+        store.send(id, envelope).await?;
+    }
+    let lease = store.claim(id, &Owner::this_process(), LONG).await?;
+    assert!(lease.has_requests);
+    assert_eq!(store.inbox(id).await?, [&a, &b, &c, &d].map(Envelope::clone));
+
+    let handling = Append { handled: vec![a.id], ..append(1, [Event::Resumed]) };
+    store.append(&lease, &handling).await?;
+    store.append(&lease, &handling).await?;
+    store.append(&lease, &Append { handled: vec![a.id, c.id], ..append(2, []) }).await?;
+    store.withdraw(id, d.id).await?;
+    store.withdraw(id, d.id).await?;
+    assert_eq!(store.inbox(id).await?, [b], "what was neither handled nor withdrawn");
+    assert_eq!(store.row(id).await?.requests, 1);
+    assert_eq!(store.load(id, 0).await?.len(), 2, "an append with no events adds none");
+    store.purge(&lease).await?;
+    assert_eq!(store.inbox(create(store).await?).await?, [], "a purged plan's requests are gone");
     Ok(())
+}
+
+async fn a_refused_append_handles_no_request(store: &dyn Store) -> Result<()> {
+    let former = claimed(store, EXPIRED).await?;
+    let present = store.claim(former.plan_id, &Owner::this_process(), LONG).await?;
+    let request = signal("kept");
+    store.send(former.plan_id, &request).await?;
+    for (lease, refused) in [
+        (former, append(1, [Event::Resumed])),
+        (former, append(1, [])),
+        (present, append(7, [Event::Resumed])),
+    ] {
+        let refused = store.append(&lease, &Append { handled: vec![request.id], ..refused }).await;
+        assert_eq!(refusal(refused), Some(ErrorKind::LeaseLost));
+    }
+    assert_eq!(store.inbox(former.plan_id).await?, [request]);
+    store.purge(&present).await
+}
+
+/// The plans that a worker with these `abilities` would find at this `second`. It checks that listing and claiming agree.
+async fn work_at(store: &dyn Store, second: i64, abilities: &[&str]) -> Result<Vec<PlanId>> {
+    let work = Work {
+        due_by: Timestamp::from_second(second).unwrap_or_default(),
+        ..Work::within(abilities.iter().map(|it| it.to_string()).collect())
+    };
+    let filter = Filter { work: Some(work), ..Filter::default() };
+    let listed = ids(&store.list(&filter).await?);
+    let claimed = store.claim_next(&filter, &Owner::this_process(), EXPIRED).await?;
+    assert_eq!(listed, ids(&claimed), "listing and claiming with {filter:?}");
+    Ok(listed)
+}
+
+/// Has the plan sleep until this `second`, or until a request comes.
+async fn sleep(store: &dyn Store, id: PlanId, second: Option<i64>, needs: &str) -> Result<()> {
+    let lease = store.claim(id, &Owner::this_process(), LONG).await?;
+    let mut append = append(store.row(id).await?.version, [Event::Slept(None)]);
+    append.standing.due = second.and_then(|second| Timestamp::from_second(second).ok());
+    append.handled = store.inbox(id).await?.iter().map(|request| request.id).collect();
+    store.append(&lease, &Append { release: true, needs: Some(vec![needs.into()]), ..append }).await
+}
+
+async fn a_sleeping_plan_is_work_once_it_is_due_or_has_a_request(store: &dyn Store) -> Result<()> {
+    let id = create(store).await?;
+    sleep(store, id, Some(100), "bed").await?;
+    assert_eq!(work_at(store, 99, &["bed"]).await?, []);
+    assert_eq!(work_at(store, 100, &["bed"]).await?, [id]);
+    for until in [Some(200), None] {
+        sleep(store, id, until, "bed").await?;
+        assert_eq!(work_at(store, 100, &["bed"]).await?, []);
+        let withdrawn = signal("withdrawn");
+        store.send(id, &withdrawn).await?;
+        store.withdraw(id, withdrawn.id).await?;
+        assert_eq!(work_at(store, 100, &["bed"]).await?, [], "after a request was withdrawn");
+        store.send(id, &signal("wake up")).await?;
+        assert_eq!(work_at(store, 100, &["bed"]).await?, [id], "with a request");
+    }
+    sleep(store, id, None, "bed").await
+}
+
+async fn an_append_can_change_what_a_plan_needs(store: &dyn Store) -> Result<()> {
+    let id = create(store).await?;
+    sleep(store, id, Some(0), "old").await?;
+    sleep(store, id, Some(0), "new \u{0}").await?;
+    assert_eq!(store.row(id).await?.needs, ["new \u{0}"]);
+    assert_eq!(work_at(store, 0, &["old"]).await?, []);
+    assert_eq!(work_at(store, 0, &["new \u{0}"]).await?, [id]);
+    sleep(store, id, None, "new").await
 }
 
 async fn a_key_makes_one_plan_in_each_scope_until_it_is_purged(store: &dyn Store) -> Result<()> {

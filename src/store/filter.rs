@@ -29,7 +29,7 @@ pub struct Filter {
 pub struct Work {
     /// What the worker has. All of a plan's [`needs`](PlanRow::needs) must be among these.
     pub abilities: Vec<String>,
-    /// A plan must be [`due`](crate::Standing::due) by this time.
+    /// A plan must be [`due`](PlanRow::due) by this time.
     pub due_by: Timestamp,
     /// Plans to pass over.
     pub except: Vec<PlanId>,
@@ -38,6 +38,36 @@ pub struct Work {
 }
 
 impl Filter {
+    /// Keeps at most this many.
+    #[must_use]
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    /// Keeps those older than this one: the last of the previous page.
+    #[must_use]
+    pub fn before(self, id: PlanId) -> Self {
+        Self { before: Some(id), ..self }
+    }
+
+    /// Keeps those whose id starts or ends with this.
+    #[must_use]
+    pub fn id_part(self, part: impl Into<String>) -> Self {
+        Self { id_part: Some(part.into()), ..self }
+    }
+
+    /// Keeps those of this scope.
+    #[must_use]
+    pub fn scope(self, scope: impl Into<String>) -> Self {
+        Self { scope: Some(scope.into()), ..self }
+    }
+
+    /// Keeps those in this state.
+    #[must_use]
+    pub fn state(self, state: State) -> Self {
+        Self { state: Some(state), ..self }
+    }
+
     /// Whether `row` passes every field but `limit`.
     pub fn matches(&self, row: &PlanRow) -> bool {
         let is_named = |part: &String| {
@@ -45,7 +75,7 @@ impl Filter {
             id.starts_with(part) || id.ends_with(part)
         };
         let can_drive = |work: &Work| {
-            row.standing.due.is_some_and(|due| due <= work.due_by)
+            row.due().is_some_and(|due| due <= work.due_by)
                 && row.needs.iter().all(|need| work.abilities.contains(need))
                 && !work.except.contains(&row.id)
                 && !work.except_scopes.contains(&row.scope)

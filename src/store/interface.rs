@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use uuid::Uuid;
 
 use super::{
     append::Append,
+    envelope::Envelope,
     filter::Filter,
     owner::Owner,
     row::{Lease, PlanRow},
@@ -69,24 +71,28 @@ pub trait Store: Send + Sync {
     /// Gives a lease up. If it was already lost, nothing changes.
     async fn release(&self, lease: &Lease) -> Result<()>;
 
-    /// Adds events. It refuses a lost lease or an outdated version, unless this very append is already there.
+    /// Adds events, and removes the [handled](Append::handled) requests from the inbox, all or none.
+    ///
+    /// It refuses a lost lease or an outdated version, unless this very append is already there.
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()>;
 
-    /// Sets the flag that asks the plan's owner, present or next, to cancel it.
-    async fn request_cancel(&self, id: PlanId) -> Result<()>;
+    /// Adds a request to the plan's inbox, and counts it in [`PlanRow::requests`]. It needs no lease.
+    ///
+    /// If a request with that id is there already, nothing changes.
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()>;
 
-    /// Clears that flag, since the request was refused.
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        let _ = id;
-        Ok(())
-    }
+    /// The requests in the plan's inbox, in the order in which they came.
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>>;
+
+    /// Removes a request that its sender has given up. If it is gone already, nothing changes.
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()>;
 
     /// Fails if the store is damaged in a way that reading each plan would not show.
     async fn check(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Deletes a plan and its log, and frees its key. If it is gone already, nothing changes.
+    /// Deletes a plan with its log and its inbox, and frees its key. If it is gone already, nothing changes.
     async fn purge(&self, lease: &Lease) -> Result<()>;
 
     /// Returns when another process may have left a plan to be claimed. Workers also poll, so it need never return.

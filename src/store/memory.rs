@@ -2,23 +2,25 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use super::{Append, Filter, Lease, PlanRow, Store, clock::Clock, owner::Owner};
+use super::{Append, Envelope, Filter, Lease, PlanRow, Store, clock::Clock, owner::Owner};
 use crate::{
     lifecycle::Recorded,
     plan::{error::Result, id::PlanId},
 };
 
 /// A [`Store`] in memory, for tests and for plans that need not outlive the process.
-#[derive(Debug, Default)]
+///
+/// Clones share the same plans, so several engines can work on one.
+#[derive(Debug, Clone, Default)]
 pub struct MemoryStore {
-    plans: Mutex<BTreeMap<PlanId, Entry>>,
+    plans: Arc<Mutex<BTreeMap<PlanId, Entry>>>,
     clock: Clock,
 }
 
@@ -27,6 +29,7 @@ struct Entry {
     row: PlanRow,
     log: Vec<Recorded>,
     commands: HashSet<Uuid>,
+    inbox: Vec<Envelope>,
 }
 
 impl Entry {
@@ -37,6 +40,13 @@ impl Entry {
             append.at,
             append.events.iter().cloned(),
         ));
+        self.remove_requests(&append.handled);
+    }
+
+    fn remove_requests(&mut self, ids: &[Uuid]) {
+        let ids: HashSet<_> = ids.iter().collect();
+        self.inbox.retain(|envelope| !ids.contains(&envelope.id));
+        self.row.requests = self.inbox.len() as u64;
     }
 }
 
@@ -66,7 +76,12 @@ impl Store for MemoryStore {
             return Ok(earlier.row.id);
         }
         plans.entry(row.id).or_insert_with(|| {
-            let mut entry = Entry { row: row.clone(), log: Vec::new(), commands: HashSet::new() };
+            let mut entry = Entry {
+                row: row.clone(),
+                log: Vec::new(),
+                commands: HashSet::new(),
+                inbox: Vec::new(),
+            };
             entry.push(first);
             entry
         });
@@ -126,11 +141,20 @@ impl Store for MemoryStore {
         })?
     }
 
-    async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.with_entry(id, |entry| entry.row.cancel_requested = true)
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()> {
+        self.with_entry(id, |entry| {
+            if entry.inbox.iter().all(|it| it.id != envelope.id) {
+                entry.inbox.push(envelope.clone());
+                entry.row.requests += 1;
+            }
+        })
     }
 
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        self.with_entry(id, |entry| entry.row.cancel_requested = false)
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>> {
+        self.with_entry(id, |entry| entry.inbox.clone())
+    }
+
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()> {
+        self.with_entry(id, |entry| entry.remove_requests(&[request]))
     }
 }

@@ -1,10 +1,11 @@
-//! The durable record: an append-only log for each plan, and one small row for listing and leasing.
+//! The durable record: for each plan, an append-only log, an inbox, and one small row for listing and leasing.
 
 mod append;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod batch;
 pub(crate) mod clock;
 pub mod conformance;
+mod envelope;
 mod filter;
 mod interface;
 mod memory;
@@ -26,6 +27,7 @@ pub(crate) use self::scoped::Scoped;
 pub use self::sqlite::SqliteStore;
 pub use self::{
     append::Append,
+    envelope::Envelope,
     filter::{Filter, Work},
     interface::Store,
     memory::MemoryStore,

@@ -19,6 +19,9 @@ pub struct Owner {
     /// Tells the process from a later one that is given its id.
     started: Option<u64>,
     claim: Uuid,
+    /// Whether it only takes requests from the inbox, so that the lease is worth waiting for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    brief: bool,
 }
 
 impl Owner {
@@ -35,6 +38,7 @@ impl Owner {
             pid: std::process::id(),
             started: start_time(std::process::id()),
             claim: Uuid::nil(),
+            brief: false,
         });
         Self { claim: Uuid::now_v7(), ..process.clone() }
     }
@@ -44,8 +48,17 @@ impl Owner {
         Self { claim: Uuid::nil(), ..Self::this_process() }
     }
 
+    /// A new claim by this process, which will give the lease up in a moment.
+    pub(crate) fn brief() -> Self {
+        Self { brief: true, ..Self::this_process() }
+    }
+
+    pub(crate) fn is_brief(&self) -> bool {
+        self.brief
+    }
+
     pub(crate) fn is_this_process(&self) -> bool {
-        Self { claim: Uuid::nil(), ..self.clone() } == Self::reservation()
+        Self { claim: Uuid::nil(), brief: false, ..self.clone() } == Self::reservation()
     }
 
     /// Whether the process is known to have ended. A process on another machine never is.

@@ -20,8 +20,8 @@ pub struct Lease {
     pub plan_id: PlanId,
     /// Rises with each new owner, so that a former one can be refused.
     pub epoch: u64,
-    /// Whether the plan was to be cancelled when the lease was taken.
-    pub cancel_requested: bool,
+    /// Whether the plan's inbox held requests when the lease was taken.
+    pub has_requests: bool,
 }
 
 /// Who holds a plan's lease, and until when.
@@ -58,8 +58,9 @@ pub struct PlanRow {
     pub epoch: u64,
     /// Who holds that lease, unless it was given up.
     pub holder: Option<Holder>,
-    /// Whether its owner is asked to cancel it.
-    pub cancel_requested: bool,
+    /// How many requests its inbox holds. The store keeps this up to date.
+    #[serde(default)]
+    pub requests: u64,
 }
 
 impl PlanRow {
@@ -70,13 +71,13 @@ impl PlanRow {
             title: plan.spec.title.clone(),
             scope: plan.spec.scope.clone(),
             key: plan.spec.idempotency_key.clone(),
-            needs: plan.needs(),
+            needs: plan.needs(&plan.actors()),
             created_at: first.at,
             version: first.version(),
             standing: first.standing,
             epoch: 0,
             holder: None,
-            cancel_requested: false,
+            requests: 0,
         }
     }
 
@@ -128,10 +129,18 @@ impl PlanRow {
         }
         self.version = append.version();
         self.standing = append.standing;
+        if let Some(needs) = &append.needs {
+            self.needs.clone_from(needs);
+        }
         if append.release {
             self.holder = None;
         }
         Ok(())
+    }
+
+    /// The time from which a worker should drive it: at once if it has requests, or else as its standing says.
+    pub fn due(&self) -> Option<Timestamp> {
+        if self.requests > 0 { Some(Timestamp::UNIX_EPOCH) } else { self.standing.due }
     }
 
     /// Whether it was stopped in mid-phase, or its owner has died or let the lease run out.
@@ -151,7 +160,7 @@ impl PlanRow {
 
     /// The latest lease. Releasing it takes the plan from an owner that is known to be gone.
     pub fn lease(&self) -> Lease {
-        Lease { plan_id: self.id, epoch: self.epoch, cancel_requested: self.cancel_requested }
+        Lease { plan_id: self.id, epoch: self.epoch, has_requests: self.requests > 0 }
     }
 
     /// Refuses a lease that was lost or given up. It is the rule of [`Store::purge`](super::Store::purge).

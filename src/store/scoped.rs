@@ -3,8 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use uuid::Uuid;
 
-use super::{Append, Filter, Lease, PlanRow, Store, owner::Owner};
+use super::{Append, Envelope, Filter, Lease, PlanRow, Store, owner::Owner};
 use crate::{
     lifecycle::Recorded,
     plan::{
@@ -79,14 +80,19 @@ impl Store for Scoped {
         self.store.append(lease, append).await
     }
 
-    async fn request_cancel(&self, id: PlanId) -> Result<()> {
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()> {
         self.row(id).await?;
-        self.store.request_cancel(id).await
+        self.store.send(id, envelope).await
     }
 
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>> {
         self.row(id).await?;
-        self.store.withdraw_cancel(id).await
+        self.store.inbox(id).await
+    }
+
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()> {
+        self.row(id).await?;
+        self.store.withdraw(id, request).await
     }
 
     async fn check(&self) -> Result<()> {

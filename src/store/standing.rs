@@ -18,7 +18,7 @@ pub struct Standing {
     pub state: State,
     /// Whether its last owner stopped in mid-phase, and said so.
     pub suspended: bool,
-    /// The time from which a worker should drive it. It is `None` if the plan is waiting, ended or at its goal.
+    /// The time from which a worker should drive it. It is `None` if no time will move the plan.
     pub due: Option<Timestamp>,
 }
 
@@ -27,9 +27,11 @@ impl From<&Plan> for Standing {
         let phase = plan.phase();
         let state = plan.state();
         let due = match state {
+            _ if !plan.outbox().is_empty() => Some(Timestamp::UNIX_EPOCH),
             State::Queued if phase == Phase::Apply && plan.spec().goal != Goal::Apply => None,
             State::Queued => Some(plan.deferred.unwrap_or_default()),
             State::Processing => Some(Timestamp::UNIX_EPOCH),
+            _ if plan.is_asleep() => plan.wakes_at(),
             _ => None,
         };
         Self { phase, state, suspended: plan.was_suspended(), due }

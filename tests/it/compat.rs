@@ -105,6 +105,8 @@ fn apply_safer_defaults(stop: &mut Value) {
 
 /// The same, for how a stored plan ends once it is resumed.
 fn apply_safer_defaults_to_plan(plan: &mut Value) {
+    // The inbox has taken the place of this flag. How the plan carries on shows that the request is kept.
+    plan["row"].as_object_mut().unwrap().remove("cancel_requested");
     // It has `--test false --trust-exit-code`.
     if plan["row"]["id"] == "01a2b13e-1b98-7743-b936-8fd621a39696" {
         plan["carried_on"]["verdict"] = "could_not_measure".into();

@@ -187,7 +187,7 @@ async fn correct(
         dependents.push(more.key.as_str());
     }
     assert!(impact.rerun.iter().all(|ran| dependents.contains(&ran.as_str())), "{impact:?}");
-    assert_eq!(impact.replayed, []);
+    assert!(impact.replayed.is_empty(), "{impact:?}");
     [impact.rerun.len(), impact.kept.len()]
 }
 

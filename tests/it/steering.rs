@@ -74,7 +74,7 @@ async fn a_cancel_that_came_too_late_does_not_fire_at_the_next_correction() {
     let id = engine.create(PlanSpec::from_text("stub", "- Pick")).await.unwrap().id();
     engine.run(id).await.unwrap();
     // The request reaches the store just as the plan completes.
-    store.request_cancel(id).await.unwrap();
+    store.send(id, &Request::Cancel.into()).await.unwrap();
     let plan = engine.correct(id, Correction::of("1").with("again")).await.unwrap();
     assert_eq!(plan.state(), State::Complete);
 }

@@ -61,6 +61,7 @@ impl Agent for PresetAgent {
             tool_calls: transcript.tool_calls,
             usage,
             denied: transcript.denied,
+            ..Outcome::default()
         })
     }
 }

@@ -33,7 +33,7 @@ pub(crate) fn mermaid(plan: &Plan, interrupted: bool) -> Vec<String> {
         lines.extend(tree.edges(node, Incoming).map(|(before, edge)| {
             let arrow = match edge {
                 Edge::Declared => "==>",
-                Edge::Order | Edge::Member => "-->",
+                Edge::Order | Edge::Adder | Edge::Member => "-->",
                 Edge::Conflict => "-.->",
             };
             format!("    n{before} {arrow} n{node}")

@@ -15,6 +15,9 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         }
         Event::Started(phase) => format!("{phase} started"),
         Event::Decided(tree) => format!("decided on {}", counted(tree.decisions().len(), "step")),
+        Event::Replanned(_) => {
+            format!("decided on {}", counted(plan.tree().decisions().len(), "step"))
+        }
         Event::Step(key, step_move) => {
             format!("step {key} {}{}", step(plan, key, step_move, entry), postscript(step_move))
         }
@@ -44,10 +47,30 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Recovered => "taken up after its owner died".to_owned(),
         Event::Resumed => "resumed".to_owned(),
         Event::Configured { .. } => "settings changed".to_owned(),
-        Event::Corrected(correction, _) => edit(&correction.edit),
+        Event::Corrected(correction, _) => match &correction.reason {
+            Some(reason) => format!("{}: {reason}", edit(&correction.edit)),
+            None => edit(&correction.edit),
+        },
         Event::Approved(approval) => format!("{approval} was approved"),
         Event::Rejected(approval, why) => format!("{approval} was rejected: {why}"),
         Event::Cancelled => "cancelled".to_owned(),
+        Event::Signalled(signal) => format!("the signal {} came", excerpt(&signal.name)),
+        Event::Slept(Some(until)) => format!("sleeps until {until:.0}"),
+        Event::Slept(None) => "sleeps until a signal or a child plan".to_owned(),
+        Event::Woke => "woke".to_owned(),
+        Event::Reported(child, _) => format!("child plan {} reported", child.short()),
+        Event::Delivered => "its parent and children are up to date".to_owned(),
+        Event::UndoBegan(Some(cause)) => format!("the undo began, since {}", cause.message),
+        Event::UndoBegan(None) => "the undo began".to_owned(),
+        Event::Undo(key, StepMove::Finished(_)) => format!("step {key} is undone"),
+        Event::Undo(key, StepMove::Failed { failure, .. }) => {
+            format!("the undo of step {key} failed: {}", failure.message)
+        }
+        Event::Undo(key, StepMove::Checkpointed(_)) => {
+            format!("the undo of step {key} saved a checkpoint")
+        }
+        Event::Undo(key, _) => format!("the undo of step {key} started"),
+        Event::Undone => "undone".to_owned(),
     }
 }
 
@@ -60,6 +83,9 @@ fn edit(edit: &Edit) -> String {
         }
         Edit::Reject { step, why } => format!("the result of step {step} was rejected: {why}"),
         Edit::Skip(step) => format!("step {step} was skipped"),
+        Edit::Replace(step, steps) => {
+            format!("step {step} was replaced by {}", counted(steps.len(), "step"))
+        }
         Edit::Revise(_) => "the plan was revised".to_owned(),
         Edit::Amend(Some(step), _) => format!("step {step} was amended by hand"),
         Edit::Amend(None, _) => "the work was amended by hand".to_owned(),
@@ -94,6 +120,19 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
                 retry.unwrap_or_default()
             )
         }
+        StepMove::Bypassed(why) => format!("is skipped: {why}"),
+        StepMove::Armed { due, deadline } => {
+            let signal = plan.tree().get(key.as_str()).and_then(|step| step.awaits.as_ref());
+            let timer = due.map(|due| format!(" until {due:.0}"));
+            let signal = signal.map(|name| format!(" for the signal {}", excerpt(name)));
+            let deadline = deadline.map(|deadline| format!(", at most until {deadline:.0}"));
+            let what = Vec::from_iter(timer.into_iter().chain(signal)).join(", and then");
+            format!("waits{what}{}", deadline.unwrap_or_default())
+        }
+        StepMove::Received(_) => "has its signal".to_owned(),
+        StepMove::Expired => "goes on with no signal, since its deadline came first".to_owned(),
+        StepMove::Checkpointed(_) => "saved a checkpoint".to_owned(),
+        StepMove::Delegated { child, .. } => format!("started child plan {}", child.short()),
         StepMove::Withdrawn => "is put back before it began".to_owned(),
         StepMove::Reviewing => "is checked against what changed before it".to_owned(),
         StepMove::Kept => "is kept".to_owned(),

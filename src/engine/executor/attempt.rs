@@ -5,16 +5,17 @@
 use std::{pin::pin, sync::Arc};
 
 use serde_json::json;
-use tokio::sync::OnceCell;
+use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::derived::Derivation;
 use crate::{
-    actor::Attempt,
+    actor::{Attempt, ExecuteActor},
     changeset::Replay,
     engine::{
         awake::sleep_awake,
         guard::{PhaseResult, guarded},
+        metrics::{self, Span},
         step_services::{StepConflict, StepServices},
         submission::Submission,
         verifier::Verifier,
@@ -24,7 +25,9 @@ use crate::{
         error::Result,
         id::{Digest, StepKey, TreeId},
         json::check_depth,
-        record::{ActorError, Changeset, ExceptionType, Failure, Outcome, StepResult, Usage},
+        record::{
+            ActorError, Changeset, Checkpoint, ExceptionType, Failure, Outcome, StepResult, Usage,
+        },
         text::listed,
     },
 };
@@ -44,6 +47,8 @@ impl From<Inputs> for SharedInputs {
 /// A step that has been started, with all that it needs to run on a task of its own.
 pub(super) struct StepTask {
     pub(super) attempt: Attempt,
+    actor: Arc<dyn ExecuteActor>,
+    checkpoint: Option<Arc<Checkpoint>>,
     services: Arc<StepServices>,
     verifiers: Arc<[Arc<dyn Verifier>]>,
     shared: Arc<SharedInputs>,
@@ -73,19 +78,35 @@ impl StepTask {
     pub(super) fn new(
         services: &Arc<StepServices>,
         verifiers: &Arc<[Arc<dyn Verifier>]>,
+        actor: Arc<dyn ExecuteActor>,
         plan: &Plan,
         key: &StepKey,
         shared: Arc<SharedInputs>,
         cancellation: CancellationToken,
     ) -> Option<Self> {
-        let progress = plan.step(key.as_str())?;
+        let effect = plan.effect_to_undo().map(|(_, effect)| effect);
+        let (step, progress) = match effect {
+            Some(effect) => (&*effect.step, &effect.undo),
+            None => plan.tree().get(key.as_str()).zip(plan.step(key.as_str()))?,
+        };
+        let mut dependencies = Arc::clone(&shared.inputs.outputs);
+        if let Some(result) = effect.and_then(|effect| effect.result.as_ref()) {
+            Arc::make_mut(&mut dependencies).insert(key.clone(), result.outcome.output.clone());
+        }
         let attempt = Attempt {
             plan_id: plan.id(),
             spec: Arc::clone(plan.spec()),
             tree: Arc::clone(plan.tree()),
-            step: plan.tree().get(key.as_str())?.clone(),
+            step: step.clone(),
             number: progress.attempts,
-            dependencies: Arc::clone(&shared.inputs.outputs),
+            failures: progress.failures,
+            dependencies,
+            added: Arc::clone(&shared.inputs.added),
+            signal: plan.step(key.as_str()).and_then(|step| step.wait.as_ref()?.signal.clone()),
+            undoes: effect.map(|effect| effect.key.clone()),
+            checkpoint: None,
+            checkpoints: Some(services.checkpoints.clone()),
+            usage: Default::default(),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
             is_rerun: progress.result.is_some(),
@@ -102,6 +123,8 @@ impl StepTask {
         Some(Self {
             derivation: Derivation::of(plan, &attempt.step).and_then(|it| Some((it, base()?))),
             attempt,
+            actor,
+            checkpoint: progress.checkpoint.clone(),
             services: Arc::clone(services),
             verifiers: Arc::clone(verifiers),
             shared,
@@ -112,15 +135,21 @@ impl StepTask {
         })
     }
 
-    /// Does the work, within the step's timeout.
     pub(super) async fn run(mut self) -> (StepKey, PhaseResult<StepEnd>) {
-        let key = self.attempt.step.key.clone();
+        let began = Instant::now();
+        let end = self.work_in_time().await;
+        metrics::time(Span::Attempt, began.elapsed());
+        (self.attempt.step.key, end)
+    }
+
+    /// Does the work, within the step's timeout.
+    async fn work_in_time(&mut self) -> PhaseResult<StepEnd> {
         let limit = self.attempt.step.timeout.unwrap_or(self.attempt.spec.settings.timeout);
         let cancellation = self.attempt.cancellation.clone();
         let mut work = pin!(self.work());
         tokio::select! {
             biased;
-            end = &mut work => return (key, end),
+            end = &mut work => return end,
             () = sleep_awake(limit) => cancellation.cancel(),
         }
         let mut error = ActorError::failed(format!("it timed out after {limit:?}"))
@@ -136,19 +165,39 @@ impl StepTask {
             Ok(StepEnd::Moved(too_late)) => failure.usage = too_late.usage(),
             Ok(StepEnd::AncestorsConflict(_)) => {}
         }
-        (key, Err(error))
+        Err(error)
+    }
+
+    fn set_idempotency_key(&mut self, key: String) {
+        let saved = self.checkpoint.as_ref().filter(|checkpoint| checkpoint.key == key);
+        self.attempt.checkpoint = saved.map(|checkpoint| checkpoint.value.clone());
+        self.attempt.idempotency_key = key;
+    }
+
+    /// An undo reverses what a step did to the world, so it gets no files and no verifier.
+    async fn undo(&mut self, key_of_step: &str) -> PhaseResult<StepEnd> {
+        self.set_idempotency_key(format!("{key_of_step}/undo"));
+        let actor = Arc::clone(&self.actor);
+        let mut work = self.submission(None);
+        let acted = run_actor(&*actor, &work).await.map(|outcome| work.outcome = Some(outcome));
+        let Accepted { outcome, .. } = conclude(work, acted).await?;
+        Ok(StepEnd::Moved(StepMove::Finished(Arc::new(StepResult::new(outcome)))))
     }
 
     async fn work(&mut self) -> PhaseResult<StepEnd> {
+        if let Some(key_of_step) = self.attempt.undoes.clone() {
+            return self.undo(&key_of_step).await;
+        }
         let input = match self.input().await? {
             Some(Ok(tree)) => Some(tree),
             Some(Err(conflict)) => return Ok(StepEnd::AncestorsConflict(conflict)),
             None => None,
         };
-        let attempt = &mut self.attempt;
+        let attempt = &self.attempt;
         let fingerprint =
             self.shared.inputs.fingerprint(&attempt.tree, &attempt.step, input.as_ref());
-        attempt.idempotency_key = format!("{}/{}/{fingerprint}", attempt.plan_id, attempt.step.key);
+        let key = Plan::idempotency_key(attempt.plan_id, &attempt.step.key, &fingerprint);
+        self.set_idempotency_key(key);
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_review => {
                 match earlier.review(&fingerprint, input.as_ref(), self.may_replay) {
@@ -194,7 +243,11 @@ impl StepTask {
         let identity = match &changeset {
             Some(_) if is_derived => Digest::of(&changeset),
             Some(changeset) => self.identity_of(changeset).await?,
-            None => Digest::of(&outcome.output),
+            None => StepResult::identity_of_output(
+                &self.attempt.step,
+                &outcome.output,
+                self.earlier.as_deref(),
+            ),
         };
         // A warning names files, and a name may hold a secret.
         let warnings = warnings.iter().map(|it| self.attempt.secrets.hide(it.as_bytes())).collect();
@@ -212,11 +265,12 @@ impl StepTask {
         if input.is_some() {
             self.attempt.earlier_diff = self.earlier_diff().await;
         }
+        let actor = Arc::clone(&self.actor);
         let verifiers = Arc::clone(&self.verifiers);
         let mut work = self.submission(input);
         let result = async {
             work.prepare().await?;
-            let acted = run_actor(&work).await;
+            let acted = run_actor(&*actor, &work).await;
             // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
             let snapshot = work.snapshot().await;
             work.outcome = Some(acted?);
@@ -299,9 +353,13 @@ impl StepTask {
     }
 }
 
-async fn run_actor(work: &Submission<'_>) -> PhaseResult<Outcome> {
+async fn run_actor(actor: &dyn ExecuteActor, work: &Submission<'_>) -> PhaseResult<Outcome> {
     let attempt = work.attempt();
-    let outcome = guarded(&attempt.cancellation, work.services.actor.execute(attempt)).await?;
+    let outcome = guarded(&attempt.cancellation, actor.execute(attempt)).await?;
+    if let Some(fault) = &outcome.fault {
+        let message = format!("its output cannot be written as JSON: {fault}");
+        return Err(ActorError::failed(message).permanent().after(&outcome));
+    }
     check_depth("its output", &outcome.output)?;
     Ok(outcome)
 }
@@ -317,7 +375,9 @@ async fn verify(verifiers: &[Arc<dyn Verifier>], work: &mut Submission<'_>) -> P
 /// Closes the workspace. A failure keeps what the attempt had changed, said and consumed.
 async fn conclude(mut work: Submission<'_>, result: PhaseResult) -> PhaseResult<Accepted> {
     work.close().await;
-    let Submission { outcome, changeset, warnings, usage, .. } = work;
+    let reported = work.attempt().usage.take();
+    let Submission { outcome, changeset, warnings, mut usage, .. } = work;
+    Usage::add_to(&mut usage, reported);
     if let Err(mut error) = result {
         if let Some(outcome) = &outcome {
             error = error.after(outcome);

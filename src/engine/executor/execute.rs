@@ -6,74 +6,62 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, OptionFuture},
 };
-
 use jiff::Timestamp;
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
+use tokio::{sync::mpsc, task::JoinSet};
 use tracing::Instrument;
 
-use super::{
-    attempt::{SharedInputs, StepEnd, StepTask},
-    leased::LeasedPlan,
-    phases::PlanExecutor,
-};
-use crate::engine::{
-    components::Components, guard::PhaseResult, limits::Permit, step_services::StepServices,
-    verifier::Verifier,
-};
+use super::{attempt::StepTask, execution::Execution, leased::LeasedPlan, phases::PlanExecutor};
 use crate::{
-    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor},
-    engine::recovery::FailureRecord,
-    lifecycle::{Command, Inputs, Next, Phase, Plan, Refusal, StepMove, next},
+    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor, progress::CheckpointSender},
+    engine::{
+        components::{Components, registered},
+        guard::PhaseResult,
+        limits::Permit,
+        step_services::StepServices,
+    },
+    lifecycle::{Command, Inputs, Next, Plan, Refusal, State, StepMove, next},
     plan::{
-        error::{Error, ErrorKind, Result, Source},
+        error::{Error, ErrorKind, Result},
         id::StepKey,
         record::ActorError,
     },
 };
 
-/// A worker lets go of a plan that has nothing to do for longer than this.
+/// A worker lets go of a plan whose next retry is further off than this.
 const WORTH_PARKING: Duration = Duration::from_secs(10);
-
-type Ended = (StepKey, PhaseResult<StepEnd>);
-
-/// The state of one pass through Execute that is not on the record.
-struct Execution<'a> {
-    executor: &'a PlanExecutor,
-    leased: &'a mut LeasedPlan,
-    services: Arc<StepServices>,
-    verifiers: Arc<[Arc<dyn Verifier>]>,
-    /// Tasks whose start is staged. They begin once it is committed.
-    starting: Vec<(StepTask, Permit)>,
-    /// Its place in the queue for room to run an attempt, while it has one ready.
-    admission: Option<BoxFuture<'static, Permit>>,
-    running: JoinSet<Ended>,
-    /// Stops every task.
-    stop_tasks: CancellationToken,
-    /// The inputs of the step that started last. The steps of a parallel group share them.
-    last_inputs: Option<Arc<SharedInputs>>,
-    /// The actors' own errors, for the steps that failed for good.
-    sources: HashMap<StepKey, Source>,
-}
+/// Any owner lets go of a plan whose next timer is further off than this.
+const WORTH_SLEEPING: Duration = Duration::from_millis(500);
 
 impl PlanExecutor {
     pub(super) async fn execute(&self, leased: &mut LeasedPlan) -> PhaseResult {
-        let strategy = self.build_decisions(leased.plan()).await?;
-        if strategy != *leased.plan().tree().strategy() {
-            self.adopt(leased, strategy)?;
+        let is_undoing = leased.plan().is_undoing();
+        if !is_undoing {
+            let strategy = self.build_decisions(leased.plan()).await?;
+            if strategy != *leased.plan().tree().strategy() {
+                self.adopt(leased, strategy)?;
+            }
         }
-        let services = Arc::new(self.step_services(leased.plan()).await?);
-        self.preflight(leased).await?;
+        let only_actor = self.only_actor()?;
+        let (sender, checkpoints) = mpsc::unbounded_channel();
+        let services = Arc::new(self.step_services(leased.plan(), sender).await?);
+        if !is_undoing {
+            self.preflight(leased).await?;
+        }
         let mut execution = Execution {
             executor: self,
             services,
             verifiers: self.components.all_verifiers(),
+            only_actor,
             starting: Vec::new(),
             admission: None,
             running: JoinSet::new(),
             stop_tasks: leased.stop_token().child_token(),
             last_inputs: None,
+            frozen_tree: None,
             sources: HashMap::new(),
+            checkpoints,
+            saving: Vec::new(),
+            inbox_read_at: Timestamp::MIN,
             leased,
         };
         let outcome = execution.work().await;
@@ -81,13 +69,17 @@ impl PlanExecutor {
         outcome
     }
 
-    async fn step_services(&self, plan: &Plan) -> Result<StepServices> {
+    async fn step_services(
+        &self,
+        plan: &Plan,
+        checkpoints: CheckpointSender,
+    ) -> Result<StepServices> {
         let has_files = plan.first_base().is_some();
         let services = StepServices {
-            actor: self.actor()?,
             tools: self.components.tools.clone().unwrap_or_default(),
             context: if has_files { self.components.context.clone() } else { None },
             secrets: self.components.secrets(plan).await?,
+            checkpoints,
         };
         if has_files {
             services.context()?.files(plan.id()).write_out(plan.spec())?;
@@ -95,11 +87,14 @@ impl PlanExecutor {
         Ok(services)
     }
 
-    fn actor(&self) -> Result<Arc<dyn ExecuteActor>> {
+    fn only_actor(&self) -> Result<Option<Arc<dyn ExecuteActor>>> {
+        if self.components.actors.is_some() {
+            return Ok(None);
+        }
         match (&self.components.actor, self.has_runtime(), &self.components.tools) {
-            (Some(actor), ..) => Ok(Arc::clone(actor)),
-            (None, false, _) => Ok(Arc::new(ExecuteStubActor)),
-            (None, true, Some(_)) => Ok(Arc::new(RuntimeActor)),
+            (Some(actor), ..) => Ok(Some(Arc::clone(actor))),
+            (None, false, _) => Ok(Some(Arc::new(ExecuteStubActor))),
+            (None, true, Some(_)) => Ok(Some(Arc::new(RuntimeActor))),
             (None, true, None) => {
                 Err(Error::new(ErrorKind::Plan, "the runtime actor needs a ToolRunner")
                     .with_hint("give the executor a ToolRunner, or an actor of your own"))
@@ -109,42 +104,95 @@ impl PlanExecutor {
 }
 
 impl Execution<'_> {
+    /// Works until the plan is no longer processing.
     async fn work(&mut self) -> PhaseResult {
-        loop {
+        while self.leased.plan().state() == State::Processing {
             self.leased.check_stop()?;
+            if self.leased.take_requests() {
+                self.wind_down().await;
+                self.leased.take_all_requests();
+                continue;
+            }
             let Components { clock, drain, .. } = &self.executor.components;
-            let next = next(self.leased.plan(), clock.now());
+            let now = clock.now();
             let admission = self.admission.take();
-            let is_idle = self.starting.is_empty() && self.running.is_empty();
-            match next {
-                Next::Attempt(_) | Next::Review(_) | Next::Wait(_) if drain.is_cancelled() => {
-                    if is_idle {
+            match next(self.leased.plan(), now) {
+                Next::Wait(_) | Next::Sleep(_) if self.leased.can_deliver() => {
+                    self.leased.deliver().await?;
+                }
+                Next::Sleep(due) if self.should_sleep(due) => {
+                    self.leased.stage(Command::Sleep(due))?
+                }
+                Next::Attempt(_)
+                | Next::Review(_)
+                | Next::Undo(_)
+                | Next::Wait(_)
+                | Next::Sleep(_)
+                    if drain.is_cancelled() =>
+                {
+                    if self.starting.is_empty() && self.running.is_empty() {
                         self.leased.stop_token().cancel()
                     } else {
                         self.wait(None).await?
                     }
                 }
-                Next::Attempt(key) => self.admit(admission, key, StepMove::Started).await?,
-                Next::Review(key) => self.admit(admission, key, StepMove::Reviewing).await?,
-                Next::Wait(Some(due))
-                    if is_idle && self.leased.may_park && due > clock.after(WORTH_PARKING) =>
-                {
-                    return Ok(self.leased.stage(Command::Defer(due))?);
+                Next::Move(key, step_move) => {
+                    self.admission = admission;
+                    self.prepare(key, step_move, now).await?;
                 }
-                Next::Wait(due) => self.wait(due).await?,
+                Next::Attempt(key) | Next::Undo(key) => {
+                    self.admit(admission, key, StepMove::Started).await?;
+                }
+                Next::Review(key) => self.admit(admission, key, StepMove::Reviewing).await?,
+                Next::Sleep(Some(due))
+                    if self.leased.may_park && due > clock.after(WORTH_PARKING) =>
+                {
+                    self.leased.stage(Command::Defer(due))?;
+                }
+                Next::Wait(due) | Next::Sleep(due) => self.wait(due).await?,
+                Next::BeginUndo => {
+                    self.wind_down().await;
+                    self.leased.stage(Command::Undo)?;
+                }
                 Next::Assemble => {
                     self.services.assemble(self.leased).await?;
                     self.last_inputs = None;
                 }
                 Next::Judge => self.executor.judge(self.leased).await?,
-                Next::Repair(strategy) => self.executor.adopt(self.leased, strategy)?,
-                Next::Complete => return Ok(self.leased.stage(Command::Complete)?),
+                Next::Repair(strategy) => {
+                    self.executor.adopt(self.leased, strategy)?;
+                    self.frozen_tree = None;
+                }
+                Next::Complete => self.leased.stage(Command::Complete)?,
                 Next::Halt(failure) => {
                     let source = failure.step.as_ref().and_then(|key| self.sources.remove(key));
                     return Err(ActorError { source, ..Arc::unwrap_or_clone(failure).into() });
                 }
             }
         }
+        Ok(())
+    }
+
+    /// A plan that only waits for a retry is held through that. But one that has a stuck step sleeps, to show it.
+    fn should_sleep(&self, due: Option<Timestamp>) -> bool {
+        let plan = self.leased.plan();
+        let clock = self.executor.components.clock;
+        let is_beyond = |wait| due.is_none_or(|due| due > clock.after(wait));
+        if plan.has_waiting_steps() {
+            return is_beyond(WORTH_SLEEPING);
+        }
+        is_beyond(WORTH_PARKING) && plan.has_stuck_steps()
+    }
+
+    async fn prepare(&mut self, key: StepKey, step_move: StepMove, now: Timestamp) -> Result<()> {
+        let wait = self.leased.plan().step(key.as_str()).and_then(|step| step.wait.as_ref());
+        let deadline = wait.and_then(|wait| wait.deadline).unwrap_or(now);
+        // A signal that was sent in time may still be in the inbox.
+        if step_move == StepMove::Expired && self.inbox_read_at < deadline.min(now) {
+            self.inbox_read_at = now;
+            return self.leased.read_inbox().await;
+        }
+        self.leased.stage(Command::Step(key, step_move))
     }
 
     /// Starts the step if the engine's caps allow it, and otherwise waits. Its timeout starts only when it does.
@@ -154,6 +202,9 @@ impl Execution<'_> {
         key: StepKey,
         how: StepMove,
     ) -> Result<()> {
+        if self.leased.plan().effect_to_undo().is_some_and(|(_, effect)| effect.child.is_some()) {
+            return self.leased.stage(Command::UndoStep(how));
+        }
         let limits = &self.executor.components.limits;
         let mut admission =
             admission.unwrap_or_else(|| limits.admit(&self.leased.plan().spec().scope));
@@ -165,22 +216,42 @@ impl Execution<'_> {
     }
 
     fn start(&mut self, key: StepKey, how: StepMove, permit: Permit) -> Result<()> {
-        self.leased.stage(Command::Step(key.clone(), how))?;
+        let actor = self.actor_for(&key)?;
+        self.leased.stage(self.command_for(key.clone(), how))?;
         let plan = self.leased.plan();
         let shared = self.last_inputs.take().filter(|shared| shared.inputs.also_serve(plan, &key));
         let inputs = self
             .last_inputs
             .insert(shared.unwrap_or_else(|| Arc::new(Inputs::of(plan, &key).into())));
         let stop = self.stop_tasks.child_token();
-        let task =
-            StepTask::new(&self.services, &self.verifiers, plan, &key, Arc::clone(inputs), stop);
-        self.starting.push((task.ok_or(Refusal::UnknownStep(key))?, permit));
+        let inputs = Arc::clone(inputs);
+        let mut task =
+            StepTask::new(&self.services, &self.verifiers, actor, plan, &key, inputs, stop)
+                .ok_or(Refusal::UnknownStep(key))?;
+        if let Some(tree) = &self.frozen_tree {
+            task.attempt.tree = Arc::clone(tree);
+        }
+        self.starting.push((task, permit));
         Ok(())
+    }
+
+    fn actor_for(&self, key: &StepKey) -> Result<Arc<dyn ExecuteActor>> {
+        let plan = self.leased.plan();
+        let own = match plan.effect_to_undo() {
+            Some((_, effect)) => effect.step.undo.as_ref(),
+            None => plan.tree().get(key.as_str()).and_then(|step| step.actor.as_ref()),
+        };
+        match (&self.executor.components.actors, &self.only_actor, own) {
+            (Some(actors), ..) => registered(actors, "actor", own.unwrap_or(&plan.spec().actor)),
+            (None, Some(actor), None) => Ok(Arc::clone(actor)),
+            (None, ..) => Err(Error::validation(format!("step {key} names an actor of its own"))
+                .with_hint("run the plan on an Engine, which knows its actors by name")),
+        }
     }
 
     /// A result and the starts that it unlocks go in one commit. Then this waits for something to happen.
     async fn wait(&mut self, due: Option<Timestamp>) -> Result<()> {
-        self.leased.commit().await?;
+        self.commit().await?;
         for (task, permit) in self.starting.drain(..) {
             let step = tracing::info_span!("step", key = %task.attempt.step.key);
             let attempt =
@@ -192,17 +263,26 @@ impl Execution<'_> {
             self.running.spawn(work.instrument(attempt));
         }
         let is_idle = self.running.is_empty();
+        let stop = self.leased.stop_token().clone();
         let mut ended = tokio::select! {
             biased;
             Some(ended) = self.running.join_next() => Some(ended),
-            () = self.leased.stop_token().cancelled() => None,
+            () = stop.cancelled() => None,
             () = self.executor.components.drain.cancelled(), if is_idle => None,
+            Some(request) = self.checkpoints.recv() => {
+                self.stage_checkpoints(request);
+                None
+            }
+            () = self.leased.inbox_changed() => None,
             Some(permit) = OptionFuture::from(self.admission.as_mut()) => {
                 self.admission = Some(std::future::ready(permit).boxed());
                 None
             }
             () = self.executor.components.clock.sleep_until(due.unwrap_or_default()), if due.is_some() => None,
         };
+        if let Ok(request) = self.checkpoints.try_recv() {
+            self.stage_checkpoints(request);
+        }
         while let Some(joined) = ended {
             let lost = |cause| Error::caused(ErrorKind::Environment, "an attempt was lost", cause);
             self.record(joined.map_err(lost)?).await?;
@@ -210,96 +290,4 @@ impl Execution<'_> {
         }
         Ok(())
     }
-
-    async fn record(&mut self, (key, end): Ended) -> Result<()> {
-        let step_move = match end {
-            Ok(StepEnd::Moved(step_move)) => step_move,
-            Ok(StepEnd::AncestorsConflict(conflict)) => {
-                let is_current = self
-                    .leased
-                    .plan()
-                    .step(key.as_str())
-                    .is_some_and(|step| !step.stage.is_stale());
-                self.leased.stage(Command::Step(key.clone(), StepMove::Withdrawn))?;
-                self.last_inputs = None;
-                return if is_current {
-                    self.services.resolve(self.leased, conflict, Some(&key)).await
-                } else {
-                    Ok(())
-                };
-            }
-            // The stop is what ended it, so it costs no retry.
-            Err(error) if self.leased.stop_token().is_cancelled() => {
-                if let Some(spend) = spending(&error) {
-                    self.leased.stage(spend)?;
-                }
-                return Ok(());
-            }
-            Err(error) => self.failed(&key, error),
-        };
-        let is_outdated = matches!(step_move, StepMove::Outdated(_));
-        self.leased.stage(Command::Step(key.clone(), step_move))?;
-        if is_outdated {
-            self.last_inputs = None;
-            if let Some(tree) = self.leased.plan().without_repairs_from(&key) {
-                self.leased.stage(Command::Decide(Arc::new(tree?)))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn failed(
-        &mut self,
-        key: &StepKey,
-        ActorError { mut failure, source, .. }: ActorError,
-    ) -> StepMove {
-        let plan = self.leased.plan();
-        let components = &self.executor.components;
-        failure.step = Some(key.clone());
-        let count = plan.step(key.as_str()).map_or(0, |step| step.failures) + 1;
-        let record = FailureRecord {
-            plan_id: plan.id(),
-            phase: Phase::Execute,
-            count,
-            failure: (*failure).clone(),
-        };
-        let delay = components
-            .recovery
-            .as_ref()
-            .and_then(|recovery| recovery.retry_delay(&plan.retry_policy(key), &record));
-        match source {
-            Some(source) => self.sources.insert(key.clone(), source),
-            None => self.sources.remove(key),
-        };
-        self.leased.report(record);
-        StepMove::Failed {
-            failure: failure.into(),
-            retry_at: delay.map(|delay| components.clock.after(delay)),
-        }
-    }
-
-    /// Stops the attempts in flight, and keeps the result of any that finishes all the same.
-    async fn wind_down(&mut self) {
-        let unstarted = self.starting.drain(..).map(|(task, _)| task.attempt.step.key);
-        let mut commands: Vec<_> =
-            unstarted.map(|key| Command::Step(key, StepMove::Withdrawn)).collect();
-        self.admission = None;
-        self.stop_tasks.cancel();
-        while let Some(joined) = self.running.join_next().await {
-            commands.extend(match joined {
-                Ok((key, Ok(StepEnd::Moved(step_move)))) => Some(Command::Step(key, step_move)),
-                Ok((_, Err(error))) => spending(&error),
-                _ => None,
-            });
-        }
-        for command in commands {
-            // The run is ending for another reason, which a refusal here must not hide.
-            _ = self.leased.stage(command);
-        }
-    }
-}
-
-/// An attempt that was stopped leaves no failure on record, but it has been paid for.
-fn spending(stopped: &ActorError) -> Option<Command> {
-    stopped.failure.usage.map(Command::Spend)
 }

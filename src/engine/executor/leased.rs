@@ -1,125 +1,106 @@
-//! One owner's hold on one plan: its lease, its heartbeat, and the moves that wait to be recorded.
+//! One owner's hold on one plan: its lease, its inbox, and the moves that wait to be recorded.
 
 use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
+    collections::{HashSet, VecDeque},
+    sync::Arc,
 };
 
-use tokio::task::AbortHandle;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::engine::{components::Components, guard::PhaseResult};
+use super::heartbeat::Heartbeat;
 use crate::{
     engine::{
         candidate::Candidate,
+        components::Components,
+        courier::Courier,
+        guard::PhaseResult,
         recovery::{ErrorRecovery, FailureRecord},
-        service::LifecycleService,
+        service::{LifecycleService, retry_transient},
+        stopped::Stopped,
     },
-    lifecycle::{Command, Event, Plan, State, decide},
+    lifecycle::{Command, Event, Plan, Refusal, Request, State, decide},
     plan::{
         error::{Error, ErrorKind, Result},
         record::{ActorError, Head},
     },
-    store::{Append, Lease, Standing, clock::Clock},
+    store::{Append, Envelope, Lease, Standing, clock::Clock},
 };
-
-/// How often a run looks at its row. Many runs each look less often, which bounds the load on the store.
-const HEARTBEAT: Duration = Duration::from_millis(400);
-const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
-const SLOWEST_HEARTBEAT: Duration = Duration::from_secs(4);
 
 /// A plan under lease. Commands are staged, then committed together; nothing acts on one until then.
 pub(crate) struct LeasedPlan {
     service: Arc<dyn LifecycleService>,
     recovery: Option<Arc<dyn ErrorRecovery>>,
+    pub(crate) courier: Option<Arc<dyn Courier>>,
     clock: Clock,
     lease: Lease,
     plan: Plan,
     staged: Vec<Event>,
     failures: Vec<FailureRecord>,
+    /// The requests that have been read and not yet taken, and the ids of all that have been read.
+    unread: VecDeque<Envelope>,
+    known: HashSet<Uuid>,
+    /// The requests that leave the inbox with the next commit.
+    handled: Vec<Uuid>,
+    /// What the plan's row says that it needs.
+    needs: Vec<String>,
     /// Whether this owner started a phase, and so must say how it ended.
     started: bool,
-    /// Whether a commit failed, which leaves `plan` ahead of the record.
+    /// Whether this owner has cancelled the plan.
+    has_cancelled: bool,
+    /// Whether `plan` is ahead of the record for good, as when a commit has failed.
     broken: bool,
     /// Whether a worker will come back for the plan, so that it need not be held through a long wait.
     pub(crate) may_park: bool,
-    stop: Stop,
-    heartbeat: AbortHandle,
-}
-
-/// Fires when the run must end early: because the host says so, unless a reason is set.
-#[derive(Clone)]
-struct Stop {
-    token: CancellationToken,
-    reason: Arc<OnceLock<ErrorKind>>,
-}
-
-impl Stop {
-    fn fire(&self, reason: ErrorKind) {
-        _ = self.reason.set(reason);
-        self.token.cancel();
-    }
-
-    fn error(&self) -> Error {
-        match self.reason.get() {
-            Some(ErrorKind::Cancelled) => {
-                Error::new(ErrorKind::Cancelled, "the plan was cancelled")
-            }
-            Some(kind) => Error::new(*kind, "another owner has taken over the plan"),
-            None => Error::new(ErrorKind::Interrupted, "the run was interrupted"),
-        }
-    }
+    heartbeat: Heartbeat,
 }
 
 impl LeasedPlan {
+    /// Loads the plan, and stages what its inbox asks for.
     pub(crate) async fn under(
         lease: Lease,
         service: Arc<dyn LifecycleService>,
         components: &Components,
     ) -> Result<Self> {
-        let id = lease.plan_id;
-        let plan = match service.load(id).await {
+        let plan = match service.load(lease.plan_id).await {
             Ok(plan) => plan,
             Err(error) => return service.release(&lease).await.and(Err(error)),
         };
-        let stop = Stop { token: components.stop.child_token(), reason: Arc::default() };
-        if lease.cancel_requested {
-            if decide(&plan, Command::Cancel).is_ok() {
-                stop.fire(ErrorKind::Cancelled);
-            } else if let Err(error) = service.withdraw_cancel(id).await {
-                return service.release(&lease).await.and(Err(error));
-            }
-        }
-        let heartbeats = &components.heartbeats;
-        let heartbeat = keep_lease(
-            Arc::clone(&service),
-            lease,
-            components.clock,
-            stop.clone(),
-            heartbeats.clone(),
-        );
-        let leased = Self {
+        let mut leased = Self {
+            heartbeat: Heartbeat::start(Arc::clone(&service), lease, components),
             service,
             recovery: components.recovery.clone(),
+            courier: None,
             clock: components.clock,
             lease,
+            needs: plan.needs(),
             plan,
             staged: Vec::new(),
             failures: Vec::new(),
+            unread: VecDeque::new(),
+            known: HashSet::new(),
+            handled: Vec::new(),
             started: false,
+            has_cancelled: false,
             broken: false,
             may_park: false,
-            stop,
-            heartbeat: heartbeats.spawn(heartbeat).abort_handle(),
         };
-        // An owner that died in mid-phase may have left work running.
-        if let (State::Processing, Some(context)) = (leased.plan.state(), &components.context)
-            && let Err(error) = context.sandbox().recover(id).await
-        {
-            return leased.service.release(&lease).await.and(Err(error));
+        match leased.open(components).await {
+            Ok(()) => Ok(leased),
+            Err(error) => leased.service.release(&lease).await.and(Err(error)),
         }
-        Ok(leased)
+    }
+
+    async fn open(&mut self, components: &Components) -> Result<()> {
+        // An owner that died in mid-phase may have left work running.
+        if let (State::Processing, Some(context)) = (self.plan.state(), &components.context) {
+            context.sandbox().recover(self.plan.id()).await?;
+        }
+        if self.lease.has_requests {
+            self.read_inbox().await?;
+            self.take_all_requests();
+        }
+        Ok(())
     }
 
     /// The plan, with the staged commands in it.
@@ -133,12 +114,95 @@ impl LeasedPlan {
     }
 
     pub(crate) fn stage(&mut self, command: Command) -> Result<()> {
+        Ok(self.try_stage(command)?)
+    }
+
+    pub(super) fn try_stage(&mut self, command: Command) -> Result<(), Refusal> {
         for event in decide(&self.plan, command)? {
             self.plan.apply(&event);
             self.started |= matches!(event, Event::Started(_));
+            self.has_cancelled |= matches!(event, Event::Cancelled);
             self.staged.push(event);
         }
         Ok(())
+    }
+
+    /// Reads the inbox now, without waiting for the heartbeat to.
+    pub(super) async fn read_inbox(&mut self) -> Result<()> {
+        let requests = retry_transient(|| self.service.requests(&self.lease)).await?;
+        self.note(requests);
+        Ok(())
+    }
+
+    fn note(&mut self, requests: Vec<Envelope>) {
+        self.unread.extend(requests.into_iter().filter(|it| self.known.insert(it.id)));
+    }
+
+    /// Ends when the heartbeat has seen the inbox change.
+    pub(super) async fn inbox_changed(&mut self) {
+        if self.heartbeat.inbox.changed().await.is_err() {
+            return std::future::pending().await;
+        }
+        self.heartbeat.inbox.mark_changed();
+    }
+
+    /// Stages what the requests ask for, in order, up to one for which the running attempts must stop.
+    ///
+    /// It says whether there is such a one.
+    pub(super) fn take_requests(&mut self) -> bool {
+        if self.heartbeat.inbox.has_changed().unwrap_or(false) {
+            let requests = self.heartbeat.inbox.borrow_and_update().clone();
+            self.note(requests);
+        }
+        while let Some(envelope) = self.unread.front() {
+            match envelope.request {
+                Request::Cancel => return true,
+                Request::Undo if !self.plan.is_undoing() => return true,
+                _ => self.take_first_request(),
+            }
+        }
+        false
+    }
+
+    /// Stages what all the requests ask for. No attempt may be running.
+    pub(super) fn take_all_requests(&mut self) {
+        while self.take_requests() {
+            self.take_first_request();
+        }
+    }
+
+    /// A request that is refused is dropped. Its sender finds out why from the plan.
+    fn take_first_request(&mut self) {
+        let Some(Envelope { id, request }) = self.unread.pop_front() else { return };
+        if let Err(refusal) = self.try_stage(request.into()) {
+            tracing::debug!(plan_id = %self.plan.id(), %refusal, "a request is dropped");
+        }
+        self.handled.push(id);
+    }
+
+    /// Commits, then delivers what the plan owes to other plans, and stages their answers.
+    pub(super) async fn deliver(&mut self) -> Result<()> {
+        let Some(courier) = self.courier.clone() else { return Ok(()) };
+        while !self.plan.outbox().is_empty() {
+            self.commit().await?;
+            let mut answers = Vec::new();
+            for message in self.plan.outbox() {
+                let answer = courier.deliver(&self.plan, message).await;
+                // The plan is then taken up again, as after any failure of the store.
+                self.broken = answer.is_err();
+                answers.extend(answer?);
+            }
+            self.stage(Command::Delivered)?;
+            for answer in answers {
+                // A plan that has ended has no use for an answer.
+                _ = self.try_stage(Command::Report(Arc::new(answer)));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn can_deliver(&self) -> bool {
+        self.courier.is_some() && !self.plan.outbox().is_empty()
     }
 
     /// Has the host's recovery told of this failure, once what is staged is on record.
@@ -146,60 +210,93 @@ impl LeasedPlan {
         self.failures.push(failure);
     }
 
-    pub(super) async fn commit(&mut self) -> Result<()> {
-        if self.staged.is_empty() { Ok(()) } else { self.submit(false).await }
+    pub(crate) async fn commit(&mut self) -> Result<()> {
+        if self.broken {
+            return Err(Error::new(ErrorKind::Store, "an earlier write of this run has failed"));
+        }
+        if self.staged.is_empty() && self.handled.is_empty() {
+            return Ok(());
+        }
+        self.submit(false).await
     }
 
     pub(super) fn stop_token(&self) -> &CancellationToken {
-        &self.stop.token
+        &self.heartbeat.stop
     }
 
     /// Fails if the run must end. An Apply that may have written something is always finished first.
     pub(super) fn check_stop(&self) -> Result<()> {
-        if self.must_stop() { Err(self.stop.error()) } else { Ok(()) }
+        if self.must_stop() || self.is_cancelled() { Err(self.stop_error()) } else { Ok(()) }
     }
 
     fn must_stop(&self) -> bool {
-        self.stop.token.is_cancelled() && !self.plan.is_applying()
+        self.stop_token().is_cancelled() && !self.plan.is_applying()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.has_cancelled && self.plan.state() == State::Cancelled
+    }
+
+    fn stop_error(&self) -> Error {
+        if self.is_cancelled() {
+            Error::new(ErrorKind::Cancelled, "the plan was cancelled")
+        } else if self.heartbeat.is_lease_lost() {
+            Error::new(ErrorKind::LeaseLost, "another owner has taken over the plan")
+        } else {
+            Error::new(ErrorKind::Interrupted, "the run was interrupted")
+        }
     }
 
     pub(super) fn candidate(&self, head: Head) -> Candidate {
-        Candidate::of(&self.plan, head, self.stop.token.clone())
+        Candidate::of(&self.plan, head, self.stop_token().clone())
     }
 
     /// Records how the run ended, and gives the lease up in the same write.
-    pub(crate) async fn conclude(mut self, outcome: PhaseResult) -> Result<Plan> {
-        let error = match outcome {
-            Ok(()) => None,
-            Err(cause) => Some(self.stage_ending(cause)?),
+    ///
+    /// It fails unless the run ended with the plan at rest, or with a failure that is on record.
+    pub(crate) async fn conclude(mut self, outcome: PhaseResult) -> Result<Stopped> {
+        let ending = match outcome {
+            Ok(()) => Ok(None),
+            Err(cause) => self.stage_ending(cause).map(Some),
         };
-        let has_events = !self.broken && !self.staged.is_empty();
-        let recorded = if has_events { self.submit(true).await } else { Ok(()) };
-        if !has_events || recorded.is_err() {
+        let is_released = if self.broken { Ok(false) } else { self.record_ending().await };
+        if !matches!(is_released, Ok(true)) {
             // If this fails too, the lease runs out by itself.
             _ = self.service.release(&self.lease).await;
         }
-        recorded?;
-        match error {
-            Some(error) => Err(error),
-            None => Ok(self.plan.clone()),
-        }
+        is_released?;
+        Ok(Stopped { error: ending?, plan: self.plan })
     }
 
-    /// Stages the end of a phase that `cause` cut short, and gives the error for the caller.
+    /// It says whether that gave the lease up.
+    async fn record_ending(&mut self) -> Result<bool> {
+        self.take_all_requests();
+        self.deliver().await?;
+        // An append with no events leaves no trace, so a repeat of it needs the lease still.
+        if self.staged.is_empty() {
+            return self.commit().await.map(|()| false);
+        }
+        self.submit(true).await.map(|()| true)
+    }
+
+    /// Stages the end of a phase that `cause` cut short. It gives the error as `Ok` if the plan halts with it.
     fn stage_ending(&mut self, cause: ActorError) -> Result<Error> {
-        if !self.started {
+        if !self.started && !self.staged.is_empty() {
             // A call that is refused ahead of any phase changes nothing.
-            self.staged.clear();
+            self.broken = true;
+        }
+        if self.is_cancelled() {
+            return Err(self.stop_error());
         }
         if !self.started || self.broken || self.plan.state() != State::Processing {
-            return Ok(cause.into_error());
+            return Err(cause.into_error());
         }
         if self.must_stop() {
-            let stopped = self.stop.error();
-            let is_cancelled = stopped.kind() == ErrorKind::Cancelled;
-            self.stage(if is_cancelled { Command::Cancel } else { Command::Suspend })?;
-            return Ok(stopped);
+            self.take_all_requests();
+            if self.plan.state() == State::Processing {
+                self.stage(Command::Suspend)?;
+            }
+            return Err(self.stop_error());
         }
         let failure = cause.failure().clone();
         // A step's failures were reported as they happened.
@@ -217,14 +314,16 @@ impl LeasedPlan {
 
     async fn submit(&mut self, release: bool) -> Result<()> {
         let events = std::mem::take(&mut self.staged);
-        let append = Append {
-            command_id: Uuid::now_v7(),
-            expected_version: self.plan.version() - events.len() as u64,
-            at: self.clock.now(),
-            events,
-            standing: Standing::from(&self.plan),
-            release,
-        };
+        let expected_version = self.plan.version() - events.len() as u64;
+        let standing = Standing::from(&self.plan);
+        let mut append = Append::new(expected_version, self.clock.now(), events, standing);
+        append.release = release;
+        append.handled = std::mem::take(&mut self.handled);
+        let needs = self.plan.needs();
+        if needs != self.needs {
+            self.needs.clone_from(&needs);
+            append.needs = Some(needs);
+        }
         if let Err(error) = self.service.submit(&self.lease, &append).await {
             self.broken = true;
             return Err(error);
@@ -235,39 +334,5 @@ impl LeasedPlan {
             }
         }
         Ok(())
-    }
-}
-
-impl Drop for LeasedPlan {
-    fn drop(&mut self) {
-        self.heartbeat.abort();
-        self.stop.token.cancel();
-    }
-}
-
-/// Renews the lease and watches the row. A store that is out of reach is simply asked again.
-async fn keep_lease(
-    service: Arc<dyn LifecycleService>,
-    lease: Lease,
-    clock: Clock,
-    stop: Stop,
-    heartbeats: TaskTracker,
-) {
-    let term = service.lease_ttl() / 3;
-    // A lease runs out while the machine sleeps, so this goes by the wall clock too.
-    let mut due = clock.after(term);
-    loop {
-        let shared = BETWEEN_LOOKS.saturating_mul(heartbeats.len() as u32);
-        tokio::time::sleep(shared.clamp(HEARTBEAT, SLOWEST_HEARTBEAT).min(term / 2)).await;
-        if clock.now() >= due && service.renew(&lease).await.is_ok() {
-            due = clock.after(term);
-        }
-        match service.is_cancel_requested(&lease).await {
-            Ok(true) => stop.fire(ErrorKind::Cancelled),
-            Err(error) if matches!(error.kind(), ErrorKind::LeaseLost | ErrorKind::NotFound) => {
-                return stop.fire(ErrorKind::LeaseLost);
-            }
-            Ok(false) | Err(_) => {}
-        }
     }
 }

@@ -4,11 +4,14 @@ mod attempt;
 mod builder;
 mod derived;
 mod execute;
+mod execution;
 mod head;
+mod heartbeat;
 mod judge;
 mod land;
 mod leased;
 mod phases;
+mod record;
 mod results;
 mod strategize;
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     changeset::{ChangesetStore, context::ExecutionContext},
     engine::{components::Components, guard::PhaseResult, service::LifecycleService},
-    lifecycle::{Command, Phase, Plan},
+    lifecycle::{Command, Phase, Plan, State},
     plan::{
         error::{Error, Result},
         id::PlanId,
@@ -85,11 +85,13 @@ impl PlanExecutor {
         let lease = self.service.claim(id).await?;
         let mut leased =
             LeasedPlan::under(lease, Arc::clone(&self.service), &self.components).await?;
-        let outcome = match self.admit(leased.plan()) {
-            Ok(()) => self.drive(&mut leased, phase, phase).await,
-            Err(refusal) => Err(refusal.into()),
+        let outcome = async {
+            leased.commit().await?;
+            self.admit(leased.plan())?;
+            self.drive(&mut leased, phase, phase).await
         };
-        leased.conclude(outcome).await
+        let outcome = outcome.await;
+        leased.conclude(outcome).await?.into_result(false)
     }
 
     /// Refuses the settings that an engine would have refused when it created the plan.
@@ -113,6 +115,9 @@ impl PlanExecutor {
     ) -> PhaseResult {
         let plan_span = tracing::info_span!("plan", id = %leased.plan().id());
         let mut phase = first;
+        if leased.plan().state() == State::Sleeping {
+            leased.stage(Command::Wake)?;
+        }
         while phase <= last {
             leased.stage(Command::Start(phase))?;
             leased.check_stop()?;
@@ -122,7 +127,8 @@ impl PlanExecutor {
                 Phase::Execute => self.execute(leased).instrument(span).await?,
                 Phase::Apply => self.land(leased).instrument(span).await?,
             }
-            if leased.plan().state().is_finished() || leased.plan().deferred.is_some() {
+            leased.take_all_requests();
+            if leased.plan().state() != State::Queued || leased.plan().deferred.is_some() {
                 break;
             }
             phase = leased.plan().phase();

@@ -92,7 +92,8 @@ impl Executed {
             verdict: plan.verdict().cloned(),
             ..ExecuteResult::new(plan.head().map_or("", |head| head.digest.as_str()))
         };
-        if components.actor.is_some() || components.context.is_none() {
+        if components.actor.is_some() || components.actors.is_some() || components.context.is_none()
+        {
             return Self::Actor(result);
         }
         let head = plan.head().and_then(|head| head.revision.clone());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{derived::with_derived_steps, leased::LeasedPlan, phases::PlanExecutor};
 use crate::engine::{
     guard::{PhaseResult, guarded},
+    recovery::FailureRecord,
     submission::working_folder,
 };
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     changeset::sandbox::Purpose,
     engine::awake::sleep_awake,
     import::import_spec,
-    lifecycle::{Command, Plan, Refusal},
+    lifecycle::{Command, Phase, Plan, Refusal, actors_of},
     plan::{
         decision::{DecisionTree, Strategy},
         error::{Error, ErrorKind, Result},
@@ -27,7 +28,7 @@ impl PlanExecutor {
         let spec = Arc::clone(leased.plan().spec());
         let strategy = match &spec.steps {
             Some(steps) => steps.clone(),
-            None => self.consult_through_rate_limits(leased).await?,
+            None => self.consult_until_answered(leased).await?,
         };
         let strategy = match &self.components.context {
             Some(context) => {
@@ -47,25 +48,45 @@ impl PlanExecutor {
         Ok(())
     }
 
-    /// Waits out the strategist's rate limits, for as long in all as a step would.
-    async fn consult_through_rate_limits(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+    /// Retries the strategist's failures and waits out its rate limits, as a step's would be.
+    async fn consult_until_answered(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+        let policy = leased.plan().settings().retry;
         let mut wait_left = leased.plan().settings().max_wait;
+        let mut failures = 0;
         loop {
             let mut error = match self.consult(leased).await {
-                Err(error) => error,
+                Err(error) if !leased.stop_token().is_cancelled() => error,
                 strategy => return strategy,
             };
-            let Retry::Postponed(wait) = error.failure.retry else { return Err(error) };
-            let Some(left) = wait_left.checked_sub(wait) else {
-                error.failure.block_for_waiting_too_long();
-                return Err(error);
+            let wait = if let Retry::Postponed(wait) = error.failure.retry {
+                let Some(left) = wait_left.checked_sub(wait) else {
+                    error.failure.block_for_waiting_too_long();
+                    return Err(error);
+                };
+                wait_left = left;
+                wait
+            } else {
+                failures += 1;
+                let record = FailureRecord {
+                    plan_id: leased.plan().id(),
+                    phase: Phase::Strategize,
+                    count: failures,
+                    failure: error.failure().clone(),
+                };
+                let recovery = self.components.recovery.as_ref();
+                match recovery.and_then(|recovery| recovery.retry_delay(&policy, &record)) {
+                    Some(wait) if policy.allows(failures, error.failure.retry) => {
+                        leased.report(record);
+                        wait
+                    }
+                    _ => return Err(error),
+                }
             };
             let until = self.components.clock.after(wait);
             leased.stage(Command::Defer(until))?;
             leased.commit().await?;
             leased.stop_token().run_until_cancelled(self.components.clock.sleep_until(until)).await;
             leased.check_stop()?;
-            wait_left = left;
         }
     }
 
@@ -82,7 +103,7 @@ impl PlanExecutor {
             tools: self.components.tools.clone().unwrap_or_default(),
             files: None,
             secrets: self.components.secrets(plan).await?,
-            usage: Arc::default(),
+            usage: Default::default(),
         };
         let mut workspace = None;
         if let (Some(_), Some(context), Some(base)) =
@@ -105,7 +126,7 @@ impl PlanExecutor {
         if let Some(workspace) = workspace {
             workspace.close().await;
         }
-        if let Some(usage) = request.take_usage() {
+        if let Some(usage) = request.usage.take() {
             leased.stage(Command::Spend(usage))?;
         }
         strategy
@@ -114,6 +135,7 @@ impl PlanExecutor {
     /// Every strategy enters a plan here, whoever made it.
     pub(super) fn adopt(&self, leased: &mut LeasedPlan, strategy: Strategy) -> Result<()> {
         self.components.check_commands(strategy.commands())?;
+        self.components.check_actors(&actors_of(leased.plan().spec(), &strategy.decisions))?;
         leased.stage(Command::Decide(Arc::new(DecisionTree::new(strategy)?)))
     }
 
@@ -130,8 +152,10 @@ impl PlanExecutor {
     async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
         let Some(stored) = self.service.stored_strategy(plan.id()).await? else { return Ok(None) };
         let root = stored.decision_root_id.ok_or(Refusal::NoDecisions)?;
-        let fault = match stored.decisions.as_deref().map(serde_json::from_str) {
-            Some(Ok(decisions)) => {
+        let fault = match stored.decisions.as_deref().map(serde_json::from_str::<Vec<_>>) {
+            Some(Ok(mut decisions)) => {
+                // The host has only what was decided, and not what steps have added since.
+                decisions.extend(plan.tree().decisions().iter().filter(|it| it.added).cloned());
                 return Ok(Some(Strategy { decisions, ..plan.tree().strategy().clone() }));
             }
             Some(Err(cause)) => format!("its stored decisions are corrupt: {cause}"),

@@ -9,7 +9,7 @@ use crate::{
     import::{import_as, import_spec},
     plan::{
         decision::{DecisionTree, Role, StrategyDecision},
-        error::Result,
+        error::{Error, Result},
         format::Format,
     },
 };
@@ -17,6 +17,10 @@ use crate::{
 impl Plan {
     /// The steps of `definition`, each with what is known of the step that it carries on from.
     pub(crate) fn revised(&self, definition: &str, format: Option<Format>) -> Result<DecisionTree> {
+        if let Some(adder) = self.tree().decisions().iter().find_map(|step| step.added_by()) {
+            let message = format!("step {adder} has added steps, and a text cannot hold those");
+            return Err(Error::validation(message).with_hint("correct or replace single steps"));
+        }
         let spec = self.spec();
         let read = import_as(definition, spec.tag.as_deref(), format.or(spec.format))?.strategy;
         if self.is_typed() {

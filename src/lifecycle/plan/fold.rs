@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Plan;
 use crate::{
-    lifecycle::{Event, Phase, State, StepMove, schedule::Schedule},
+    lifecycle::{Event, Phase, State, StepMove, outbox::Message, step::Trigger},
     plan::{
-        decision::DecisionTree,
+        decision::{Change, DecisionTree, Delta},
         error::{Error, ErrorKind, Result},
         id::PlanId,
         record::{Correction, Edit, Goal, Judgement, Settings, Usage},
@@ -39,17 +39,26 @@ impl Plan {
                 | Event::Judged(..)
                 | Event::Completed(_)
                 | Event::Resumed
+                | Event::Undo(_, StepMove::Finished(_))
         ) {
             self.fruitless_recoveries = 0;
         }
+        self.resting = match event {
+            Event::Completed(Phase::Strategize) => self.parent().is_none(),
+            Event::Signalled(_) => self.resting,
+            _ => false,
+        };
         match event {
             Event::Created(_) => {}
             Event::Started(_) => self.enter(State::Processing),
-            Event::Decided(tree) => self.adopt(tree),
-            Event::Corrected(correction, tree) => self.take_correction(correction, tree),
+            Event::Decided(tree) => self.adopt_whole(tree),
+            Event::Replanned(delta) => self.adopt_delta(delta),
+            Event::Corrected(correction, change) => self.take_correction(correction, change),
             Event::Step(key, step_move) => {
-                self.schedule.apply(key, step_move);
-                Usage::add_to(&mut self.usage, step_move.usage());
+                if matches!(step_move, StepMove::Finished(_)) {
+                    self.close_finished_child(key);
+                }
+                self.move_step(key, step_move);
                 if matches!(step_move, StepMove::Conflicted { .. }) {
                     self.drop_head();
                 }
@@ -92,7 +101,11 @@ impl Plan {
             }
             Event::Resumed => {
                 self.enter(State::Queued);
-                self.schedule.renew_retries();
+                if self.is_undoing() {
+                    self.effects.renew_retries();
+                } else {
+                    self.schedule.renew_retries();
+                }
                 if self.target_has_moved() && self.phase == Phase::Execute {
                     // The target may have been mended since, and the head is then rebuilt on its new tip.
                     self.drop_head();
@@ -110,7 +123,52 @@ impl Plan {
                 self.enter(State::Queued)
             }
             Event::Rejected(..) => self.enter(State::Waiting),
-            Event::Cancelled => self.enter(State::Cancelled),
+            Event::Cancelled => {
+                self.enter(State::Cancelled);
+                self.call_off_children();
+            }
+            Event::Signalled(signal) => {
+                if self.schedule.take_signal(signal) && self.asleep {
+                    self.wake();
+                }
+            }
+            Event::Slept(until) => {
+                if self.state == State::Processing {
+                    self.enter(State::Sleeping);
+                }
+                self.asleep = true;
+                self.deferred = *until;
+            }
+            Event::Woke => self.wake(),
+            Event::Reported(child, version) => {
+                self.take_report(*child, *version);
+                let is_stuck_at_a_step = self.error_details().is_some_and(|why| why.step.is_some());
+                if self.asleep || self.deferred.is_some() || is_stuck_at_a_step {
+                    self.wake();
+                }
+            }
+            Event::Delivered => self.schedule.outbox.clear(),
+            Event::UndoBegan(cause) => {
+                self.enter(State::Queued);
+                self.drop_head();
+                self.begin_undo(cause.clone());
+            }
+            Event::Undo(key, step_move) => self.move_undo(key, step_move),
+            Event::Undone => self.enter(State::Undone),
+        }
+        self.keep_unchanged_results();
+        let has_stopped = matches!(
+            event,
+            Event::Completed(Phase::Execute | Phase::Apply)
+                | Event::Halted(..)
+                | Event::Cancelled
+                | Event::Undone
+        );
+        if has_stopped {
+            self.stopped_at = self.version;
+            if self.parent().is_some() {
+                self.schedule.outbox.push(Message::Report);
+            }
         }
         self.track_approvals(event);
         if let Some(verdict) = &mut self.verdict
@@ -125,14 +183,27 @@ impl Plan {
         }
     }
 
-    fn adopt(&mut self, tree: &Arc<DecisionTree>) {
-        self.schedule = Schedule::for_tree(Arc::clone(tree), &self.schedule);
+    fn adopt_whole(&mut self, tree: &Arc<DecisionTree>) {
+        self.schedule.adopt(Arc::clone(tree), true);
+        self.list_actors();
         self.drop_head();
     }
 
-    fn take_correction(&mut self, correction: &Correction, tree: &Arc<DecisionTree>) {
+    fn adopt_delta(&mut self, delta: &Delta) {
+        // `decide` made the delta from a sound tree, so it gives one.
+        let Ok(tree) = delta.applied_to(self.tree()) else { return };
+        self.schedule.adopt(Arc::new(tree), false);
+        self.keeps_in_fold = true;
+        self.list_actors();
+        self.drop_head();
+    }
+
+    fn take_correction(&mut self, correction: &Correction, change: &Change) {
         self.enter(State::Queued);
-        self.adopt(tree);
+        match change {
+            Change::Delta(delta) => self.adopt_delta(delta),
+            Change::Whole(tree) => self.adopt_whole(tree),
+        }
         self.rerun_all |= correction.rerun_all;
         self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
         match &correction.edit {
@@ -142,6 +213,11 @@ impl Plan {
                 spec.steps = None;
                 spec.strategist = None;
                 spec.format = correction.format.or(spec.format);
+            }
+            Edit::Skip(key) => {
+                if let Some(node) = self.schedule.step_node(key.as_str()) {
+                    self.schedule.steps[node].skip_reason.clone_from(&correction.reason);
+                }
             }
             Edit::Settle(settlement) => self.settlement = Some(settlement.clone()),
             _ => {}
@@ -153,7 +229,15 @@ impl Plan {
         self.interrupted = false;
         self.error_details = None;
         self.deferred = None;
+        self.asleep = false;
+        self.woken = false;
         self.schedule.stop_running();
+        self.effects.fire(Trigger::Requeue);
+    }
+
+    fn wake(&mut self) {
+        self.enter(State::Queued);
+        self.woken = true;
     }
 
     fn complete(&mut self, phase: Phase) {

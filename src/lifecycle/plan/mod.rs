@@ -1,15 +1,19 @@
 //! A plan, and what can be asked of it.
 
 mod fold;
+mod fold_steps;
+mod serialize;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
     approvals::Approvals,
-    event::NewPlan,
+    effects::{Effect, Effects},
+    origin::{NewPlan, Parent},
+    outbox::Message,
     schedule::Schedule,
     state::{Phase, State, StepState},
     step::StepProgress,
@@ -51,6 +55,19 @@ pub struct Plan {
     usage: Option<Usage>,
     /// Nothing can be done before this time: a strategist's rate limit ends, or a distant retry is due.
     pub(crate) deferred: Option<Timestamp>,
+    /// Whether some step waits for its time, a signal or a child. Another step may be stuck meanwhile.
+    asleep: bool,
+    /// Whether it is queued because it was woken.
+    pub(super) woken: bool,
+    /// The version at which it last ended, errored or began to wait for a person.
+    pub(super) stopped_at: u64,
+    /// Whether it was only created or decided, and nobody has asked it to go further.
+    resting: bool,
+    /// Whether results that still hold are kept with no event. Logs of store format 1 have an event for each.
+    keeps_in_fold: bool,
+    pub(super) effects: Effects,
+    /// The actors that its steps and effects name.
+    actors: BTreeSet<String>,
 }
 
 impl Plan {
@@ -60,6 +77,8 @@ impl Plan {
             id,
             version: 1,
             had_steps: origin.spec.steps.is_some(),
+            actors: origin.actors(),
+            resting: origin.parent.is_none(),
             origin,
             phase: Phase::Strategize,
             state: State::Queued,
@@ -77,6 +96,11 @@ impl Plan {
             error_details: None,
             usage: None,
             deferred: None,
+            asleep: false,
+            woken: false,
+            stopped_at: 0,
+            keeps_in_fold: false,
+            effects: Effects::default(),
         }
     }
 
@@ -155,16 +179,119 @@ impl Plan {
             .collect()
     }
 
-    /// The retry policy of the step `key`.
-    pub(crate) fn retry_policy(&self, key: &StepKey) -> RetryPolicy {
-        let policy = self.settings().retry;
-        let own = self.tree().get(key.as_str()).and_then(|step| step.retries);
-        RetryPolicy { retries: own.unwrap_or(policy.retries), ..policy }
+    /// The retry policy of `step`, and of its undo.
+    pub(crate) fn retry_policy(&self, step: &StrategyDecision) -> RetryPolicy {
+        let policy = step.retry.unwrap_or(self.settings().retry);
+        RetryPolicy { retries: step.retries.unwrap_or(policy.retries), ..policy }
     }
 
     /// The steps whose dependencies are met and that have yet to start.
     pub fn ready_steps(&self) -> impl Iterator<Item = &StrategyDecision> {
-        self.schedule.ready_nodes().filter_map(|node| self.tree().step(node))
+        self.schedule.queue.nodes().filter_map(|node| self.tree().step(node))
+    }
+
+    /// The steps that wait for a signal, each with the signal's name.
+    pub fn awaited_signals(&self) -> Vec<(&StepKey, &str)> {
+        if self.state.is_finished() || self.is_undoing() {
+            return Vec::new();
+        }
+        let awaited = |node| {
+            let name = self.schedule.awaited_signal(node)?;
+            Some((&self.tree().step(node)?.key, name.as_str()))
+        };
+        self.schedule.queue.nodes().filter_map(awaited).collect()
+    }
+
+    /// Whether it was let go of until a timer, a signal or a child. If a step is stuck too, its state shows that.
+    pub fn is_asleep(&self) -> bool {
+        self.asleep
+    }
+
+    /// When its next timer, deadline or retry is due, if nobody drives it until then.
+    pub fn wakes_at(&self) -> Option<Timestamp> {
+        self.deferred
+    }
+
+    /// The plan that started it, if it is a [child](crate::Outcome::child).
+    pub fn parent(&self) -> Option<&Parent> {
+        self.origin.parent.as_ref()
+    }
+
+    /// The child plans that it waits for.
+    pub fn awaited_children(&self) -> Vec<PlanId> {
+        if self.is_undoing() {
+            let effect = self.effects.current().filter(|it| it.undo.state == StepState::Waiting);
+            return Vec::from_iter(effect.and_then(|effect| effect.child));
+        }
+        let waiting = self.schedule.steps.iter().filter(|step| step.state == StepState::Waiting);
+        waiting.filter_map(StepProgress::open_child).collect()
+    }
+
+    /// What an undo would reverse, or has reversed, oldest first.
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects.list
+    }
+
+    /// Whether its undo has begun. It then never goes forward again.
+    pub fn is_undoing(&self) -> bool {
+        self.effects.undo.is_some()
+    }
+
+    /// The failure that began its undo, if one did.
+    pub fn undo_cause(&self) -> Option<&Failure> {
+        self.effects.undo.as_ref()?.cause.as_deref()
+    }
+
+    /// The effect whose turn it is to be reversed, and its index.
+    pub(crate) fn effect_to_undo(&self) -> Option<(usize, &Effect)> {
+        self.effects.current_index().zip(self.effects.current())
+    }
+
+    /// What it owes to its parent and its children.
+    pub(crate) fn outbox(&self) -> &[Message] {
+        &self.schedule.outbox
+    }
+
+    /// Whether a signal with this delivery key has come.
+    pub fn has_signal(&self, delivery_key: &str) -> bool {
+        self.schedule.signals.has(delivery_key)
+    }
+
+    /// Whether some step, or the undo, waits for a timer, a signal or a child.
+    pub(crate) fn has_waiting_steps(&self) -> bool {
+        match self.effects.current() {
+            Some(effect) => effect.undo.state == StepState::Waiting,
+            None => self.schedule.waiting > 0,
+        }
+    }
+
+    /// Whether a step has failed or is blocked.
+    pub(crate) fn has_stuck_steps(&self) -> bool {
+        let is_stuck =
+            |it: &StepProgress| matches!(it.state, StepState::Failed | StepState::Blocked);
+        match self.effects.current() {
+            Some(effect) => is_stuck(&effect.undo),
+            None => self.schedule.steps.iter().any(is_stuck),
+        }
+    }
+
+    /// Whether a failed attempt is to be made again later.
+    pub(crate) fn has_retry_pending(&self) -> bool {
+        let undo = self.effects.current().map(|effect| &effect.undo);
+        self.schedule.steps.iter().chain(undo).any(|step| step.retry_at.is_some())
+    }
+
+    pub(crate) fn is_resting(&self) -> bool {
+        self.resting
+    }
+
+    pub(crate) fn actors(&self) -> &BTreeSet<String> {
+        &self.actors
+    }
+
+    /// What an engine must have to drive it.
+    pub(crate) fn needs(&self) -> Vec<String> {
+        self.origin.needs(&self.actors)
     }
 
     /// The revision that its head is built on: the one it started from, unless the target has moved.
@@ -237,7 +364,7 @@ impl Plan {
 
     /// Whether its steps hold more than a text could say.
     pub(crate) fn is_typed(&self) -> bool {
-        self.had_steps || self.tree().decisions().iter().any(|step| !step.input.is_null())
+        self.had_steps || !self.tree().decisions().iter().all(StrategyDecision::fits_in_text)
     }
 
     pub(crate) fn may_replay(&self) -> bool {

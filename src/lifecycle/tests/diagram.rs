@@ -3,17 +3,21 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
     fs,
+    sync::Arc,
 };
 
 use uuid::Uuid;
 
-use super::walk::{graph, plan_commands, result};
+use super::walk::{plan_commands, result};
 use crate::{
     lifecycle::{
         step::{Stage, Trigger},
         *,
     },
-    plan::record::{ApprovalPoint, PlanSpec, Settings},
+    plan::{
+        decision::{DecisionTree, Strategy, StrategyDecision},
+        record::{ApprovalPoint, PlanSpec, Settings},
+    },
 };
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/architecture.md");
@@ -26,10 +30,14 @@ fn transitions() -> BTreeSet<(Position, Position, String)> {
         approve: [ApprovalPoint::Strategy, ApprovalPoint::Apply].into(),
         ..Settings::default()
     };
-    let mut commands = plan_commands(&graph(&[0]), settings, true);
-    commands.extend(
-        [StepMove::Started, StepMove::Finished(result())].map(|it| Command::Step("0".into(), it)),
-    );
+    let step = StrategyDecision::new("0", "").undo("back");
+    let mut commands =
+        plan_commands(&Arc::new(DecisionTree::new(Strategy::new([step])).unwrap()), settings, true);
+    for step_move in [StepMove::Started, StepMove::Finished(result())] {
+        commands.push(Command::Step("0".into(), step_move.clone()));
+        commands.push(Command::UndoStep(step_move));
+    }
+    commands.push(Command::Undo);
     let origin = |applies| NewPlan { applies, ..PlanSpec::default().into() };
     let mut open =
         Vec::from([true, false].map(|applies| Plan::new(Uuid::nil().into(), origin(applies))));
@@ -49,6 +57,8 @@ fn transitions() -> BTreeSet<(Position, Position, String)> {
                 moved.applies(),
                 moved.is_gated(),
                 moved.is_applying(),
+                moved.is_undoing(),
+                moved.effects().last().map(|effect| effect.undo.state),
                 moved.approval().is_some(),
                 moved.rejection().is_some(),
                 moved.error_details().map(|it| it.kind),
@@ -70,6 +80,9 @@ fn diagram() -> String {
     for phase in [Phase::Strategize, Phase::Execute, Phase::Apply] {
         lines.push(format!("state {phase:?} {{"));
         lines.extend(OPEN_STATES.map(|state| format!("    {}: {state}", name((phase, state)))));
+        if phase == Phase::Execute {
+            lines.push("    execute_sleeping: sleeping".to_owned());
+        }
         lines.push("}".to_owned());
     }
     lines.push("[*] --> strategize_queued".to_owned());
@@ -90,8 +103,10 @@ fn diagram() -> String {
 /// Draws the table of a step. Where both kinds of work have the same row, they share an arrow.
 fn step_diagram() -> String {
     use Trigger::*;
-    let triggers =
-        [Start, Finish, Outdate, Requeue, GiveUp, Block, Resume, TakeBack, Conflict, Correct, Skip];
+    let triggers = [
+        Start, Finish, Outdate, Requeue, GiveUp, Block, Resume, TakeBack, Conflict, Correct, Skip,
+        Bypass, Wait, Delegate, Rejoin, Undo,
+    ];
     let name = |stage: Stage| format!("{stage:?}").split('(').next().unwrap().to_owned();
     let mut arrows: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     let mut open = vec![Stage::default()];
@@ -99,7 +114,7 @@ fn step_diagram() -> String {
     while let Some(from) = open.pop() {
         for trigger in triggers {
             let Some(to) = from.after(trigger) else { continue };
-            let changes_work = to != Stage::Done
+            let changes_work = !matches!(to, Stage::Done | Stage::Undone)
                 && (from == Stage::Done || from.is_for_review() != to.is_for_review());
             let work = if to.is_for_review() { "a review" } else { "an attempt" };
             let label = if changes_work {

@@ -10,7 +10,10 @@ use crate::{
 fn a_plan_needs_each_part_that_it_was_created_with() {
     let origin = origin(ONE, |spec| spec.strategist = Some("own".to_owned()));
     let origin = NewPlan { home: Some("repo".to_owned()), applies: false, ..origin };
-    assert_eq!(origin.needs(), ["actor:actor", "strategist:own", "files:repo", "gate"]);
+    assert_eq!(
+        origin.needs(&origin.actors()),
+        ["actor:actor", "strategist:own", "files:repo", "gate"]
+    );
     assert_eq!(Script::new(origin).home(), Some("repo"));
 }
 

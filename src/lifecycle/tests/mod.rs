@@ -171,6 +171,7 @@ fn attempts_never_pass_the_policy() {
                 [
                     Event::Resumed
                     | Event::Decided(_)
+                    | Event::Replanned(_)
                     | Event::Corrected(..)
                     | Event::Step(_, StepMove::Conflicted { .. }),
                 ] => {

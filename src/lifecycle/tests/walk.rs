@@ -81,6 +81,7 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
         gated: dice.one_in(2),
         applies: !dice.one_in(4),
         home: None,
+        parent: None,
     };
     let trees = [graph(nodes), graph(&nodes[nodes.len() / 3..])];
     let mut plan = Plan::new(Uuid::nil().into(), origin.clone());
@@ -176,6 +177,8 @@ pub(super) fn plan_commands(
         Command::Approve(None),
         Command::Reject(None, "no".to_owned()),
         Command::Halt(failure(ErrorKind::Approval)),
+        Command::Sleep(None),
+        Command::Wake,
         Command::Cancel,
     ]
 }
@@ -204,7 +207,10 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
     match next(plan, now) {
         Next::Attempt(key) => Command::Step(key, StepMove::Started),
         Next::Review(key) => Command::Step(key, StepMove::Reviewing),
-        Next::Wait(due) => {
+        Next::Move(key, step_move) => Command::Step(key, step_move),
+        Next::BeginUndo => Command::Undo,
+        Next::Undo(_) => Command::UndoStep(StepMove::Started),
+        Next::Wait(due) | Next::Sleep(due) => {
             let running = plan.steps().filter(|(_, step)| step.state == StepState::Running);
             let Some((decision, step)) = dice.pick(running) else {
                 return follow(

@@ -1,5 +1,8 @@
 //! What a strategist decides: the steps, how they nest, and what each one waits for.
 
+mod builders;
+mod condition;
+mod delta;
 mod invariant;
 mod strategy;
 #[cfg(test)]
@@ -8,10 +11,13 @@ mod tree;
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::tree::{Edge, Node};
+pub(crate) use self::tree::{Edge, Node, PerNode};
 pub use self::{
+    condition::Condition,
+    delta::{Change, Delta},
     invariant::{Invariant, InvariantRecord},
     strategy::{Group, Strategy},
     tree::DecisionTree,
@@ -20,6 +26,8 @@ use super::{
     changeset::Changeset,
     error::{Error, Result},
     id::StepKey,
+    json::check_depth,
+    retry::RetryPolicy,
 };
 
 /// The most steps that a plan may have.
@@ -79,6 +87,33 @@ pub struct StrategyDecision {
     /// How many attempts may follow its first, in place of the plan's number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    /// How it is retried, in place of the plan's policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry: Option<RetryPolicy>,
+    /// The actor that carries it out, in place of the plan's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor: Option<String>,
+    /// The actor that reverses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undo: Option<String>,
+    /// How long it waits once its dependencies are done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay: Option<Duration>,
+    /// The time before which it does not start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<Timestamp>,
+    /// The name of the signal that it waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaits: Option<String>,
+    /// How long it waits for that signal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Duration>,
+    /// What must hold of its dependencies' outputs for it to run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub when: Vec<Condition>,
+    /// Whether its parent added it while the plan ran.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) added: bool,
     /// Whether it is left out, as a step already ticked is. It keeps its edges.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
@@ -155,6 +190,15 @@ impl StrategyDecision {
             model: None,
             timeout: None,
             retries: None,
+            retry: None,
+            actor: None,
+            undo: None,
+            delay: None,
+            not_before: None,
+            awaits: None,
+            deadline: None,
+            when: Vec::new(),
+            added: false,
             skipped: false,
             role: Role::Planned,
             alternatives: Vec::new(),
@@ -198,16 +242,58 @@ impl StrategyDecision {
             .map_err(|cause| Error::validation(format!("not a valid decision: {cause}")))
     }
 
-    /// Declares that it needs the results of these steps.
-    #[must_use]
-    pub fn after(mut self, keys: impl IntoIterator<Item = impl Into<StepKey>>) -> Self {
-        self.after.extend(keys.into_iter().map(Into::into));
-        self
+    /// The step that [added](crate::Outcome::then) it, if one did.
+    pub fn added_by(&self) -> Option<&StepKey> {
+        if self.added { self.parent.as_ref() } else { None }
     }
 
-    /// Sets the arguments for a host's actor.
-    #[must_use]
-    pub fn with_input(self, input: serde_json::Value) -> Self {
-        Self { input, ..self }
+    /// The fields that make it wait before it starts, if any is set.
+    pub(crate) fn waits(&self) -> Option<impl PartialEq + use<'_>> {
+        if self.delay.is_none() && self.not_before.is_none() && self.awaits.is_none() {
+            return None;
+        }
+        Some((self.delay, self.not_before, &self.awaits, self.deadline))
+    }
+
+    /// Whether a plan's text could say all of it.
+    pub(crate) fn fits_in_text(&self) -> bool {
+        let has_timer = self.delay.is_some() || self.not_before.is_some();
+        self.input.is_null()
+            && self.actor.is_none()
+            && self.undo.is_none()
+            && self.retry.is_none()
+            && self.deadline.is_none()
+            && self.when.is_empty()
+            && !has_timer
+    }
+
+    /// Whether the two differ in nothing but their places.
+    pub(crate) fn is_same_anywhere(&self, other: &Self) -> bool {
+        if self.sequence == other.sequence {
+            return self == other;
+        }
+        *self == Self { sequence: self.sequence, ..other.clone() }
+    }
+
+    /// Refuses a step that could not be recorded, or could never run as it is written.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let key = &self.key;
+        check_depth(format_args!("the input of step {key}"), &self.input)?;
+        let refuse = |fault: &str| Err(Error::validation(format!("step {key} {fault}")));
+        if self.awaits.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return refuse("awaits a signal with no name");
+        }
+        if self.deadline.is_some() && self.awaits.is_none() {
+            return refuse("has a deadline, and awaits no signal");
+        }
+        for Condition { pointer, value, .. } in &self.when {
+            check_depth(format_args!("a condition of step {key}"), value)?;
+            if !pointer.is_empty() && !pointer.starts_with('/') {
+                return refuse(&format!(
+                    "has the JSON pointer {pointer:?}, which must start with /"
+                ));
+            }
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{StrategyDecision, invariant::Invariant};
-use crate::plan::{error::Result, id::StepKey, json::check_depth};
+use crate::plan::{error::Result, id::StepKey};
 
 /// Everything that Strategize decides. [`DecisionTree::new`](crate::DecisionTree::new) checks that it is sound.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,13 +47,13 @@ impl Strategy {
         self
     }
 
-    /// Refuses a bad glob in an invariant, and a step's input that is nested too deep.
+    /// Refuses a bad glob in an invariant, and a step that is not valid.
     pub(crate) fn check_inputs(&self) -> Result<()> {
         for invariant in &self.invariants {
             invariant.validate()?;
         }
         for step in &self.decisions {
-            check_depth(format_args!("the input of step {}", step.key), &step.input)?;
+            step.validate()?;
         }
         Ok(())
     }

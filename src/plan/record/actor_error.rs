@@ -9,7 +9,7 @@ use crate::plan::{
     retry::Retry,
 };
 
-/// An actor's or a tool's failure. `?` makes one from any error, which is kept as its source.
+/// An actor's or a tool's failure. `?` makes one from any error, boxed or not, which is kept as its source.
 ///
 /// ```
 /// use std::time::Duration;
@@ -119,9 +119,9 @@ impl ActorError {
     }
 }
 
-impl<E: std::error::Error + Send + Sync + 'static> From<E> for ActorError {
+impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for ActorError {
     fn from(error: E) -> Self {
-        let source: Source = Box::new(error);
+        let source: Source = error.into();
         match source.downcast::<Error>() {
             Ok(own) => Self {
                 failure: Box::new(Failure::from(&*own)),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Changeset;
 use crate::plan::{
+    decision::StrategyDecision,
     format::Format,
     id::{StepKey, TreeId},
 };
@@ -27,6 +28,9 @@ pub struct Correction {
     /// How to read a revised text. Unset, it is read as the plan's text was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub format: Option<Format>,
+    /// Why it was made, if it runs no step that could be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The version of the plan on which it was previewed.
     #[serde(skip)]
     pub(crate) foreseen_at: Option<u64>,
@@ -57,6 +61,8 @@ pub enum Edit {
     },
     /// A step is left out.
     Skip(StepKey),
+    /// These steps take the place of one.
+    Replace(StepKey, Vec<StrategyDecision>),
     /// The plan's text is replaced by this.
     Revise(String),
     /// A person's changeset becomes the work of a step, or of a new last one.
@@ -93,16 +99,27 @@ impl Correction {
         Edit::Skip(step.into()).into()
     }
 
+    /// Puts `steps` in the place of `step`. They wait for what it did, and what waited for it waits for them.
+    ///
+    /// Finished steps that do not need it keep their results, inputs and idempotency keys.
+    pub fn replace(
+        step: impl Into<StepKey>,
+        steps: impl IntoIterator<Item = StrategyDecision>,
+    ) -> Self {
+        Edit::Replace(step.into(), Vec::from_iter(steps)).into()
+    }
+
     /// Replaces the plan's text: new and changed steps run, and removed ones drop out.
     pub fn revise(definition: impl Into<String>) -> Self {
         Edit::Revise(definition.into()).into()
     }
 
-    /// Sets what the actor of [the corrected step](Self::of) is told.
+    /// Sets what the actor of [the corrected step](Self::of) is told. For any other correction, it is the reason.
     #[must_use]
     pub fn with(mut self, text: impl Into<String>) -> Self {
-        if let Edit::Correct { guidance, .. } = &mut self.edit {
-            *guidance = Some(text.into());
+        match &mut self.edit {
+            Edit::Correct { guidance, .. } => *guidance = Some(text.into()),
+            _ => self.reason = Some(text.into()),
         }
         self
     }
@@ -131,7 +148,7 @@ impl Correction {
 
 impl From<Edit> for Correction {
     fn from(edit: Edit) -> Self {
-        Self { edit, rerun_all: false, format: None, foreseen_at: None }
+        Self { edit, rerun_all: false, format: None, reason: None, foreseen_at: None }
     }
 }
 
@@ -140,6 +157,7 @@ impl Edit {
     pub fn step(&self) -> Option<&StepKey> {
         match self {
             Self::Correct { step, .. } | Self::Reject { step, .. } | Self::Skip(step) => Some(step),
+            Self::Replace(step, _) => Some(step),
             Self::Amend(step, _) => step.as_ref(),
             Self::Revise(_) | Self::Settle(_) => None,
         }

@@ -91,13 +91,14 @@ impl Failure {
 
 impl From<&Error> for Failure {
     fn from(error: &Error) -> Self {
+        let may_pass = error.kind() == ErrorKind::Actor || error.is_transient();
         Self {
             kind: error.kind(),
             exception_type: ExceptionType::Named("planloom::Error".to_owned()),
             message: error.to_string(),
             hint: error.hint().to_owned(),
             remedy: error.remedy(),
-            retry: if error.kind() == ErrorKind::Actor { Retry::Allowed } else { Retry::Never },
+            retry: if may_pass { Retry::Allowed } else { Retry::Never },
             step: None,
             output: String::new(),
             changeset: None,

@@ -4,12 +4,14 @@ mod actor_error;
 mod approval;
 mod correction;
 mod failure;
+mod outcome;
 mod preset;
 mod result;
 mod settings;
 mod spec;
 mod target_kind;
 mod test_settings;
+mod usage;
 mod verdict;
 
 pub(crate) use self::target_kind::TargetKind;
@@ -20,11 +22,13 @@ pub use self::{
     approval::{Approval, ApprovalPoint},
     correction::{Correction, Edit, Settlement},
     failure::{ExceptionType, Failure},
+    outcome::Outcome,
     preset::{AgentPreset, AgentStream},
-    result::{Head, Outcome, Revision, StepResult, Usage},
-    settings::Settings,
+    result::{Checkpoint, Head, Revision, StepResult},
+    settings::{OnFailure, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
+    usage::Usage,
     verdict::{Check, Judgement, Verdict},
 };
 pub use super::changeset::Changeset;

@@ -25,6 +25,9 @@ pub struct Settings {
     pub jobs: usize,
     /// How failed attempts are retried.
     pub retry: RetryPolicy,
+    /// What happens when a step has failed for good.
+    #[serde(skip_serializing_if = "OnFailure::is_stop")]
+    pub on_failure: OnFailure,
     /// How long one attempt may take.
     pub timeout: Duration,
     /// Where the plan waits for a person's approval. Points can be added later, and never removed.
@@ -87,11 +90,30 @@ pub struct Settings {
     pub test: Option<TestSettings>,
 }
 
+/// What a plan does when one of its steps has failed for good.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// The steps that do not need it carry on. Then the plan is errored, and can be run again.
+    #[default]
+    Stop,
+    /// The running steps are stopped, and the plan is [undone](crate::Engine::undo).
+    Undo,
+}
+
+impl OnFailure {
+    fn is_stop(&self) -> bool {
+        *self == Self::Stop
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             jobs: 1,
             retry: RetryPolicy::default(),
+            on_failure: OnFailure::Stop,
             timeout: Duration::from_secs(30 * 60),
             approve: BTreeSet::new(),
             notify: None,

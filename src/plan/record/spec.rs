@@ -41,7 +41,7 @@ pub enum Goal {
 pub struct PlanSpec {
     /// Its title. Left empty, it is the text's first heading, or the first step's title.
     pub title: String,
-    /// The name of the actor that carries out its steps.
+    /// The name of the actor that carries out each step that names none of its own.
     pub actor: String,
     /// The name of the actor that decides its steps. Unset, they are read from the text.
     pub strategist: Option<String>,
@@ -112,6 +112,14 @@ impl PlanSpec {
     /// A written plan, for the actor registered as `actor`.
     pub fn from_text(actor: impl Into<String>, definition: impl Into<String>) -> Self {
         Self { actor: actor.into(), definition: definition.into(), ..Self::default() }
+    }
+
+    /// A plan of typed steps, each of which names its own [actor](StrategyDecision::actor).
+    pub fn new(
+        title: impl Into<String>,
+        steps: impl IntoIterator<Item = StrategyDecision>,
+    ) -> Self {
+        Self { title: title.into(), ..Self::from_steps("", steps) }
     }
 
     /// A plan of typed steps, for the actor registered as `actor`.

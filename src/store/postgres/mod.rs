@@ -2,6 +2,7 @@
 
 mod address;
 mod server;
+mod statements;
 mod tls;
 mod values;
 
@@ -19,11 +20,12 @@ use uuid::Uuid;
 
 use self::{
     server::{Params, Server},
+    statements::{APPEND, APPEND_AND_HANDLE, INBOX, SEND, WITHDRAW},
     values::{bytes, json, lease_columns, limit, plan_row, standing_columns, uuids},
 };
 use super::{
-    Append, Filter, Lease, PlanRow, Store,
-    batch::{Batch, FORMAT, decode_log, too_new},
+    Append, Envelope, Filter, Lease, PlanRow, Store,
+    batch::{Batch, FORMAT, decode_log, decode_request, encode_request, too_new},
     owner::Owner,
 };
 use crate::{
@@ -34,7 +36,7 @@ use crate::{
     },
 };
 
-const ROW: &str = "created, version, standing, epoch, holder, expires_at, cancel_requested";
+const ROW: &str = "created, needs, version, standing, epoch, holder, expires_at, requests";
 /// With the plan as `$1` and the lease's epoch as `$2`.
 const IS_LEASED: &str = "id = $1 AND epoch = $2 AND holder IS NOT NULL";
 const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";
@@ -54,23 +56,19 @@ pub struct PostgresStore {
 }
 
 impl PostgresStore {
-    /// Connects to a `postgres://` URL, and makes the tables if they are not there.
+    /// Connects to a `postgres://` URL, and makes the tables if they are not there. An older format is migrated.
     ///
     /// The URL and the variables such as `PGSSLMODE` are read as `psql` reads them. The URL may also
     /// give `pool_size`, which is 8 by default.
     pub async fn connect(url: &str) -> Result<Self> {
         let server = Server::at(url)?;
         server.refuse_transaction_pooler().await?;
-        let is_there =
-            "SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename = 'format'";
-        if server.query(is_there, &[]).await?.is_empty() {
+        if stored_format(&server).await? < FORMAT {
             server.run_script(include_str!("schema.sql")).await?;
         }
-        let format = server.query("SELECT version FROM planloom.format", &[]).await?;
-        match format.first().and_then(|row| row.try_get(0).ok()) {
-            Some(FORMAT) => Ok(Self { server, woken: Arc::default(), listener: OnceLock::new() }),
-            Some(format) => Err(too_new(&server.name, format)),
-            None => Err(server.error("the table planloom.format is damaged")),
+        match stored_format(&server).await? {
+            FORMAT => Ok(Self { server, woken: Arc::default(), listener: OnceLock::new() }),
+            format => Err(too_new(&server.name, format, FORMAT)),
         }
     }
 
@@ -116,7 +114,7 @@ impl PostgresStore {
             }),
             scope.as_ref().map(|it| ("scope = ?", it as _)),
             state.as_ref().map(|it| ("state = ?", it as _)),
-            due_by.as_ref().map(|it| ("due_ms <= ?", it as _)),
+            due_by.as_ref().map(|it| ("(due_ms <= ? OR requests > 0)", it as _)),
             abilities.as_ref().map(|it| ("needs <@ ?", it as _)),
             except.as_ref().map(|it| ("id <> ALL(?)", it as _)),
             except_scopes.as_ref().map(|it| ("scope <> ALL(?)", it as _)),
@@ -130,13 +128,6 @@ impl PostgresStore {
         self.rows(&statement(&condition), &params).await
     }
 
-    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
-        let statement =
-            "UPDATE planloom.plans SET cancel_requested = $2 WHERE id = $1 RETURNING id";
-        let rows = self.server.query(statement, &[&Uuid::from(id), &is_requested]).await?;
-        if rows.is_empty() { Err(PlanRow::missing(id)) } else { Ok(()) }
-    }
-
     /// Why a write that found no row to change was refused, by the rule that every store shares.
     async fn refusal<T>(&self, id: PlanId, rule: impl FnOnce(&mut PlanRow) -> Result<T>) -> Error {
         match self.row(id).await.and_then(|mut row| rule(&mut row)) {
@@ -144,6 +135,17 @@ impl PostgresStore {
             Ok(_) => self.server.error("the plan changed hands meanwhile").transient(),
         }
     }
+}
+
+/// The format of the tables, or 0 if there are none.
+async fn stored_format(server: &Server) -> Result<i32> {
+    let is_there = "SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename = 'format'";
+    if server.query(is_there, &[]).await?.is_empty() {
+        return Ok(0);
+    }
+    let rows = server.query("SELECT version FROM planloom.format", &[]).await?;
+    let format = rows.first().and_then(|row| row.try_get(0).ok());
+    format.ok_or_else(|| server.error("the table planloom.format is damaged"))
 }
 
 #[async_trait]
@@ -282,16 +284,10 @@ impl Store for PostgresStore {
     }
 
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
-        let statement = format!(
-            "WITH plan AS (
-                UPDATE planloom.plans SET version = $4, standing = $5, state = $6, due_ms = $7,
-                    holder = CASE WHEN $8 THEN NULL ELSE holder END
-                WHERE {IS_LEASED} AND version = $3 RETURNING id, version
-            ) INSERT INTO planloom.log SELECT id, version, $9, $10, $11 FROM plan RETURNING plan"
-        );
         let (id, epoch) = lease_columns(lease);
         let batch = Batch::encode(append)?;
         let (standing, state, due) = standing_columns(append);
+        let needs = append.needs.as_deref().map(bytes);
         let params: Params = &[
             &id,
             &epoch,
@@ -304,8 +300,14 @@ impl Store for PostgresStore {
             &batch.command,
             &batch.at_ns,
             &batch.events,
+            &needs,
+            &append.handled,
         ];
-        let appended = self.server.query(&statement, params).await?;
+        let appended = if append.handled.is_empty() && !append.events.is_empty() {
+            self.server.query(APPEND, &params[..params.len() - 1]).await?
+        } else {
+            self.server.query(APPEND_AND_HANDLE, params).await?
+        };
         if !appended.is_empty() {
             return Ok(());
         }
@@ -319,17 +321,30 @@ impl Store for PostgresStore {
         Err(self.refusal(lease.plan_id, |row| row.append(lease, append)).await)
     }
 
-    async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.set_cancel_requested(id, true).await
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()> {
+        let params: Params = &[&Uuid::from(id), &envelope.id, &encode_request(envelope)?];
+        let plans = self.server.query(SEND, params).await?;
+        if plans.is_empty() { Err(PlanRow::missing(id)) } else { Ok(()) }
     }
 
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        self.set_cancel_requested(id, false).await
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>> {
+        let rows = self.server.query(INBOX, &[&Uuid::from(id)]).await?;
+        if rows.is_empty() {
+            return Err(PlanRow::missing(id));
+        }
+        let requests = rows.iter().filter_map(|row| row.try_get(0).ok().zip(row.try_get(1).ok()));
+        requests.map(|(request_id, text)| decode_request(id, request_id, text)).collect()
+    }
+
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()> {
+        let plans = self.server.query(WITHDRAW, &[&Uuid::from(id), &request]).await?;
+        if plans.is_empty() { Err(PlanRow::missing(id)) } else { Ok(()) }
     }
 
     async fn purge(&self, lease: &Lease) -> Result<()> {
         let statement = format!(
-            "WITH gone AS (DELETE FROM planloom.plans WHERE {IS_LEASED} RETURNING id)
+            "WITH gone AS (DELETE FROM planloom.plans WHERE {IS_LEASED} RETURNING id),
+            inbox AS (DELETE FROM planloom.inbox USING gone WHERE plan = gone.id)
             DELETE FROM planloom.log USING gone WHERE plan = gone.id"
         );
         let (id, epoch) = lease_columns(lease);

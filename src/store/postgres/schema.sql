@@ -48,4 +48,35 @@ IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'planloom' AND tablename
 
     CREATE TABLE planloom.format AS SELECT 1 AS version;
 END IF;
+
+-- Format 2 adds the inbox, and an index of the plans that are due later.
+IF (SELECT version FROM planloom.format) = 1 THEN
+    CREATE TABLE planloom.inbox (
+        number bigint GENERATED ALWAYS AS IDENTITY,
+        plan uuid NOT NULL,
+        id uuid NOT NULL,
+        request text NOT NULL,
+        PRIMARY KEY (plan, id)
+    );
+    ALTER TABLE planloom.plans ADD requests bigint NOT NULL DEFAULT 0;
+
+    -- Format 1 kept a request to cancel as a flag.
+    UPDATE planloom.plans SET requests = 1
+        WHERE cancel_requested AND state NOT IN ('complete', 'applied', 'cancelled');
+    INSERT INTO planloom.inbox (plan, id, request)
+        SELECT id, gen_random_uuid(), '"cancel"' FROM planloom.plans WHERE requests > 0;
+    ALTER TABLE planloom.plans DROP cancel_requested;
+
+    DROP INDEX planloom.plans_id_idx;
+    CREATE INDEX plans_to_drive ON planloom.plans (id) WHERE due_ms IS NOT NULL OR requests > 0;
+    CREATE INDEX plans_by_due ON planloom.plans (due_ms) WHERE due_ms IS NOT NULL;
+    CREATE INDEX plans_with_requests ON planloom.plans (requests) WHERE requests > 0;
+
+    DROP TRIGGER wake_workers ON planloom.plans;
+    CREATE TRIGGER wake_workers AFTER INSERT OR UPDATE ON planloom.plans FOR EACH ROW
+        WHEN ((NEW.due_ms IS NOT NULL OR NEW.requests > 0) AND NEW.holder IS NULL)
+        EXECUTE FUNCTION planloom.wake_workers();
+
+    UPDATE planloom.format SET version = 2;
+END IF;
 END $migration$;

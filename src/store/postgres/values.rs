@@ -16,12 +16,14 @@ pub(super) fn plan_row(row: &Row) -> Result<PlanRow, Source> {
     let holder = |owner| {
         Ok::<_, Source>(Holder { owner: parse(owner)?, expires_at: row.try_get("expires_at")? })
     };
+    let needs: Vec<Vec<u8>> = row.try_get("needs")?;
     Ok(PlanRow {
         version: row.try_get::<_, i64>("version")? as u64,
         standing: parse(row.try_get("standing")?)?,
         epoch: row.try_get::<_, i64>("epoch")? as u64,
         holder: row.try_get::<_, Option<&str>>("holder")?.map(holder).transpose()?,
-        cancel_requested: row.try_get("cancel_requested")?,
+        requests: row.try_get::<_, i64>("requests")? as u64,
+        needs: needs.into_iter().map(String::from_utf8).collect::<Result<_, _>>()?,
         ..parse(row.try_get("created")?)?
     })
 }

@@ -1,4 +1,4 @@
-//! Creating the file, and refusing one that is not a store of this version.
+//! Creating the file, migrating an older one, and refusing any other.
 
 use std::{
     fs, io,
@@ -6,21 +6,25 @@ use std::{
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 
 use crate::{
     plan::error::{Error, ErrorKind, Result, Source},
-    store::{
-        batch::{FORMAT, too_new},
-        private,
-    },
+    store::{batch::too_new, private},
 };
 
 /// One of the two files that planloom keeps.
 pub(crate) struct Kind {
     /// What its header is marked with.
     pub(crate) application_id: i32,
-    pub(crate) schema: &'static str,
+    /// The script that makes format 1, and then the script that leads to each later format.
+    pub(crate) scripts: &'static [&'static str],
+}
+
+impl Kind {
+    fn format(&self) -> i32 {
+        self.scripts.len() as i32
+    }
 }
 
 const PAGE_SIZE: u64 = 4096;
@@ -52,7 +56,7 @@ pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
         return refuse("is damaged, or is not a planloom store: it ends in mid-page", restore_hint);
     }
     let failed = |cause| failure(path, &cause);
-    let db = connect(path).map_err(failed)?;
+    let mut db = connect(path).map_err(failed)?;
     let header =
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
     let application_id = header("application_id")?;
@@ -60,14 +64,28 @@ pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     if application_id != kind.application_id {
         return refuse("is another program's database, not a planloom store", restore_hint);
     }
-    if format != FORMAT {
-        return Err(too_new(path.display(), format));
+    if !(1..=kind.format()).contains(&format) {
+        return Err(too_new(path.display(), format, kind.format()));
     }
     prepare(&db).map_err(failed)?;
+    if format < kind.format() {
+        migrate(&mut db, kind).map_err(failed)?;
+    }
     for file in [path.to_owned(), beside(path, "-wal"), beside(path, "-shm")] {
         private::restrict(&file);
     }
     Ok(db)
+}
+
+/// Brings the file up to date in one transaction. Of several processes, all but the first find that done.
+fn migrate(db: &mut Connection, kind: &Kind) -> rusqlite::Result<()> {
+    let migration = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let format: u16 = migration.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    for (script, format) in kind.scripts.iter().zip(1..).skip(format.into()) {
+        migration.execute_batch(script)?;
+        migration.pragma_update(None, "user_version", format)?;
+    }
+    migration.commit()
 }
 
 /// One of the files that SQLite keeps beside the store.
@@ -78,7 +96,10 @@ fn beside(path: &Path, ending: &str) -> PathBuf {
 }
 
 /// Builds the store aside and links it into place, so that nobody ever sees half of one.
-fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Source> {
+fn create(path: &Path, kind: &Kind) -> Result<(), Source> {
+    let application_id = kind.application_id;
+    let format = kind.format();
+    let schema = kind.scripts.concat();
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     private::create_folder(folder)?;
@@ -87,7 +108,7 @@ fn create(path: &Path, Kind { application_id, schema }: &Kind) -> Result<(), Sou
     let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
         "PRAGMA page_size = {PAGE_SIZE};
-         BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {FORMAT}; {schema} COMMIT;
+         BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {format}; {schema} COMMIT;
          PRAGMA journal_mode = WAL;"
     ))?;
     db.close().map_err(|(_, cause)| cause)?;

@@ -1,17 +1,19 @@
 //! The default store: one SQLite file, in WAL mode, synced on every commit.
 
 pub(crate) mod file;
+mod inbox;
 mod tables;
 pub(crate) mod writer;
 
 use std::{path::Path, time::Duration};
 
 use async_trait::async_trait;
+use uuid::Uuid;
 
 use self::{file::Kind, writer::Writer};
 use super::{
-    Append, Filter, Lease, PlanRow, Store,
-    batch::{Batch, decode_log},
+    Append, Envelope, Filter, Lease, PlanRow, Store,
+    batch::{Batch, decode_log, decode_request, encode_request},
     clock::Clock,
     owner::Owner,
 };
@@ -21,7 +23,10 @@ use crate::{
 };
 
 /// Its application id spells "plnl".
-const STORE: Kind = Kind { application_id: 0x706c_6e6c, schema: tables::SCHEMA };
+const STORE: Kind = Kind {
+    application_id: 0x706c_6e6c,
+    scripts: &[tables::FORMAT_1, include_str!("format-2.sql")],
+};
 
 /// A [`Store`] in one SQLite file, which several processes may share.
 ///
@@ -33,7 +38,7 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
-    /// Opens the store at `path`, creating it if there is no such file.
+    /// Opens the store at `path`, creating it if there is no such file. An older format is migrated.
     ///
     /// A file that is damaged, newer, or not a planloom store is refused and left as it was.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -47,14 +52,6 @@ impl SqliteStore {
     /// The journal mode and the level of syncing, as the store's own connection reports them.
     pub async fn durability(&self) -> Result<String> {
         self.writer.read(|db| file::durability(db).map(Ok)).await
-    }
-
-    async fn set_cancel_requested(&self, id: PlanId, is_requested: bool) -> Result<()> {
-        self.update(id, move |row| {
-            row.cancel_requested = is_requested;
-            Ok(())
-        })
-        .await
     }
 
     /// Reads the row, lets `change` alter or refuse it, and writes it back.
@@ -137,12 +134,19 @@ impl Store for SqliteStore {
         self.writer.write(move |db| tables::append(db, &lease, &append, &batch)).await
     }
 
-    async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.set_cancel_requested(id, true).await
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()> {
+        let request = encode_request(envelope)?;
+        let request_id = envelope.id;
+        self.writer.write(move |db| inbox::send(db, id, request_id, &request)).await
     }
 
-    async fn withdraw_cancel(&self, id: PlanId) -> Result<()> {
-        self.set_cancel_requested(id, false).await
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>> {
+        let requests = self.writer.read(move |db| inbox::list(db, id)).await?;
+        requests.iter().map(|(request_id, text)| decode_request(id, *request_id, text)).collect()
+    }
+
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()> {
+        self.writer.write(move |db| inbox::withdraw(db, id, request)).await
     }
 
     async fn check(&self) -> Result<()> {

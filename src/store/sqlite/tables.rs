@@ -8,12 +8,13 @@ use uuid::Uuid;
 
 use super::writer::Answer;
 use crate::{
+    lifecycle::State,
     plan::{error::Result, id::PlanId},
-    store::{Append, Filter, Lease, PlanRow, Standing, batch::Batch},
+    store::{Append, Filter, Lease, PlanRow, batch::Batch},
 };
 
 /// `log` has a row for each append, in the order written, so a group of appends fills the same few pages.
-pub(super) const SCHEMA: &str = "
+pub(super) const FORMAT_1: &str = "
     CREATE TABLE plans (
         number INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,
@@ -43,6 +44,48 @@ const MAY_BE_NAMED: &str = "number IN (
     SELECT number FROM plans WHERE id BETWEEN ?1 AND ?1 || '~'
     UNION ALL SELECT number FROM plans WHERE substr(id, -4) = substr(?1, -4))";
 
+/// The plans that are marked as due, and those whose time comes by the parameter.
+const MAY_BE_DUE: &str = "number IN (
+    SELECT number FROM plans WHERE is_due UNION ALL SELECT number FROM plans WHERE wake_ms <= CAST(? AS INTEGER))";
+
+/// The columns that repeat a part of the row, so that an index can find it.
+#[derive(PartialEq)]
+struct Indexed {
+    state: State,
+    is_due: bool,
+    /// A plan that is due later is kept out of the workers' way until then.
+    wake_ms: Option<i64>,
+}
+
+impl From<&PlanRow> for Indexed {
+    fn from(row: &PlanRow) -> Self {
+        let due_ms = row.due().map(|due| due.as_millisecond());
+        let wake_ms = due_ms.filter(|due_ms| *due_ms > 0);
+        Self { state: row.standing.state, is_due: due_ms.is_some() && wake_ms.is_none(), wake_ms }
+    }
+}
+
+pub(super) fn save_indexed(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+    let Indexed { state, is_due, wake_ms } = row.into();
+    db.prepare_cached("UPDATE plans SET state = ?, is_due = ?, wake_ms = ? WHERE number = ?")?
+        .execute(params![state.to_string(), is_due, wake_ms, number])
+        .map(drop)
+}
+
+pub(super) fn remove_requests(
+    db: &Connection,
+    number: i64,
+    row: &mut PlanRow,
+    ids: &[Uuid],
+) -> rusqlite::Result<()> {
+    for id in ids {
+        let mut delete = db.prepare_cached("DELETE FROM inbox WHERE plan = ? AND id = ?")?;
+        let removed = delete.execute(params![number, id.as_bytes()])?;
+        row.requests = row.requests.saturating_sub(removed as u64);
+    }
+    Ok(())
+}
+
 fn insert_batch(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
     let Batch { version, command, at_ns, events } = batch;
     let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
@@ -51,12 +94,14 @@ fn insert_batch(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<(
 
 pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
     let id = row.id.to_string();
-    let state = row.standing.state.to_string();
-    let is_due = row.standing.due.is_some();
+    let Indexed { state, is_due, wake_ms } = row.into();
+    let state = state.to_string();
     let mut add = db.prepare_cached(
-        "INSERT INTO plans (id, scope, key, state, is_due, row) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        "INSERT INTO plans (id, scope, key, state, is_due, wake_ms, row) VALUES (?, ?, ?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING",
     )?;
-    let added = add.execute(params![id, row.scope, row.key, state, is_due, to_json(row)?])?;
+    let added =
+        add.execute(params![id, row.scope, row.key, state, is_due, wake_ms, to_json(row)?])?;
     if added > 0 {
         insert_batch(db, db.last_insert_rowid(), first)?;
         return Ok(row.id);
@@ -75,7 +120,8 @@ pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
 }
 
 pub(super) fn list(db: &Connection, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
-    Ok(matching(db, filter, "DESC", Some)?.into_iter().map(|(_, row)| row).collect())
+    let rows = matching(db, filter, Purpose::List, Some)?;
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
 /// Of the oldest rows that match, saves and returns those that `claim` takes.
@@ -84,24 +130,43 @@ pub(super) fn claim_next(
     filter: &Filter,
     claim: impl Fn(PlanRow) -> Option<PlanRow>,
 ) -> rusqlite::Result<Vec<PlanRow>> {
+    if let Some(work) = &filter.work {
+        db.prepare_cached("UPDATE plans SET is_due = 1, wake_ms = NULL WHERE wake_ms <= ?")?
+            .execute([work.due_by.as_millisecond()])?;
+    }
     let mut claimed = Vec::new();
-    for (number, row) in matching(db, filter, "ASC", claim)? {
+    for (number, row) in matching(db, filter, Purpose::Claim, claim)? {
         save(db, number, &row)?;
         claimed.push(row);
     }
     Ok(claimed)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Newest first.
+    List,
+    /// Oldest first, once every plan whose time has come is marked as due.
+    Claim,
+}
+
 /// The statement only narrows the search to an index. The filter itself says what matches.
 fn matching(
     db: &Connection,
     filter: &Filter,
-    order: &str,
+    purpose: Purpose,
     take: impl Fn(PlanRow) -> Option<PlanRow>,
 ) -> rusqlite::Result<Vec<(i64, PlanRow)>> {
+    let due_by = filter.work.as_ref().map(|work| work.due_by.as_millisecond().to_string());
+    let (first, due_by) = match (purpose, due_by) {
+        (Purpose::Claim, Some(_)) => ("is_due", None),
+        (_, due_by) => ("true", due_by),
+    };
+    let order = if purpose == Purpose::List { "DESC" } else { "ASC" };
     let clauses = [
         (MAY_BE_NAMED, filter.id_part.clone().filter(|part| part.len() >= 4)),
         ("instr(id, ?)", filter.id_part.clone()),
+        (MAY_BE_DUE, due_by),
         ("id < ?", filter.before.map(|id| id.to_string())),
         ("scope = ?", filter.scope.clone()),
         ("state = ?", filter.state.map(|state| state.to_string())),
@@ -109,7 +174,6 @@ fn matching(
     let given =
         clauses.into_iter().filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)));
     let (condition, values): (String, Vec<_>) = given.unzip();
-    let first = if filter.work.is_some() { "is_due" } else { "true" };
     let mut select = db.prepare_cached(&format!(
         "SELECT number, row FROM plans WHERE {first}{condition} ORDER BY id {order}"
     ))?;
@@ -129,6 +193,7 @@ pub(super) fn purge(db: &Connection, lease: &Lease) -> Answer<()> {
     let allowed = row.check(lease);
     if allowed.is_ok() {
         db.execute("DELETE FROM log WHERE plan = ?", [number])?;
+        db.execute("DELETE FROM inbox WHERE plan = ?", [number])?;
         db.execute("DELETE FROM plans WHERE number = ?", [number])?;
     }
     Ok(allowed)
@@ -172,8 +237,7 @@ pub(super) fn update<T>(
 
 pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
     with_row(db, lease.plan_id, |number, mut row| {
-        let before = row.standing;
-        let Standing { state, due, .. } = append.standing;
+        let before = Indexed::from(&row);
         if let Err(refusal) = row.append(lease, append) {
             let mut same = db.prepare_cached(
                 "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
@@ -182,17 +246,20 @@ pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Ba
                 same.exists(params![number, batch.version, batch.command.as_bytes()])?;
             return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
         }
+        remove_requests(db, number, &mut row, &append.handled)?;
         save(db, number, &row)?;
         // Only when they change, since each index that is written is one more page to sync.
-        if state != before.state || due.is_some() != before.due.is_some() {
-            db.prepare_cached("UPDATE plans SET state = ?, is_due = ? WHERE number = ?")?
-                .execute(params![state.to_string(), due.is_some(), number])?;
+        if Indexed::from(&row) != before {
+            save_indexed(db, number, &row)?;
         }
-        insert_batch(db, number, batch).map(Ok)
+        if !append.events.is_empty() {
+            insert_batch(db, number, batch)?;
+        }
+        Ok(Ok(()))
     })
 }
 
-fn with_row<T>(
+pub(super) fn with_row<T>(
     db: &Connection,
     id: PlanId,
     act: impl FnOnce(i64, PlanRow) -> Answer<T>,
@@ -203,7 +270,7 @@ fn with_row<T>(
     }
 }
 
-fn save(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+pub(super) fn save(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
     db.prepare_cached("UPDATE plans SET row = ? WHERE number = ?")?
         .execute(params![to_json(row)?, number])
         .map(drop)

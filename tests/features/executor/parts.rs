@@ -127,8 +127,8 @@ impl LifecycleService for OwnLifecycle {
         self.log.renew(lease).await
     }
 
-    async fn is_cancel_requested(&self, lease: &Lease) -> Result<bool> {
-        self.log.is_cancel_requested(lease).await
+    async fn requests(&self, lease: &Lease) -> Result<Vec<planloom::Envelope>> {
+        self.log.requests(lease).await
     }
 
     async fn submit(&self, lease: &Lease, append: &Append) -> Result<()> {

@@ -7,9 +7,10 @@ use std::{
 };
 
 use planloom::{
-    ActorError, Append, Applier, Attempt, Candidate, Check, Engine, Error, ErrorKind,
+    ActorError, Append, Applier, Attempt, Candidate, Check, Engine, Envelope, Error, ErrorKind,
     ErrorRecovery, Event, ExecuteActor, FailureRecord, Filter, Gate, Intent, Landing, Lease,
-    Outcome, Owner, PlanId, PlanRow, Recorded, Result, RetryPolicy, Store, Verdict, async_trait,
+    Outcome, Owner, PlanId, PlanRow, Recorded, Result, RetryPolicy, Store, Uuid, Verdict,
+    async_trait,
 };
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -163,8 +164,16 @@ impl Store for Worker {
         .await
     }
 
-    async fn request_cancel(&self, id: PlanId) -> Result<()> {
-        self.call(self.world.store.request_cancel(id)).await
+    async fn send(&self, id: PlanId, envelope: &Envelope) -> Result<()> {
+        self.call(self.world.store.send(id, envelope)).await
+    }
+
+    async fn inbox(&self, id: PlanId) -> Result<Vec<Envelope>> {
+        self.call(self.world.store.inbox(id)).await
+    }
+
+    async fn withdraw(&self, id: PlanId, request: Uuid) -> Result<()> {
+        self.call(self.world.store.withdraw(id, request)).await
     }
 }
 

@@ -125,6 +125,8 @@ fn by_plan(issue_plan: &IssuePlan, rules: RestartRules) -> (RestartAction, &'sta
         State::Applied => (Keep, "the plan is applied"),
         State::Complete => (Keep, "the plan is complete"),
         State::Cancelled => (Keep, "the plan was cancelled"),
+        State::Undone => (Keep, "the plan was undone"),
+        State::Sleeping => (Keep, "the plan waits for a signal"),
         State::Waiting => (Keep, "the plan waits for a person"),
         State::Errored => (if rules.errored { Restart } else { Keep }, "the plan has errored"),
         _ if !issue_plan.is_due => (Keep, "the plan is ready to apply"),

@@ -4,6 +4,7 @@ use petgraph::Direction::{Incoming, Outgoing};
 use serde_json::json;
 
 use super::{keys, step};
+use crate::plan::decision::tree::FIRST_GROUP;
 use crate::plan::decision::*;
 
 /// `c` needs the group of `a` and `b`, `d` merely follows `c`, and `e` stands alone.
@@ -154,9 +155,9 @@ fn a_node_is_the_same_only_if_nothing_in_it_has_changed() {
         it.groups[0].text.push('!');
     });
     let tree = DecisionTree::new(strategy).unwrap();
-    let same = [0, 1, 2, 5].map(|node| tree.same_in(&sample(), node));
+    let same = [0, 1, 2, FIRST_GROUP].map(|node| tree.same_in(&sample(), node, PartialEq::eq));
     assert_eq!(same, [Some(0), None, Some(2), None]);
-    assert_eq!(tree.same_in(&tree, 5), Some(5));
+    assert_eq!(tree.same_in(&tree, FIRST_GROUP, PartialEq::eq), Some(FIRST_GROUP));
 }
 
 #[test]

@@ -1,18 +1,10 @@
 //! Building a tree from a strategy, and refusing one that is not sound.
 
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, HashSet},
-    iter::successors,
-    ops::Range,
-    sync::Arc,
-};
+use std::{collections::HashSet, iter::successors, ops::Range, sync::Arc};
 
-use petgraph::stable_graph::NodeIndex;
-
-use super::{DecisionTree, Edge, Node};
+use super::{DecisionTree, Edge, FIRST_GROUP, Node};
 use crate::plan::{
-    decision::{MAX_STEPS, Strategy},
+    decision::{MAX_STEPS, Strategy, StrategyDecision},
     error::{Error, Result},
     id::StepKey,
 };
@@ -37,49 +29,99 @@ impl DecisionTree {
         strategy.check_inputs()?;
         let mut tree = Self { strategy: Arc::new(strategy), ..Self::default() };
         tree.add_nodes()?;
-        tree.add_edges()?;
         tree.check_nesting()?;
-        tree.sort(line)?;
-        Ok(tree)
+        tree.add_edges()?;
+        match tree.indices.nodes().find(|node| tree.is_stuck(*node)) {
+            Some(stuck) => Err(tree.cycle_error(&tree.cycle_behind(stuck), line)),
+            None => Ok(tree),
+        }
     }
 
     fn add_nodes(&mut self) -> Result<()> {
-        let steps = self.strategy.decisions.iter().map(|step| &step.key);
-        for key in steps.chain(self.strategy.groups.iter().map(|group| &group.key)) {
+        let strategy = Arc::clone(&self.strategy);
+        let steps = strategy.decisions.iter().map(|step| &step.key).zip(0..);
+        let groups = strategy.groups.iter().map(|group| &group.key).zip(FIRST_GROUP..);
+        for (key, node) in steps.chain(groups) {
             if key.as_str().is_empty() {
                 return Err(Error::validation("a step's key is empty"));
             }
-            let node = self.graph.add_node(()).index();
             if self.nodes.insert(key.clone(), node).is_some() {
                 return Err(Error::validation(format!("two steps have the key {key}")));
             }
+            self.add_node(node);
         }
         Ok(())
+    }
+
+    pub(super) fn add_node(&mut self, node: Node) {
+        self.indices.push(node, self.graph.add_node(node));
     }
 
     fn add_edges(&mut self) -> Result<()> {
         let strategy = Arc::clone(&self.strategy);
-        let of_steps = strategy.decisions.iter().flat_map(|step| {
-            [(&step.key, &step.after, Edge::Declared), (&step.key, &step.follows, Edge::Order)]
-        });
-        let of_groups =
-            strategy.groups.iter().map(|group| (&group.key, &group.members, Edge::Member));
-        for (key, dependencies, edge) in of_steps.chain(of_groups) {
-            for dependency in dependencies {
-                let from = self.node(dependency.as_str()).ok_or_else(|| {
-                    Error::validation(format!(
-                        "step {key} depends on {dependency}, which is not in the plan"
-                    ))
-                })?;
-                self.graph.add_edge(NodeIndex::new(from), NodeIndex::new(self.nodes[key]), edge);
+        for node in 0..strategy.decisions.len() {
+            if let Some(adder) = self.adder(node) {
+                self.added_group(adder);
+            }
+        }
+        for (node, step) in strategy.decisions.iter().enumerate() {
+            self.add_edges_of_step(node, step)?;
+        }
+        for (group, node) in strategy.groups.iter().zip(FIRST_GROUP..) {
+            for member in &group.members {
+                self.wait_for(self.dependency(&group.key, member)?, node, Edge::Member);
             }
         }
         Ok(())
     }
 
+    /// The group that holds the steps that `adder` has added. It is made if there is none.
+    pub(super) fn added_group(&mut self, adder: Node) -> Node {
+        if !self.added_groups.contains_key(&adder) {
+            let group = self.indices.next_group();
+            self.add_node(group);
+            self.added_groups.insert(adder, group);
+        }
+        self.added_groups[&adder]
+    }
+
+    pub(super) fn add_edges_of_step(&mut self, node: Node, step: &StrategyDecision) -> Result<()> {
+        for (keys, edge) in [(&step.after, Edge::Declared), (&step.follows, Edge::Order)] {
+            for key in keys {
+                self.wait_for(self.dependency(&step.key, key)?, node, edge);
+            }
+        }
+        if let Some(adder) = self.adder(node) {
+            self.add_edge(adder, node, Edge::Adder);
+            self.wait_for(node, self.added_groups[&adder], Edge::Member);
+        }
+        Ok(())
+    }
+
+    pub(super) fn dependency(&self, of: &StepKey, key: &StepKey) -> Result<Node> {
+        self.node(key.as_str()).ok_or_else(|| {
+            Error::validation(format!("step {of} depends on {key}, which is not in the plan"))
+        })
+    }
+
+    /// Has `node` wait for `dependency`. It waits for the steps that this has added too, unless it is among them.
+    fn wait_for(&mut self, dependency: Node, node: Node, edge: Edge) {
+        self.add_edge(dependency, node, edge);
+        if let Some(group) = self.added_groups.get(&dependency).copied()
+            && !self.is_under(node, dependency)
+        {
+            self.add_edge(group, node, edge);
+        }
+    }
+
+    /// Whether `node` is `top`, or was added by it, directly or not.
+    pub(super) fn is_under(&self, node: Node, top: Node) -> bool {
+        let adders = successors(Some(node), |node| self.adder(*node));
+        adders.take_while(|node| *node >= top).any(|node| node == top)
+    }
+
     /// Parents and enclosing groups must come first, so that a walk up either chain always ends.
     fn check_nesting(&self) -> Result<()> {
-        let step_count = self.decisions().len();
         let is_unset_or_in = |key: &Option<StepKey>, range: Range<Node>| {
             key.as_ref()
                 .is_none_or(|key| self.nodes.get(key).is_some_and(|node| range.contains(node)))
@@ -91,12 +133,12 @@ impl DecisionTree {
                 let message = format!("the parent of step {key} must be an earlier step");
                 return Err(Error::validation(message));
             }
-            if !is_unset_or_in(&step.within, step_count..Node::MAX) {
+            if !is_unset_or_in(&step.within, FIRST_GROUP..Node::MAX) {
                 return Err(Error::validation(format!("step {key} is within an unknown group")));
             }
         }
-        for (group, node) in self.strategy.groups.iter().zip(step_count..) {
-            if !is_unset_or_in(&group.within, step_count..node) {
+        for (group, node) in self.strategy.groups.iter().zip(FIRST_GROUP..) {
+            if !is_unset_or_in(&group.within, FIRST_GROUP..node) {
                 let message = format!("group {} must be within an earlier group", group.key);
                 return Err(Error::validation(message));
             }
@@ -104,35 +146,14 @@ impl DecisionTree {
         Ok(())
     }
 
-    /// Fills in the plan order by Kahn's algorithm, or refuses a cycle.
-    fn sort(&mut self, line: impl Fn(Node) -> Option<usize>) -> Result<()> {
-        let node_count = self.nodes.len();
-        let step_count = self.decisions().len();
-        // A group is taken as soon as it is complete, so that it delays no step.
-        let priority = |node: Node| Reverse((node < step_count, node));
-        let mut unmet: Vec<_> = (0..node_count).map(|node| self.before(node).count()).collect();
-        let mut ready: BinaryHeap<_> =
-            (0..node_count).filter(|node| unmet[*node] == 0).map(priority).collect();
-        self.ranks = vec![0; node_count];
-        while let Some(Reverse((_, node))) = ready.pop() {
-            self.ranks[node] = self.order.len();
-            self.order.push(node);
-            for waiting in self.after(node) {
-                unmet[waiting] -= 1;
-                if unmet[waiting] == 0 {
-                    ready.push(priority(waiting));
-                }
-            }
-        }
-        match unmet.iter().position(|count| *count > 0) {
-            Some(stuck) => Err(self.cycle_error(&self.cycle_behind(stuck, &unmet), line)),
-            None => Ok(()),
-        }
+    /// Whether `node` is in a cycle, or waits for one.
+    fn is_stuck(&self, node: Node) -> bool {
+        self.rank(node) == usize::MAX
     }
 
     /// The cycle that `stuck` waits for. Every stuck node waits for another, so a walk backwards must find one.
-    fn cycle_behind(&self, stuck: Node, unmet: &[usize]) -> Vec<Node> {
-        let previous = |node: &Node| self.before(*node).find(|node| unmet[*node] > 0);
+    fn cycle_behind(&self, stuck: Node) -> Vec<Node> {
+        let previous = |node: &Node| self.before(*node).find(|node| self.is_stuck(*node));
         let mut seen = HashSet::new();
         let start = successors(Some(stuck), previous).find(|node| !seen.insert(*node));
         successors(start, |node| previous(node).filter(|node| Some(*node) != start)).collect()

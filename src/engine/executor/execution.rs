@@ -1,0 +1,51 @@
+//! The state of one pass through Execute that is not on the record.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures_util::future::BoxFuture;
+use jiff::Timestamp;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    attempt::{SharedInputs, StepEnd, StepTask},
+    leased::LeasedPlan,
+    phases::PlanExecutor,
+};
+use crate::{
+    actor::{ExecuteActor, progress::CheckpointRequest},
+    engine::{guard::PhaseResult, limits::Permit, step_services::StepServices, verifier::Verifier},
+    plan::{decision::DecisionTree, error::Source, id::StepKey},
+};
+
+pub(super) type Ended = (StepKey, PhaseResult<StepEnd>);
+
+pub(super) struct Execution<'a> {
+    pub executor: &'a PlanExecutor,
+    pub leased: &'a mut LeasedPlan,
+    pub services: Arc<StepServices>,
+    pub verifiers: Arc<[Arc<dyn Verifier>]>,
+    /// The actor of every step, if the executor has no engine to look names up in.
+    pub only_actor: Option<Arc<dyn ExecuteActor>>,
+    /// Tasks whose start is staged. They begin once it is committed.
+    pub starting: Vec<(StepTask, Permit)>,
+    /// Its place in the queue for room to run an attempt, while it has one ready.
+    pub admission: Option<BoxFuture<'static, Permit>>,
+    pub running: JoinSet<Ended>,
+    /// Stops every task.
+    pub stop_tasks: CancellationToken,
+    /// The inputs of the step that started last. The steps of a parallel group share them.
+    pub last_inputs: Option<Arc<SharedInputs>>,
+    /// What attempts are given in place of a large tree that grows. Sharing that would copy it at each growth.
+    pub frozen_tree: Option<Arc<DecisionTree>>,
+    /// The actors' own errors, for the steps that failed for good.
+    pub sources: HashMap<StepKey, Source>,
+    pub checkpoints: mpsc::UnboundedReceiver<CheckpointRequest>,
+    /// The attempts whose checkpoints are staged, to be told once they are committed.
+    pub saving: Vec<oneshot::Sender<()>>,
+    /// When the inbox was last read for the sake of a deadline.
+    pub inbox_read_at: Timestamp,
+}

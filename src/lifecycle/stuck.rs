@@ -1,0 +1,32 @@
+//! Why a plan cannot get past a step.
+
+use std::sync::Arc;
+
+use super::{plan::Plan, state::StepState};
+use crate::plan::record::Failure;
+
+impl Plan {
+    /// The failure of the first step that has failed or is blocked. A failure outweighs a block.
+    ///
+    /// If the plan is being undone, only its undo counts.
+    pub(super) fn stuck_failure(&self) -> Option<Arc<Failure>> {
+        let first = |state| self.steps().find(|(_, step)| step.state == state);
+        let (subject, decision, step) = if self.is_undoing() {
+            let effect = self.effects.current()?;
+            ("the undo of step", &*effect.step, &effect.undo)
+        } else {
+            let (decision, step) =
+                first(StepState::Failed).or_else(|| first(StepState::Blocked))?;
+            ("step", decision, step)
+        };
+        let how = match (step.state, step.failures) {
+            (StepState::Blocked, _) => "is blocked".to_owned(),
+            (StepState::Failed, 0 | 1) => "failed".to_owned(),
+            (StepState::Failed, failures) => format!("failed {failures} times"),
+            _ => return None,
+        };
+        let failure = step.last_failure.as_deref()?;
+        let message = format!("{subject} {} {how}: {}", decision.key, failure.message);
+        Some(Arc::new(Failure { message, step: Some(decision.key.clone()), ..failure.clone() }))
+    }
+}
