@@ -44,7 +44,7 @@ fn neither_a_review_nor_a_withdrawn_attempt_is_counted() {
 fn a_retry_is_waited_for_until_it_is_due() {
     let due = NOW + HOUR;
     let plan = executing(ONE).fail("1", fault(Actor), Some(due));
-    assert_eq!(next(&plan, NOW), Next::Wait(Some(due)));
+    assert_eq!(next(&plan, NOW), Next::Sleep(Some(due)));
     assert_eq!(next(&plan, due), Next::Attempt("1".into()));
 }
 
