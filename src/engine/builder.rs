@@ -24,7 +24,7 @@ use crate::{
 #[must_use]
 pub struct EngineBuilder {
     service: StoreLifecycle,
-    actors: HashMap<String, Arc<dyn ExecuteActor>>,
+    pub(crate) actors: HashMap<String, Arc<dyn ExecuteActor>>,
     strategists: HashMap<String, Arc<dyn StrategizeActor>>,
     components: Components,
 }

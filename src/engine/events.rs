@@ -8,7 +8,7 @@ use super::{Engine, service::retry_transient};
 use crate::{
     lifecycle::{Plan, Recorded, State},
     plan::{error::Result, id::PlanId},
-    store::Standing,
+    store::{PlanRow, Standing},
 };
 
 /// How soon an event that another process recorded is seen.
@@ -80,12 +80,17 @@ impl Subscription {
                     .await?
                     .into();
                 self.loaded += self.unread.len() as u64;
-            } else if row.standing.state.is_finished() || row.standing.state == State::Errored {
+            } else if row.standing.state.is_finished() || self.is_left_errored(&row) {
                 break;
             } else {
                 _ = tokio::time::timeout(POLL, woken).await;
             }
         }
         Ok(self.unread.pop_front())
+    }
+
+    /// An errored plan that has an owner is about to be resumed.
+    fn is_left_errored(&self, row: &PlanRow) -> bool {
+        row.standing.state == State::Errored && !row.is_driven(self.engine.components().clock.now())
     }
 }

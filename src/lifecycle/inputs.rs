@@ -19,6 +19,7 @@ use crate::plan::{
 #[derive(Debug)]
 pub(crate) struct Inputs {
     edges: Vec<(Node, Edge)>,
+    generation: u64,
     /// The outputs of its direct dependencies.
     pub(crate) outputs: Arc<BTreeMap<StepKey, Value>>,
     /// Those of them that a step has added, by their adder, in order.
@@ -47,12 +48,20 @@ impl Inputs {
         }
         let (start, replays) = files_from_ancestors(plan, &edges);
         let needs = needs(plan, &edges);
-        Self { outputs: Arc::new(outputs), added: Arc::new(added), needs, edges, start, replays }
+        Self {
+            outputs: Arc::new(outputs),
+            added: Arc::new(added),
+            needs,
+            edges,
+            generation: schedule.generation,
+            start,
+            replays,
+        }
     }
 
     /// Whether these are also the inputs of `key`, given that no result has been taken back.
     pub(crate) fn also_serve(&self, plan: &Plan, key: &StepKey) -> bool {
-        self.edges == incoming(plan.tree(), key)
+        self.generation == plan.schedule.generation && self.edges == incoming(plan.tree(), key)
     }
 
     /// A digest of all that could make the step's result differ, if it ran on the files `input`.

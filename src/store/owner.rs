@@ -63,6 +63,9 @@ impl Owner {
 
     /// Whether the process is known to have ended. A process on another machine never is.
     pub(crate) fn is_dead(&self) -> bool {
+        if self.is_this_process() {
+            return false;
+        }
         let here = Self::this_process();
         let is_visible = self.host == here.host
             && self.boot == here.boot

@@ -78,3 +78,30 @@ async fn a_cancel_that_came_too_late_does_not_fire_at_the_next_correction() {
     let plan = engine.correct(id, Correction::of("1").with("again")).await.unwrap();
     assert_eq!(plan.state(), State::Complete);
 }
+
+/// A gate that cannot measure the first time, because its engine is interrupted under it.
+struct InterruptedOnce(Mutex<Option<Engine>>);
+
+#[async_trait]
+impl Gate for &'static InterruptedOnce {
+    async fn judge(&self, _: &Candidate) -> Result<Verdict> {
+        let Some(engine) = self.0.lock().unwrap().take() else {
+            return Ok(Verdict::new([Check::passed("tests", "all pass")]));
+        };
+        engine.interrupt();
+        Ok(Verdict::new([Check::blind("tests", "they were stopped", "run them")]))
+    }
+}
+
+#[tokio::test]
+async fn a_gate_that_was_interrupted_is_asked_again() {
+    static GATE: InterruptedOnce = InterruptedOnce(Mutex::new(None));
+    let store = MemoryStore::default();
+    let engine =
+        || Engine::builder(store.clone()).actor("stub", ExecuteStubActor).gate(&GATE).build();
+    let first = engine();
+    *GATE.0.lock().unwrap() = Some(first.clone());
+    let id = first.create(PlanSpec::from_text("stub", "- Pick")).await.unwrap().id();
+    assert_eq!(first.run(id).await.unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(engine().run(id).await.unwrap().state(), State::Complete);
+}

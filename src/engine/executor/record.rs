@@ -116,12 +116,11 @@ impl Execution<'_> {
         if has_added && plan.tree().decisions().len() > LARGE_TREE {
             self.frozen_tree.get_or_insert_with(|| Arc::clone(plan.tree()));
         }
-        // The graph may have been rebuilt, and its nodes numbered anew.
-        if is_outdated || plan.step(key.as_str()).is_some_and(|step| step.attempts > 1) {
+        if is_outdated {
             self.last_inputs = None;
-        }
-        if is_outdated && let Some(tree) = plan.without_repairs_from(key) {
-            self.leased.stage(Command::Decide(Arc::new(tree?)))?;
+            if let Some(tree) = plan.without_repairs_from(key) {
+                self.leased.stage(Command::Decide(Arc::new(tree?)))?;
+            }
         }
         Ok(Ok(()))
     }

@@ -41,6 +41,8 @@ pub(super) struct Schedule {
     pub(super) outbox: Vec<Message>,
     /// The steps that the event being folded has queued for review.
     pub(super) newly_for_review: Vec<Node>,
+    /// How often the nodes have been numbered anew.
+    pub(super) generation: u64,
     /// For each node, how many of its dependencies are not settled.
     unmet: PerNode<usize>,
     settled: PerNode<bool>,

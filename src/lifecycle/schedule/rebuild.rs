@@ -17,7 +17,7 @@ impl Schedule {
     /// If the event holds the `whole` tree, a step that has only changed its place is reviewed too,
     /// since such logs go on with that review.
     pub(in crate::lifecycle) fn adopt(&mut self, mut tree: Arc<DecisionTree>, whole: bool) {
-        let Self { tree: old_tree, steps: mut old_steps, signals, mut outbox, .. } =
+        let Self { tree: old_tree, steps: mut old_steps, signals, mut outbox, generation, .. } =
             std::mem::take(self);
         carry_conflicts(&old_tree, &mut tree);
         let old_nodes = old_tree.nodes_by_lineage();
@@ -64,6 +64,7 @@ impl Schedule {
             tree,
             signals,
             outbox,
+            generation: generation + 1,
             ..Self::default()
         };
         for node in 0..self.steps.len() {

@@ -9,12 +9,12 @@ use std::{
 use planloom::{
     ActorError, Append, Applier, Attempt, Candidate, Check, Engine, Envelope, Error, ErrorKind,
     ErrorRecovery, Event, ExecuteActor, FailureRecord, Filter, Gate, Intent, Landing, Lease,
-    Outcome, Owner, PlanId, PlanRow, Recorded, Result, RetryPolicy, Store, Uuid, Verdict,
-    async_trait,
+    NewPlan, Outcome, Owner, PlanId, PlanRow, Recorded, Result, RetryPolicy, StepMove, Store, Uuid,
+    Verdict, async_trait,
 };
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::world::{Work, World};
+use super::{account::Work, plans::random_outcome, world::World};
 
 /// Longer than a lease lasts.
 pub const PAST_THE_LEASE: Duration = Duration::from_secs(31);
@@ -38,6 +38,7 @@ impl Worker {
         let seen = world.clone();
         let engine = Engine::builder(worker.clone())
             .actor("worker", worker.clone())
+            .actor("undoer", worker.clone())
             .gate(worker.clone())
             .applier(worker.clone())
             .error_recovery(worker.clone())
@@ -117,6 +118,10 @@ impl Worker {
 #[async_trait]
 impl Store for Worker {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
+        if let [Event::Created(NewPlan { parent: Some(parent), .. })] = &first.events[..] {
+            let is_known = self.world.with(parent.plan, |it| it.children.contains(&row.id));
+            self.world.promise(is_known, "a child is on its parent's record before it exists");
+        }
         let create = async { self.world.store.create(row, first).await.map(drop) };
         self.call(self.write((row.id, 0), first, create)).await.map(|()| row.id)
     }
@@ -182,23 +187,24 @@ impl ExecuteActor for Worker {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
         self.live().await;
         let world = &self.world;
-        let key = &attempt.step.key;
-        let (is_recorded, is_new, has_inputs) = world.with(attempt.plan_id, |account| {
-            let is_given = |need| {
-                account
-                    .outputs
-                    .get(need)
-                    .is_some_and(|it| attempt.dependencies.get(need) == Some(it))
+        if attempt.undoes.is_none() {
+            account_for(world, attempt);
+        }
+        if world.strikes("checkpoint", 12) && attempt.checkpoint(&attempt.number).await.is_ok() {
+            let is_it = |event: &Event| match event {
+                Event::Step(_, StepMove::Checkpointed(it))
+                | Event::Undo(_, StepMove::Checkpointed(it)) => {
+                    it.key == attempt.idempotency_key && it.value == attempt.number
+                }
+                _ => false,
             };
-            (
-                account.starts.get(key).is_some_and(|starts| attempt.number <= *starts),
-                account.attempts.insert((key.clone(), attempt.number)),
-                attempt.step.after.iter().all(is_given),
-            )
-        });
-        world.promise(is_recorded, "a start is recorded before the attempt");
-        world.promise(is_new, "each start leads to one attempt at most");
-        world.promise(has_inputs, "a step builds only on recorded results");
+            let is_recorded = world.with(attempt.plan_id, |it| it.log.iter().any(is_it));
+            world.promise(is_recorded, "a checkpoint is durable when it returns");
+        }
+        if let Some(saved_by) = attempt.last_checkpoint::<u32>()? {
+            world.note("resumed from a checkpoint");
+            world.promise(saved_by < attempt.number, "a checkpoint is an earlier attempt's");
+        }
         self.work_for(if world.strikes("slow actor", 15) { 4000 } else { 200 }).await;
         if world.strikes("panic", 15) {
             std::panic::resume_unwind(Box::new("the actor broke"));
@@ -209,8 +215,48 @@ impl ExecuteActor for Worker {
         if world.strikes("block", 30) {
             return Err(ActorError::blocked("it needs a person"));
         }
-        Ok(Outcome::new(attempt.number))
+        if let Some(key) = &attempt.undoes {
+            world.with(attempt.plan_id, |it| it.undone_effects.insert(key.clone()));
+            return Ok(Outcome::default());
+        }
+        Ok(random_outcome(world, attempt))
     }
+}
+
+/// A real attempt of a step is being made.
+fn account_for(world: &World, attempt: &Attempt) {
+    let step = &attempt.step;
+    let promises = world.with(attempt.plan_id, |account| {
+        let attempts = account.attempts.entry(step.key.clone()).or_default();
+        *attempts += 1;
+        let is_recorded = account.starts.get(&step.key).is_some_and(|starts| *attempts <= *starts);
+        let is_given =
+            |need| attempt.dependencies.contains_key(need) || account.skipped.contains(need);
+        let was_output = |(need, output)| {
+            account.outputs.get(need).is_some_and(|it: &Vec<_>| it.contains(output))
+        };
+        let has_inputs =
+            step.after.iter().all(is_given) && attempt.dependencies.iter().all(was_output);
+        let holds = |need| attempt.dependencies.get(need).is_some_and(|it| it["flag"] == true);
+        let may_run = step.when.iter().all(|condition| holds(&condition.step));
+        if step.undo.is_some() {
+            account.effects.insert(attempt.idempotency_key.clone());
+            if !account.is_undoing {
+                account.to_undo.insert(step.key.clone(), step.after.clone());
+            }
+        }
+        [
+            (is_recorded, "each attempt has a start of its own on record"),
+            (has_inputs, "a step builds only on recorded results"),
+            (may_run, "a step runs only if its conditions hold"),
+        ]
+    });
+    for (is_kept, what) in promises {
+        world.promise(is_kept, what);
+    }
+    let has_signal = attempt.signal::<serde_json::Value>().is_ok_and(|it| it.is_some());
+    let needs_signal = step.awaits.is_some() && step.deadline.is_none();
+    world.promise(has_signal || !needs_signal, "a step waits for its signal");
 }
 
 fn work_of(candidate: &Candidate) -> Work {

@@ -1,17 +1,16 @@
 //! What the workers share, and an account of it that is kept apart from the engine's own.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
 use fastrand::Rng;
 use futures_util::FutureExt;
-use planloom::{
-    Append, Clock, Digest, Event, Lease, MemoryStore, Plan, PlanId, Revision, StepKey, StepMove,
-    Store, Timestamp,
-};
+use planloom::{Append, Clock, Event, Lease, MemoryStore, Plan, PlanId, Store, Timestamp};
+
+use super::account::Account;
 
 pub struct World {
     pub clock: Clock,
@@ -30,26 +29,6 @@ pub struct Facts {
     /// The promises that were broken. They are not panics, since the engine would catch those.
     pub broken: Vec<&'static str>,
 }
-
-/// What really became of one plan.
-#[derive(Default)]
-pub struct Account {
-    pub log: Vec<Event>,
-    /// The latest lease's epoch, and when it runs out unless it was given up.
-    pub epoch: u64,
-    pub expires_at: Option<Timestamp>,
-    /// How many starts of each step are on record, and which attempts were really made.
-    pub starts: BTreeMap<StepKey, u32>,
-    pub attempts: BTreeSet<(StepKey, u32)>,
-    pub outputs: BTreeMap<StepKey, serde_json::Value>,
-    pub passed: Vec<Work>,
-    /// Where the target is, once somebody else has moved it.
-    pub tip: Option<Revision>,
-    pub landed: Option<Work>,
-}
-
-/// A head, its base, and a setting that it is judged by.
-pub type Work = (Digest, Option<Revision>, bool);
 
 impl World {
     pub fn new(seed: u64) -> Self {
@@ -104,6 +83,20 @@ impl World {
         log.into_iter().map(|entry| entry.event).collect()
     }
 
+    /// The plan, as its stored log leaves it.
+    pub fn plan(&self, id: PlanId) -> Plan {
+        Plan::replay(id, &self.stored(id)).unwrap()
+    }
+
+    pub fn is_finished(&self, id: PlanId) -> bool {
+        self.store.row(id).now_or_never().unwrap().unwrap().standing.state.is_finished()
+    }
+
+    /// Every plan that has been created.
+    pub fn ids(&self) -> Vec<PlanId> {
+        self.facts().plans.keys().copied().collect()
+    }
+
     /// The engine has shown `plan` to its host.
     pub fn reported(&self, plan: &Plan) {
         let log = self.stored(plan.id());
@@ -141,35 +134,9 @@ impl World {
         self.promise(seen == append.expected_version, "an append is recorded once");
         for event in &append.events {
             self.note(event.name());
-            let (is_kept, what) = self.with(id, |account| account.enter(event));
-            self.promise(is_kept, what);
-        }
-    }
-}
-
-impl Account {
-    pub fn is_finished(&self) -> bool {
-        self.log.last().is_some_and(|event| matches!(event.name(), "apply_complete" | "cancelled"))
-    }
-
-    /// Takes `event` in, and gives the promise that it bears on.
-    fn enter(&mut self, event: &Event) -> (bool, &'static str) {
-        self.log.push(event.clone());
-        match event {
-            Event::Step(key, StepMove::Started) => {
-                *self.starts.entry(key.clone()).or_default() += 1;
-                (!self.outputs.contains_key(key), "a step with a result is not started again")
+            for (is_kept, what) in self.with(id, |account| account.enter(event, append.at)) {
+                self.promise(is_kept, what);
             }
-            Event::Step(key, StepMove::Finished(result)) => {
-                let output = &result.outcome.output;
-                let is_first = self.outputs.insert(key.clone(), output.clone()).is_none();
-                (is_first && *output == self.starts[key], "the one result is the last attempt's")
-            }
-            Event::Cancelled => (self.landed.is_none(), "a cancelled plan has not landed"),
-            _ if event.name() == "apply_complete" => {
-                (self.landed.is_some(), "an applied plan has landed")
-            }
-            _ => (true, ""),
         }
     }
 }
