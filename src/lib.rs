@@ -10,6 +10,7 @@
 //! | `git` | worktrees, shell and agent commands, the test gate, and Apply on a branch |
 //! | `models` | steps carried out by a model |
 //! | `metrics` | counts and times, through the `metrics` crate |
+//! | `testing` | a kit for a host's own tests, with cucumber steps and proptest strategies |
 //! | `cli` (the default) | `sqlite`, `postgres`, `git`, `models`, and the `planloom` command |
 
 // The core. A module imports only from those above it.
@@ -26,6 +27,9 @@ mod changeset;
 mod actor;
 
 mod engine;
+
+#[cfg(feature = "testing")]
+pub mod testing;
 
 // Coding.
 #[cfg(feature = "git")]

@@ -9,7 +9,7 @@ use petgraph::{algo::tarjan_scc, graphmap::DiGraphMap};
 use self::source::{Crate, Path, Source};
 
 /// A folder imports only from those before it.
-const ORDER: [&str; 12] = [
+const ORDER: [&str; 13] = [
     "plan",
     "lifecycle",
     "import",
@@ -17,13 +17,14 @@ const ORDER: [&str; 12] = [
     "changeset",
     "actor",
     "engine",
+    "testing",
     "process",
     "git",
     "agent",
     "gate",
     "app",
 ];
-const CORE: &[&str] = ORDER.split_at(7).0;
+const CORE: &[&str] = ORDER.split_at(8).0;
 const FRONT_ENDS: [&str; 3] = ["cli", "mcp", "web"];
 
 #[test]

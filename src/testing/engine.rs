@@ -1,0 +1,99 @@
+//! A host's calls to the engine of a harness.
+
+use serde::Serialize;
+
+use super::runner::Runner;
+use crate::{
+    engine::Engine,
+    lifecycle::{Plan, Recorded},
+    plan::{
+        error::{Error, ErrorKind, Result},
+        id::{Digest, PlanId},
+        record::Correction,
+    },
+    store::{Filter, PlanRow},
+};
+
+/// The engine of a [`Harness`](super::Harness). It has the usual calls of an [`Engine`], and [`call`](Self::call) makes any other.
+///
+/// A call takes as much virtual time as it needs, up to a day. If the engine crashes under it, it is
+/// made again on the next engine, as a client would.
+#[derive(Debug, Clone)]
+pub struct TestEngine(pub(super) Runner);
+
+impl TestEngine {
+    /// Runs a host's own code against the engine. What it spawns goes on in later calls, until a crash.
+    ///
+    /// The engine lives in virtual time, so do not take a clone of it out of the closure.
+    pub async fn call<T: Send + 'static>(
+        &self,
+        call: impl AsyncFn(&Engine) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.0.ask(|process| process.call(call)).await
+    }
+
+    /// Calls [`Engine::signal`].
+    pub fn signal(
+        &self,
+        id: PlanId,
+        name: impl Into<String>,
+        value: &(impl Serialize + ?Sized),
+        delivery_key: impl Into<String>,
+    ) -> impl Future<Output = Result<()>> + Send {
+        let name = name.into();
+        let key = delivery_key.into();
+        let value = serde_json::to_value(value).map_err(|cause| {
+            Error::caused(ErrorKind::Validation, "the signal cannot be written as JSON", cause)
+        });
+        async move {
+            let value = value?;
+            self.call(async move |engine| engine.signal(id, &name, &value, &key).await).await
+        }
+    }
+
+    /// Calls [`Engine::run`].
+    pub async fn run(&self, id: PlanId) -> Result<Plan> {
+        self.call(async move |engine| engine.run(id).await).await
+    }
+
+    /// Calls [`Engine::cancel`].
+    pub async fn cancel(&self, id: PlanId) -> Result<Plan> {
+        self.call(async move |engine| engine.cancel(id).await).await
+    }
+
+    /// Calls [`Engine::undo`].
+    pub async fn undo(&self, id: PlanId) -> Result<Plan> {
+        self.call(async move |engine| engine.undo(id).await).await
+    }
+
+    /// Calls [`Engine::correct`].
+    pub async fn correct(&self, id: PlanId, correction: Correction) -> Result<Plan> {
+        self.call(async move |engine| engine.correct(id, correction.clone()).await).await
+    }
+
+    /// Calls [`Engine::approve`].
+    pub async fn approve(&self, id: PlanId, subject: Option<Digest>) -> Result<Plan> {
+        self.call(async move |engine| engine.approve(id, subject.clone()).await).await
+    }
+
+    /// Calls [`Engine::plan`].
+    pub async fn plan(&self, id: PlanId) -> Result<Plan> {
+        self.call(async move |engine| engine.plan(id).await).await
+    }
+
+    /// Calls [`Engine::row`].
+    pub async fn row(&self, id: PlanId) -> Result<PlanRow> {
+        self.call(async move |engine| engine.row(id).await).await
+    }
+
+    /// Calls [`Engine::log`].
+    pub async fn log(&self, id: PlanId) -> Result<Vec<Recorded>> {
+        self.call(async move |engine| engine.log(id).await).await
+    }
+
+    /// Calls [`Engine::list`].
+    pub async fn list(&self, filter: &Filter) -> Result<Vec<PlanRow>> {
+        let filter = filter.clone();
+        self.call(async move |engine| engine.list(&filter).await).await
+    }
+}
