@@ -143,7 +143,7 @@ impl Script {
         }
     }
 
-    fn play_steps(&self, steps: &[StrategyDecision]) {
+    pub(super) fn play_steps(&self, steps: &[StrategyDecision]) {
         let names = steps.iter().flat_map(|step| step.actor.iter().chain(&step.undo));
         lock(&self.0).names.extend(names.cloned());
     }
