@@ -271,7 +271,7 @@ Feature: Agent programs
     Given agents that replay `limit, works`
     And the rate limit resets in 2 seconds
     When I run `planloom run ../plan.md --agent claude --strategist --retries 0 --json`
-    Then it says "the strategist is rate-limited, and waits until"
+    Then it says "the strategist is rate-limited or has failed, and waits until"
     And it says "no usable plan"
     And its JSON has:
       | /usage/cost_usd | 0.01 |

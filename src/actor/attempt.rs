@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     progress::{CheckpointSender, UsageMeter},
     prompt::Briefing,
-    tool::{ToolContext, ToolRunner},
+    tool::{SIGNAL_VARIABLE, ToolContext, ToolRunner},
 };
 use crate::{
     changeset::context::PlanFiles,
@@ -166,12 +166,16 @@ impl Attempt {
     }
 
     pub(crate) fn tool_context(&self) -> ToolContext {
+        let mut environment = self.environment.clone();
+        if let Some(signal) = &self.signal {
+            environment.push((SIGNAL_VARIABLE.to_owned(), signal.value.to_string().into()));
+        }
         ToolContext {
             plan_id: self.plan_id,
             step: self.step.key.clone(),
             attempt: self.number,
             sandbox: self.sandbox.clone(),
-            environment: self.environment.clone(),
+            environment,
             log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
@@ -190,6 +194,7 @@ impl Attempt {
             checks: self.checks().collect(),
             documents: self.documents(),
             dependencies: &self.dependencies,
+            signal: self.signal.as_deref(),
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),

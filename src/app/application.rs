@@ -10,13 +10,15 @@ use super::{
 };
 use crate::{
     Engine, EngineBuilder, Error, ErrorKind, Filter, Listener, ModelClient, PlanId, Repository,
-    Result, ToolRunner,
+    Result, Store, ToolRunner,
 };
 
 /// What every use case works on.
 #[derive(Clone)]
 pub(crate) struct App {
     pub(super) engine: Engine,
+    /// The engine's store.
+    pub(super) store: Arc<dyn Store>,
     pub(super) location: Location,
     /// The store's name, without any password.
     pub(super) store_name: String,
@@ -57,7 +59,7 @@ impl App {
         let repository = location.find_repository().await?;
         let (store, store_name) = location.open_store(repository.as_ref()).await?;
         let stops = Stops::default();
-        let mut builder = EngineBuilder::new(store).listener(stops.clone());
+        let mut builder = EngineBuilder::new(Arc::clone(&store)).listener(stops.clone());
         if let Some(repository) = &repository {
             builder = builder.repository(repository.clone(), config::home()?);
         }
@@ -65,7 +67,16 @@ impl App {
         let tools = ToolRunner::default().with_commands().with_model(model);
         let engine = configure(builder, tools).build();
         let invocation = location.invocation(&store_name);
-        Ok(Self { engine, location, store_name, repository, invocation, stops, terminal: None })
+        Ok(Self {
+            engine,
+            store,
+            location,
+            store_name,
+            repository,
+            invocation,
+            stops,
+            terminal: None,
+        })
     }
 
     pub(super) fn repository(&self) -> Result<&Repository> {

@@ -26,7 +26,11 @@ impl Listener for Stops {
         match entry.event {
             Event::Halted(..)
             | Event::Cancelled
+            | Event::Slept(_)
+            | Event::Undone
             | Event::Completed(Phase::Execute | Phase::Apply) => self.stopped().insert(id),
+            // This follows a stop, and does not end it.
+            Event::Delivered => return,
             _ => self.stopped().remove(&id),
         };
     }

@@ -14,8 +14,17 @@ use crate::{
     },
 };
 
-const STATES: [&str; 7] =
-    ["queued", "processing", "waiting", "errored", "complete", "applied", "cancelled"];
+const STATES: [&str; 9] = [
+    "queued",
+    "processing",
+    "waiting",
+    "sleeping",
+    "errored",
+    "complete",
+    "applied",
+    "cancelled",
+    "undone",
+];
 
 /// Takes a written plan through Strategize, Execute and Apply, on a durable record.
 #[derive(Debug, clap::Parser)]
@@ -180,6 +189,22 @@ pub(super) enum Command {
         /// Only if it is still this, from `approval.subject` in the plan's JSON
         #[arg(long, value_name = "DIGEST")]
         subject: Option<String>,
+    },
+    /// Send a plan the signal that a step waits for
+    #[command(
+        after_help = "Example: planloom signal last deployed '{\"version\": 7}' --key run-81"
+    )]
+    Signal {
+        plan: String,
+        /// The signal's name, as in the step's `wait-for:` line
+        #[arg(value_name = "NAME")]
+        signal: String,
+        /// Its value, which the step finds in $PLANLOOM_SIGNAL [default: null]
+        #[arg(value_name = "JSON", allow_negative_numbers = true)]
+        value: Option<String>,
+        /// Names this delivery, so that sending it again changes nothing
+        #[arg(long, value_name = "KEY")]
+        key: Option<String>,
     },
     /// Run one step again another way, and keep the rest
     #[command(after_help = "Example: planloom correct last 3 --with 'use argon2, not bcrypt'")]

@@ -8,7 +8,7 @@ use crate::{
     Correction, Edit, Error, ErrorKind, Filter, Result,
     app::{
         App, Location,
-        plans::{DiffRequest, require_a_person},
+        plans::{DiffRequest, SignalRequest, require_a_person},
         project::Demo,
     },
     mcp,
@@ -69,6 +69,11 @@ pub(super) async fn dispatch(
         }
         Command::Reject { plan, why, subject } => {
             show(app().await?.reject(&plan, subject.map(Into::into), why).await?)
+        }
+        Command::Signal { plan, signal, value, key } => {
+            let request = SignalRequest { name: signal, json: value, key };
+            outcome::show_signal(console, &app().await?.signal(&plan, request).await?);
+            Ok(())
         }
         Command::Correct { plan, step, with, shell, flags } => {
             let edit = Edit::Correct { step: step.into(), guidance: with, shell };

@@ -11,7 +11,10 @@ pub(super) const MEANINGS: [(u8, &str); 8] = [
         3,
         "The gate could not measure. This says nothing about the work. From `gate`, it may have found changed tests.",
     ),
-    (4, "It waits for a person: an approval, a blocked step, a conflict or a spent budget."),
+    (
+        4,
+        "It waits for a signal, or for a person: an approval, a blocked step, a conflict or a spent budget.",
+    ),
     (5, "Refused: there is no such plan, step or session, or its state or its owner forbids it."),
     (6, "The store, the disk, git or a program that the plan needs failed."),
     (130, "It was interrupted, and is ready to resume."),

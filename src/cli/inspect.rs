@@ -39,11 +39,12 @@ pub(super) async fn list(
     Ok(())
 }
 
-fn list_line(ListedPlan { row, interrupted }: &ListedPlan) -> String {
+fn list_line(ListedPlan { row, interrupted, wakes_at }: &ListedPlan) -> String {
     let state =
         if *interrupted { "interrupted".to_owned() } else { row.standing.state.to_string() };
+    let wakes = wakes_at.map(|due| format!(" (wakes at {due:.0})")).unwrap_or_default();
     format!(
-        "{}  {:.0}  {:10}  {state:11}  {}",
+        "{}  {:.0}  {:10}  {state:11}  {}{wakes}",
         row.id.short(),
         row.created_at,
         row.standing.phase,

@@ -4,8 +4,10 @@ use super::console::Console;
 use crate::{
     Impact, Judgement, Plan, Result,
     app::{
-        json::{OutcomeJson, PlanJson},
-        plans::PlanStatus,
+        json::{OutcomeJson, PlanJson, SignalledJson},
+        notes::note,
+        plans::{PlanStatus, SentSignal},
+        text::excerpt,
         view::{checks, impact_lines, last_lines, summary},
     },
 };
@@ -30,6 +32,29 @@ pub(super) fn outcome_lines(status: &PlanStatus, impact: Option<&Impact>) -> Vec
         lines.push(format!("Next: {}", status.next));
     }
     lines
+}
+
+pub(super) fn show_signal(console: &Console, sent: &SentSignal) {
+    let status = &sent.status;
+    if let Some(warning) = &sent.warning {
+        note(format!("warning: {warning}"));
+    }
+    let id = status.plan.id().short();
+    let mut lines = vec![if sent.is_repeat {
+        format!(
+            "Plan {id} already has a signal with the key {}, so nothing changed",
+            excerpt(&sent.key)
+        )
+    } else {
+        format!("Sent the signal {} to plan {id}", excerpt(&sent.name))
+    }];
+    if status.is_driven {
+        lines.push("The plan is running, and carries on by itself".to_owned());
+    } else if status.waits_for_its_host() {
+        lines.push("The program that made the plan carries it on".to_owned());
+    }
+    lines.push(format!("Next: {}", status.next));
+    console.answer_with_summary(|| SignalledJson::from(sent), lines);
 }
 
 pub(super) fn show_rollback(console: &Console, status: PlanStatus) -> Result<()> {

@@ -36,6 +36,9 @@ fn outline(ParsedPlan { imported, tree }: &ParsedPlan) -> Vec<String> {
         if !after.is_empty() {
             lines.push(format!("      after: {}", listed(&after)));
         }
+        if let Some(signal) = &step.awaits {
+            lines.push(format!("      wait-for: {signal}"));
+        }
         if let Some(timeout) = step.timeout {
             lines.push(format!("      timeout: {}", humantime::format_duration(timeout)));
         }

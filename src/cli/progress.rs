@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
-    Event, Phase, Plan, Recorded, StepKey, StepMove,
+    Event, Phase, Plan, PlanId, Recorded, StepKey, StepMove,
     app::{
         notes::note,
         terminal::STRATEGIST_STEP,
@@ -54,9 +54,10 @@ impl Progress {
         }
     }
 
-    pub(super) fn show_event(&mut self, entry: &Recorded) {
+    pub(super) fn show_event(&mut self, id: PlanId, entry: &Recorded) {
         let Self { plan: Some(plan), spinners } = self else { return };
-        if entry.seq != plan.version() + 1 {
+        // The engine also tells of the plan's children.
+        if id != plan.id() || entry.seq != plan.version() + 1 {
             return;
         }
         plan.apply(&entry.event);
@@ -77,7 +78,7 @@ impl Progress {
                 spinners.start(Activity::strategist(), "asking the strategist");
             }
             Event::Decided(_) => _ = spinners.running.remove(&Activity::strategist()),
-            Event::Step(_, StepMove::Reviewing) => {}
+            Event::Step(_, StepMove::Reviewing | StepMove::Checkpointed(_)) => {}
             Event::Step(key, _) => {
                 spinners.finish(&Activity::Step(key.clone()), &narrate(plan, entry));
             }
@@ -86,6 +87,9 @@ impl Progress {
             | Event::Deferred(_)
             | Event::Retargeted(_)
             | Event::Intended => spinners.finish(&Activity::Gate, &narrate(plan, entry)),
+            Event::Signalled(_) | Event::UndoBegan(_) | Event::Undo(..) => {
+                spinners.area.suspend(|| note(narrate(plan, entry)));
+            }
             _ => {}
         }
     }

@@ -32,8 +32,8 @@ impl UserTerminal {
 }
 
 impl Listener for UserTerminal {
-    fn hear(&self, _: PlanId, entry: &Recorded) {
-        self.progress().show_event(entry);
+    fn hear(&self, id: PlanId, entry: &Recorded) {
+        self.progress().show_event(id, entry);
     }
 }
 

@@ -12,8 +12,8 @@ use crate::{
         App,
         config::{GateOptions, Options},
         jobs::GateRequest,
-        json::{CorrectionJobJson, CreatedJson, PlanJson, to_value},
-        plans::DiffRequest,
+        json::{CorrectionJobJson, CreatedJson, PlanJson, SignalledJson, to_value},
+        plans::{DiffRequest, SignalRequest},
     },
 };
 
@@ -24,6 +24,7 @@ pub(super) fn tools() -> Vec<(Tool, Handler)> {
         tool::<InspectPlan>(),
         tool::<DiffPlan>(),
         tool::<CorrectPlan>(),
+        tool::<SignalPlan>(),
         tool::<RunGate>(),
     ]
 }
@@ -38,6 +39,7 @@ fn given(text: String) -> Option<String> {
 struct CreatePlan {
     /// A Markdown checklist. Under an item, a line like "shell: `CMD`" carries it out in place of an agent,
     /// "check: `CMD`" must then succeed, and "after: 1, 3" or "after: none" names what it waits for.
+    /// "wait-for: NAME" holds it back until signal_plan sends that signal.
     plan: String,
     /// The agent for steps with no shell line: claude, codex or gemini.
     #[serde(default)]
@@ -165,6 +167,32 @@ impl ToolArguments for CorrectPlan {
         }
         let (forecast, job_id) = app.start_correction(&self.plan_id, correction).await?;
         Ok(to_value(CorrectionJobJson::new(&forecast, Some(job_id))))
+    }
+}
+
+/// Sends a plan the signal that a step's "wait-for:" line names. It runs no step: unless the plan is running,
+/// call start_plan next.
+#[derive(Deserialize, JsonSchema)]
+struct SignalPlan {
+    /// Its id, or "last".
+    plan_id: String,
+    /// The signal's name.
+    name: String,
+    /// The signal's value, as a text that holds JSON.
+    #[serde(default)]
+    json: String,
+    /// Names this delivery, so that sending it again changes nothing.
+    #[serde(default)]
+    key: String,
+}
+
+impl ToolArguments for SignalPlan {
+    const NAME: &str = "signal_plan";
+
+    async fn call(self, app: App) -> Result<Value> {
+        let request =
+            SignalRequest { name: self.name, json: given(self.json), key: given(self.key) };
+        Ok(to_value(SignalledJson::from(&app.signal(&self.plan_id, request).await?)))
     }
 }
 

@@ -6,6 +6,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use tokio::process::Command;
 
 use super::search::TAG_PREFIX;
+use crate::actor::tool::SIGNAL_VARIABLE;
 
 pub(crate) type Detached = Box<dyn ChildWrapper>;
 
@@ -26,6 +27,7 @@ pub(crate) fn detach(
 /// A command that is not stopped along with the attempt or the session that this process is part of.
 pub(super) fn untagged_command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
+    command.env_remove(SIGNAL_VARIABLE);
     for (name, _) in std::env::vars_os() {
         if name.as_encoded_bytes().starts_with(TAG_PREFIX.as_bytes()) {
             command.env_remove(name);

@@ -25,6 +25,7 @@ use super::{
     variables::REPOSITORY_VARIABLES,
 };
 use crate::{
+    actor::tool::SIGNAL_VARIABLE,
     engine::awake::sleep_awake,
     plan::{
         error::{Error, ErrorKind, Result},
@@ -122,6 +123,8 @@ impl Shell<'_> {
         for name in withheld_variables() {
             command.env_remove(name);
         }
+        // If a step started this process, its signal is not that of the steps here.
+        command.env_remove(SIGNAL_VARIABLE);
         command.current_dir(&dir).env("PWD", &dir).envs(self.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         CommandWrap::from(command).wrap(ProcessSession).spawn().map_err(|cause| {

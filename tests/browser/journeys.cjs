@@ -1,5 +1,5 @@
 // What a person does on the page, in headless Chromium. Each journey is a step of
-// features/cli/page.feature, which sets the scene and gives the page's address in $URL.
+// a scenario in features/cli, which sets the scene and gives the page's address in $URL.
 
 const assert = require("node:assert/strict");
 const { execSync } = require("node:child_process");
@@ -129,6 +129,31 @@ const journeys = {
     assert.notDeepEqual(await looks("light"), await looks("dark"));
   },
 
+  async "I follow the order to its child and back"(page) {
+    await sees(page, "#heading .badge", "sleeping");
+    await sees(page, "#waits", "Step confirm waits for the signal answer, at most until");
+    await sees(page, "#waits", "Step remind waits until");
+    await sees(page, "#step-review", "it runs only if /large of step pay is true");
+    await sees(page, "#step-wrap", "there is no paper");
+    const keys = await page.locator("#graph b").allInnerTexts();
+    assert.deepEqual(keys.slice(2, 7), ["find", "book", "lamp", "bulb", "ship"]);
+    assert.equal(await page.locator("#step-bulb .added-step").count(), 2);
+    await openStep(page, "bulb");
+    await sees(page, "#adder", "step lamp");
+    await press(page, "child plan");
+    await sees(page, "h1", "Delivery");
+    await sees(page, "#notice", "step collect waits for the signal collected");
+    await page.locator("#parent").press("Enter");
+    await sees(page, "#panel h2", "Step ship:");
+    await sees(page, "#child", "child plan");
+  },
+
+  async "I see how far the undo has come"(page) {
+    await sees(page, "#undo", "2 of 3 reversed; the undo of step pay failed: the bank is closed");
+    await sees(page, "#step-find", "undone");
+    assert.equal(await page.locator("#waits").count(), 0);
+  },
+
   async "I reach the last of 500 steps by keyboard"(page) {
     await page.locator("#first-pending").press("Tab");
     await page.keyboard.press("End");
@@ -159,7 +184,7 @@ async function main() {
     // No other server on this host is sent the token.
     assert.deepEqual(await page.context().cookies("http://127.0.0.1:1/"), []);
     assert.equal(await page.evaluate("document.cookie"), "");
-    await page.locator("td a").press("Enter");
+    await page.locator("td a").last().press("Enter");
     await page.waitForURL("/*/plans/*");
     await journeys[process.argv[2]](page);
     assert.deepEqual(faults, []);

@@ -2,6 +2,7 @@
 
 mod host;
 mod matching;
+mod pending_cancel;
 mod record;
 mod scene;
 mod stored;
@@ -145,19 +146,21 @@ fn no_command_flag_or_tool_argument_is_gone() {
 }
 
 #[test]
-fn every_command_and_tool_is_in_a_recorded_tour() {
-    let stops = Vec::from_iter(releases().iter().flat_map(|it| lines_of(it, "tour.jsonl")));
-    let typed = stops.iter().map(|stop| stop["run"].as_str().unwrap());
-    let missing = surface::missing_from(&Scene::new(), &Vec::from_iter(typed));
-    assert!(missing.is_empty(), "add {missing:?} to tour.txt, and record the next release");
+fn the_next_recording_tours_every_command_and_tool() {
+    let lines = tour::lines();
+    let missing = surface::missing_from(&Scene::new(), &lines);
+    assert!(missing.is_empty(), "add {missing:?} to tour.txt");
 }
 
 #[tokio::test]
-async fn every_state_and_kind_of_event_is_in_a_recorded_store() {
+async fn every_state_and_kind_of_event_is_recorded_or_is_in_the_next_recording() {
     let mut missing = variants::all();
     for release in releases() {
         let scene = Scene::restored(&release);
         missing = &missing - &variants::in_store(stored::open(&scene.store()).await).await;
     }
-    assert!(missing.is_empty(), "make a plan with {missing:?}, and record the next release");
+    for (id, log) in host::logs().await {
+        missing = &missing - &variants::in_log(id, &log);
+    }
+    assert!(missing.is_empty(), "make a plan with {missing:?} in compat/host.rs");
 }

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, fs};
 
 mod shapes;
+mod wait_for;
 
 use planloom::{
     DecisionTree, ErrorKind, Imported, MAX_PLAN_BYTES, MAX_STEPS, decode_plan, import_plan,

@@ -18,6 +18,9 @@ pub(crate) const SHELL: &str = "shell";
 /// The tool that carries out any other step. It takes `{"prompt", "command"}`.
 pub(crate) const AGENT: &str = "agent";
 
+/// Holds, as JSON, the value of the signal that a step waited for.
+pub(crate) const SIGNAL_VARIABLE: &str = "PLANLOOM_SIGNAL";
+
 /// The attempt that a tool is called in.
 #[derive(Debug, Clone)]
 #[non_exhaustive]

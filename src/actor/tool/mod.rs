@@ -5,7 +5,7 @@ mod runner;
 mod set;
 
 pub(crate) use self::{
-    definition::{AGENT, SHELL},
+    definition::{AGENT, SHELL, SIGNAL_VARIABLE},
     set::ToolSet,
 };
 pub use self::{

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     DecisionTree, Error, ErrorKind, Judgement, StepKey, StrategyDecision, Usage, Verdict,
-    app::remedy::hint_of,
+    app::{remedy::hint_of, view::named_dependencies},
 };
 
 /// Any document as a JSON value.
@@ -98,5 +98,5 @@ impl<'a> From<&'a Verdict> for VerdictJson<'a> {
 }
 
 pub(super) fn depends_on<'a>(tree: &'a DecisionTree, step: &StrategyDecision) -> Vec<&'a StepKey> {
-    tree.dependencies(step.key.as_str()).into_iter().map(|step| &step.key).collect()
+    named_dependencies(tree, step).into_iter().map(|step| &step.key).collect()
 }

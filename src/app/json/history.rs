@@ -6,12 +6,13 @@ use serde::Serialize;
 use super::{
     common::{UsageJson, depends_on},
     plan::PlanJson,
+    workflow::StepFlowJson,
 };
 use crate::{
     Event, PlanId, StepKey, StepState,
     app::{
         plans::{AttemptOutput, LoggedEvent, PlanLog, PlanReport, PlanStatus, StepExplanation},
-        view::{Diffstat, closing_message, shown_state},
+        view::{Diffstat, added_by, closing_message, shown_state},
     },
 };
 
@@ -43,6 +44,9 @@ pub(crate) struct ExplanationJson<'a> {
     guidance: &'a [String],
     depends_on: Vec<&'a StepKey>,
     dependents: Vec<&'a StepKey>,
+    added: Vec<&'a StepKey>,
+    #[serde(flatten)]
+    flow: StepFlowJson<'a>,
     attempts: Vec<AttemptJson<'a>>,
     text: String,
 }
@@ -66,7 +70,7 @@ impl<'a> ExplanationJson<'a> {
         let plan = &status.plan;
         let decision = &step.decision;
         let progress = step.progress(plan);
-        let state = progress.map(|progress| shown_state(progress, status.interrupted));
+        let state = progress.map(|progress| shown_state(plan, progress, status.interrupted));
         let attempts = step.attempts.iter().map(|attempt| {
             let is_latest = progress.is_some_and(|progress| progress.attempts == attempt.number);
             let (ending, message) = attempt.outcome(is_latest && state == Some(StepState::Running));
@@ -91,6 +95,8 @@ impl<'a> ExplanationJson<'a> {
             guidance: &decision.guidance,
             depends_on: Vec::new(),
             dependents: Vec::new(),
+            added: Vec::new(),
+            flow: StepFlowJson::new(decision, progress),
             attempts: attempts.collect(),
             text: lines.join("\n"),
         };
@@ -99,6 +105,7 @@ impl<'a> ExplanationJson<'a> {
             let dependents = plan.tree().dependents(decision.key.as_str());
             json.depends_on = depends_on(plan.tree(), decision);
             json.dependents = dependents.into_iter().map(|step| &step.key).collect();
+            json.added = added_by(plan.tree(), decision).into_iter().map(|it| &it.key).collect();
         }
         json
     }

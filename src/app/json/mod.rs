@@ -9,6 +9,7 @@ mod outline;
 mod plan;
 mod project;
 mod session;
+mod workflow;
 
 pub(crate) use self::{
     checkout::{CheckoutJson, CollectedJson},
@@ -17,7 +18,7 @@ pub(crate) use self::{
     history::{ExplanationJson, LogJson, ReportJson},
     issues::IssuesJson,
     outline::{ParsedJson, TreeJson},
-    plan::{CreatedJson, PlanJson, PlansJson, PurgedJson, WorkedJson},
+    plan::{CreatedJson, PlanJson, PlansJson, PurgedJson, SignalledJson, WorkedJson},
     project::{DoctorJson, GateJson, InitJson},
     session::{MessagesJson, ReceiptJson, RemovedJson, SessionJson, SessionsJson},
 };

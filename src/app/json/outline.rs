@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::common::depends_on;
+use super::{
+    common::depends_on,
+    workflow::{PlanFlowJson, StepFlowJson},
+};
 use crate::{
     Format, Invariant, InvariantRecord, PlanId, StepKey, StepState,
     app::{
@@ -28,6 +31,7 @@ struct ParsedStepJson<'a> {
     title: &'a str,
     done: bool,
     depends_on: Vec<&'a StepKey>,
+    wait_for: Option<&'a str>,
     shell: &'a [String],
     check: &'a [String],
     timeout_seconds: Option<f64>,
@@ -41,6 +45,7 @@ impl<'a> From<&'a ParsedPlan> for ParsedJson<'a> {
             title: &step.title,
             done: step.skipped,
             depends_on: depends_on(tree, step),
+            wait_for: step.awaits.as_deref(),
             shell: &step.shell,
             check: &step.checks,
             timeout_seconds: step.timeout.map(|timeout| timeout.as_secs_f64()),
@@ -64,6 +69,8 @@ pub(crate) struct TreeJson<'a> {
     root: Option<&'a StepKey>,
     decisions: Vec<DecisionJson<'a>>,
     invariants: Vec<InvariantRecord>,
+    #[serde(flatten)]
+    flow: PlanFlowJson<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mermaid: Option<String>,
 }
@@ -79,6 +86,8 @@ struct DecisionJson<'a> {
     alternatives: &'a [String],
     rationale: &'a str,
     guidance: &'a [String],
+    #[serde(flatten)]
+    flow: StepFlowJson<'a>,
 }
 
 impl<'a> TreeJson<'a> {
@@ -90,16 +99,18 @@ impl<'a> TreeJson<'a> {
             parent: step.parent.as_ref(),
             sequence: step.sequence,
             depends_on: depends_on(plan.tree(), step),
-            state: shown_state(progress, status.interrupted),
+            state: shown_state(plan, progress, status.interrupted),
             alternatives: &step.alternatives,
             rationale: &step.rationale,
             guidance: &step.guidance,
+            flow: StepFlowJson::new(step, Some(progress)),
         });
         Self {
             id: plan.id(),
             root: plan.decision_root_id(),
             decisions: decisions.collect(),
             invariants: plan.tree().strategy().invariants.iter().map(Invariant::record).collect(),
+            flow: PlanFlowJson::from(plan),
             mermaid,
         }
     }

@@ -4,11 +4,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::common::{ErrorJson, UsageJson, VerdictJson, depends_on};
+use super::{
+    common::{ErrorJson, UsageJson, VerdictJson, depends_on},
+    workflow::{PlanFlowJson, StepFlowJson},
+};
 use crate::{
     ApprovalPoint, Digest, Phase, PlanId, State, StepKey, StepState,
     app::{
-        plans::{CreatedPlan, ListedPlan, PlanStatus},
+        plans::{CreatedPlan, ListedPlan, PlanStatus, SentSignal},
         view::{last_summary, shown_state},
     },
 };
@@ -28,6 +31,8 @@ pub(crate) struct PlanJson<'a> {
     usage: Option<UsageJson>,
     gate: Option<VerdictJson<'a>>,
     approval: Option<ApprovalJson<'a>>,
+    #[serde(flatten)]
+    flow: PlanFlowJson<'a>,
     error: Option<ErrorJson>,
 }
 
@@ -43,6 +48,8 @@ struct StepJson<'a> {
     usage: Option<UsageJson>,
     retry_at: Option<Timestamp>,
     warnings: &'a [String],
+    #[serde(flatten)]
+    flow: StepFlowJson<'a>,
 }
 
 #[derive(Serialize)]
@@ -60,13 +67,14 @@ impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
             key: &step.key,
             title: &step.title,
             depends_on: depends_on(plan.tree(), step),
-            state: shown_state(progress, status.interrupted),
+            state: shown_state(plan, progress, status.interrupted),
             attempts: progress.attempts,
             output: plan.output(step.key.as_str()),
             summary: last_summary(progress),
             usage: progress.usage.map(UsageJson::from),
             retry_at: progress.retry_at,
             warnings: progress.result.as_ref().map_or(&[], |result| &result.warnings),
+            flow: StepFlowJson::new(step, Some(progress)),
         });
         let approval = plan.approval().map(|approval| ApprovalJson {
             point: approval.point,
@@ -89,6 +97,7 @@ impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
             usage: plan.usage().map(UsageJson::from),
             gate: plan.latest_verdict().map(VerdictJson::from),
             approval,
+            flow: PlanFlowJson::from(plan),
             error: status.error.as_ref().map(ErrorJson::from),
         }
     }
@@ -108,6 +117,33 @@ impl<'a> From<&'a CreatedPlan> for CreatedJson<'a> {
 }
 
 #[derive(Serialize)]
+pub(crate) struct SignalledJson<'a> {
+    #[serde(flatten)]
+    plan: PlanJson<'a>,
+    signal: DeliveryJson<'a>,
+    warnings: &'a [String],
+    next: &'a str,
+}
+
+#[derive(Serialize)]
+struct DeliveryJson<'a> {
+    name: &'a str,
+    key: &'a str,
+    repeat: bool,
+}
+
+impl<'a> From<&'a SentSignal> for SignalledJson<'a> {
+    fn from(sent: &'a SentSignal) -> Self {
+        Self {
+            plan: PlanJson::from(&sent.status),
+            signal: DeliveryJson { name: &sent.name, key: &sent.key, repeat: sent.is_repeat },
+            warnings: sent.warning.as_slice(),
+            next: &sent.status.next,
+        }
+    }
+}
+
+#[derive(Serialize)]
 pub(crate) struct PlansJson<'a> {
     plans: Vec<RowJson<'a>>,
 }
@@ -120,17 +156,19 @@ struct RowJson<'a> {
     state: State,
     interrupted: bool,
     created_at: Timestamp,
+    wakes_at: Option<Timestamp>,
 }
 
 impl<'a> PlansJson<'a> {
     pub(crate) fn new(plans: &'a [ListedPlan]) -> Self {
-        let rows = plans.iter().map(|ListedPlan { row, interrupted }| RowJson {
+        let rows = plans.iter().map(|ListedPlan { row, interrupted, wakes_at }| RowJson {
             id: row.id,
             title: &row.title,
             phase: row.standing.phase,
             state: row.standing.state,
             interrupted: *interrupted,
             created_at: row.created_at,
+            wakes_at: *wakes_at,
         });
         Self { plans: rows.collect() }
     }

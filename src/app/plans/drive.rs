@@ -2,9 +2,9 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::status::PlanStatus;
+use super::{hints::why_asleep, status::PlanStatus};
 use crate::{
-    Plan, PlanId, Result,
+    Plan, PlanId, Result, State,
     app::{App, signals::on_stop},
 };
 
@@ -15,6 +15,11 @@ pub(super) enum Until {
     Executed,
     /// As far as it was asked to go when it was created.
     Goal,
+}
+
+/// The engine takes a sleep for a success. For a command, the plan has stopped short of its goal.
+fn unless_asleep(plan: Plan) -> Result<Plan> {
+    if plan.state() == State::Sleeping { Err(why_asleep(&plan)) } else { Ok(plan) }
 }
 
 impl App {
@@ -29,7 +34,7 @@ impl App {
         self.repository()?;
         let stop = self.interrupt_on_signal()?;
         self.show_progress(id).await?;
-        let mut status = self.conclude(id, call.await).await?;
+        let mut status = self.conclude(id, call.await.and_then(unless_asleep)).await?;
         // The plan is on record as waiting meanwhile, so any other terminal can answer too.
         while self.ask_for_approval(&status, &stop).await? {
             status = match self.engine.plan(id).await?.error_details() {
@@ -47,7 +52,7 @@ impl App {
             Until::Executed => self.engine.execute(id).await,
             Until::Goal => self.engine.run(id).await,
         };
-        self.conclude(id, outcome).await
+        self.conclude(id, outcome.and_then(unless_asleep)).await
     }
 
     /// The status that `outcome` leaves the plan in. It also runs any `--notify` that is due.

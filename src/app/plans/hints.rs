@@ -1,9 +1,9 @@
 //! The next thing to type.
 
-use super::status::PlanStatus;
+use super::status::{PlanStatus, belongs_to_a_host};
 use crate::{
     ApprovalPoint, Error, ErrorKind, Failure, Phase, Plan, Refusal, Retry, State,
-    app::{App, remedy::hint_of, text::quoted},
+    app::{App, remedy::hint_of, text::quoted, view::first_wait},
     plan::record::Advice,
 };
 
@@ -13,6 +13,18 @@ fn refusal(error: &Error) -> Option<&Refusal> {
 
 fn waits_with_tests(plan: &Plan) -> bool {
     plan.rejection().is_none() && plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests)
+}
+
+/// Why a sleeping plan has gone no further.
+pub(super) fn why_asleep(plan: &Plan) -> Error {
+    let hint = if plan.awaited_signals().is_empty() {
+        "a worker carries it on when that is over; to look at it"
+    } else if belongs_to_a_host(plan) {
+        "send the signal, with any JSON value after its name"
+    } else {
+        "send the signal, with any JSON value after its name, then resume the plan"
+    };
+    Error::new(ErrorKind::Blocked, first_wait(plan)).with_hint(hint)
 }
 
 /// The flags with which to resume a plan whose gate could not measure.
@@ -79,7 +91,8 @@ impl App {
         let on_plan = |verb: &str, rest: &str| {
             self.command(format_args!("{verb} {}{rest}", plan.id().short()))
         };
-        let is_under_way = plan.is_approved() || plan.steps().any(|(_, step)| step.attempts > 0);
+        let has_begun = plan.steps().any(|(_, step)| step.attempts > 0 || step.wait.is_some());
+        let is_under_way = plan.is_approved() || has_begun;
         let blocked_step = plan
             .error_details()
             .filter(|it| it.retry == Retry::Never)
@@ -94,6 +107,11 @@ impl App {
             }
             // Between two phases, a plan that is being driven is queued for a moment.
             (_, State::Queued, None) if is_driven => on_plan("status", ""),
+            (_, State::Queued, None) if belongs_to_a_host(plan) => on_plan("status", ""),
+            (_, State::Sleeping, _) => self.command_to_wake(plan),
+            (_, State::Undone, _) => on_plan("log", ""),
+            // A plan that is being undone takes no correction.
+            (_, _, Some(_)) if plan.is_undoing() => on_plan("resume", ""),
             _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
@@ -128,5 +146,20 @@ impl App {
             (_, State::Cancelled, _) => self.command("run FILE"),
             _ => on_plan("status", ""),
         }
+    }
+
+    /// The command that sends a sleeping plan its signal, or else shows what it waits for.
+    fn command_to_wake(&self, plan: &Plan) -> String {
+        let id = plan.id();
+        if let Some((_, name)) = plan.awaited_signals().first() {
+            let end_of_flags = if name.starts_with('-') { "-- " } else { "" };
+            return self.command(format_args!(
+                "signal {} {end_of_flags}{}",
+                id.short(),
+                quoted(name)
+            ));
+        }
+        let shown = plan.awaited_children().first().copied().unwrap_or(id);
+        self.command(format_args!("status {}", shown.short()))
     }
 }

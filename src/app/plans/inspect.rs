@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::status::PlanStatus;
+use super::{hints::why_asleep, status::PlanStatus};
 use crate::{
     Filter, Plan, PlanId, PlanRow, Result, State,
     app::{App, view::History},
@@ -13,6 +13,22 @@ pub(crate) struct ListedPlan {
     pub row: PlanRow,
     /// Whether it was stopped in mid-phase, and nobody drives it.
     pub interrupted: bool,
+    /// When its next timer, deadline or retry is due.
+    pub wakes_at: Option<Timestamp>,
+}
+
+impl ListedPlan {
+    fn new(row: PlanRow, now: Timestamp) -> Self {
+        // A plan that is due at once has the epoch as its time.
+        let wakes_at = row.standing.due.filter(|due| *due > Timestamp::UNIX_EPOCH);
+        Self { interrupted: row.is_interrupted(now), wakes_at, row }
+    }
+}
+
+fn only_a_signal_can_move(plan: &Plan) -> bool {
+    plan.state() == State::Sleeping
+        && plan.wakes_at().is_none()
+        && plan.awaited_children().is_empty()
 }
 
 impl App {
@@ -20,8 +36,7 @@ impl App {
     pub(crate) async fn list(&self, filter: &Filter) -> Result<Vec<ListedPlan>> {
         let rows = self.engine.list(filter).await?;
         let now = Timestamp::now();
-        let with_state = |row: PlanRow| ListedPlan { interrupted: row.is_interrupted(now), row };
-        Ok(rows.into_iter().map(with_state).collect())
+        Ok(rows.into_iter().map(|row| ListedPlan::new(row, now)).collect())
     }
 
     /// The plan as it is on record, with its decisions.
@@ -58,12 +73,16 @@ impl App {
         let row = self.engine.row(plan.id()).await?;
         let now = Timestamp::now();
         let interrupted = row.is_interrupted(now);
-        let next = self.next_command(&plan, interrupted, row.is_driven(now));
+        let is_driven = row.is_driven(now);
+        let next = self.next_command(&plan, interrupted, is_driven);
         // The plan is shown even if git cannot say whether it was rolled back.
         let rolled_back = self.engine.rolled_back(&plan).await.unwrap_or_default();
-        let mut status = PlanStatus { plan, interrupted, next, rolled_back, error: None };
+        let mut status =
+            PlanStatus { plan, interrupted, is_driven, next, rolled_back, error: None };
         if let Some(failure) = status.plan.error_details() {
             status.error = Some(self.with_command(failure.into(), &status));
+        } else if only_a_signal_can_move(&status.plan) {
+            status.error = Some(self.with_command(why_asleep(&status.plan), &status));
         }
         Ok(status)
     }

@@ -17,6 +17,8 @@ use crate::{
 const POLL: Duration = Duration::from_millis(200);
 /// How long a new plan may go without an owner before it is taken to have none coming.
 const START: Duration = Duration::from_secs(2);
+/// A run stays with its plan, though it holds no lease, for a timer that is due within this.
+const BRIEF_SLEEP: Duration = Duration::from_secs(10);
 
 pub(crate) struct PlanLog {
     pub id: PlanId,
@@ -101,7 +103,9 @@ impl App {
         let row = self.engine.row(plan.id()).await?;
         let now = Timestamp::now();
         let is_new = row.version == 1 && now < row.created_at + START;
-        Ok(row.version == plan.version() && !row.is_driven(now) && !is_new)
+        let is_near = |due: Timestamp| now - START < due && due < now + BRIEF_SLEEP;
+        let wakes_soon = plan.is_asleep() && plan.wakes_at().is_some_and(is_near);
+        Ok(row.version == plan.version() && !row.is_driven(now) && !is_new && !wakes_soon)
     }
 
     fn output_of(&self, id: PlanId, step: &StepHistory, attempt: u32) -> String {

@@ -20,6 +20,7 @@ mod person;
 mod plan_file;
 mod rollback;
 mod run;
+mod signal;
 mod status;
 mod worker;
 
@@ -34,6 +35,7 @@ pub(crate) use self::{
     log::{AttemptOutput, LoggedEvent, PlanLog},
     person::require_a_person,
     plan_file::{ParsedPlan, PlanFile},
+    signal::{SentSignal, SignalRequest},
     status::PlanStatus,
     worker::WorkerOptions,
 };

@@ -44,6 +44,9 @@ pub(super) fn waits(plan: &Plan) -> Vec<String> {
         lines.push(format!("  the strategist waits until {due:.0}"));
     }
     let steps = plan.steps().filter_map(|(decision, step)| {
+        if plan.state().is_finished() || plan.is_undoing() {
+            return None;
+        }
         let due = step.retry_at?;
         let why = excerpt(&step.last_failure.as_ref()?.message);
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))

@@ -2,11 +2,12 @@
 
 use super::{
     Diffstats, StepHistory,
+    added::added_by,
     history::{AttemptRecord, spent, totals},
-    shown_state,
+    progress::{declared_rules, remark, shown_state},
 };
 use crate::{
-    Plan, Role, StepKey, StepState, StrategyDecision,
+    Plan, Role, StepKey, StepMove, StepState, StrategyDecision,
     plan::text::{excerpt, listed},
 };
 
@@ -19,9 +20,11 @@ pub(crate) fn explanation(
 ) -> Vec<String> {
     let decision = &step.decision;
     let progress = step.progress(plan);
-    let state = progress.map(|progress| shown_state(progress, interrupted));
+    let state = progress.map(|progress| shown_state(plan, progress, interrupted));
     let shown = state.map_or("dropped from the plan".to_owned(), |state| state.to_string());
     let mut lines = vec![format!("Step {}: {} [{shown}]", decision.key, decision.title)];
+    let remark = progress.and_then(|progress| remark(plan, decision, progress));
+    lines.extend(remark.map(|remark| format!("  {remark}")));
     let mut section = |heading: &str, body: Vec<String>| {
         lines.extend([String::new(), heading.to_owned()]);
         lines.extend(body.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}")));
@@ -35,6 +38,10 @@ pub(crate) fn explanation(
         section("What it cost in all", vec![spent(totals(&step.attempts))]);
     }
     if progress.is_some() {
+        let added = Vec::from_iter(added_by(plan.tree(), decision).into_iter().map(|it| &it.key));
+        if !added.is_empty() {
+            section("What it added", vec![listed(&added)]);
+        }
         section("What depends on it", dependents(plan, &decision.key));
     }
     lines
@@ -48,7 +55,18 @@ fn reasons(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
         Role::Tick => "planloom added it, so that a second run does not redo finished steps",
         Role::Amendment => "it holds edits that a person made in a checkout",
     };
-    let mut lines = vec![origin.to_owned()];
+    let mut lines = match step.added_by() {
+        Some(adder) => vec![format!("step {adder} added it")],
+        None => vec![origin.to_owned()],
+    };
+    if let Some(parent) = plan.parent() {
+        lines.push(format!(
+            "its plan is a child of plan {}, step {}",
+            parent.plan.short(),
+            parent.step
+        ));
+    }
+    lines.extend(declared_rules(step));
     let mut tell = |label: &str, texts: Vec<&String>| {
         let given = texts.into_iter().filter(|text| !text.is_empty());
         lines.extend(given.map(|text| format!("{label}: {}", text.replace('\n', "\n  "))));
@@ -75,10 +93,17 @@ fn reasons(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
 fn start(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
     let base = plan.first_base().map(|base| format!("the commit {:.12}", base.commit));
     let before = plan.tree().ancestors(step.key.as_str());
-    let before = Vec::from_iter(before.iter().filter(|it| !it.skipped).map(|it| &it.key));
+    let is_skipped =
+        |key: &StepKey| plan.step(key.as_str()).is_some_and(|it| it.state == StepState::Skipped);
+    let before = Vec::from_iter(before.iter().map(|it| &it.key).filter(|key| !is_skipped(key)));
     let mut lines = Vec::from_iter(base);
     if !before.is_empty() {
         lines.push(format!("the results of {}", listed(&before)));
+    }
+    let wait = plan.step(step.key.as_str()).and_then(|progress| progress.wait.as_ref());
+    if let Some(signal) = wait.and_then(|wait| wait.signal.as_ref()) {
+        let value = excerpt(&signal.value.to_string());
+        lines.push(format!("the signal {}, with {value}", excerpt(&signal.name)));
     }
     if lines.is_empty() { vec!["nothing".to_owned()] } else { lines }
 }
@@ -113,6 +138,9 @@ fn details(attempt: &AttemptRecord, now: &StrategyDecision, stats: &Diffstats) -
             [] => "changed nothing".to_owned(),
             files => format!("changed {stat}: {}", listed(files)),
         });
+    }
+    if let Some(StepMove::Delegated { child, .. }) = attempt.how() {
+        lines.push(format!("started child plan {}", child.short()));
     }
     if attempt.end.is_some() {
         lines.push(format!("took {}", spent(totals([attempt]))));

@@ -94,6 +94,10 @@ impl History {
             ) => {
                 open.end = Some((entry.at, end.clone()));
             }
+            // The attempt is over, though the step goes on until its child ends.
+            (Event::Step(_, end @ StepMove::Delegated { .. }), Some(open)) => {
+                open.end = Some((entry.at, end.clone()));
+            }
             (Event::Step(_, StepMove::Withdrawn), _) => {
                 step.attempts.pop_if(|it| it.number > progress.attempts);
             }

@@ -1,5 +1,6 @@
 //! A plan, put into words.
 
+mod added;
 mod attempts;
 mod diffstat;
 mod explain;
@@ -8,9 +9,13 @@ mod history;
 mod mermaid;
 mod narrate;
 mod overview;
+mod progress;
 mod report;
+mod tree;
+mod undo;
 
 pub(crate) use self::{
+    added::{added_by, indent, named_dependencies},
     attempts::{closing_message, last_summary},
     diffstat::{Diffstat, Diffstats},
     explain::explanation,
@@ -19,8 +24,11 @@ pub(crate) use self::{
     mermaid::mermaid,
     narrate::narrate,
     overview::{
-        checks, decision_tree, headline, last_lines, shown_state, standing, step_table, summary,
-        tests, touched_tests,
+        checks, first_wait, headline, last_lines, standing, step_table, summary, tests,
+        touched_tests,
     },
+    progress::{awaited, is_waiting, remark, shown_state},
     report::ReportWriter,
+    tree::decision_tree,
+    undo::{reversed, undo_progress, undo_reason},
 };

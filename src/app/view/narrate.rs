@@ -1,9 +1,9 @@
 //! Each event as one line.
 
-use super::{attempts::postscript, overview::warning};
+use super::{attempts::postscript, overview::warning, progress::timer_and_signal};
 use crate::{
     Edit, Event, Phase, Plan, Recorded, Retry, StepKey, StepMove, StepState,
-    plan::text::{counted, excerpt},
+    plan::text::{counted, excerpt, listed},
 };
 
 /// What `entry` says, given the plan as it leaves it.
@@ -11,7 +11,11 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
     let target = plan.settings().target.as_deref().unwrap_or("the target");
     match &entry.event {
         Event::Created(_) => {
-            format!("created plan {}: {}", plan.id().short(), excerpt(&plan.spec().title))
+            let parent = plan
+                .parent()
+                .map(|it| format!(", for step {} of plan {}", it.step, it.plan.short()));
+            let title = excerpt(&plan.spec().title);
+            format!("created plan {}{}: {title}", plan.id().short(), parent.unwrap_or_default())
         }
         Event::Started(phase) => format!("{phase} started"),
         Event::Decided(tree) => format!("decided on {}", counted(tree.decisions().len(), "step")),
@@ -26,7 +30,7 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
             format!("put aside until {until:.0}")
         }
         Event::Deferred(until) => {
-            format!("the strategist is rate-limited, and waits until {until:.0}")
+            format!("the strategist is rate-limited or has failed, and waits until {until:.0}")
         }
         Event::Assembled(head) => match &head.revision {
             Some(revision) => format!("put the results together as {:.12}", revision.commit),
@@ -54,9 +58,12 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Approved(approval) => format!("{approval} was approved"),
         Event::Rejected(approval, why) => format!("{approval} was rejected: {why}"),
         Event::Cancelled => "cancelled".to_owned(),
-        Event::Signalled(signal) => format!("the signal {} came", excerpt(&signal.name)),
+        Event::Signalled(signal) => {
+            let value = excerpt(&signal.value.to_string());
+            format!("the signal {} came, with {value}", excerpt(&signal.name))
+        }
         Event::Slept(Some(until)) => format!("sleeps until {until:.0}"),
-        Event::Slept(None) => "sleeps until a signal or a child plan".to_owned(),
+        Event::Slept(None) => "sleeps until a signal comes or a child plan ends".to_owned(),
         Event::Woke => "woke".to_owned(),
         Event::Reported(child, _) => format!("child plan {} reported", child.short()),
         Event::Delivered => "its parent and children are up to date".to_owned(),
@@ -98,10 +105,17 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
     let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
     match step_move {
         StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
-        StepMove::Finished(result) => match warning(result) {
-            Some(warning) => format!("done: {title}; warning: it {warning}"),
-            None => format!("done: {title}"),
-        },
+        StepMove::Finished(result) => {
+            let mut text = format!("done: {title}");
+            let added = Vec::from_iter(result.outcome.added.iter().map(|step| &step.key));
+            if !added.is_empty() {
+                text += &format!("; it added {}", listed(&added));
+            }
+            if let Some(warning) = warning(result) {
+                text += &format!("; warning: it {warning}");
+            }
+            text
+        }
         StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
             format!("is blocked: {}", failure.message)
         }
@@ -122,12 +136,8 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         }
         StepMove::Bypassed(why) => format!("is skipped: {why}"),
         StepMove::Armed { due, deadline } => {
-            let signal = plan.tree().get(key.as_str()).and_then(|step| step.awaits.as_ref());
-            let timer = due.map(|due| format!(" until {due:.0}"));
-            let signal = signal.map(|name| format!(" for the signal {}", excerpt(name)));
-            let deadline = deadline.map(|deadline| format!(", at most until {deadline:.0}"));
-            let what = Vec::from_iter(timer.into_iter().chain(signal)).join(", and then");
-            format!("waits{what}{}", deadline.unwrap_or_default())
+            let signal = plan.tree().get(key.as_str()).and_then(|step| step.awaits.as_deref());
+            format!("waits {}", timer_and_signal(*due, signal, *deadline))
         }
         StepMove::Received(_) => "has its signal".to_owned(),
         StepMove::Expired => "goes on with no signal, since its deadline came first".to_owned(),

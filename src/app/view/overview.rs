@@ -1,18 +1,19 @@
 //! A whole plan at a glance.
 
-use std::collections::HashMap;
-
-use super::attempts::{in_words, last_summary, waits};
+use super::{
+    added::{indent, under_adders},
+    attempts::{in_words, last_summary, waits},
+    progress::{awaited, is_waiting, remark, shown_state},
+    undo::{undo_progress, undo_reason},
+};
 use crate::{
     ApprovalPoint, Changeset, Judgement, Phase, Plan, State, StepProgress, StepResult, StepState,
     Verdict,
     plan::text::{counted, excerpt, listed},
 };
 
-/// The step's state, given that nothing of an interrupted plan is really running.
-pub(crate) fn shown_state(step: &StepProgress, interrupted: bool) -> StepState {
-    if interrupted && step.state == StepState::Running { StepState::Pending } else { step.state }
-}
+/// One long key must not widen every line of a table.
+const WIDEST_KEY: usize = 60;
 
 /// Where the plan stands, and whatever about it a person should know.
 pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
@@ -20,11 +21,13 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         format!("Plan {}: {}", plan.id().short(), excerpt(&plan.spec().title)),
         format!("  state: {}", standing(plan, interrupted)),
     ];
-    let in_state =
-        |state| plan.steps().filter(|(_, step)| shown_state(step, interrupted) == state).count();
+    let in_state = |state| {
+        plan.steps().filter(|(_, step)| shown_state(plan, step, interrupted) == state).count()
+    };
     let tally = {
         use StepState::*;
-        [Done, Skipped, Running, Pending, Blocked, Failed].map(|state| (in_state(state), state))
+        [Done, Undone, Skipped, Running, Waiting, Pending, Blocked, Failed]
+            .map(|state| (in_state(state), state))
     };
     let tally: Vec<_> = tally
         .iter()
@@ -48,8 +51,12 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         let mut warnings = step.result.iter().flat_map(|result| &result.warnings);
         !plan.is_gated() && warnings.any(|warning| warning == StepResult::UNTESTED_REPLAY)
     };
+    let parent = plan.parent().map(|it| format!("plan {}, step {}", it.plan.short(), it.step));
     let facts = [
+        ("child of", parent.unwrap_or_default()),
         ("steps", tally.join(", ")),
+        ("undo", undo_progress(plan).unwrap_or_default()),
+        ("undo began because", undo_reason(plan).unwrap_or_default()),
         ("ran more than once", named(&|step| step.attempts > 1)),
         ("changed nothing", named(&changed_nothing)),
         ("invariants", invariants(plan)),
@@ -76,6 +83,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
     });
     lines.extend(warnings.take(20));
     lines.extend(waits(plan));
+    lines.extend(waiting_steps(plan).take(20).map(|wait| format!("  {wait}")));
     let stuck = plan
         .steps()
         .filter(|(_, step)| matches!(step.state, StepState::Failed | StepState::Blocked));
@@ -88,6 +96,25 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         ))
     }));
     lines
+}
+
+/// A sentence for each step that waits for a timer, a signal or a child plan.
+fn waiting_steps(plan: &Plan) -> impl Iterator<Item = String> {
+    let waiting = plan.steps().filter(|(_, progress)| is_waiting(plan, progress));
+    waiting.map(|(step, progress)| format!("step {} waits {}", step.key, awaited(step, progress)))
+}
+
+/// What a sleeping plan waits for, in one line.
+pub(crate) fn first_wait(plan: &Plan) -> String {
+    let mut waits = waiting_steps(plan);
+    let Some(first) = waits.next() else {
+        return undo_progress(plan).unwrap_or_else(|| "it is asleep".to_owned());
+    };
+    match waits.count() {
+        0 => first,
+        1 => format!("{first}, and 1 more step waits"),
+        more => format!("{first}, and {more} more steps wait"),
+    }
 }
 
 /// A result's warnings, as one.
@@ -103,6 +130,8 @@ pub(crate) fn headline(plan: &Plan) -> String {
         Some(failure) if is_about_tests => format!("; {}", failure.message.replace('\n', " ")),
         Some(failure) => format!("; {}", excerpt(&failure.message)),
         None if plan.state() == State::Cancelled => String::new(),
+        None if let Some(reason) = undo_reason(plan) => format!("; {reason}"),
+        None if plan.state() == State::Sleeping => format!("; {}", first_wait(plan)),
         None => format!("; tests: {}", excerpt(&tests(plan))),
     };
     let id = plan.id().short();
@@ -116,6 +145,10 @@ pub(crate) fn standing(plan: &Plan, interrupted: bool) -> String {
     let target = plan.settings().target.as_deref().unwrap_or("its target");
     let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
     match (phase, state) {
+        (_, State::Undone) => "undone".to_owned(),
+        _ if interrupted && plan.is_undoing() => "interrupted in its undo".to_owned(),
+        (_, State::Queued | State::Processing) if plan.is_undoing() => "being undone".to_owned(),
+        _ if plan.is_undoing() => format!("{state} in its undo"),
         _ if interrupted => format!("interrupted in {phase}"),
         (_, State::Applied) => format!("applied to {target}, at {head:.12}"),
         (Phase::Apply, State::Queued) => format!("ready to apply to {target}"),
@@ -194,71 +227,27 @@ pub(crate) fn last_lines(output: &str) -> Vec<String> {
     shown
 }
 
-/// A line for each step, in file order.
+/// A line for each step, in file order, with added steps indented under their adder.
 pub(crate) fn step_table(plan: &Plan, interrupted: bool) -> Vec<String> {
-    let width = plan.steps().map(|(step, _)| step.key.as_str().len()).max().unwrap_or(0);
-    let line = plan.steps().map(|(step, progress)| {
+    let steps = under_adders(plan);
+    let names = steps
+        .iter()
+        .map(|(step, _)| format!("{}{}", "  ".repeat(indent(plan.tree(), step)), step.key));
+    let names = Vec::from_iter(names);
+    let width = names.iter().map(String::len).max().unwrap_or(0).min(WIDEST_KEY);
+    let lines = steps.iter().zip(names).map(|((step, progress), name)| {
         let attempts = match progress.attempts {
             0 | 1 => String::new(),
             attempts => format!(" ({})", counted(attempts as usize, "attempt")),
         };
+        let remark = remark(plan, step, progress).map(|remark| format!(" ({remark})"));
         format!(
-            "  {:width$}  {:7}  {}{attempts}{}",
-            step.key,
-            shown_state(progress, interrupted),
+            "  {name:width$}  {:7}  {}{attempts}{}{}",
+            shown_state(plan, progress, interrupted),
             excerpt(&step.title),
+            remark.unwrap_or_default(),
             in_words(progress.usage, last_summary(progress))
         )
     });
-    line.collect()
-}
-
-/// The decisions, each drawn under its parent.
-pub(crate) fn decision_tree(plan: &Plan, interrupted: bool) -> Vec<String> {
-    let mut children: HashMap<_, Vec<_>> = HashMap::new();
-    plan.steps().for_each(|step| children.entry(step.0.parent.as_ref()).or_default().push(step));
-    let mut open: Vec<_> = children
-        .remove(&None)
-        .into_iter()
-        .flatten()
-        .map(|root| (root, String::new(), "", ""))
-        .collect();
-    let mut lines = Vec::new();
-    while let Some(((step, progress), indent, branch, below)) = open.pop() {
-        let after: Vec<_> =
-            plan.tree().dependencies(step.key.as_str()).iter().map(|step| &step.key).collect();
-        let after =
-            if after.is_empty() { String::new() } else { format!(", after {}", listed(&after)) };
-        let state = shown_state(progress, interrupted);
-        lines.push(format!(
-            "{indent}{branch}{} {} [{state}{after}]",
-            step.key,
-            excerpt(&step.title)
-        ));
-        let mut reasons = Vec::new();
-        if !step.rationale.is_empty() {
-            reasons.push(format!("why: {}", excerpt(&step.rationale)));
-        }
-        reasons.extend(step.alternatives.iter().map(|other| format!("not: {}", excerpt(other))));
-        // A command is shown whole, since this is what a person approves.
-        reasons.extend(step.shell.iter().map(|command| format!("shell: {command}")));
-        reasons.extend(step.checks.iter().map(|command| format!("check: {command}")));
-        reasons.extend(step.guidance.iter().map(|text| format!("corrected: {}", excerpt(text))));
-        for reason in reasons {
-            lines.extend(reason.lines().map(|line| format!("{indent}{below}    {line}")));
-        }
-        for (from_last, child) in
-            children.remove(&Some(&step.key)).into_iter().flatten().rev().enumerate()
-        {
-            let (branch, further) =
-                if from_last == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            open.push((child, format!("{indent}{below}"), branch, further));
-        }
-    }
-    for rule in &plan.tree().strategy().invariants {
-        lines.push(format!("invariant: {}", rule.text));
-        lines.extend(rule.checks.iter().map(|command| format!("    check: {command}")));
-        lines.extend(rule.protect.iter().map(|glob| format!("    protect: {glob}")));
-    }
-    lines
+    lines.collect()
 }

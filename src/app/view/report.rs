@@ -2,10 +2,12 @@
 
 use super::{
     Diffstats, History,
+    added::under_adders,
     history::{spent, totals},
     last_summary,
     overview::{judgement_word, standing, tests, warning},
-    shown_state,
+    progress::{awaited, is_waiting, remark, shown_state},
+    undo::{undo_progress, undo_reason},
 };
 use crate::{
     Changeset, Judgement, Plan, Role, StepMove, StepProgress, StepState, StrategyDecision,
@@ -20,6 +22,8 @@ const OUTPUT_BYTES: usize = 3000;
 enum Concern {
     Failed,
     Blocked,
+    Waiting,
+    Deadline,
     Retried,
     Repair,
     Skipped,
@@ -48,14 +52,19 @@ impl ReportWriter<'_> {
         if attention.is_empty() {
             attention.push("Nothing.".to_owned());
         }
+        let mut opening = vec![format!(
+            "Plan {} is {}. Its attempts took {}.",
+            plan.id().short(),
+            escaped(&standing(plan, self.interrupted)),
+            spent((totals(attempts).0, plan.usage()))
+        )];
+        if let Some(parent) = plan.parent() {
+            let step = escaped(parent.step.as_str());
+            opening.push(format!("It is a child of plan {}, step {step}.", parent.plan.short()));
+        }
         let blocks = [
             vec![format!("# {}", escaped(&excerpt(&plan.spec().title)))],
-            vec![format!(
-                "Plan {} is {}. Its attempts took {}.",
-                plan.id().short(),
-                escaped(&standing(plan, self.interrupted)),
-                spent((totals(attempts).0, plan.usage()))
-            )],
+            opening,
             vec!["## Needs attention".to_owned()],
             attention,
             vec!["## Steps".to_owned()],
@@ -76,6 +85,10 @@ impl ReportWriter<'_> {
             Vec::from_iter(stopped.map(|failure| format!("The plan stopped: {}", failure.message)));
         if self.interrupted {
             items.push("The plan was interrupted.".to_owned());
+        }
+        if let Some((reason, progress)) = undo_reason(plan).zip(undo_progress(plan)) {
+            items.push(format!("The undo began because {reason}"));
+            items.push(format!("Undo: {progress}"));
         }
         let mut of_steps: Vec<_> = plan
             .steps()
@@ -123,14 +136,21 @@ impl ReportWriter<'_> {
             }
             _ => {}
         }
+        if is_waiting(self.plan, progress) {
+            concerns.push((Concern::Waiting, format!("waits {}", awaited(step, progress))));
+        }
+        if progress.wait.as_ref().is_some_and(|wait| wait.expired) {
+            concerns.push((Concern::Deadline, "reached its deadline with no signal".to_owned()));
+        }
         concerns.extend(self.retries(step).map(|text| (Concern::Retried, text)));
         if step.role == Role::Repair {
             concerns.push((Concern::Repair, format!("is a repair: {}", step.rationale)));
         }
         if step.skipped && self.history.has_events(step) {
-            let text = match why {
-                Some(why) => format!("was skipped after it stopped: {why}"),
-                None => "was skipped".to_owned(),
+            let text = match (&progress.skip_reason, why) {
+                (Some(reason), _) => format!("was skipped: {reason}"),
+                (None, Some(why)) => format!("was skipped after it stopped: {why}"),
+                (None, None) => "was skipped".to_owned(),
             };
             concerns.push((Concern::Skipped, text));
         }
@@ -170,15 +190,21 @@ impl ReportWriter<'_> {
     }
 
     fn steps(&self) -> Vec<String> {
-        let rows = self.plan.steps().map(|(step, progress)| {
+        let rows = under_adders(self.plan).into_iter().map(|(step, progress)| {
             let attempts = self.history.attempts(step);
             let (time, usage) = totals(attempts);
             let printed =
                 progress.result.as_ref().and_then(|it| it.outcome.output["stdout"].as_str());
             let said = last_summary(progress).or_else(|| printed?.trim_end().lines().last());
-            let mut state = shown_state(progress, self.interrupted).to_string();
+            let mut state = shown_state(self.plan, progress, self.interrupted).to_string();
             if step.version > 0 && step.by_hand.is_none() {
                 state += ", corrected";
+            }
+            if let Some(adder) = step.added_by() {
+                state += &format!(", added by {adder}");
+            }
+            if let Some(remark) = remark(self.plan, step, progress) {
+                state += &format!(" ({remark})");
             }
             let stat = progress.latest_changeset().and_then(|it| self.stats.get(it));
             let changed = match stat {

@@ -21,6 +21,7 @@ mod syntax;
 mod table;
 mod tasks;
 mod topic;
+mod wait_for;
 
 use self::{
     layout::{Choice, Layout},
@@ -29,6 +30,7 @@ use self::{
     progress::PlanStatus,
     tasks::FoundTask,
     topic::Topic,
+    wait_for::WaitFor,
 };
 use super::{
     outline::{Outline, Reading, Task},
@@ -134,12 +136,14 @@ fn assemble(
 ) -> Result<Reading> {
     let mut tasks = Vec::new();
     let mut notations = Vec::new();
+    let mut waits = Vec::new();
     let mut needs = Vec::new();
     let mut parallel = Vec::new();
     for found in found {
-        let (notation, prose) =
+        let (mut notation, prose) =
             Notation::extract(layout.blocks, &found.body, &notation::OF_STEPS, warnings);
         needs.push(Needs::new(layout.format, &found, &prose));
+        waits.push(WaitFor::take_from(&mut notation)?);
         notations.push(notation);
         parallel.push(found.parallel);
         let mut task = found.task;
@@ -150,10 +154,11 @@ fn assemble(
     order::link(&mut outline, &needs, warnings);
     let after_lines = notation::apply(&mut outline, notations, warnings)?;
     outline.follow(&parallel, |step| after_lines.contains_key(&step));
-    let Outline { mut strategy, ticks, .. } = outline;
+    let Outline { mut strategy, ticks, tasks, .. } = outline;
     strategy.invariants = invariants::read(layout.blocks, &layout.invariant_items, warnings);
     context::apply(layout, loose, &mut strategy, warnings)?;
-    DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;
+    let tree = DecisionTree::with_lines(strategy.clone(), |step| after_lines.get(&step).copied())?;
+    wait_for::apply(waits, &tasks, &tree, &mut strategy)?;
     Ok(Reading { format: layout.format, title: None, strategy, ticks })
 }
 

@@ -20,6 +20,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keyword {
     After,
+    WaitFor,
     Shell,
     Check,
     Agent,
@@ -29,8 +30,9 @@ pub(super) enum Keyword {
     Protect,
 }
 
-pub(super) const OF_STEPS: [Keyword; 7] = [
+pub(super) const OF_STEPS: [Keyword; 8] = [
     Keyword::After,
+    Keyword::WaitFor,
     Keyword::Shell,
     Keyword::Check,
     Keyword::Agent,
@@ -44,6 +46,7 @@ impl Keyword {
     fn label(self) -> &'static str {
         match self {
             Self::After => "after:",
+            Self::WaitFor => "wait-for:",
             Self::Shell => "shell:",
             Self::Check => "check:",
             Self::Agent => "agent:",
@@ -80,6 +83,7 @@ fn miscased(block: &Block, words: &[Keyword]) -> Option<Keyword> {
     let rest = rest.trim_start();
     let has_value = match word {
         Keyword::After => rest == "none" || rest.starts_with(|it: char| it.is_ascii_digit()),
+        Keyword::WaitFor => !rest.is_empty(),
         Keyword::Timeout => duration(rest.trim_matches('`')).is_some(),
         Keyword::Retries => rest.trim_matches('`').parse::<u32>().is_ok(),
         _ => syntax::code_span(rest).is_some(),
@@ -122,7 +126,7 @@ impl Notation {
             };
             let code = blocks.get(index + 1).filter(|next| next.kind == Kind::Code);
             let value = match (word, code) {
-                (Keyword::After, _) => Some(rest.to_owned()),
+                (Keyword::After | Keyword::WaitFor, _) => Some(rest.to_owned()),
                 (Keyword::Timeout | Keyword::Retries, _) => Some(rest.trim_matches('`').to_owned()),
                 (Keyword::Shell | Keyword::Check, Some(code)) if rest.is_empty() => {
                     taken = Some(index + 1);
@@ -131,7 +135,7 @@ impl Notation {
                 _ => syntax::code_span(rest).map(str::to_owned),
             };
             if let Some(value) = value
-                && (word == Keyword::After || !value.trim().is_empty())
+                && (matches!(word, Keyword::After | Keyword::WaitFor) || !value.trim().is_empty())
             {
                 entries.push(Entry { word, value, line: block.line });
             } else {
@@ -145,6 +149,12 @@ impl Notation {
 
     pub fn values(&self, word: Keyword) -> Vec<String> {
         self.0.iter().filter(|entry| entry.word == word).map(|entry| entry.value.clone()).collect()
+    }
+
+    /// Removes the lines that start with `word`, and gives the number and the value of each.
+    pub fn take(&mut self, word: Keyword) -> Vec<(usize, String)> {
+        let taken = self.0.extract_if(.., |entry| entry.word == word);
+        taken.map(|entry| (entry.line, entry.value)).collect()
     }
 }
 

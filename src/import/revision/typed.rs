@@ -100,6 +100,7 @@ fn take_text(step: &mut StrategyDecision, written: StrategyDecision, is_finished
         step.skipped |= written.skipped;
         step.after.extend(written.after);
         step.follows = written.follows;
+        step.awaits = written.awaits.or(step.awaits.take());
     }
 }
 

@@ -1,6 +1,9 @@
 //! The steps in plan order, a row each: its edges, its state, and its attempts in time.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    iter::successors,
+};
 
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -12,11 +15,11 @@ use super::{
     timeline::{Bar, Timeline, bars},
 };
 use crate::{
-    Plan, StepState, StrategyDecision,
+    Plan, StepProgress, StepState, StrategyDecision,
     app::{
         plans::PlanStatus,
         text::listed,
-        view::{History, shown_state, spent},
+        view::{History, indent, named_dependencies, remark, shown_state, spent},
     },
 };
 
@@ -25,6 +28,7 @@ const ROWS_AT_ONCE: usize = 1000;
 
 struct Row<'a> {
     step: &'a StrategyDecision,
+    progress: &'a StepProgress,
     state: StepState,
     bars: Vec<Bar<'a>>,
 }
@@ -37,16 +41,16 @@ pub(in crate::web) fn graph(
 ) -> Markup {
     let plan = &status.plan;
     let all = Vec::from_iter(plan.tree().plan_order().filter_map(|step| {
-        let state = shown_state(plan.step(step.key.as_str())?, status.interrupted);
+        let progress = plan.step(step.key.as_str())?;
+        let state = shown_state(plan, progress, status.interrupted);
         let bars = bars(history.attempts(step), state == StepState::Running, now);
-        Some(Row { step, state, bars })
+        Some(Row { step, progress, state, bars })
     }));
     let is_selected = |row: &Row| selected == Some(row.step.key.as_str());
     let entry = all.iter().position(is_selected).unwrap_or(0);
     let first = entry - entry % ROWS_AT_ONCE;
     let rows = &all[first..all.len().min(first + ROWS_AT_ONCE)];
-    let needs =
-        Vec::from_iter(rows.iter().map(|row| plan.tree().dependencies(row.step.key.as_str())));
+    let needs = Vec::from_iter(rows.iter().map(|row| named_dependencies(plan.tree(), row.step)));
     let rails = Rails::lay(&row_numbers(rows, &needs));
     let timeline = Timeline::of(rows.iter().flat_map(|row| &row.bars));
     let link = |key: &str, text: &str| html! { a href=(address(plan.id(), Some(key))) data-select { (line(text)) } };
@@ -66,7 +70,11 @@ pub(in crate::web) fn graph(
                         aria-current=[is_selected(row).then_some("step")]
                     {
                         (rails.draw(number))
-                        span.name title=(tooltip(row.step, needs)) { b { (line(key)) } " " (line(&row.step.title)) }
+                        span.name title=(tooltip(row.step, needs)) {
+                            @for _ in 0..indent(plan.tree(), row.step) { span.added-step {} }
+                            b { (line(key)) } " " (line(&row.step.title))
+                            @if let Some(remark) = remark(plan, row.step, row.progress) { span.quiet { " · " (line(&remark)) } }
+                        }
                         @if row.bars.len() > 1 { span.quiet { "×" (row.bars.len()) } }
                         (badge(row.state))
                         (timeline.draw(&row.bars))
@@ -90,7 +98,7 @@ pub(in crate::web) fn graph(
 fn tally(plan: &Plan, rows: &[Row]) -> Markup {
     use StepState::*;
     html! {
-        @for state in [Failed, Blocked, Running, Pending, Done, Skipped] {
+        @for state in [Failed, Blocked, Running, Waiting, Pending, Done, Undone, Skipped] {
             @let mut found = rows.iter().filter(|row| row.state == state);
             @if let Some(first) = found.next() {
                 a id={ "first-" (state) } class={ "badge " (state) } data-select
@@ -101,11 +109,23 @@ fn tally(plan: &Plan, rows: &[Row]) -> Markup {
     }
 }
 
-/// Each of `needs` by its place in `rows`, less those that are not shown.
+/// For each row, the rows that it waits for: those of its `needs`, and those that they have added.
 fn row_numbers(rows: &[Row], needs: &[Vec<&StrategyDecision>]) -> Vec<Vec<usize>> {
     let numbers: HashMap<_, _> = rows.iter().map(|row| &row.step.key).zip(0..).collect();
-    let number = |step: &&StrategyDecision| numbers.get(&step.key).copied();
-    needs.iter().map(|steps| steps.iter().filter_map(number).collect()).collect()
+    let adders = Vec::from_iter(rows.iter().map(|row| numbers.get(row.step.added_by()?).copied()));
+    let sources_of = |(row, needs): (usize, &Vec<&StrategyDecision>)| {
+        let named = needs.iter().filter_map(|step| numbers.get(&step.key).copied());
+        let mut sources = BTreeSet::from_iter(named);
+        // A step does not wait for what its own adders have added.
+        let own_adders: HashSet<usize> = successors(adders[row], |adder| adders[*adder]).collect();
+        for (earlier, adder) in adders[..row].iter().enumerate() {
+            if adder.is_some_and(|adder| sources.contains(&adder) && !own_adders.contains(&adder)) {
+                sources.insert(earlier);
+            }
+        }
+        Vec::from_iter(sources)
+    };
+    needs.iter().enumerate().map(sources_of).collect()
 }
 
 fn tooltip(step: &StrategyDecision, needs: &[&StrategyDecision]) -> String {

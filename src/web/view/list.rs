@@ -18,12 +18,13 @@ pub(in crate::web) fn plans(rows: &[ListedPlan], has_older: bool, run: &str) -> 
             table.card {
                 thead { tr { @for name in ["Plan", "State", "Phase", "Created (UTC)", "Id"] { th { (name) } } } }
                 tbody {
-                    @for ListedPlan { row, interrupted } in rows {
+                    @for ListedPlan { row, interrupted, wakes_at } in rows {
                         tr id=(row.id) {
                             td { a href=(address(row.id, None)) { (line(&row.title)) } }
                             td {
                                 @if *interrupted { (badge("interrupted")) }
                                 @else { (badge(row.standing.state)) }
+                                @if let Some(due) = wakes_at { span.quiet { " wakes at " (due.strftime("%Y-%m-%d %H:%M")) } }
                             }
                             td { (row.standing.phase) }
                             td { (row.created_at.strftime("%Y-%m-%d %H:%M")) }

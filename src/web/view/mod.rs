@@ -10,6 +10,7 @@ mod rails;
 mod step;
 mod text;
 mod timeline;
+mod workflow;
 
 pub(super) use self::{
     correction::{CorrectionForm, preview},

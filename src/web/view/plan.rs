@@ -6,6 +6,7 @@ use super::{
     frame::{Page, address, badge, notice},
     gate::gate,
     text::{block, line, prose},
+    workflow::{undo, waits},
 };
 use crate::{
     Approval, ApprovalPoint, ErrorKind, Plan, State,
@@ -16,12 +17,15 @@ use crate::{
 };
 
 pub(in crate::web) fn plan(status: &PlanStatus, steps: &Markup, panel: &Markup) -> Page {
-    let PlanStatus { plan, interrupted, next, rolled_back, error } = status;
+    let PlanStatus { plan, interrupted, next, rolled_back, error, .. } = status;
     let is_driven = plan.state() == State::Processing && !interrupted;
     let can_be_answered = !is_driven && plan.rejection().is_none();
     let approval = if can_be_answered { plan.approval() } else { None };
     // The request for approval is shown in place of the error that says the same.
     let error = error.as_ref().filter(|it| approval.is_none() || it.kind() != ErrorKind::Approval);
+    // The error of a plan that waits for just one signal says all there is to say.
+    let is_one_wait_told =
+        plan.state() == State::Sleeping && error.is_some() && plan.awaited_signals().len() == 1;
     let body = html! {
         div #heading {
             h1 { (line(&plan.spec().title)) }
@@ -33,12 +37,21 @@ pub(in crate::web) fn plan(status: &PlanStatus, steps: &Markup, panel: &Markup) 
         p #standing .quiet {
             "Plan " code { (plan.id().short()) } " is "
             span role="status" { (line(&standing(plan, *interrupted))) } "."
+            @if let Some(parent) = plan.parent() {
+                " It is a child of "
+                a #parent href=(address(parent.plan, Some(parent.step.as_str()))) {
+                    "plan " code { (parent.plan.short()) } ", step " (line(parent.step.as_str()))
+                }
+                "."
+            }
             @if let Some(commit) = rolled_back { " It was rolled back by " code { (format!("{commit:.12}")) } "." }
             @if let Some(usage) = plan.usage() { " It has used " (usage) "." }
             @if !is_driven && error.is_none() && approval.is_none() { " Next: " code { (next) } }
         }
         @if let Some(error) = error { (notice(error)) }
         @if let Some(approval) = &approval { (request(plan, approval)) }
+        (undo(plan))
+        @if !is_one_wait_told { (waits(plan)) }
         (gate(plan))
         div #columns {
             section #steps .card aria-label="Steps" { (steps) }

@@ -8,12 +8,13 @@ use super::{
     frame::{address, badge},
     text::{block, diff, line, output, prose, url_encoded},
     timeline::bars,
+    workflow::child_link,
 };
 use crate::{
     Result, StepMove, StepState,
     app::{
         plans::{AttemptDetails, PlanStatus},
-        view::{StepHistory, shown_state, spent},
+        view::{StepHistory, remark, shown_state, spent},
     },
 };
 
@@ -26,7 +27,8 @@ pub(in crate::web) fn step(
     story: &[String],
 ) -> Markup {
     let plan = &status.plan;
-    let state = step.progress(plan).map(|it| shown_state(it, status.interrupted));
+    let progress = step.progress(plan);
+    let state = progress.map(|it| shown_state(plan, it, status.interrupted));
     let is_correctable = state.is_some() && status.can_be_corrected(key);
     html! {
         // With the key in its id, nothing that was typed for one step passes on to another.
@@ -34,6 +36,14 @@ pub(in crate::web) fn step(
             div.caption {
                 h2 { "Step " (line(key)) ": " (line(&step.decision.title)) }
                 @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }
+            }
+            @if let Some(adder) = step.decision.added_by() {
+                p #adder { "It was added by " a href=(address(plan.id(), Some(adder.as_str()))) data-select { "step " (line(adder.as_str())) } "." }
+            }
+            @if let Some(child) = progress.and_then(|it| it.child.as_ref()) {
+                p #child { "It started " (child_link(child.id)) "." }
+            } @else if let Some(remark) = progress.and_then(|it| remark(plan, &step.decision, it)) {
+                p #remark .quiet { (line(&remark)) }
             }
             nav.attempts aria-label="Attempts" {
                 @for bar in bars(&step.attempts, state == Some(StepState::Running), Timestamp::now()) {

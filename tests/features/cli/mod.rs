@@ -10,6 +10,7 @@ mod github;
 mod github_api;
 mod helpers;
 mod history;
+mod host;
 mod manual;
 mod mcp;
 mod page;

@@ -1,12 +1,18 @@
-//! A host of the library, and its plans: one stopped in each state of each phase.
+//! A host of the library, and its plans: one stopped in each state of each phase, and workflows.
 
-use std::sync::Arc;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use planloom::{
-    ActorError, Applier, Attempt, Candidate, Check, Command, Engine, EngineBuilder, Error,
-    ErrorKind, ExecuteActor, Failure, Gate, Intent, Landing, MemoryStore, Outcome, Phase, Plan,
-    PlanId, PlanSpec, Recorded, Result, StepMove, Store, StrategyDecision, Timestamp, Usage,
-    Verdict, async_trait, decide,
+    ActorError, Applier, Attempt, Candidate, Check, Command, Correction, Engine, EngineBuilder,
+    Error, ErrorKind, ExecuteActor, Failure, Filter, Gate, Intent, Landing, MemoryStore, Outcome,
+    Phase, Plan, PlanId, PlanSpec, Recorded, Result, StepMove, Store, StrategyDecision, Timestamp,
+    Usage, Verdict, async_trait, decide,
 };
 use serde_json::json;
 
@@ -18,7 +24,13 @@ struct Clerk;
 impl ExecuteActor for Clerk {
     /// Its output shows what it was given, so that a change in that shows too.
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
-        Ok(Outcome::new(json!([attempt.idempotency_key, attempt.step.input])))
+        let outcome = Outcome::new(json!([attempt.idempotency_key, attempt.step.input]));
+        match attempt.step.key.as_str() {
+            "count" => Ok(outcome.then([step("box"), step("crate")])),
+            "send" => Ok(Outcome::child(PlanSpec::from_steps(ACTOR, [step("drive")]))),
+            "weigh" => attempt.checkpoint(&json!({ "kilos": 1 })).await.map(|()| outcome),
+            _ => Ok(outcome),
+        }
     }
 }
 
@@ -34,6 +46,26 @@ impl Applier for Clerk {
     async fn apply(&self, _: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
         intent.record().await.map(|()| Landing::Landed)
     }
+}
+
+/// A gate that fails the first head, so that the plan gains a repair.
+#[derive(Default)]
+struct Auditor {
+    has_judged: AtomicBool,
+}
+
+#[async_trait]
+impl Gate for Auditor {
+    async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
+        if self.has_judged.swap(true, Ordering::Relaxed) {
+            return Clerk.judge(candidate).await;
+        }
+        Ok(Verdict::new([Check::failed("audit", "a coin is missing", "find it")]))
+    }
+}
+
+fn step(key: &str) -> StrategyDecision {
+    StrategyDecision::new(key, key)
 }
 
 pub fn engine(store: Arc<dyn Store>) -> Engine {
@@ -66,6 +98,55 @@ pub async fn logs() -> Vec<(PlanId, Vec<Recorded>)> {
         Command::Suspend,
     ];
     logs.push(cut("step_started", rare).await);
+    logs.extend(workflows().await);
+    logs
+}
+
+/// Plans that grow, branch, have a child, sleep, wake and are undone.
+async fn workflows() -> Vec<(PlanId, Vec<Recorded>)> {
+    let builder = Engine::builder(MemoryStore::default()).actor(ACTOR, Clerk);
+    let engine = builder.gate(Auditor::default()).applier(Clerk).build();
+    let create = async |steps: Vec<StrategyDecision>| {
+        let mut spec = PlanSpec::from_steps(ACTOR, steps);
+        spec.settings.repairs = 1;
+        engine.create(spec).await.unwrap().id()
+    };
+
+    let repaired = create(vec![step("pick")]).await;
+    engine.run(repaired).await.unwrap();
+
+    let sleeping = create(vec![
+        step("count"),
+        step("weigh").after(["count"]),
+        step("send").after(["weigh"]),
+        step("insure").when("weigh", "/1", "fragile"),
+        step("greet").awaits("hello"),
+        step("ask").awaits("answer").deadline(Duration::from_millis(1)),
+        step("bill").after(["send"]).awaits("paid"),
+    ])
+    .await;
+    engine.signal(sleeping, "hello", &json!({ "from": "Åse" }), "first").await.unwrap();
+    engine.run(sleeping).await.unwrap();
+    let far_off: Timestamp = "2200-01-01T00:00:00Z".parse().unwrap();
+    let steps = [step("invoice").awaits("paid"), step("archive").not_before(far_off)];
+    engine.correct(sleeping, Correction::replace("bill", steps)).await.unwrap();
+
+    let undone =
+        create(vec![step("pay").undo(ACTOR), step("bill").after(["pay"]).awaits("paid")]).await;
+    engine.run(undone).await.unwrap();
+    engine.undo(undone).await.unwrap();
+
+    let woken = create(vec![step("archive").not_before(far_off)]).await;
+    engine.run(woken).await.unwrap();
+
+    let mut logs = Vec::new();
+    for row in engine.list(&Filter::default()).await.unwrap() {
+        let mut log = engine.log(row.id).await.unwrap();
+        if row.id == woken {
+            append(woken, &mut log, Command::Wake);
+        }
+        logs.push((row.id, log));
+    }
     logs
 }
 
@@ -84,9 +165,13 @@ async fn cut(name: &str, then: impl IntoIterator<Item = Command>) -> (PlanId, Ve
     let mut log = engine.log(id).await.unwrap();
     log.truncate(log.iter().rposition(|entry| entry.event.name() == name).unwrap() + 1);
     for command in then {
-        let plan = Plan::replay(id, log.iter().map(|entry| &entry.event)).unwrap();
-        let events = decide(&plan, command).unwrap();
-        log.extend(Recorded::batch(plan.version(), Timestamp::now(), events));
+        append(id, &mut log, command);
     }
     (id, log)
+}
+
+fn append(id: PlanId, log: &mut Vec<Recorded>, command: Command) {
+    let plan = Plan::replay(id, log.iter().map(|entry| &entry.event)).unwrap();
+    let events = decide(&plan, command).unwrap();
+    log.extend(Recorded::batch(plan.version(), Timestamp::now(), events));
 }

@@ -30,8 +30,7 @@ async fn this_release() {
     let write_json =
         |name, values: Vec<Value>| write(name, values.iter().map(Value::to_string).collect());
 
-    let lines = fs::read_to_string(Path::new(FOLDER).join("tour.txt")).unwrap();
-    let lines = lines.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines = tour::lines().into_iter();
     write_json("tour.jsonl", lines.map(|line| tour::stop(&scene, line).0).collect()).unwrap();
     write("surface.txt", surface::list(&scene).into_iter().collect()).unwrap();
     scene.ask("git bundle create ../draft/repository.bundle --all");

@@ -11,6 +11,12 @@ pub fn is_possible() -> bool {
     has("tmux", "a release's tour") && has("curl", "a release's tour")
 }
 
+/// The lines that the next release will record.
+pub fn lines() -> Vec<&'static str> {
+    let lines = include_str!("../../compat/tour.txt").lines();
+    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+}
+
 /// Runs one line. Gives what a release records of it, and all that it printed.
 pub fn stop(scene: &Scene, line: &str) -> (Value, String) {
     let output = scene.run(line);

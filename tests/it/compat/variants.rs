@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt::Debug, sync::Arc};
 
-use planloom::{Event, Filter, Plan, Store};
+use planloom::{Event, Filter, Plan, PlanId, Recorded, Store};
 
 /// These enums are not exhaustive, so no `match` here could notice a new variant. Their source does.
 const SOURCES: [(&str, &str); 6] = [
@@ -25,23 +25,28 @@ pub fn all() -> BTreeSet<String> {
 
 pub async fn in_store(store: Arc<dyn Store>) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
-    let mut see = |name, value: &dyn Debug| found.insert(variant(name, &format!("{value:?}")));
     for row in store.list(&Filter::default()).await.unwrap() {
-        let log = store.load(row.id, 0).await.unwrap();
-        let plan = Plan::replay(row.id, log.iter().map(|entry| &entry.event)).unwrap();
-        see("Phase", &plan.phase());
-        see("State", &plan.state());
-        for (_, step) in plan.steps() {
-            see("StepState", &step.state);
-        }
-        for entry in &log {
-            see("Event", &entry.event);
-            match &entry.event {
-                Event::Step(_, moved) => see("StepMove", moved),
-                Event::Corrected(correction, _) => see("Edit", &correction.edit),
-                _ => false,
-            };
-        }
+        found.extend(in_log(row.id, &store.load(row.id, 0).await.unwrap()));
+    }
+    found
+}
+
+pub fn in_log(id: PlanId, log: &[Recorded]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let mut see = |name, value: &dyn Debug| found.insert(variant(name, &format!("{value:?}")));
+    let plan = Plan::replay(id, log.iter().map(|entry| &entry.event)).unwrap();
+    see("Phase", &plan.phase());
+    see("State", &plan.state());
+    for (_, step) in plan.steps() {
+        see("StepState", &step.state);
+    }
+    for entry in log {
+        see("Event", &entry.event);
+        match &entry.event {
+            Event::Step(_, moved) => see("StepMove", moved),
+            Event::Corrected(correction, _) => see("Edit", &correction.edit),
+            _ => false,
+        };
     }
     found
 }
