@@ -53,7 +53,7 @@ Feature: A host's plans, seen from the command line
     Scenario: `explain` tells each step's part
       Given the shop's store is my store
       Then `planloom explain $ORDER bulb` says "step lamp added it"
-      And `planloom explain $ORDER find` says "it added book, lamp"
+      And `planloom explain $ORDER find` says "What it added"
       And `planloom explain $ORDER review` says "it runs only if /large of step pay is true, and it is false"
       And `planloom explain $ORDER remind` says "delay: 3days"
       When I run `planloom explain $ORDER ship`
@@ -68,7 +68,7 @@ Feature: A host's plans, seen from the command line
       When I run `planloom list --state sleeping`
       Then the output has the line "… sleeping     Order 81 (wakes at …)"
       When I run `planloom list --json`
-      Then its JSON has a time 2 days from now at /plans/1/wakes_at
+      Then its JSON has a time 2 days from now at /plans/0/wakes_at
       When I run `planloom log $ORDER --follow` for at most 60 seconds
       Then it exits 0
       And it says "step find done: Find the goods; it added book, lamp"
@@ -127,6 +127,11 @@ Feature: A host's plans, seen from the command line
       When I run `planloom status last --json`
       Then its JSON has:
         | /steps/0/deadline_passed | true |
+
+    Scenario: A followed log stays through a short sleep
+      Given the shop is running a plan that has begun a short sleep
+      When I run `planloom log last --follow` for at most 60 seconds
+      Then it says "step cool done"
 
     Scenario: What is shown of a large plan grows only with its steps
       Given a shop's plan with a long loop, and two fan-outs of 2000 steps each

@@ -106,6 +106,14 @@ Feature: Steps that wait for a signal
     Then it exits 5
     And the plans are "applied"
 
+  Scenario: A wrong value is mended by another signal and a correction
+    Given I have run `planloom run ../plan.md`, which exits 4
+    And I have run `planloom signal last deployed 1`
+    And I have run `planloom resume last`
+    When I have run `planloom signal last deployed 2`
+    And I have run `planloom correct last 2 --with again`
+    Then the diff of step 2 shows "+2"
+
   Scenario: With no key, each call is a new delivery
     Given I have added the line "  wait-for: deployed" to "../plan.md"
     And I have run `planloom run ../plan.md --apply`, which exits 4

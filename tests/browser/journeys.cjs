@@ -184,7 +184,7 @@ async function main() {
     // No other server on this host is sent the token.
     assert.deepEqual(await page.context().cookies("http://127.0.0.1:1/"), []);
     assert.equal(await page.evaluate("document.cookie"), "");
-    await page.locator("td a").last().press("Enter");
+    await page.locator("td a").first().press("Enter");
     await page.waitForURL("/*/plans/*");
     await journeys[process.argv[2]](page);
     assert.deepEqual(faults, []);

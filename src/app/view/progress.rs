@@ -81,6 +81,6 @@ pub(super) fn declared_rules(step: &StrategyDecision) -> Vec<String> {
     lines.extend(step.not_before.map(|time| format!("not before: {time:.0}")));
     lines.extend(step.awaits.iter().map(|name| format!("wait-for: {}", excerpt(name))));
     lines.extend(step.deadline.map(|it| format!("deadline: {}", humantime::format_duration(it))));
-    lines.extend(step.undo.iter().map(|actor| format!("undone by: {}", excerpt(actor))));
+    lines.extend(step.undo.iter().map(|actor| format!("undo actor: {}", excerpt(actor))));
     lines
 }

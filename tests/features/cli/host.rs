@@ -26,7 +26,11 @@ fn engine(me: &Developer) -> Engine {
             Ok(())
         }
     };
-    Engine::builder(store).actor_fn(SHOP, act).actor_fn("refund", refund).build()
+    Engine::builder(store)
+        .actor_fn(SHOP, act)
+        .actor_fn("refund", refund)
+        .actor_fn("restock", |_| async { Ok(()) })
+        .build()
 }
 
 async fn act(attempt: Attempt) -> Result<Outcome, ActorError> {
@@ -84,7 +88,7 @@ async fn an_order(me: &mut Developer) {
     let steps = [
         Step::new("pay", "Take the payment").undo("refund"),
         Step::new("review", "Ask a manager").when("pay", "/large", true),
-        Step::new("find", "Find the goods").after(["pay"]).undo(SHOP),
+        Step::new("find", "Find the goods").after(["pay"]).undo("restock"),
         Step::new("ship", "Ship them").after(["find"]),
         Step::new("confirm", "Confirm the address")
             .after(["pay"])
@@ -102,6 +106,16 @@ async fn an_order(me: &mut Developer) {
 async fn an_unanswered_order(me: &mut Developer) {
     let step = Step::new("confirm", "Confirm").awaits("answer").deadline(Duration::from_millis(1));
     start(me, spec("Order 82", [step])).await;
+}
+
+#[given("the shop is running a plan that has begun a short sleep")]
+async fn a_short_sleep(me: &mut Developer) {
+    let engine = engine(me);
+    let step = Step::new("cool", "Let it cool").delay(Duration::from_secs(3));
+    let id = engine.create(spec("Baking", [step])).await.unwrap().id();
+    let mut events = engine.subscribe(id, 0);
+    tokio::spawn(async move { engine.run(id).await });
+    while events.next().await.unwrap().unwrap().event.name() != "slept" {}
 }
 
 /// Each step of one fan-out waits for all of the other.

@@ -1,6 +1,8 @@
 //! `wait-for:` lines.
 
-use planloom::import_plan;
+use planloom::{
+    Correction, Engine, ExecuteStubActor, MemoryStore, PlanSpec, StrategyDecision, import_plan,
+};
 
 use super::read;
 
@@ -63,6 +65,21 @@ fn a_line_that_names_no_single_signal_is_refused() {
     ] {
         assert_eq!(import_plan(text, None).unwrap_err().to_string(), expected);
     }
+}
+
+#[tokio::test]
+async fn a_revision_of_typed_steps_adds_a_wait_and_keeps_those_that_it_does_not_name() {
+    let engine = Engine::builder(MemoryStore::default()).actor("stub", ExecuteStubActor).build();
+    let steps = [
+        StrategyDecision::new("pay", "Pay").awaits("card"),
+        StrategyDecision::new("ship", "Ship").after(["pay"]),
+    ];
+    let id = engine.create(PlanSpec::from_steps("stub", steps)).await.unwrap().id();
+    engine.run(id).await.unwrap();
+    let revision = Correction::revise("- Pay\n- Ship\n  wait-for: van");
+    let plan = engine.correct(id, revision).await.unwrap();
+    let waits = Vec::from_iter(plan.steps().map(|(step, _)| step.awaits.as_deref()));
+    assert_eq!(waits, [Some("card"), Some("van")]);
 }
 
 #[test]
