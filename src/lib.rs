@@ -237,3 +237,7 @@ struct LibraryGuide;
 #[cfg(all(doctest, feature = "postgres"))]
 #[doc = concat!(include_str!("../docs/service.md"), include_str!("../docs/sizing.md"))]
 struct ServiceGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/workflows.md")]
+struct WorkflowsGuide;

@@ -8,18 +8,21 @@ mod compat;
 mod crash;
 #[cfg(feature = "git")]
 mod determinism;
+mod every_store;
 #[cfg(feature = "git")]
 mod gate;
 #[cfg(feature = "git")]
 mod git;
 mod import;
 mod layering;
+#[cfg(feature = "metrics")]
+mod metrics;
 #[cfg(feature = "models")]
 mod models;
 #[path = "../common/needs.rs"]
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod needs;
-#[cfg(feature = "cli")]
+#[cfg(feature = "postgres")]
 mod postgres;
 mod promises;
 mod recover;

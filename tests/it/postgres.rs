@@ -49,17 +49,18 @@ async fn sql(url: &str, statements: &str) -> Vec<String> {
     messages.filter_map(first).collect()
 }
 
-fn ten_steps(actor: &str) -> PlanSpec {
-    PlanSpec::from_text(actor, "Work\n".repeat(10))
+fn ten_steps() -> PlanSpec {
+    PlanSpec::from_text("stub", "Work\n".repeat(10))
 }
 
-async fn assert_each_result_is_there_once(engine: &Engine, id: PlanId) {
+/// The steps that are numbered, from 1 to `steps`.
+async fn assert_each_result_is_there_once(engine: &Engine, id: PlanId, steps: u64) {
     assert_eq!(engine.row(id).await.unwrap().standing.state, State::Complete);
     let results = engine.log(id).await.unwrap().into_iter().filter_map(|entry| match entry.event {
-        Event::Step(key, StepMove::Finished(_)) => key.as_str().parse::<u32>().ok(),
+        Event::Step(key, StepMove::Finished(_)) => key.as_str().parse::<u64>().ok(),
         _ => None,
     });
-    assert_eq!(Vec::from_iter(results), Vec::from_iter(1..=10), "in plan {id}");
+    assert_eq!(Vec::from_iter(results), Vec::from_iter(1..=steps), "in plan {id}");
 }
 
 #[tokio::test]
@@ -96,7 +97,7 @@ async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_brea
             .is_empty()
         {}
         tokio::time::sleep(Duration::from_millis(300)).await;
-        let id = ours.create(ten_steps("stub")).await.unwrap().id();
+        let id = ours.create(ten_steps()).await.unwrap().id();
         assert_eq!(timeout(PATIENCE, heard.recv()).await.unwrap(), Some(id));
         sql(&database.url, &format!("SELECT pg_terminate_backend(pid, 5000) {listeners}")).await;
     }
@@ -133,10 +134,9 @@ async fn a_commit_whose_reply_is_lost_is_recorded_once_and_repeats_no_attempt() 
     let server = if server.contains(':') { server.to_owned() } else { format!("{server}:5432") };
     tokio::spawn(lose_replies(proxy, server, Arc::clone(&inserts)));
     let engine = engine(&format!("{url}?sslmode=disable")).await;
-    let run =
-        async |()| engine.run(engine.create(ten_steps("stub")).await.unwrap().id()).await.unwrap();
+    let run = async |()| engine.run(engine.create(ten_steps()).await.unwrap().id()).await.unwrap();
     for plan in join_all([(); 5].map(run)).await {
-        assert_each_result_is_there_once(&engine, plan.id()).await;
+        assert_each_result_is_there_once(&engine, plan.id(), 10).await;
         assert!(plan.steps().all(|(_, step)| step.attempts == 1));
     }
     assert_eq!(sql(&database.url, "SELECT count(*) FROM planloom.plans").await, ["5"]);
