@@ -16,6 +16,7 @@ struct Receipt {
     large: bool,
 }
 
+/// The plan for one order.
 pub fn order(item: &str, cents: u32) -> PlanSpec {
     let steps = [
         StrategyDecision::new("pay", "Take the payment")

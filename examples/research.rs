@@ -4,6 +4,7 @@
 use planloom::{EngineBuilder, prelude::*};
 use serde_json::json;
 
+/// The plan as it starts. Its steps add the rest.
 pub fn research(question: &str) -> PlanSpec {
     let steps = [
         StrategyDecision::new("search", "Find sources").actor("search").with_input(json!(question)),

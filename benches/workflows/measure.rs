@@ -13,7 +13,7 @@ pub struct Used {
 
 pub fn used_by(process: u32) -> Used {
     let pid = Pid::from_u32(process);
-    let mut system = System::new();
+    let mut system = System::new().unwrap();
     let wanted = ProcessRefreshKind::nothing().with_cpu().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
     let process = system.process(pid).unwrap();

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use planloom::{EngineBuilder, ErrorKind, Store, prelude::*};
+use planloom::{EngineBuilder, Store, prelude::*};
 use serde_json::{Value, json};
 
 const MOMENT: Duration = Duration::from_millis(50);
@@ -88,7 +88,7 @@ async fn run_everything(store: impl Store + 'static) {
     assert_eq!(plan.output("answered").unwrap(), "yes");
     assert_eq!(plan.output("child"), Some(&json!({"inner": "from the child"})));
     let failure = plan.step("stuck").unwrap().last_failure.as_ref().unwrap();
-    assert_eq!(failure.kind, ErrorKind::Timeout);
+    assert!(failure.message.contains("timed out"), "{failure:?}");
 
     let replacement = Correction::replace("stuck", [step("instead", "echo").undo("undo")]);
     let plan = restart().correct(id, replacement).await.unwrap();
