@@ -9,6 +9,8 @@ mod crash;
 #[cfg(feature = "git")]
 mod determinism;
 mod every_store;
+#[cfg(feature = "testing")]
+mod examples;
 #[cfg(feature = "git")]
 mod gate;
 #[cfg(feature = "git")]
