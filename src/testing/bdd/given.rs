@@ -17,7 +17,7 @@ fn plan_with_steps(world: &mut PlanWorld, step: &Step) {
 }
 
 #[given(expr = "the plan runs {int} steps at once")]
-fn jobs(world: &mut PlanWorld, jobs: usize) {
+fn runs_at_once(world: &mut PlanWorld, jobs: usize) {
     world.spec.settings.jobs = jobs;
 }
 
