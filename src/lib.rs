@@ -92,7 +92,7 @@ pub mod plans {
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, OnFailure, PlanSpec, Settings, TestCheck, TestSettings},
+        record::{Goal, OnFailure, PlanSpec, Prompts, Settings, TestCheck, TestSettings},
     };
 }
 

@@ -2,6 +2,7 @@
 
 mod agents;
 mod options;
+mod prompts;
 mod sessions;
 mod values;
 
@@ -167,6 +168,9 @@ fn parse(name: &str, content: &[u8]) -> Result<Vec<Options>> {
 fn as_flag(key: &str, value: Value) -> Result<Options, String> {
     if key == "agents" {
         return Ok(Options { agents: agents::AgentTables::read(value)?, ..Options::default() });
+    }
+    if key == "prompts" {
+        return Ok(Options { prompts: prompts::PromptsTable::read(value)?, ..Options::default() });
     }
     if key == "sessions" {
         return Ok(Options {

@@ -4,6 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use super::{
     agents::AgentTables,
+    prompts::PromptsTable,
     sessions::{AgentType, SessionsTable},
     values::{Switch, checks, duration, invariant, named, price},
 };
@@ -35,6 +36,8 @@ pub(crate) struct Options {
     pub context: Vec<PathBuf>,
     #[arg(skip)]
     pub agents: AgentTables,
+    #[arg(skip)]
+    pub prompts: PromptsTable,
     #[arg(skip)]
     pub sessions: SessionsTable,
     /// Wait, once agents have cost this many US dollars, before starting another
@@ -172,6 +175,7 @@ impl Options {
         settings.allow_commands.retain(|pattern| !self.allow_command.contains(pattern));
         settings.allow_commands.extend(self.allow_command);
         self.agents.apply(settings);
+        self.prompts.apply(&mut settings.prompts);
         set(&mut settings.budget, self.budget.map(Some));
         set(&mut settings.price, self.price.map(Some));
         set(&mut settings.silence, self.silence);

@@ -6,6 +6,7 @@ mod correction;
 mod failure;
 mod outcome;
 mod preset;
+mod prompts;
 mod result;
 mod settings;
 mod spec;
@@ -24,6 +25,7 @@ pub use self::{
     failure::{ExceptionType, Failure},
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
+    prompts::Prompts,
     result::{Checkpoint, Head, Revision, StepResult},
     settings::{OnFailure, Settings},
     spec::{Goal, PlanSpec},

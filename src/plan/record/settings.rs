@@ -9,7 +9,7 @@ use std::{
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
-use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
+use super::{AgentPreset, ApprovalPoint, Prompts, TestSettings, test_settings::validate_globs};
 use crate::plan::{
     decision::Invariant,
     error::{Error, Result},
@@ -50,6 +50,9 @@ pub struct Settings {
     pub agent: Option<String>,
     /// Presets by name. Each stands in place of any built-in one.
     pub agents: BTreeMap<String, AgentPreset>,
+    /// The project's own text for the prompts.
+    #[serde(skip_serializing_if = "Prompts::is_empty")]
+    pub prompts: Prompts,
     /// How long an agent that streams its events may print nothing.
     pub silence: Duration,
     /// How long in all a step may be postponed, as by a rate limit, before it waits for a person.
@@ -125,6 +128,7 @@ impl Default for Settings {
             agent_cmd: None,
             agent: None,
             agents: BTreeMap::new(),
+            prompts: Prompts::default(),
             silence: Duration::from_secs(15 * 60),
             max_wait: Duration::from_secs(6 * 60 * 60),
             budget: None,
