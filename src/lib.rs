@@ -140,7 +140,7 @@ pub mod files {
         context::ExecutionContext,
         sandbox::{Purpose, Sandbox, Workspace},
     };
-    pub use crate::plan::record::{Changeset, Head, Revision};
+    pub use crate::plan::record::{Ancestor, Ancestry, Changeset, Head, Revision};
 }
 
 /// Judging the finished work, and landing it.

@@ -17,12 +17,12 @@ use super::{
 };
 use crate::{
     changeset::context::PlanFiles,
-    lifecycle::Signal,
+    lifecycle::{Memory, Signal},
     plan::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Failure, PlanSpec},
+        record::{ActorError, Ancestry, Failure, PlanSpec},
         secrets::Secrets,
     },
     store::secrets,
@@ -73,8 +73,10 @@ pub struct Attempt {
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
-    /// Whether the step has had a result before.
-    pub(crate) is_rerun: bool,
+    pub(crate) memory: Memory,
+    /// The earlier steps for its workspace to show, and how a prompt tells of them.
+    pub(crate) ancestry: Option<Ancestry>,
+    pub(crate) history_guide: Option<&'static str>,
 }
 
 impl Attempt {
@@ -106,7 +108,9 @@ impl Attempt {
             idempotency_key: format!("{plan_id}/{}", step.key),
             files: None,
             secrets: Secrets::among(secrets::inherited()),
-            is_rerun: false,
+            memory: Memory::default(),
+            ancestry: None,
+            history_guide: None,
             step,
         })
     }
@@ -120,14 +124,6 @@ impl Attempt {
     pub(crate) fn checks(&self) -> impl Iterator<Item = &String> {
         let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
         self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
-    }
-
-    /// If the step is running again, those before it that a person has corrected, amended or rejected.
-    fn corrected_upstream(&self) -> Vec<&StrategyDecision> {
-        let mut steps =
-            if self.is_rerun { self.tree.ancestors(self.step.key.as_str()) } else { Vec::new() };
-        steps.retain(|step| step.version > 0);
-        steps
     }
 
     /// The paths of the documents that are kept with the plan.
@@ -187,10 +183,11 @@ impl Attempt {
     /// All of this, written out for a coding agent.
     pub fn prompt(&self) -> String {
         let briefing = Briefing {
-            title: &self.spec.title,
+            spec: &self.spec,
             tree: &self.tree,
             step: &self.step,
-            corrected_upstream: self.corrected_upstream(),
+            memory: &self.memory,
+            history_guide: self.history_guide,
             checks: self.checks().collect(),
             documents: self.documents(),
             dependencies: &self.dependencies,

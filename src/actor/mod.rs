@@ -2,7 +2,9 @@
 
 pub(crate) mod agent;
 mod attempt;
+mod corrections;
 pub(crate) mod marker;
+mod notes;
 pub(crate) mod progress;
 pub(crate) mod prompt;
 mod proposal;

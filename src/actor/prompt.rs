@@ -8,13 +8,13 @@ use std::{
 
 use serde_json::Value;
 
-use super::{marker, tool::SIGNAL_VARIABLE};
+use super::{corrections, marker, notes, tool::SIGNAL_VARIABLE};
 use crate::{
-    lifecycle::Signal,
+    lifecycle::{Memory, Signal},
     plan::{
-        decision::{DecisionTree, StrategyDecision},
+        decision::{DecisionTree, Role, StrategyDecision},
         id::StepKey,
-        record::Failure,
+        record::{Failure, PlanSpec},
         text::{excerpt, fenced, head, tail},
     },
 };
@@ -30,10 +30,11 @@ const REPORT_BYTES: usize = 2 * 1024;
 
 /// The prompt for one attempt. Its size does not grow with the plan's.
 pub(crate) struct Briefing<'a> {
-    pub(crate) title: &'a str,
+    pub(crate) spec: &'a PlanSpec,
     pub(crate) tree: &'a DecisionTree,
     pub(crate) step: &'a StrategyDecision,
-    pub(crate) corrected_upstream: Vec<&'a StrategyDecision>,
+    pub(crate) memory: &'a Memory,
+    pub(crate) history_guide: Option<&'a str>,
     pub(crate) checks: Vec<&'a String>,
     pub(crate) documents: Vec<String>,
     pub(crate) dependencies: &'a BTreeMap<StepKey, Value>,
@@ -49,17 +50,10 @@ impl Display for Briefing<'_> {
         let step = self.step;
         writeln!(f, "# Step {}: {}\n", step.key, step.title)?;
         section(f, "Details", [&step.body])?;
-        let guidance = step.guidance.iter().map(|text| format!("- {text}"));
-        section(f, "Corrections, which override the above; the last counts most", guidance)?;
-        let upstream = self.corrected_upstream.iter().rev().take(REPORTS).map(|step| {
-            let how = match (&step.by_hand, step.guidance.last()) {
-                (Some(_), _) => "a person did it by hand".to_owned(),
-                (None, Some(text)) => head(text, REPORT_BYTES),
-                (None, None) => format!("it now runs {:?}", step.shell.join("; ")),
-            };
-            format!("- Step {} ({}): {how}", step.key, excerpt(&step.title))
-        });
-        section(f, "What was corrected in the steps that it builds on", upstream)?;
+        let own = corrections::of_step(step, self.memory);
+        section(f, "Corrections, which override the above; the last counts most", own)?;
+        let others = corrections::of_others(self.tree, step, self.memory);
+        section(f, "What a person has corrected or answered in other steps", others)?;
         let mut context: Vec<_> = self.tree.enclosing(step).map(|group| &group.text).collect();
         context.reverse();
         section(f, "It is part of", context)?;
@@ -77,13 +71,14 @@ impl Display for Briefing<'_> {
                 globs => format!("- {} (change nothing in {})", rule.text, globs.join(", ")),
             }),
         )?;
-        let context = head(&self.tree.strategy().context, CONTEXT_BYTES);
-        section(f, "What the plan says besides its steps", [fenced("markdown", &context)])?;
+        section(f, "Commands that you may run", self.commands())?;
+        section(f, "The plan's overview and context", [self.overview()])?;
         section(
             f,
             "Documents that go with the plan",
             self.documents.iter().map(|path| format!("- {path}")),
         )?;
+        section(f, "Notes that earlier steps left", self.notes())?;
         section(f, "What the steps before it reported", self.reports())?;
         section(f, "The signal that it waited for", self.signal())?;
         let failure = self
@@ -93,7 +88,8 @@ impl Display for Briefing<'_> {
         section(f, "How the last attempt ended", failure)?;
         let diff = self.earlier_diff.map(|diff| fenced("diff", &head(diff, DIFF_BYTES)));
         section(f, "What it had changed (the files no longer hold this)", diff)?;
-        section(f, &format!("The plan around it: {}", excerpt(self.title)), self.outline())?;
+        section(f, &format!("The plan around it: {}", excerpt(&self.spec.title)), self.outline())?;
+        section(f, "What this project asks of you", self.project_text())?;
         section(f, "How to work", self.instructions())
     }
 }
@@ -139,18 +135,73 @@ impl Briefing<'_> {
         near.map(line).chain(whole).collect()
     }
 
-    fn instructions(&self) -> [String; 3] {
-        let changes = if self.read_only {
-            "This plan is read-only: changes to files are discarded, and only what you print is kept."
+    /// What the plan says besides its steps. A strategist's steps hold none of that, so its goal is quoted.
+    fn overview(&self) -> String {
+        let context = &self.tree.strategy().context;
+        let has_only_a_goal = context.is_empty() && self.spec.strategist.is_some();
+        let text = if has_only_a_goal { &self.spec.definition } else { context };
+        fenced("markdown", &head(text, CONTEXT_BYTES))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let Memory { notes, notes_left_out, .. } = self.memory;
+        let mut lines = Vec::new();
+        if *notes_left_out > 0 {
+            lines.push(format!("Left out for length: the earliest {notes_left_out}."));
+        }
+        lines.extend(notes.iter().map(|(key, note)| format!("- Step {key}: {note}")));
+        lines
+    }
+
+    fn commands(&self) -> Vec<String> {
+        let settings = &self.spec.settings;
+        let mut lines = Vec::new();
+        if let Some(test) = &settings.test {
+            lines.push("The tests, which must pass once the whole plan is done:".to_owned());
+            lines.push(fenced("sh", &test.command));
+        }
+        if let Some(setup) = &settings.setup {
+            lines.push("The setup, which has been run here already:".to_owned());
+            lines.push(fenced("sh", setup));
+        }
+        if !settings.allow_commands.is_empty() {
+            lines
+                .push("Any command that starts with one of these, where * is any text:".to_owned());
+            lines.push(fenced("text", &settings.allow_commands.join("\n")));
+        }
+        lines
+    }
+
+    fn project_text(&self) -> Option<&str> {
+        let prompts = &self.spec.settings.prompts;
+        let text = if self.step.role == Role::Repair { &prompts.repair } else { &prompts.step };
+        text.as_deref().map(str::trim)
+    }
+
+    fn instructions(&self) -> Vec<&str> {
+        let mut lines = vec![
+            "Carry out this step only, in the current folder. Other steps are done separately.",
+            "Finish all of it: every sub-task, and every criterion. Leave no stub or placeholder.",
+        ];
+        if self.read_only {
+            lines.push(
+                "This plan is read-only: changes to files are discarded, and only what you print is kept.",
+            );
         } else {
-            "Leave your changes in the files. They are recorded and committed for you."
-        };
-        [
-            "Carry out this step only, in the current folder. Other steps are done separately."
-                .to_owned(),
-            changes.to_owned(),
-            marker::INSTRUCTIONS.to_owned(),
-        ]
+            lines.extend([
+                "Test your change: where it changes what the code does, add a test that would fail without it.",
+                "If you can run commands, run the tests before you finish, and mend what your change broke.",
+                "Never delete, skip or weaken a test, or change a test setting, to get it to pass.",
+                "Leave your changes in the files. They are recorded and committed for you.",
+            ]);
+            lines.extend(self.history_guide);
+        }
+        lines.extend([
+            "In your closing message, say what you did and what you ran, and name anything that is not done.",
+            notes::INSTRUCTIONS,
+            marker::INSTRUCTIONS,
+        ]);
+        lines
     }
 }
 
@@ -176,14 +227,19 @@ mod tests {
 
     #[test]
     fn a_prompt_stays_small_in_a_long_plan() {
-        let steps = (0..10_000).map(|n| StrategyDecision::new(n.to_string(), "界".repeat(500)));
+        let steps = (0..10_000).map(|n| StrategyDecision {
+            guidance: vec![format!("mind {n}")],
+            follows: if n == 5000 { vec!["7".into()] } else { Vec::new() },
+            ..StrategyDecision::new(n.to_string(), "界".repeat(500))
+        });
         let tree = DecisionTree::new(Strategy::new(steps)).unwrap();
         let diff = "+ ``` \n".repeat(100_000);
         let prompt = Briefing {
-            title: "Long",
+            spec: &PlanSpec::default(),
             tree: &tree,
             step: &tree.decisions()[5000],
-            corrected_upstream: Vec::new(),
+            memory: &Memory::default(),
+            history_guide: None,
             checks: Vec::new(),
             documents: Vec::new(),
             dependencies: &BTreeMap::new(),
@@ -194,7 +250,8 @@ mod tests {
             read_only: false,
         }
         .to_string();
-        assert!(prompt.len() < 48 * 1024, "{}", prompt.len());
+        assert!(prompt.len() < 64 * 1024, "{}", prompt.len());
+        assert!(prompt.contains(": mind 7\n") && !prompt.contains(": mind 8\n"));
         assert!(
             prompt.contains("- 4985: ")
                 && prompt.contains("- 5015: ")

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Attempt, ExecuteActor, agent::AgentRequest, tool::SHELL};
+use super::{Attempt, ExecuteActor, agent::AgentRequest, notes, tool::SHELL};
 #[cfg(feature = "models")]
 use crate::plan::error::{Error, ErrorKind};
 use crate::plan::record::{ActorError, Outcome, PlanSpec};
@@ -42,13 +42,21 @@ impl RuntimeActor {
         }
         request.call_agent_tool().await
     }
+
+    /// Has an agent carry out the attempt's step, and keeps the notes that it leaves.
+    async fn ask_for_step(attempt: &Attempt) -> Result<Outcome, ActorError> {
+        let prompt = attempt.prompt();
+        let mut outcome = Self::ask(attempt, prompt.clone()).await?;
+        notes::take_from_output(&mut outcome, &prompt);
+        Ok(outcome)
+    }
 }
 
 #[async_trait]
 impl ExecuteActor for RuntimeActor {
     async fn execute(&self, attempt: &Attempt) -> Result<Outcome, ActorError> {
         if attempt.step.shell.is_empty() {
-            return Self::ask(attempt, attempt.prompt()).await;
+            return Self::ask_for_step(attempt).await;
         }
         let mut outcome = Outcome::default();
         for command in &attempt.step.shell {

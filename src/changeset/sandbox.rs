@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use crate::plan::{
     error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
-    record::Changeset,
+    record::{Ancestry, Changeset},
 };
 
 /// The name and value of each variable that a command gets on top of the inherited ones.
@@ -51,6 +51,22 @@ pub trait Sandbox: Send + Sync {
     ) -> Result<Box<dyn Workspace>> {
         let _ = keep;
         self.open(tree, purpose).await
+    }
+
+    /// As [`open_keeping`](Self::open_keeping), for a step. A sandbox that has histories shows its `ancestry` as one.
+    async fn open_for_step(
+        &self,
+        tree: &TreeId,
+        keep: &[String],
+        ancestry: Option<&Ancestry>,
+    ) -> Result<Box<dyn Workspace>> {
+        let _ = ancestry;
+        self.open_keeping(tree, Purpose::Step, keep).await
+    }
+
+    /// A sentence for an agent's prompt, on how to read that history.
+    fn history_guide(&self) -> Option<&'static str> {
+        None
     }
 
     /// A lasting workspace for a person, in `folder`. If that is new it gets `tree`, and otherwise it is left as it is.

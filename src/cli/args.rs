@@ -144,6 +144,9 @@ pub(super) enum Command {
     },
     /// Tell why a step exists, how it went, and what depends on it
     Explain { plan: String, step: String },
+    /// Print the prompt that a step would get now, and run nothing
+    #[command(after_help = "Example: planloom prompt last 3")]
+    Prompt { plan: String, step: String },
     /// Show what happened to a plan, or what one step printed
     #[command(after_help = "Example: planloom log last 3 --follow")]
     Log {

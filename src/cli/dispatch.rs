@@ -53,6 +53,9 @@ pub(super) async fn dispatch(
         Command::Explain { plan, step } => {
             inspect::explain(console, &app().await?, &plan, &step).await
         }
+        Command::Prompt { plan, step } => {
+            inspect::prompt(console, &app().await?, &plan, &step).await
+        }
         Command::Log { plan, step, follow } => {
             inspect::log(console, &app().await?, &plan, step.as_deref(), follow).await
         }

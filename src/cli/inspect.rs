@@ -108,6 +108,11 @@ pub(super) async fn explain(console: &Console, app: &App, name: &str, step: &str
     Ok(())
 }
 
+pub(super) async fn prompt(console: &Console, app: &App, name: &str, step: &str) -> Result<()> {
+    console.text(app.prompt(name, step).await?.as_bytes());
+    Ok(())
+}
+
 pub(super) async fn log(
     console: &Console,
     app: &App,

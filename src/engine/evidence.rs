@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Engine;
+use super::{Engine, executor::next_prompt};
 use crate::{
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
     lifecycle::{Plan, Refusal, State},
@@ -67,6 +67,12 @@ impl Engine {
         let (step, progress) = found.ok_or_else(|| Refusal::UnknownStep(step.into()))?;
         let attempts = 1..=progress.attempts;
         Ok(attempts.map(|number| self.transcript(plan.id(), step.lineage(), number).1).collect())
+    }
+
+    /// The prompt that `step` would get if it started now. Nothing runs, and nothing is recorded.
+    pub async fn prompt(&self, plan: &Plan, step: &str) -> Result<String> {
+        self.check_reach(plan).await?;
+        next_prompt(&self.0.components, plan, &step.into()).await
     }
 
     /// The prompt and the output of one attempt. What is not here is empty.

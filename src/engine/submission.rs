@@ -16,7 +16,7 @@ use crate::{
     actor::{Attempt, tool::SHELL},
     changeset::{
         Replay,
-        sandbox::{Purpose, Workspace},
+        sandbox::Workspace,
         screen::{FileGuard, RejectedFile},
     },
     plan::{
@@ -140,10 +140,10 @@ impl<'a> Submission<'a> {
     /// Opens a workspace that holds `tree`, and runs the plan's setup in it.
     async fn open(&mut self, tree: &TreeId) -> PhaseResult {
         let spec = Arc::clone(&self.attempt.spec);
-        let opening = self.services.context()?.sandbox().open_keeping(
+        let opening = self.services.context()?.sandbox().open_for_step(
             tree,
-            Purpose::Step,
             &spec.settings.keep,
+            self.attempt.ancestry.as_ref(),
         );
         let workspace = guarded(&self.attempt.cancellation, opening).await?;
         self.attempt.environment = workspace.environment();

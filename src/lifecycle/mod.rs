@@ -1,5 +1,6 @@
 //! The state machine: [`decide`] judges a command, [`Plan::apply`] folds its events, [`next`] says what to do.
 
+mod ancestry;
 mod approval;
 mod approvals;
 mod children;
@@ -10,6 +11,7 @@ mod effects;
 mod event;
 mod impact;
 mod inputs;
+mod memory;
 mod next;
 mod origin;
 mod outbox;
@@ -44,7 +46,9 @@ pub use self::{
 };
 pub(crate) use self::{
     inputs::Inputs,
+    memory::Memory,
     origin::{Needs, actors_of},
     outbox::Message,
+    repair::is_rejection_of_tests,
     review::Review,
 };

@@ -11,6 +11,15 @@ use crate::plan::{
     record::{Approval, ApprovalPoint, Judgement, Verdict},
 };
 
+/// The titles of the repairs that a verdict on the tests leads to. Stored plans hold them, so they must stay.
+const MEND_TESTS: &str = "Make the tests pass";
+const RESTORE_TESTS: &str = "Make the original tests pass";
+
+/// Whether `step` was added because a person turned down changed tests. Its rationale has their reason.
+pub(crate) fn is_rejection_of_tests(step: &StrategyDecision) -> bool {
+    step.role == Role::Repair && step.title == RESTORE_TESTS
+}
+
 impl Plan {
     /// Whether `verdict` is a failure that an agent may yet be asked to mend.
     pub(super) fn may_repair(&self, verdict: &Verdict) -> bool {
@@ -36,11 +45,7 @@ impl Plan {
     /// The plan's strategy with one more step, which follows all the others and is told of the verdict.
     pub(super) fn with_repair(&self, verdict: &Verdict) -> Strategy {
         let rationale = format!("the gate {}", verdict.headline());
-        self.with_repair_step(
-            "Make the tests pass",
-            repair_brief(verdict, self.test_command()),
-            rationale,
-        )
+        self.with_repair_step(MEND_TESTS, repair_brief(verdict, self.test_command()), rationale)
     }
 
     /// The same, for a step that is told `why` a person rejected the changes to the tests.
@@ -48,7 +53,7 @@ impl Plan {
         let tests = self.verdict().map_or(&[][..], |verdict| &verdict.changed_tests);
         let body = rejected_tests_brief(tests, why, self.test_command());
         let rationale = format!("a person rejected the changed tests: {why}");
-        self.with_repair_step("Make the original tests pass", body, rationale)
+        self.with_repair_step(RESTORE_TESTS, body, rationale)
     }
 
     fn with_repair_step(&self, title: &str, body: String, rationale: String) -> Strategy {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use serde::Serialize;
 
-use super::{request::Signal, state::StepState};
+use super::{memory::Question, request::Signal, state::StepState};
 use crate::plan::{
     error::ErrorKind,
     id::PlanId,
@@ -40,6 +40,9 @@ pub struct StepProgress {
     pub skip_reason: Option<String>,
     /// What an attempt last saved, until the step is done.
     pub checkpoint: Option<Arc<Checkpoint>>,
+    /// What it has asked when it was blocked, and a person has answered.
+    #[serde(skip)]
+    pub(crate) questions: Vec<Question>,
     /// The index of its latest [effect](crate::Effect).
     #[serde(skip)]
     pub(crate) effect: Option<usize>,

@@ -62,6 +62,7 @@ struct AttemptJson<'a> {
     changed: Option<&'a Diffstat>,
     usage: Option<UsageJson>,
     summary: Option<&'a str>,
+    notes: &'a [String],
 }
 
 impl<'a> ExplanationJson<'a> {
@@ -84,6 +85,7 @@ impl<'a> ExplanationJson<'a> {
                 changed: attempt.changeset().and_then(|changeset| stats.get(changeset)),
                 usage: attempt.usage().map(UsageJson::from),
                 summary: attempt.summary(),
+                notes: attempt.notes(),
             }
         });
         let mut json = Self {

@@ -63,6 +63,12 @@ impl App {
         Ok((status, explained))
     }
 
+    /// The prompt that the step `key` would get if it started now.
+    pub(crate) async fn prompt(&self, name: &str, key: &str) -> Result<String> {
+        let plan = self.engine.plan(self.find(name).await?).await?;
+        self.engine.prompt(&plan, key).await
+    }
+
     /// As [`Self::explain`], for a caller that has the step's history already.
     pub(crate) async fn explain_step(
         &self,

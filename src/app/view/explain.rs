@@ -148,6 +148,7 @@ fn details(attempt: &AttemptRecord, now: &StrategyDecision, stats: &Diffstats) -
     if let Some(said) = attempt.summary().filter(|it| !it.is_empty()) {
         lines.push(format!("said: {said}"));
     }
+    lines.extend(attempt.notes().iter().map(|note| format!("noted for later steps: {note}")));
     lines
 }
 

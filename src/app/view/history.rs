@@ -187,6 +187,14 @@ impl AttemptRecord {
         closing_message(self.how()?)
     }
 
+    /// What its agent left for later steps.
+    pub(crate) fn notes(&self) -> &[String] {
+        match self.how() {
+            Some(StepMove::Finished(result)) => &result.outcome.notes,
+            _ => &[],
+        }
+    }
+
     pub(crate) fn changeset(&self) -> Option<&Changeset> {
         match self.how()? {
             StepMove::Finished(result) => result.changeset.as_ref(),

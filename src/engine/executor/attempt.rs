@@ -109,7 +109,9 @@ impl StepTask {
             usage: Default::default(),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
-            is_rerun: progress.result.is_some(),
+            memory: plan.memory(step),
+            ancestry: plan.ancestry(key),
+            history_guide: services.context.as_ref().and_then(|it| it.sandbox().history_guide()),
             sandbox: None,
             environment: Vec::new(),
             tools: services.tools.clone(),
@@ -140,6 +142,12 @@ impl StepTask {
         let end = self.work_in_time().await;
         metrics::time(Span::Attempt, began.elapsed());
         (self.attempt.step.key, end)
+    }
+
+    /// The prompt that its attempt would get.
+    pub(super) async fn prompt(mut self) -> String {
+        self.attempt.earlier_diff = self.earlier_diff().await;
+        self.attempt.prompt()
     }
 
     /// Does the work, within the step's timeout.

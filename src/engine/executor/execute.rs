@@ -74,14 +74,8 @@ impl PlanExecutor {
         plan: &Plan,
         checkpoints: CheckpointSender,
     ) -> Result<StepServices> {
-        let has_files = plan.first_base().is_some();
-        let services = StepServices {
-            tools: self.components.tools.clone().unwrap_or_default(),
-            context: if has_files { self.components.context.clone() } else { None },
-            secrets: self.components.secrets(plan).await?,
-            checkpoints,
-        };
-        if has_files {
+        let services = StepServices::new(&self.components, plan, checkpoints).await?;
+        if plan.first_base().is_some() {
             services.context()?.files(plan.id()).write_out(plan.spec())?;
         }
         Ok(services)

@@ -11,11 +11,13 @@ mod judge;
 mod land;
 mod leased;
 mod phases;
+mod preview;
 mod record;
 mod results;
 mod strategize;
 
 pub(crate) use self::leased::LeasedPlan;
+pub(super) use self::preview::next_prompt;
 pub use self::{
     builder::PlanExecutorBuilder,
     phases::PlanExecutor,

@@ -64,6 +64,11 @@ impl<'a> Git<'a> {
         .settings(SETTINGS)
     }
 
+    /// Git on the objects and refs of a repository that planloom has just made.
+    pub(crate) fn in_git_dir(git_dir: &Path) -> Self {
+        Self::at(git_dir).arg("--git-dir").arg(git_dir)
+    }
+
     /// Overrides the user's configuration, with `name=value` pairs.
     pub(crate) fn settings(self, settings: &[&str]) -> Self {
         settings.iter().fold(self, |git, setting| git.arg("-c").arg(setting))

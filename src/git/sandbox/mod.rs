@@ -4,6 +4,7 @@ mod disk;
 mod environment;
 mod error;
 mod files;
+mod history;
 mod home;
 mod leftovers;
 mod number;
@@ -40,6 +41,7 @@ use crate::{
     plan::{
         error::{Error, Result},
         id::{Digest, PlanId, TreeId},
+        record::Ancestry,
     },
     process::stop_tagged,
 };
@@ -106,6 +108,34 @@ impl GitSandbox {
         Ok(found.ignored.iter().map(|name| name.display().to_string()).collect())
     }
 
+    /// Takes a worktree from the pool, and resets it to `tree`.
+    async fn take_worktree(
+        &self,
+        tree: &TreeId,
+        purpose: Purpose,
+        keep: &[String],
+        ancestry: Option<&Ancestry>,
+    ) -> Result<Box<dyn Workspace>> {
+        let caches = Caches::new(keep)?;
+        lfs::restore(&self.repository)?;
+        let pool = self.pool(purpose);
+        let wanted = tree.clone();
+        let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
+        let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
+        worktree.ancestry = ancestry.cloned();
+        while let Err(error) = worktree.reset(&self.source, &caches).await {
+            if !worktree.slot.is_used() {
+                return Err(error);
+            }
+            tracing::debug!(%error, "discarding a worktree that cannot be reset");
+            let root = worktree.root.clone();
+            worktree = blocking(&root, move || worktree.slot.discard().map(|()| worktree)).await?;
+        }
+        let numbers = self.home.join("slots");
+        worktree.number = Some(SlotNumber::take(&numbers).map_err(Error::io("lock", &numbers))?);
+        Ok(Box::new(worktree))
+    }
+
     fn pool(&self, purpose: Purpose) -> PathBuf {
         let repository = Digest::of(&self.repository.common_dir().as_os_str().as_bytes());
         self.home.join("worktrees").join(format!("{repository:.16}")).join(match purpose {
@@ -131,23 +161,20 @@ impl Sandbox for GitSandbox {
         purpose: Purpose,
         keep: &[String],
     ) -> Result<Box<dyn Workspace>> {
-        let caches = Caches::new(keep)?;
-        lfs::restore(&self.repository)?;
-        let pool = self.pool(purpose);
-        let wanted = tree.clone();
-        let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
-        let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
-        while let Err(error) = worktree.reset(&self.source, &caches).await {
-            if !worktree.slot.is_used() {
-                return Err(error);
-            }
-            tracing::debug!(%error, "discarding a worktree that cannot be reset");
-            let root = worktree.root.clone();
-            worktree = blocking(&root, move || worktree.slot.discard().map(|()| worktree)).await?;
-        }
-        let numbers = self.home.join("slots");
-        worktree.number = Some(SlotNumber::take(&numbers).map_err(Error::io("lock", &numbers))?);
-        Ok(Box::new(worktree))
+        self.take_worktree(tree, purpose, keep, None).await
+    }
+
+    async fn open_for_step(
+        &self,
+        tree: &TreeId,
+        keep: &[String],
+        ancestry: Option<&Ancestry>,
+    ) -> Result<Box<dyn Workspace>> {
+        self.take_worktree(tree, Purpose::Step, keep, ancestry).await
+    }
+
+    fn history_guide(&self) -> Option<&'static str> {
+        Some(history::GUIDE)
     }
 
     async fn lend(&self, folder: &Path, tree: &TreeId) -> Result<Box<dyn Workspace>> {

@@ -18,7 +18,7 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
-        record::Changeset,
+        record::{Ancestry, Changeset},
     },
 };
 
@@ -54,10 +54,15 @@ impl RepositoryFiles {
     }
 
     /// Gives the throwaway repository the input of `changeset` as its commit, and the output as its index.
-    pub(super) async fn stage(&self, slot: &Slot, changeset: &Changeset) -> Result<()> {
+    pub(super) async fn stage(
+        &self,
+        slot: &Slot,
+        changeset: &Changeset,
+        ancestry: Option<&Ancestry>,
+    ) -> Result<()> {
         let git_dir = slot.files().join(".git");
         let input = BranchContent::Tree(changeset.input.clone());
-        throwaway::create(&self.repository, &git_dir, &input, slot.disk).await?;
+        throwaway::create(&self.repository, &git_dir, &input, ancestry, slot.disk).await?;
         let index = git_dir.join("index");
         // Starting from planloom's own index spares reading each file again.
         copy_index(&slot.index(&self.prefix), &index).map_err(Error::io("write", &index))?;
@@ -66,7 +71,11 @@ impl RepositoryFiles {
     }
 
     /// Puts its tracked files back.
-    pub(super) async fn reset(&self, slot: &Slot) -> Result<ResetResult> {
+    pub(super) async fn reset(
+        &self,
+        slot: &Slot,
+        ancestry: Option<&Ancestry>,
+    ) -> Result<ResetResult> {
         let root = slot.files().join(&self.prefix);
         let git_dir = root.join(".git");
         // All three run to their end, even if one fails, so that
@@ -74,7 +83,7 @@ impl RepositoryFiles {
         let (untracked, folders, throwaway) = tokio::join!(
             self.reset_files(slot),
             self.folders(self.head.id()),
-            throwaway::create(&self.repository, &git_dir, &self.head, slot.disk),
+            throwaway::create(&self.repository, &git_dir, &self.head, ancestry, slot.disk),
         );
         let untracked =
             untracked?.iter().map(|name| self.prefix.join(name).iter().collect()).collect();

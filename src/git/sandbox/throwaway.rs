@@ -8,12 +8,14 @@ use std::{fs, io, os::unix::ffi::OsStrExt, path::Path};
 use super::{
     disk::Disk,
     files::{blocking, remove},
+    history,
 };
 use crate::{
     git::repository::Repository,
     plan::{
         error::{Error, Result},
         id::TreeId,
+        record::Ancestry,
     },
 };
 
@@ -36,7 +38,7 @@ const COPIED: [&str; 3] = ["shallow", "info/exclude", "info/attributes"];
 
 /// What its one branch holds.
 pub(super) enum BranchContent {
-    /// These files, as one commit on top of the user's `HEAD`.
+    /// These files: on top of the earlier steps, or else as one commit on the user's `HEAD`.
     Tree(TreeId),
     /// This very commit, as a submodule must.
     Commit(String),
@@ -56,6 +58,7 @@ pub(super) async fn create(
     user: &Repository,
     git_dir: &Path,
     head: &BranchContent,
+    ancestry: Option<&Ancestry>,
     disk: Disk,
 ) -> Result<()> {
     let (refs, settings) = tokio::try_join!(
@@ -72,12 +75,15 @@ pub(super) async fn create(
     let refs = refs.unwrap_or_default();
     let parent = refs.lines().find_map(|row| row.strip_suffix(" HEAD"));
     let git = user.git().env("GIT_OBJECT_DIRECTORY", git_dir.join("objects"));
-    let commit = match head {
-        BranchContent::Tree(tree) => git.scratch_commit(tree, parent).await?,
-        BranchContent::Commit(commit) => commit.clone(),
+    let branch = |commit: &str| format!("{commit} refs/heads/planloom\n");
+    let mut packed = match (head, ancestry) {
+        (BranchContent::Tree(tree), Some(ancestry)) => {
+            history::write(git_dir, ancestry, tree).await?;
+            String::new()
+        }
+        (BranchContent::Tree(tree), None) => branch(&git.scratch_commit(tree, parent).await?),
+        (BranchContent::Commit(commit), _) => branch(commit),
     };
-
-    let mut packed = format!("{commit} refs/heads/planloom\n");
     for tag in refs.lines().filter(|row| !row.ends_with(" HEAD")) {
         packed.extend([tag, "\n"]);
     }

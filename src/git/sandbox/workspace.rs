@@ -47,7 +47,7 @@ impl Workspace for Worktree {
 
     async fn stage_for_hook(&mut self, changeset: &Changeset) -> Result<Option<String>> {
         let Some(hook) = self.repository.pre_commit_hook().await? else { return Ok(None) };
-        self.project().stage(&self.slot, changeset).await?;
+        self.project().stage(&self.slot, changeset, self.ancestry.as_ref()).await?;
         // A hook may look for its helpers beside itself, by way of the git directory.
         let hooks = self.root.join(".git/hooks");
         std::os::unix::fs::symlink(self.repository.common_dir().join("hooks"), &hooks)

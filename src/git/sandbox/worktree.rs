@@ -16,6 +16,7 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
+        record::Ancestry,
     },
 };
 
@@ -25,6 +26,8 @@ pub(super) struct Worktree {
     pub root: PathBuf,
     /// The tree that it last held.
     pub tree: TreeId,
+    /// The earlier steps, if it is for a step.
+    pub ancestry: Option<Ancestry>,
     /// The submodules that have files here, nested ones too.
     pub submodules: Vec<RepositoryFiles>,
     pub environment: Environment,
@@ -40,6 +43,7 @@ impl Worktree {
             root: slot.files(),
             slot,
             tree,
+            ancestry: None,
             submodules: Vec::new(),
             environment: Environment::default(),
             snapshots: SnapshotState::default(),
@@ -57,10 +61,10 @@ impl Worktree {
         caches: &Caches,
     ) -> Result<()> {
         let project = self.project();
-        let mut found = project.reset(&self.slot).await?;
+        let mut found = project.reset(&self.slot, self.ancestry.as_ref()).await?;
         self.submodules.clear();
         while let Some(submodule) = found.submodules.pop() {
-            let inner = submodule.reset(&self.slot).await?;
+            let inner = submodule.reset(&self.slot, None).await?;
             found.submodules.extend(inner.submodules);
             found.untracked.extend(inner.untracked);
             self.submodules.push(submodule);

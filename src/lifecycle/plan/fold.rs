@@ -200,6 +200,9 @@ impl Plan {
 
     fn take_correction(&mut self, correction: &Correction, change: &Change) {
         self.enter(State::Queued);
+        if let Edit::Correct { step, guidance: Some(_), .. } = &correction.edit {
+            self.keep_question(step);
+        }
         match change {
             Change::Delta(delta) => self.adopt_delta(delta),
             Change::Whole(tree) => self.adopt_whole(tree),

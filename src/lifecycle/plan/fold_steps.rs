@@ -7,6 +7,7 @@ use crate::{
     lifecycle::{
         command::StepMove,
         inputs::fingerprint_without_files,
+        memory::Question,
         origin::actors_of,
         outbox::Message,
         step::{Stage, Trigger, Work},
@@ -33,6 +34,16 @@ impl Plan {
             self.keeps_in_fold |= !result.outcome.added.is_empty();
         }
         self.schedule.apply(node, step_move);
+    }
+
+    /// The step `key` is about to gain guidance. If it is blocked, that guidance is an answer.
+    pub(super) fn keep_question(&mut self, key: &StepKey) {
+        let Some(node) = self.schedule.step_node(key.as_str()) else { return };
+        let answer = self.schedule.tree.decisions()[node].guidance.len();
+        let step = &mut self.schedule.steps[node];
+        if let (Stage::Blocked(_), Some(failure)) = (step.stage, &step.last_failure) {
+            step.questions.push(Question { text: failure.message.clone(), answer });
+        }
     }
 
     fn note_effect(&mut self, node: Node, step_move: &StepMove) {

@@ -1,6 +1,7 @@
 //! The values that a plan holds.
 
 mod actor_error;
+mod ancestry;
 mod approval;
 mod correction;
 mod failure;
@@ -20,6 +21,7 @@ pub(crate) use self::target_kind::TargetKind;
 pub(crate) use self::verdict::Advice;
 pub use self::{
     actor_error::ActorError,
+    ancestry::{Ancestor, Ancestry},
     approval::{Approval, ApprovalPoint},
     correction::{Correction, Edit, Settlement},
     failure::{ExceptionType, Failure},

@@ -26,6 +26,9 @@ pub struct Outcome {
     /// The calls that it was not allowed to make. With any, an attempt that changed no file fails.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<String>,
+    /// What its agent wants later steps to know. Notes enter no fingerprint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// The steps that it adds to the plan.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub added: Vec<StrategyDecision>,

@@ -91,6 +91,11 @@ impl PlanSpec {
         self.actor != Self::RUNTIME_ACTOR || [agent_cmd, agent, model].iter().any(|it| it.is_some())
     }
 
+    /// Whether the built-in actor has an agent program, a command or a model carry out `step`.
+    pub(crate) fn gives_to_agent(&self, step: &StrategyDecision) -> bool {
+        step.needs_agent() && step.actor.as_ref().unwrap_or(&self.actor) == Self::RUNTIME_ACTOR
+    }
+
     pub(crate) fn check_names(&self) -> Result<()> {
         const LONGEST: usize = 1024;
         let stays_inside = |name: &String| {
