@@ -92,7 +92,9 @@ pub mod plans {
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, OnFailure, PlanSpec, Settings, TestCheck, TestSettings},
+        record::{
+            Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, Settings, TestCheck, TestSettings,
+        },
     };
 }
 
@@ -150,7 +152,7 @@ pub mod landing {
         candidate::Candidate,
         gate::Gate,
     };
-    pub use crate::plan::record::{Check, Judgement, Verdict};
+    pub use crate::plan::record::{Check, Finding, Judgement, Review, Severity, Verdict};
 }
 
 /// Worktrees, the test gate and Apply, in a git repository.

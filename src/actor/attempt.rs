@@ -5,6 +5,7 @@ use std::{
     ffi::OsString,
     path::PathBuf,
     sync::Arc,
+    time::Duration,
 };
 
 use serde_json::Value;
@@ -22,7 +23,7 @@ use crate::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Failure, PlanSpec},
+        record::{ActorError, Failure, PlanSpec, Review},
         secrets::Secrets,
     },
     store::secrets,
@@ -48,8 +49,10 @@ pub struct Attempt {
     pub dependencies: Arc<BTreeMap<StepKey, Value>>,
     /// Why the last attempt did not stand.
     pub last_failure: Option<Arc<Failure>>,
-    /// What the last attempt had changed. Those changes are not in the sandbox.
+    /// What the last attempt had changed. Those changes are not in the sandbox, unless it `goes_on`.
     pub earlier_diff: Option<String>,
+    /// Whether the sandbox holds the files that the last attempt left. Only the runtime actor's agents go on so.
+    pub goes_on: bool,
     /// The folder to work in, if the plan has files.
     pub sandbox: Option<PathBuf>,
     /// The variables that a command in that folder must get, on top of the inherited ones.
@@ -75,6 +78,10 @@ pub struct Attempt {
     pub(crate) secrets: Secrets,
     /// Whether the step has had a result before.
     pub(crate) is_rerun: bool,
+    /// The review that last sent the step's work back.
+    pub(crate) objection: Option<Arc<Review>>,
+    /// Whether it is the reviewer's call, which has a log of its own.
+    pub(crate) is_reviewers: bool,
 }
 
 impl Attempt {
@@ -98,6 +105,7 @@ impl Attempt {
             dependencies: Arc::default(),
             last_failure: None,
             earlier_diff: None,
+            goes_on: false,
             sandbox: None,
             environment: Vec::new(),
             tools: ToolRunner::default(),
@@ -107,6 +115,8 @@ impl Attempt {
             files: None,
             secrets: Secrets::among(secrets::inherited()),
             is_rerun: false,
+            objection: None,
+            is_reviewers: false,
             step,
         })
     }
@@ -120,6 +130,26 @@ impl Attempt {
     pub(crate) fn checks(&self) -> impl Iterator<Item = &String> {
         let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
         self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
+    }
+
+    /// How long it may take.
+    pub(crate) fn timeout(&self) -> Duration {
+        self.step.timeout.unwrap_or(self.spec.settings.timeout)
+    }
+
+    /// Whether the runtime actor gives the step to an agent or a model.
+    pub(crate) fn is_an_agents(&self) -> bool {
+        let actor = self.step.actor.as_ref().unwrap_or(&self.spec.actor);
+        actor == PlanSpec::RUNTIME_ACTOR && self.step.needs_agent()
+    }
+
+    fn log(&self) -> Option<PathBuf> {
+        let files = self.files.as_ref()?;
+        Some(if self.is_reviewers {
+            files.review_log(self.step.lineage(), self.number)
+        } else {
+            files.log(self.step.lineage(), self.number)
+        })
     }
 
     /// If the step is running again, those before it that a person has corrected, amended or rejected.
@@ -176,7 +206,7 @@ impl Attempt {
             attempt: self.number,
             sandbox: self.sandbox.clone(),
             environment,
-            log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
+            log: self.log(),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
             #[cfg(feature = "git")]
@@ -198,6 +228,8 @@ impl Attempt {
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),
+            goes_on: self.goes_on,
+            objection: self.objection.as_deref(),
             read_only: self.read_only,
         };
         briefing.to_string()

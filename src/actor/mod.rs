@@ -6,6 +6,7 @@ pub(crate) mod marker;
 pub(crate) mod progress;
 pub(crate) mod prompt;
 mod proposal;
+pub(crate) mod review;
 mod runtime;
 mod strategist;
 mod stub;

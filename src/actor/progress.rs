@@ -4,18 +4,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::{mpsc, oneshot};
 
-use crate::plan::{
-    id::StepKey,
-    record::{Checkpoint, Usage},
+use crate::{
+    lifecycle::StepMove,
+    plan::{id::StepKey, record::Usage},
 };
 
-/// An attempt's request to have a checkpoint recorded.
+/// An attempt's request to have a move recorded while it runs: a checkpoint, or its submission.
 #[derive(Debug)]
 pub(crate) struct CheckpointRequest {
     pub step: StepKey,
     pub attempt: u32,
-    pub checkpoint: Checkpoint,
-    /// Fires once the checkpoint is durable. It is dropped if the checkpoint is refused.
+    pub step_move: StepMove,
+    /// Fires once the move is durable. It is dropped if the move is refused.
     pub saved: oneshot::Sender<()>,
 }
 

@@ -14,7 +14,7 @@ use crate::{
     plan::{
         decision::{DecisionTree, StrategyDecision},
         id::StepKey,
-        record::Failure,
+        record::{Failure, Review, bulleted},
         text::{excerpt, fenced, head, tail},
     },
 };
@@ -41,6 +41,8 @@ pub(crate) struct Briefing<'a> {
     pub(crate) whole_plan: Option<PathBuf>,
     pub(crate) last_failure: Option<&'a Failure>,
     pub(crate) earlier_diff: Option<&'a str>,
+    pub(crate) goes_on: bool,
+    pub(crate) objection: Option<&'a Review>,
     pub(crate) read_only: bool,
 }
 
@@ -86,19 +88,42 @@ impl Display for Briefing<'_> {
         )?;
         section(f, "What the steps before it reported", self.reports())?;
         section(f, "The signal that it waited for", self.signal())?;
-        let failure = self
-            .last_failure
-            .into_iter()
-            .flat_map(|failure| [failure.message.clone(), fenced("text", &failure.output)]);
-        section(f, "How the last attempt ended", failure)?;
-        let diff = self.earlier_diff.map(|diff| fenced("diff", &head(diff, DIFF_BYTES)));
-        section(f, "What it had changed (the files no longer hold this)", diff)?;
+        self.earlier_attempts(f)?;
         section(f, &format!("The plan around it: {}", excerpt(self.title)), self.outline())?;
         section(f, "How to work", self.instructions())
     }
 }
 
 impl Briefing<'_> {
+    fn earlier_attempts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(review) = self.objection {
+            let request = "Fix each finding that must be fixed. If one is wrong, leave the code as it \
+                is, and give your reason in your closing message, which the reviewer reads next.";
+            section(
+                f,
+                "What the reviewer found",
+                [bulleted(&review.findings) + "\n", request.to_owned()],
+            )?;
+        }
+        if let Some(failure) = self.last_failure
+            && (failure.review.is_none() || self.objection.is_none())
+        {
+            let ending = [failure.message.clone(), fenced("text", &failure.output)];
+            section(f, "How the last attempt ended", ending)?;
+        }
+        let diff = self.earlier_diff.map(|diff| fenced("diff", &head(diff, DIFF_BYTES)));
+        if !self.goes_on {
+            return section(f, "What it had changed (the files no longer hold this)", diff);
+        }
+        let advice = "The files already hold the changes of your earlier attempt at this step. \
+            Go on from them, and do not start over.";
+        section(
+            f,
+            "You go on from the files that you left",
+            [advice.to_owned()].into_iter().chain(diff),
+        )
+    }
+
     fn reports(&self) -> impl Iterator<Item = String> {
         let reports = self.dependencies.iter().filter_map(|(key, output)| {
             self.tree.get(key.as_str()).filter(|step| step.shell.is_empty())?;
@@ -155,7 +180,7 @@ impl Briefing<'_> {
 }
 
 /// Writes a heading and its lines, or nothing if they are all empty.
-fn section(
+pub(super) fn section(
     f: &mut Formatter<'_>,
     heading: &str,
     lines: impl IntoIterator<Item = impl AsRef<str>>,
@@ -191,6 +216,8 @@ mod tests {
             whole_plan: None,
             last_failure: None,
             earlier_diff: Some(&diff),
+            goes_on: false,
+            objection: None,
             read_only: false,
         }
         .to_string();

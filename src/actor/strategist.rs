@@ -46,9 +46,8 @@ impl StrategizeActor for RuntimeActor {
             let asked = Self::ask(&attempt, prompt).await;
             let usage = asked.as_ref().map_or_else(|error| error.failure.usage, |it| it.usage);
             usage.into_iter().for_each(|usage| request.report_usage(usage));
-            let output = asked?.output;
-            let answer =
-                output["summary"].as_str().or(output["stdout"].as_str()).unwrap_or_default();
+            let outcome = asked?;
+            let answer = outcome.said();
             match proposal::read(answer) {
                 Ok(strategy) => return Ok(strategy.with_invariants(invariants)),
                 Err(fault) if attempt.number > spec.settings.retry.retries => {

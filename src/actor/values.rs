@@ -2,11 +2,14 @@
 
 use std::{collections::VecDeque, fmt::Display};
 
+use std::sync::Arc;
+
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::{attempt::Attempt, progress::CheckpointRequest};
+use crate::lifecycle::StepMove;
 use crate::plan::{
     error::ErrorKind,
     json::check_depth,
@@ -81,17 +84,22 @@ impl Attempt {
         async move {
             let value = value.map_err(|cause| ActorError::from(cause).permanent())?;
             check_depth("the checkpoint", &value)?;
-            let Some(owner) = &self.checkpoints else { return Ok(()) };
-            let (saved, is_saved) = oneshot::channel();
             let checkpoint = Checkpoint::new(&self.idempotency_key, value);
-            let step = self.step.key.clone();
-            // If the owner is gone, `saved` is dropped with the request.
-            _ = owner.send(CheckpointRequest { step, attempt: self.number, checkpoint, saved });
-            is_saved.await.map_err(|_| {
-                let message = "the checkpoint was not saved, since the attempt has been stopped";
-                ActorError::of_kind(ErrorKind::Interrupted, message)
-            })
+            self.record(StepMove::Checkpointed(Arc::new(checkpoint))).await
         }
+    }
+
+    /// Has the plan's owner record `step_move`, and returns once it is durable.
+    pub(crate) async fn record(&self, step_move: StepMove) -> Result<(), ActorError> {
+        let Some(owner) = &self.checkpoints else { return Ok(()) };
+        let (saved, is_saved) = oneshot::channel();
+        let step = self.step.key.clone();
+        // If the owner is gone, `saved` is dropped with the request.
+        _ = owner.send(CheckpointRequest { step, attempt: self.number, step_move, saved });
+        is_saved.await.map_err(|_| {
+            let message = "the checkpoint was not saved, since the attempt has been stopped";
+            ActorError::of_kind(ErrorKind::Interrupted, message)
+        })
     }
 
     /// What an earlier attempt last [saved](Self::checkpoint). A step that has been corrected starts afresh.

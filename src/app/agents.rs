@@ -84,6 +84,35 @@ pub(crate) fn introduce<'a>(
     let presets: Vec<_> =
         calls.into_values().map(|call| (call.name.to_owned(), call.preset.clone())).collect();
     settings.agents.extend(presets);
+    introduce_reviewer(settings)
+}
+
+/// Refuses a review that nobody here could give, and freezes the reviewer's preset.
+fn introduce_reviewer(settings: &mut Settings) -> Result<()> {
+    let Some(review) = &settings.review else { return Ok(()) };
+    let as_reviewer = settings.for_reviewer();
+    let Settings { agent, agent_cmd, model, budget, price, .. } = &as_reviewer;
+    if agent.is_none() && agent_cmd.is_none() && model.is_none() {
+        return Err(Error::validation("the plan is to be reviewed, and has no agent to review it")
+            .with_hint("add --reviewer NAME, --reviewer-cmd CMD or --agent NAME"));
+    }
+    if settings.read_only {
+        note("warning: a read-only plan changes nothing, so nothing is reviewed");
+    }
+    if budget.is_some() && review.command.is_some() {
+        note("warning: a reviewer command reports no cost, so --budget does not count it");
+    }
+    let step = repair_step();
+    let Some(call) = Call::of(&as_reviewer, &step)? else { return Ok(()) };
+    require_program(call.name, call.preset)?;
+    let is_priced = call.reports_cost() || call.preset.price.is_some() || price.is_some();
+    if budget.is_some() && review.agent.is_some() && !is_priced {
+        let name = call.name;
+        note(format!(
+            "warning: the reviewer {name} reports no cost, so --budget does not count it; add --price IN,OUT"
+        ));
+    }
+    settings.agents.insert(call.name.to_owned(), call.preset.clone());
     Ok(())
 }
 
@@ -153,6 +182,10 @@ pub(crate) fn require_installed(plan: &Plan) -> Result<()> {
         .filter(|(step, it)| it.state != StepState::Done && !step.skipped && step.needs_agent());
     let of_steps = left.map(|(step, _)| step.agent.as_ref().or(plan.settings().agent.as_ref()));
     let mut names: BTreeSet<_> = of_steps.flatten().collect();
+    let reviewer = plan.settings().review.as_ref().and_then(|review| review.agent.as_ref());
+    if plan.phase() != Phase::Apply {
+        names.extend(reviewer);
+    }
     // Until the steps are decided, only the plan's own agent is known.
     if plan.decision_root_id().is_none() {
         names.extend(&plan.settings().agent);

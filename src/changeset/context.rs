@@ -87,4 +87,9 @@ impl PlanFiles {
     pub(crate) fn log(&self, step: &StepKey, attempt: u32) -> PathBuf {
         self.0.join(step.file_name()).join(format!("{attempt}.log"))
     }
+
+    /// What the reviewer of that attempt printed.
+    pub(crate) fn review_log(&self, step: &StepKey, attempt: u32) -> PathBuf {
+        self.log(step, attempt).with_extension("review.log")
+    }
 }

@@ -28,6 +28,11 @@ enum Activity {
 }
 
 impl Activity {
+    /// The review of the whole change runs as a step with an empty key.
+    fn review() -> Self {
+        Self::Step("".into())
+    }
+
     fn strategist() -> Self {
         Self::Step(STRATEGIST_STEP.into())
     }
@@ -50,7 +55,9 @@ impl Progress {
 
     pub(super) fn show_activity(&self, key: &StepKey, activity: &str) {
         if let Some(spinner) = self.spinners.running.get(&Activity::Step(key.clone())) {
-            spinner.set_message(printable(&format!("step {key}: {}", excerpt(activity))));
+            let who =
+                if key.as_str().is_empty() { "review".to_owned() } else { format!("step {key}") };
+            spinner.set_message(printable(&format!("{who}: {}", excerpt(activity))));
         }
     }
 
@@ -62,7 +69,7 @@ impl Progress {
         }
         plan.apply(&entry.event);
         match &entry.event {
-            Event::Step(key, StepMove::Started) => {
+            Event::Step(key, StepMove::Started | StepMove::Submitted(_)) => {
                 spinners.start(Activity::Step(key.clone()), &narrate(plan, entry));
             }
             Event::Assembled(_) | Event::Started(Phase::Execute)
@@ -87,10 +94,19 @@ impl Progress {
             | Event::Deferred(_)
             | Event::Retargeted(_)
             | Event::Intended => spinners.finish(&Activity::Gate, &narrate(plan, entry)),
+            Event::Reviewed(..) => spinners.finish(&Activity::review(), &narrate(plan, entry)),
             Event::Signalled(_) | Event::UndoBegan(_) | Event::Undo(..) => {
                 spinners.area.suspend(|| note(narrate(plan, entry)));
             }
             _ => {}
+        }
+        let may_begin_review = matches!(
+            entry.event,
+            Event::Assembled(_) | Event::Judged(..) | Event::Started(Phase::Execute)
+        );
+        if may_begin_review && plan.needs_review() {
+            spinners.running.remove(&Activity::Gate);
+            spinners.start(Activity::review(), "reviewing the whole change");
         }
     }
 }

@@ -69,7 +69,7 @@ impl Engine {
         Ok(attempts.map(|number| self.transcript(plan.id(), step.lineage(), number).1).collect())
     }
 
-    /// The prompt and the output of one attempt. What is not here is empty.
+    /// The prompt and the output of one attempt, with its reviewer's output at the end. What is not here is empty.
     pub(crate) fn transcript(
         &self,
         id: PlanId,
@@ -80,8 +80,14 @@ impl Engine {
             String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
         };
         let Ok(context) = self.context() else { return Default::default() };
-        let log = context.files(id).log(lineage, attempt);
-        (read(&log.with_extension("prompt.md")), read(&log))
+        let files = context.files(id);
+        let log = files.log(lineage, attempt);
+        let mut output = read(&log);
+        let review = read(&files.review_log(lineage, attempt));
+        if !review.is_empty() {
+            output += &format!("\n[the reviewer]\n{review}");
+        }
+        (read(&log.with_extension("prompt.md")), output)
     }
 
     pub(crate) fn context(&self) -> Result<&ExecutionContext> {

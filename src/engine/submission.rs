@@ -22,7 +22,7 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
-        record::{ActorError, Changeset, Outcome, Settings, Usage},
+        record::{ActorError, Changeset, Outcome, Review, Settings, Usage},
         text::listed,
     },
 };
@@ -40,6 +40,12 @@ pub struct Submission<'a> {
     pub(super) warnings: Vec<String>,
     /// What the verifiers have consumed.
     pub(super) usage: Option<Usage>,
+    /// The review that passed it.
+    pub(super) review: Option<Arc<Review>>,
+    /// Whether, if it fails now, the next attempt may go on from its files.
+    pub(super) keeps_files: bool,
+    /// The files that the actor starts from: the input, with any earlier attempt's changes.
+    pub(super) start: Option<TreeId>,
     /// The open workspace. One whose snapshot failed is dropped, so that it is never used again.
     pub(super) workspace: Option<Box<dyn Workspace>>,
     /// The step's input, if the plan has files.
@@ -95,6 +101,9 @@ impl<'a> Submission<'a> {
         is_input_pinned: bool,
     ) -> Self {
         Self {
+            review: None,
+            keeps_files: attempt.is_an_agents(),
+            start: input.clone(),
             attempt,
             services,
             began: SystemTime::now(),
@@ -110,10 +119,10 @@ impl<'a> Submission<'a> {
         }
     }
 
-    /// Gives the actor a workspace with the step's input, if the plan has files.
+    /// Gives the actor a workspace with the files that it starts from, if the plan has files.
     pub(super) async fn prepare(&mut self) -> PhaseResult {
-        let Some(input) = self.input.clone() else { return Ok(()) };
-        self.open(&input).await?;
+        let Some(start) = self.start.clone() else { return Ok(()) };
+        self.open(&start).await?;
         if self.attempt.spec.settings.setup.is_none() {
             return Ok(());
         }
@@ -125,9 +134,9 @@ impl<'a> Submission<'a> {
         // What the setup installs or builds needs no warning.
         workspace.take_warnings();
         self.workspace = Some(workspace);
-        if prepared != input {
+        if prepared != start {
             let paths =
-                self.services.changesets()?.paths(&Changeset::new(input, prepared.clone())).await?;
+                self.services.changesets()?.paths(&Changeset::new(start, prepared.clone())).await?;
             self.warn_of(
                 "had a setup whose changes land only where the step changed the same lines",
                 &paths,
@@ -191,9 +200,9 @@ impl<'a> Submission<'a> {
     async fn own_change(&self, input: TreeId, mut output: TreeId) -> Result<Changeset> {
         let changesets = self.services.changesets()?;
         // If the two cannot be told apart, the actor has built on the setup's change, and needs it.
-        if let Some(prepared) = &self.prepared {
+        if let Some((prepared, start)) = self.prepared.as_ref().zip(self.start.as_ref()) {
             let own = Changeset::new(prepared.clone(), output.clone());
-            if let Replay::Clean(tree) = changesets.replay(&own, &input).await? {
+            if let Replay::Clean(tree) = changesets.replay(&own, start).await? {
                 output = tree;
             }
         }
@@ -228,12 +237,35 @@ impl<'a> Submission<'a> {
         }
     }
 
-    /// Hands the workspace back for reuse.
-    pub(super) async fn close(&mut self) {
+    /// Hands the workspace back for reuse. A failure keeps what the attempt had changed, said and consumed.
+    pub(super) async fn conclude(mut self, result: PhaseResult) -> PhaseResult<Accepted> {
         if let Some(workspace) = self.workspace.take() {
             workspace.close().await;
         }
+        let reported = self.attempt.usage.take();
+        let Self { outcome, changeset, warnings, review, keeps_files, mut usage, .. } = self;
+        Usage::add_to(&mut usage, reported);
+        if let Err(mut error) = result {
+            if let Some(outcome) = &outcome {
+                error = error.after(outcome);
+            }
+            Usage::add_to(&mut error.failure.usage, usage);
+            error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
+            error.failure.keeps_files = keeps_files;
+            return Err(error);
+        }
+        let mut outcome = outcome.unwrap_or_default();
+        Usage::add_to(&mut outcome.usage, usage);
+        Ok(Accepted { outcome, changeset, warnings, review })
     }
+}
+
+/// Work that has passed the verifiers.
+pub(super) struct Accepted {
+    pub(super) outcome: Outcome,
+    pub(super) changeset: Option<Changeset>,
+    pub(super) warnings: Vec<String>,
+    pub(super) review: Option<Arc<Review>>,
 }
 
 /// The folder that commands run in, in the workspace at `root`. It may have no committed file yet.

@@ -3,6 +3,7 @@
 use super::{
     approvals::Approvals,
     command::StepMove,
+    draft::{both_sides, said_by_reviewer},
     event::Event,
     plan::Plan,
     state::{Phase, StepState},
@@ -32,11 +33,19 @@ impl Plan {
         {
             return Some(whole(ApprovalPoint::Strategy, subject.clone()));
         }
+        // A person is asked only once the reviewer has had its say.
+        if self.needs_review() || self.objection_to_repair().is_some() {
+            return None;
+        }
         if let Some(subject) = self.verdict().and_then(Verdict::tests_to_approve) {
             return Some(whole(ApprovalPoint::Tests, subject.clone()));
         }
+        if self.objection().is_some() {
+            return Some(whole(ApprovalPoint::Review, self.review_subject()));
+        }
         if self.phase() != Phase::Apply {
-            return self.approvals.steps.iter().find_map(|lineage| self.result_to_approve(lineage));
+            let result = self.approvals.steps.iter().find_map(|it| self.result_to_approve(it));
+            return result.or_else(|| self.dispute_to_settle());
         }
         let subject = Digest::of(&(&self.head()?.digest, &self.settings().target));
         if !self.waits_at(ApprovalPoint::Apply) || granted_apply.as_ref() == Some(&subject) {
@@ -73,7 +82,23 @@ impl Plan {
                 format!("Apply waits for approval to land on {target}")
             }
             (_, ApprovalPoint::Tests) if let Some(verdict) = self.verdict() => {
-                format!("these changed tests wait for approval: {}", listed(&verdict.changed_tests))
+                let tests = listed(&verdict.changed_tests);
+                let opinion = match self.review() {
+                    Some(review) if review.findings.is_empty() => {
+                        "\n  the reviewer has seen them, and found nothing".to_owned()
+                    }
+                    Some(review) => said_by_reviewer(&review.findings),
+                    None => String::new(),
+                };
+                format!("these changed tests wait for approval: {tests}{opinion}")
+            }
+            (_, ApprovalPoint::Review) if let Some(key) = &approval.step => {
+                let failure = self.step(key.as_str())?.last_failure.as_ref()?;
+                format!("step {key} is blocked: {}", failure.message)
+            }
+            (_, ApprovalPoint::Review) => {
+                let sides = both_sides(self.objection()?, self.answer_to_review());
+                format!("on the whole change, {sides}")
             }
             _ => format!("{approval} waits for approval"),
         };
@@ -101,6 +126,9 @@ impl Plan {
             }
             Event::Approved(Approval { point: ApprovalPoint::Tests, subject, .. }) => {
                 self.approvals.granted_tests = Some(subject.clone());
+            }
+            Event::Approved(Approval { point: ApprovalPoint::Review, subject, .. }) => {
+                self.approvals.granted_review = Some(subject.clone());
             }
             Event::Approved(approval) => {
                 self.approvals.granted_strategy = Some(approval.subject.clone());
@@ -138,6 +166,16 @@ impl Plan {
         let result = progress.result.as_ref()?;
         let subject = Digest::of(&(lineage, progress.attempts, &result.identity));
         Some(Approval { point: ApprovalPoint::Steps, step: Some(step.key.clone()), subject })
+    }
+
+    /// The first step that is blocked on its reviewer's findings. It waits until the other steps have run.
+    fn dispute_to_settle(&self) -> Option<Approval> {
+        self.error_details()?;
+        self.steps().find_map(|(step, progress)| {
+            let result = progress.disputed_result()?;
+            let subject = Digest::of(&(step.lineage(), progress.attempts, &result.identity));
+            Some(Approval { point: ApprovalPoint::Review, step: Some(step.key.clone()), subject })
+        })
     }
 
     /// A digest of the planned steps, if they need an approval. Steps that are added later do not count.

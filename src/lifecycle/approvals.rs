@@ -16,6 +16,8 @@ pub(super) struct Approvals {
     pub granted_apply: Option<Digest>,
     /// It outlasts a new verdict, since it names the changes to the tests and nothing else.
     pub granted_tests: Option<Digest>,
+    /// Names the results on which a person has overruled the reviewer.
+    pub granted_review: Option<Digest>,
     /// What was turned down, and why. Only a correction clears it.
     pub rejection: Option<(Approval, String)>,
     /// Whether the last event was an approval.

@@ -14,7 +14,8 @@ use crate::plan::{
     decision::DecisionTree,
     id::{Digest, PlanId, StepKey},
     record::{
-        Checkpoint, Correction, Failure, Goal, Head, Revision, Settings, StepResult, Usage, Verdict,
+        Changeset, Checkpoint, Correction, Failure, Goal, Head, Review, Revision, Settings,
+        StepResult, Usage, Verdict,
     },
 };
 
@@ -38,6 +39,8 @@ pub enum Command {
     Assemble(Head),
     /// Take this verdict on the head.
     Judge(Verdict),
+    /// Take this review of the plan's whole change.
+    Review(Arc<Review>),
     /// Note that Apply is about to write.
     Intend,
     /// Build the head again on this revision, to which the target has moved.
@@ -106,7 +109,9 @@ impl From<Request> for Command {
 pub enum StepMove {
     /// An attempt begins.
     Started,
-    /// The attempt succeeded.
+    /// The attempt's work has passed its checks, and goes to the reviewer.
+    Submitted(Arc<StepResult>),
+    /// The attempt succeeded. If its work was submitted, the usage here is the reviewer's alone.
     Finished(Arc<StepResult>),
     /// The attempt failed, or says that it is blocked.
     Failed {
@@ -115,6 +120,10 @@ pub enum StepMove {
         /// When the next attempt is due, if there is to be one.
         retry_at: Option<Timestamp>,
     },
+    /// The attempt is being stopped, and leaves these changes for the next one.
+    Stopped(Changeset),
+    /// A person has accepted this result over its reviewer's findings.
+    Overruled(Arc<StepResult>),
     /// The attempt or review never began, because the step's ancestors conflict with each other.
     Withdrawn,
     /// Something upstream has changed, so its earlier result is being looked at again.
@@ -159,10 +168,12 @@ pub enum StepMove {
 }
 
 impl StepMove {
-    /// What the attempt that this move ends has consumed.
+    /// What the attempt has consumed since its last move.
     pub(crate) fn usage(&self) -> Option<Usage> {
         match self {
-            Self::Finished(result) | Self::Delegated { result, .. } => result.outcome.usage,
+            Self::Submitted(result) | Self::Finished(result) | Self::Delegated { result, .. } => {
+                result.outcome.usage
+            }
             Self::Failed { failure, .. } => failure.usage,
             _ => None,
         }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::{
     children::take_report,
     command::{Command, StepMove},
+    draft::Draft,
     event::Event,
     plan::Plan,
     refusal::Refusal,
@@ -17,7 +18,7 @@ use crate::plan::{
     decision::{Change, DecisionTree, Delta, StrategyDecision},
     error::{Error, ErrorKind},
     id::{Digest, StepKey},
-    record::{Approval, Correction, Edit, Failure, Judgement, OnFailure, Settings},
+    record::{Approval, ApprovalPoint, Correction, Edit, Failure, Judgement, OnFailure, Settings},
     retry::Retry,
 };
 
@@ -77,7 +78,7 @@ fn in_any_phase(plan: &Plan, command: Command) -> Decision {
         }
         Command::Undo | Command::Retry(_) => Ok(Vec::new()),
         Command::Approve(None) if plan.approvals.is_fresh => Ok(Vec::new()),
-        Command::Approve(shown) => Ok(vec![Event::Approved(awaited(plan, shown)?)]),
+        Command::Approve(shown) => Ok(approve(plan, awaited(plan, shown)?)),
         Command::Reject(shown, why) => reject(plan, awaited(plan, shown)?, why),
         Command::Resume if state == State::Queued && !has_retries_to_renew(plan) => Ok(Vec::new()),
         Command::Resume => Ok(vec![Event::Resumed]),
@@ -181,6 +182,10 @@ fn in_execute(plan: &Plan, command: Command) -> Decision {
             let head = plan.head().ok_or(Refusal::Unfinished)?;
             Ok(vec![Event::Judged(head.digest.clone(), verdict)])
         }
+        Command::Review(review) => {
+            let event = Event::Reviewed(plan.review_subject(), review);
+            only_if(plan.needs_review(), Refusal::NothingToReview, event)
+        }
         Command::Retarget(tip) => Ok(vec![Event::Retargeted(tip)]),
         Command::Complete => {
             fit_to_land(plan)?;
@@ -240,12 +245,27 @@ fn awaited(plan: &Plan, shown: Option<Digest>) -> Result<Approval, Refusal> {
     let is_ready = plan.phase() == Phase::Apply && plan.state() == State::Queued;
     let approval = match plan.approval() {
         Some(approval) if has_asked || is_ready => approval,
+        // The plan has stopped at a blocked step, which asks as much.
+        Some(approval) if approval.point == ApprovalPoint::Review && approval.step.is_some() => {
+            approval
+        }
         _ => return Err(Refusal::NothingToApprove),
     };
     if shown.is_some_and(|shown| shown != approval.subject) {
         return Err(Refusal::NotWhatWasShown);
     }
     Ok(approval)
+}
+
+fn approve(plan: &Plan, approval: Approval) -> Vec<Event> {
+    let mut events = Vec::new();
+    if let Some(key) = &approval.step
+        && let Some(result) = plan.step(key.as_str()).and_then(StepProgress::disputed_result)
+    {
+        events.push(Event::Step(key.clone(), StepMove::Overruled(Arc::new(result))));
+    }
+    events.push(Event::Approved(approval));
+    events
 }
 
 fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
@@ -262,8 +282,13 @@ fn reject(plan: &Plan, approval: Approval, why: String) -> Decision {
     if !plan.repairs_on_rejecting(&approval) {
         return Ok(vec![Event::Rejected(approval, why)]);
     }
-    let tree = DecisionTree::new(plan.with_repair_of_tests(&why));
-    let tree = tree.map_err(|_| Refusal::NoRoomForRepair)?;
+    let strategy = match plan.objection() {
+        Some(review) if approval.point == ApprovalPoint::Review => {
+            plan.with_repair_of_findings(review, Some(&why))
+        }
+        _ => plan.with_repair_of_tests(&why),
+    };
+    let tree = DecisionTree::new(strategy).map_err(|_| Refusal::NoRoomForRepair)?;
     Ok(vec![Event::Rejected(approval, why), Event::Replanned(delta_to(plan, &tree)?)])
 }
 
@@ -287,7 +312,13 @@ pub(super) fn fit_to_land(plan: &Plan) -> Result<(), Refusal> {
         return Err(Refusal::NoChange);
     }
     let has_passed = plan.verdict().is_some_and(|verdict| verdict.judgement() == Judgement::Passed);
-    if plan.is_gated() && !has_passed { Err(Refusal::NotPassed) } else { Ok(()) }
+    if plan.is_gated() && !has_passed {
+        return Err(Refusal::NotPassed);
+    }
+    if plan.needs_review() || plan.objection().is_some() {
+        return Err(Refusal::NotReviewed);
+    }
+    Ok(())
 }
 
 fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
@@ -305,8 +336,16 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
     let allowed = match &step_move {
         StepMove::Started => may_start && needs_attempt,
         StepMove::Reviewing => may_start && step.stage == Stage::Pending(Work::Review),
+        StepMove::Failed { failure, .. } if failure.review.is_some() => {
+            running.is_some() && matches!(step.draft, Some(Draft::Submitted(_)))
+        }
         StepMove::Withdrawn | StepMove::Failed { .. } => running.is_some(),
-        StepMove::Finished(_) | StepMove::Checkpointed(_) => running == Some(Work::Attempt),
+        StepMove::Submitted(_)
+        | StepMove::Finished(_)
+        | StepMove::Stopped(_)
+        | StepMove::Checkpointed(_) => running == Some(Work::Attempt),
+        // Only an approval gives this.
+        StepMove::Overruled(_) => false,
         StepMove::Delegated { .. } => step.stage == Stage::Running(Work::Attempt),
         StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => {
             running == Some(Work::Review)
@@ -343,7 +382,10 @@ fn limit_retries(
     {
         Arc::make_mut(failure).block_for_waiting_too_long();
     }
-    let has_retry = plan.retry_policy(step).allows(progress.failures + 1, failure.retry);
+    let policy = plan.retry_policy(step);
+    progress.limit_rounds(failure, plan.settings());
+    progress.limit_going_on(failure, &policy);
+    let has_retry = policy.allows(progress.failures + 1, failure.retry);
     if !has_retry || failure.kind == ErrorKind::Blocked {
         *retry_at = None;
     }

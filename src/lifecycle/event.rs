@@ -11,7 +11,9 @@ use crate::plan::{
     error::Error,
     id::{Digest, PlanId, StepKey},
     json::check_depth,
-    record::{Approval, Correction, Failure, Goal, Head, Revision, Settings, Usage, Verdict},
+    record::{
+        Approval, Correction, Failure, Goal, Head, Review, Revision, Settings, Usage, Verdict,
+    },
 };
 
 /// Something that happened to a plan.
@@ -39,6 +41,8 @@ pub enum Event {
     Assembled(Head),
     /// The gate judged the head with this digest.
     Judged(Digest, Verdict),
+    /// The reviewer read the plan's whole change, which the results with this digest add up to.
+    Reviewed(Digest, Arc<Review>),
     /// Apply is about to write the head to the target.
     Intended,
     /// The target has moved to this revision.
@@ -136,7 +140,9 @@ impl Event {
             }
             Self::Decided(_) | Self::Replanned(_) => "strategize_decisions",
             Self::Step(_, StepMove::Started) => "step_started",
-            Self::Step(_, StepMove::Finished(_)) => "execute_step",
+            Self::Step(_, StepMove::Submitted(_)) => "step_submitted",
+            Self::Step(_, StepMove::Finished(_) | StepMove::Overruled(_)) => "execute_step",
+            Self::Step(_, StepMove::Stopped(_)) => "step_stopped",
             Self::Step(_, StepMove::Failed { .. }) => "step_failed",
             Self::Step(_, StepMove::Withdrawn) => "step_withdrawn",
             Self::Step(_, StepMove::Reviewing) => "step_reviewing",
@@ -167,6 +173,7 @@ impl Event {
             Self::Preflighted(_) => "preflighted",
             Self::Assembled(_) => "assembled",
             Self::Judged(..) => "judged",
+            Self::Reviewed(..) => "reviewed",
             Self::Intended => "apply_intended",
             Self::Retargeted(_) => "retargeted",
             Self::Suspended => "suspended",
@@ -186,7 +193,8 @@ fn make_readable(step_move: &mut StepMove) -> Result<(), Error> {
         plan.validate()?;
     }
     match step_move {
-        StepMove::Finished(result)
+        StepMove::Submitted(result)
+        | StepMove::Finished(result)
         | StepMove::Replayed(result)
         | StepMove::Delegated { result, .. } => {
             check_depth("a step's output", &result.outcome.output)?;

@@ -7,7 +7,7 @@ use super::{
     event::{Event, Recorded},
     inputs::Inputs,
     plan::Plan,
-    review::Review,
+    recheck::Recheck,
     state::StepState,
 };
 use crate::plan::{
@@ -136,13 +136,14 @@ fn likely_moves(
             fingerprint,
             identity: Digest::from(made_up("result")),
             warnings: Vec::new(),
+            review: None,
         };
         return [StepMove::Started, StepMove::Finished(Arc::new(result))];
     };
-    let ending = match earlier.review(&fingerprint, input.as_ref(), plan.may_replay()) {
-        Review::Kept => StepMove::Kept,
-        Review::Outdated(why) => StepMove::Outdated(why.to_owned()),
-        Review::ToReplay(..) => {
+    let ending = match earlier.recheck(&fingerprint, input.as_ref(), plan.may_replay()) {
+        Recheck::Kept => StepMove::Kept,
+        Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),
+        Recheck::ToReplay(..) => {
             StepMove::Replayed(Arc::new(StepResult { changeset, ..earlier.clone() }))
         }
     };

@@ -6,6 +6,7 @@ mod children;
 mod command;
 mod correction;
 mod decide;
+mod draft;
 mod effects;
 mod event;
 mod impact;
@@ -15,11 +16,13 @@ mod origin;
 mod outbox;
 mod plan;
 mod queue;
+mod recheck;
 mod refusal;
 mod repair;
 mod repair_brief;
 mod request;
 mod review;
+mod review_brief;
 mod schedule;
 mod signals;
 mod state;
@@ -43,8 +46,9 @@ pub use self::{
     step::{Child, StepProgress, Wait},
 };
 pub(crate) use self::{
+    draft::Draft,
     inputs::Inputs,
     origin::{Needs, actors_of},
     outbox::Message,
-    review::Review,
+    recheck::Recheck,
 };

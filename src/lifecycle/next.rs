@@ -1,6 +1,6 @@
 //! What a plan in Execute needs next.
 
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use jiff::Timestamp;
 
@@ -34,7 +34,9 @@ pub enum Next {
     Assemble,
     /// Have the gate judge the head.
     Judge,
-    /// Adopt this strategy, which adds a step to mend what the gate found.
+    /// Have the reviewer read the plan's whole change.
+    ReviewPlan,
+    /// Adopt this strategy, which adds a step to mend what the gate or the reviewer found.
     Repair(Strategy),
     /// Finish the phase.
     Complete,
@@ -58,6 +60,12 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
         && plan.steps().any(|(step, _)| step.needs_agent())
     {
         return halt(&awaited);
+    }
+    if plan.needs_review() {
+        return over_budget(plan, "the review").map_or(Next::ReviewPlan, |error| halt(&error));
+    }
+    if let Some(review) = plan.objection_to_repair() {
+        return Next::Repair(plan.with_repair_of_findings(review, None));
     }
     if schedule.is_settled() {
         return match (fit_to_land(plan), plan.verdict()) {
@@ -84,7 +92,8 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
     let due = queue.first_due();
     match queue.first_to_run(now).map(|node| plan.step_at(node)) {
         Some((step, progress)) if progress.stage.is_for_review() => Next::Review(step.key.clone()),
-        Some((step, _)) => match over_budget(plan, &step.key) {
+        Some((step, _)) if !step.needs_agent() => Next::Attempt(step.key.clone()),
+        Some((step, _)) => match over_budget(plan, format_args!("step {}", step.key)) {
             None => Next::Attempt(step.key.clone()),
             Some(_) if schedule.running > 0 => Next::Wait(None),
             Some(error) => halt(&error),
@@ -106,15 +115,14 @@ fn next_in_undo(plan: &Plan, now: Timestamp) -> Next {
     }
 }
 
-/// Why the step may not start, if it would spend money that the plan no longer has.
-fn over_budget(plan: &Plan, key: &StepKey) -> Option<Error> {
+/// Why `work` for an agent may not start, if the plan has no money left.
+fn over_budget(plan: &Plan, work: impl Display) -> Option<Error> {
     let budget = plan.settings().budget?;
     let spent = plan.usage().and_then(|usage| usage.cost_usd).unwrap_or(0.0);
-    let step = plan.tree().get(key.as_str())?;
-    if spent < budget || !step.needs_agent() {
+    if spent < budget {
         return None;
     }
-    let message = format!("step {key} waits: ${spent:.4} is spent, of a budget of ${budget}");
+    let message = format!("{work} waits: ${spent:.4} is spent, of a budget of ${budget}");
     Some(Error::new(ErrorKind::OverBudget, message))
 }
 

@@ -64,6 +64,12 @@ pub enum Refusal {
     /// The head has no passing verdict.
     #[error("the plan has not passed its gate")]
     NotPassed,
+    /// The reviewer has not read the whole change, or objects to it.
+    #[error("the plan has not passed its review")]
+    NotReviewed,
+    /// The plan has no reviewer, its change is not ready for one, or it has been read already.
+    #[error("the plan is not waiting for a review")]
+    NothingToReview,
     /// The head's files are those of its base.
     #[error("the plan changed nothing")]
     NoChange,

@@ -1,46 +1,46 @@
-//! The steps that a plan gains when its gate measures a failure.
+//! The steps that a plan gains when its gate measures a failure, or its reviewer objects.
 
 use super::{
     plan::Plan,
-    repair_brief::{rejected_tests_brief, repair_brief},
+    repair_brief::{findings_brief, rejected_tests_brief, repair_brief},
 };
 use crate::plan::{
     decision::{DecisionTree, Role, Strategy, StrategyDecision},
     error::Result,
     id::StepKey,
-    record::{Approval, ApprovalPoint, Judgement, Verdict},
+    record::{Approval, ApprovalPoint, Judgement, Review, Verdict},
+    text::counted,
 };
 
 impl Plan {
     /// Whether `verdict` is a failure that an agent may yet be asked to mend.
     pub(super) fn may_repair(&self, verdict: &Verdict) -> bool {
         verdict.judgement() == Judgement::Failed
-            && self.repairs() < self.settings().repairs as usize
+            && self.repairs().filter(|step| !step.answers_review).count()
+                < self.settings().repairs as usize
             && self.can_be_repaired()
     }
 
     /// Whether turning `approval` down gives the plan a repair. It does so even if the plan has used up its repairs.
     pub(super) fn repairs_on_rejecting(&self, approval: &Approval) -> bool {
-        approval.point == ApprovalPoint::Tests && self.can_be_repaired()
+        matches!(approval.point, ApprovalPoint::Tests | ApprovalPoint::Review)
+            && self.can_be_repaired()
     }
 
     /// Steps start from the plan's first base, so none could reproduce a failure on a moved target.
-    fn can_be_repaired(&self) -> bool {
+    pub(super) fn can_be_repaired(&self) -> bool {
         self.spec().has_agent() && !self.target_has_moved()
     }
 
-    fn repairs(&self) -> usize {
-        self.tree().decisions().iter().filter(|step| step.role == Role::Repair).count()
+    fn repairs(&self) -> impl Iterator<Item = &StrategyDecision> {
+        self.tree().decisions().iter().filter(|step| step.role == Role::Repair)
     }
 
     /// The plan's strategy with one more step, which follows all the others and is told of the verdict.
     pub(super) fn with_repair(&self, verdict: &Verdict) -> Strategy {
         let rationale = format!("the gate {}", verdict.headline());
-        self.with_repair_step(
-            "Make the tests pass",
-            repair_brief(verdict, self.test_command()),
-            rationale,
-        )
+        let body = repair_brief(verdict, self.test_command());
+        self.with_repair_step(repair_step("Make the tests pass", body, rationale))
     }
 
     /// The same, for a step that is told `why` a person rejected the changes to the tests.
@@ -48,17 +48,20 @@ impl Plan {
         let tests = self.verdict().map_or(&[][..], |verdict| &verdict.changed_tests);
         let body = rejected_tests_brief(tests, why, self.test_command());
         let rationale = format!("a person rejected the changed tests: {why}");
-        self.with_repair_step("Make the original tests pass", body, rationale)
+        self.with_repair_step(repair_step("Make the original tests pass", body, rationale))
     }
 
-    fn with_repair_step(&self, title: &str, body: String, rationale: String) -> Strategy {
-        let keys = (self.repairs() + 1..).map(|number| format!("repair-{number}"));
-        let step = StrategyDecision {
-            body,
-            role: Role::Repair,
-            rationale,
-            ..StrategyDecision::new("", title)
-        };
+    /// The same, for a step that is told of a `review`, and `why` a person sides with it, if one does.
+    pub(super) fn with_repair_of_findings(&self, review: &Review, why: Option<&str>) -> Strategy {
+        let count = counted(review.must_fix().count(), "thing");
+        let rationale = format!("the reviewer found {count} to fix in the whole change");
+        let step =
+            repair_step("Fix what the reviewer found", findings_brief(review, why), rationale);
+        self.with_repair_step(StrategyDecision { answers_review: true, ..step })
+    }
+
+    fn with_repair_step(&self, step: StrategyDecision) -> Strategy {
+        let keys = (self.repairs().count() + 1..).map(|number| format!("repair-{number}"));
         self.tree().with_last(keys, step)
     }
 
@@ -81,4 +84,8 @@ impl Plan {
         };
         Some(self.with_added_steps(strategy, stands))
     }
+}
+
+fn repair_step(title: &str, body: String, rationale: String) -> StrategyDecision {
+    StrategyDecision { body, role: Role::Repair, rationale, ..StrategyDecision::new("", title) }
 }

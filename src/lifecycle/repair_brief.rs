@@ -1,7 +1,7 @@
 //! What a repair step is told.
 
 use crate::plan::{
-    record::{Judgement, Verdict},
+    record::{Judgement, Review, Verdict, bulleted},
     text::{fenced, head},
 };
 
@@ -43,5 +43,20 @@ pub(super) fn rejected_tests_brief(
     parts.extend(
         test_command.map(|command| format!("The test command:\n{}", fenced("sh", command))),
     );
+    parts.join("\n\n")
+}
+
+/// What a repair step is told of a `review` of the whole change, and `why` a person sides with it.
+pub(super) fn findings_brief(review: &Review, why: Option<&str>) -> String {
+    let mut parts = vec![
+        "The plan's steps are done, and a reviewer has read the whole change. Fix each of its findings. If one is wrong, leave the code as it is, and give your reason in your closing message.".to_owned(),
+        bulleted(review.must_fix()),
+    ];
+    parts.extend(why.map(|why| {
+        format!(
+            "A person has read them, and will not accept the work as it is:\n{}",
+            fenced("text", why)
+        )
+    }));
     parts.join("\n\n")
 }

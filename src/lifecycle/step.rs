@@ -6,11 +6,10 @@ use jiff::Timestamp;
 
 use serde::Serialize;
 
-use super::{request::Signal, state::StepState};
+use super::{draft::Draft, request::Signal, state::StepState};
 use crate::plan::{
-    error::ErrorKind,
     id::PlanId,
-    record::{Changeset, Checkpoint, Failure, StepResult, Usage},
+    record::{Changeset, Checkpoint, Failure, Review, StepResult, Usage},
     retry::Retry,
 };
 
@@ -40,6 +39,12 @@ pub struct StepProgress {
     pub skip_reason: Option<String>,
     /// What an attempt last saved, until the step is done.
     pub checkpoint: Option<Arc<Checkpoint>>,
+    /// What its next attempt goes on from.
+    #[serde(skip)]
+    pub(crate) draft: Option<Draft>,
+    /// The review that last sent its work back, until the step is done or corrected.
+    #[serde(skip)]
+    pub(crate) objection: Option<Arc<Review>>,
     /// The index of its latest [effect](crate::Effect).
     #[serde(skip)]
     pub(crate) effect: Option<usize>,
@@ -84,10 +89,11 @@ pub struct Child {
 }
 
 impl StepProgress {
-    /// What its last attempt changed, if that failed, or else what its result does.
+    /// What its last attempt changed, if that gave no result, or else what its result does.
     pub fn latest_changeset(&self) -> Option<&Changeset> {
         let failed = self.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
-        failed.or_else(|| self.result.as_ref()?.changeset.as_ref())
+        let drafted = self.draft.as_ref().and_then(Draft::changeset);
+        drafted.or(failed).or_else(|| self.result.as_ref()?.changeset.as_ref())
     }
 
     /// Notes a failure, and says what follows from it. A stale attempt's failure is not held against the step.
@@ -96,10 +102,11 @@ impl StepProgress {
         failure: &Arc<Failure>,
         retry_at: Option<Timestamp>,
     ) -> Trigger {
-        let is_blocked = failure.kind == ErrorKind::Blocked;
+        let is_blocked = failure.blocks_its_step();
         if !self.stage.is_stale() {
             self.last_failure = Some(Arc::clone(failure));
             self.retry_at = retry_at;
+            self.keep_draft(failure);
             match failure.retry {
                 Retry::Postponed(wait) => self.postponed = self.postponed.saturating_add(wait),
                 _ if is_blocked => {}
@@ -122,6 +129,8 @@ impl StepProgress {
         self.result = Some(Arc::clone(result));
         self.last_failure = None;
         self.checkpoint = None;
+        self.draft = None;
+        self.objection = None;
         self.postponed = Duration::ZERO;
     }
 
@@ -183,6 +192,8 @@ pub(super) enum Trigger {
     /// It failed, and has no retry left.
     GiveUp,
     Block,
+    /// A person has accepted the work that the reviewer objects to.
+    Overrule,
     Resume,
     /// A result that it builds on was taken back.
     TakeBack,
@@ -233,6 +244,7 @@ impl Stage {
             (Done, Trigger::Conflict) => Pending(Attempt),
             (Done, Trigger::Skip) => Skipped(Review),
 
+            (Blocked(Attempt), Trigger::Overrule) => Done,
             (Failed(work) | Blocked(work), Trigger::Resume | Trigger::TakeBack) => Pending(work),
             (Failed(work) | Blocked(work) | Skipped(work), Trigger::Correct) => Pending(work),
             (Pending(work) | Failed(work) | Blocked(work), Trigger::Skip) => Skipped(work),

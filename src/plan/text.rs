@@ -40,7 +40,6 @@ pub(crate) fn listed(items: &[impl Display]) -> String {
 }
 
 /// `count` of `noun`, as in "1 step" and "2 steps".
-#[cfg(feature = "git")]
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

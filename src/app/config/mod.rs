@@ -2,6 +2,7 @@
 
 mod agents;
 mod options;
+mod review;
 mod sessions;
 mod values;
 
@@ -130,7 +131,15 @@ impl Layers {
         {
             test.min_coverage_delta = 0;
         }
-        self.0.into_iter().for_each(|layer| layer.apply(goal, settings, &mut test));
+        let mut is_reviewed = settings.review.is_some();
+        let mut review = settings.review.take().unwrap_or_default();
+        for layer in self.0 {
+            layer.review.apply(&mut is_reviewed, &mut review);
+            layer.apply(goal, settings, &mut test);
+        }
+        if is_reviewed {
+            settings.review = Some(review);
+        }
         if is_tested {
             settings.test = Some(test);
         }
@@ -161,6 +170,9 @@ fn parse(name: &str, content: &[u8]) -> Result<Vec<Options>> {
     let layer = |(key, value): (Spanned<String>, Value)| {
         as_flag(key.get_ref(), value).map_err(|cause| fault_at(key.span().start, &cause))
     };
+    let mut entries = Vec::from_iter(entries);
+    // `review = false` must override a `reviewer` in the same file, which implies a review.
+    entries.sort_by_key(|(key, _)| key.get_ref() == "review");
     entries.into_iter().map(layer).collect()
 }
 

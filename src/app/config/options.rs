@@ -4,10 +4,13 @@ use std::{path::PathBuf, time::Duration};
 
 use super::{
     agents::AgentTables,
+    review::ReviewOptions,
     sessions::{AgentType, SessionsTable},
     values::{Switch, checks, duration, invariant, named, price},
 };
-use crate::{ApprovalPoint, Goal, Invariant, RetryPolicy, Settings, TestCheck, TestSettings};
+use crate::{
+    ApprovalPoint, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck, TestSettings,
+};
 
 /// One layer of settings. What it leaves unset falls to the layer below.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -58,6 +61,9 @@ pub(crate) struct Options {
     /// The wait before the first retry, which doubles for each later one [default: 1s]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub retry_delay: Option<Duration>,
+    /// What an agent's next attempt starts from: the `files` that it left, or `clean` [default: files]
+    #[arg(long, value_name = "WHERE", value_parser = named::<RetryFrom>)]
+    pub retry_from: Option<RetryFrom>,
     /// How long one attempt may take [default: 30m]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -106,6 +112,8 @@ pub(crate) struct Options {
     /// Keep the steps' output and discard their changes
     #[arg(long, switch())]
     pub read_only: Option<bool>,
+    #[command(flatten)]
+    pub review: ReviewOptions,
     #[command(flatten)]
     pub gate: GateOptions,
 }
@@ -184,6 +192,7 @@ impl Options {
         add_new(&mut settings.keep, &self.gate.keep);
         settings.approve.extend(self.approve);
         set(&mut settings.notify, self.notify.map(Some));
+        set(&mut settings.retry_from, self.retry_from);
         set(&mut settings.jobs, self.jobs);
         set(&mut settings.timeout, self.timeout);
         set(&mut settings.repairs, self.repairs);

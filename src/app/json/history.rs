@@ -9,7 +9,7 @@ use super::{
     workflow::StepFlowJson,
 };
 use crate::{
-    Event, PlanId, StepKey, StepState,
+    Event, Finding, PlanId, StepKey, StepState,
     app::{
         plans::{AttemptOutput, LoggedEvent, PlanLog, PlanReport, PlanStatus, StepExplanation},
         view::{Diffstat, added_by, closing_message, shown_state},
@@ -62,6 +62,7 @@ struct AttemptJson<'a> {
     changed: Option<&'a Diffstat>,
     usage: Option<UsageJson>,
     summary: Option<&'a str>,
+    findings: &'a [Finding],
 }
 
 impl<'a> ExplanationJson<'a> {
@@ -84,6 +85,7 @@ impl<'a> ExplanationJson<'a> {
                 changed: attempt.changeset().and_then(|changeset| stats.get(changeset)),
                 usage: attempt.usage().map(UsageJson::from),
                 summary: attempt.summary(),
+                findings: attempt.review().map_or(&[], |review| &review.findings),
             }
         });
         let mut json = Self {

@@ -9,7 +9,7 @@ use super::{
     workflow::{PlanFlowJson, StepFlowJson},
 };
 use crate::{
-    ApprovalPoint, Digest, Phase, PlanId, State, StepKey, StepState,
+    ApprovalPoint, Digest, Finding, Phase, PlanId, State, StepKey, StepState,
     app::{
         plans::{CreatedPlan, ListedPlan, PlanStatus, SentSignal},
         view::{last_summary, shown_state},
@@ -30,6 +30,8 @@ pub(crate) struct PlanJson<'a> {
     steps: Vec<StepJson<'a>>,
     usage: Option<UsageJson>,
     gate: Option<VerdictJson<'a>>,
+    /// Those of the review of the whole change.
+    findings: &'a [Finding],
     approval: Option<ApprovalJson<'a>>,
     #[serde(flatten)]
     flow: PlanFlowJson<'a>,
@@ -48,6 +50,7 @@ struct StepJson<'a> {
     usage: Option<UsageJson>,
     retry_at: Option<Timestamp>,
     warnings: &'a [String],
+    findings: &'a [Finding],
     #[serde(flatten)]
     flow: StepFlowJson<'a>,
 }
@@ -74,6 +77,7 @@ impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
             usage: progress.usage.map(UsageJson::from),
             retry_at: progress.retry_at,
             warnings: progress.result.as_ref().map_or(&[], |result| &result.warnings),
+            findings: progress.findings(),
             flow: StepFlowJson::new(step, Some(progress)),
         });
         let approval = plan.approval().map(|approval| ApprovalJson {
@@ -96,6 +100,7 @@ impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
             steps: steps.collect(),
             usage: plan.usage().map(UsageJson::from),
             gate: plan.latest_verdict().map(VerdictJson::from),
+            findings: plan.review().map_or(&[], |review| &review.findings),
             approval,
             flow: PlanFlowJson::from(plan),
             error: status.error.as_ref().map(ErrorJson::from),

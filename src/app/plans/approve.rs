@@ -36,7 +36,10 @@ impl App {
         let Some(terminal) = &self.terminal else { return Ok(false) };
         let Some(request) = &status.error else { return Ok(false) };
         let Some(approval) = plan.approval() else { return Ok(false) };
-        let is_open = request.kind() == ErrorKind::Approval && plan.rejection().is_none();
+        let is_dispute = request.kind() == ErrorKind::Blocked
+            && plan.error_details().is_some_and(|failure| failure.step == approval.step);
+        let has_asked = request.kind() == ErrorKind::Approval || is_dispute;
+        let is_open = has_asked && plan.rejection().is_none();
         if !is_open || !terminal.is_interactive() || require_a_person().is_err() {
             return Ok(false);
         }

@@ -2,7 +2,7 @@
 
 use super::status::{PlanStatus, belongs_to_a_host};
 use crate::{
-    ApprovalPoint, Error, ErrorKind, Failure, Phase, Plan, Refusal, Retry, State,
+    Approval, ApprovalPoint, Error, ErrorKind, Failure, Phase, Plan, Refusal, Retry, State,
     app::{App, remedy::hint_of, text::quoted, view::first_wait},
     plan::record::Advice,
 };
@@ -13,6 +13,13 @@ fn refusal(error: &Error) -> Option<&Refusal> {
 
 fn waits_with_tests(plan: &Plan) -> bool {
     plan.rejection().is_none() && plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests)
+}
+
+/// The approval that would overrule the reviewer, if that is what the plan has stopped for.
+fn dispute(plan: &Plan) -> Option<Approval> {
+    let approval = plan.approval().filter(|it| it.point == ApprovalPoint::Review)?;
+    let is_open = plan.rejection().is_none() && plan.error_details()?.step == approval.step;
+    if is_open { Some(approval) } else { None }
 }
 
 /// Why a sleeping plan has gone no further.
@@ -29,6 +36,9 @@ pub(super) fn why_asleep(plan: &Plan) -> Error {
 
 /// The flags with which to resume a plan whose gate could not measure.
 fn flags_to_measure(plan: &Plan) -> &'static str {
+    if plan.error_details().is_some_and(Failure::is_reviewers_own) {
+        return "";
+    }
     match plan.latest_verdict().and_then(|verdict| verdict.cause()?.advice) {
         Some(Advice::RunAgain) => "",
         Some(Advice::SetUp) => " --setup CMD",
@@ -66,6 +76,14 @@ impl App {
                 "wait for it, or stop that process with Ctrl-C or kill, which keeps its finished steps; to watch it: {}",
                 on_plan("status")
             ),
+            ErrorKind::Blocked | ErrorKind::Approval if let Some(dispute) = dispute(plan) => {
+                let step = dispute.step.map(|key| format!(" {}", quoted(key.as_str())));
+                let diff = on_plan("diff") + &step.unwrap_or_default();
+                let reject = on_plan("reject");
+                format!(
+                    "see the work: {diff}; side with the reviewer: {reject} --why TEXT; or overrule it: {next}"
+                )
+            }
             ErrorKind::Blocked
                 if plan.spec().target_kind.is_history()
                     && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
@@ -114,6 +132,7 @@ impl App {
             (_, _, Some(_)) if plan.is_undoing() => on_plan("resume", ""),
             _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
+            _ if dispute(plan).is_some() => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
             (Phase::Execute, State::Queued, _) if is_under_way => on_plan("resume", ""),
             (_, _, Some(ErrorKind::Blocked)) if let Some(step) = blocked_step => {

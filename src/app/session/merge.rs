@@ -106,6 +106,7 @@ impl Sessions {
                 allow_empty: true,
                 read_only: false,
                 preflight: false,
+                review: None,
                 ..session.settings.clone()
             },
             ..PlanSpec::from_steps(PlanSpec::SESSION_ACTOR, [step])

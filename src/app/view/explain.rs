@@ -3,6 +3,7 @@
 use super::{
     Diffstats, StepHistory,
     added::added_by,
+    findings::review_in_words,
     history::{AttemptRecord, spent, totals},
     progress::{declared_rules, remark, shown_state},
 };
@@ -51,6 +52,7 @@ fn reasons(plan: &Plan, step: &StrategyDecision) -> Vec<String> {
     let origin = match step.role {
         Role::Planned if plan.spec().strategist.is_some() => "the strategist chose it",
         Role::Planned => "the plan asks for it",
+        Role::Repair if step.answers_review => "planloom added it, to mend what the reviewer found",
         Role::Repair => "planloom added it, to mend what the gate found",
         Role::Tick => "planloom added it, so that a second run does not redo finished steps",
         Role::Amendment => "it holds edits that a person made in a checkout",
@@ -147,6 +149,10 @@ fn details(attempt: &AttemptRecord, now: &StrategyDecision, stats: &Diffstats) -
     }
     if let Some(said) = attempt.summary().filter(|it| !it.is_empty()) {
         lines.push(format!("said: {said}"));
+    }
+    if let Some(review) = attempt.review() {
+        lines.push(format!("in round {}, the reviewer {}", review.round, review_in_words(review)));
+        lines.extend(review.findings.iter().map(|finding| format!("  {finding}")));
     }
     lines
 }

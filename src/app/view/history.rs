@@ -1,13 +1,13 @@
 //! What has become of each step, which is read from the log and stored nowhere else.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
 use super::{attempts::closing_message, narrate};
 use crate::{
-    Changeset, Event, Plan, PlanId, Recorded, Result, StepKey, StepMove, StepProgress,
-    StrategyDecision, Usage,
+    Changeset, Event, Plan, PlanId, Recorded, Result, Review, StepKey, StepMove, StepProgress,
+    StepResult, StrategyDecision, Usage,
 };
 
 /// Folds `log`, and shows `visit` each entry with the plan as that entry leaves it.
@@ -54,6 +54,8 @@ pub(crate) struct AttemptRecord {
     /// The step as it stood then, which a correction may have superseded since.
     pub(crate) decision: StrategyDecision,
     pub(crate) started: Timestamp,
+    /// Its work, if that went to the reviewer.
+    submitted: Option<Arc<StepResult>>,
     /// When it ended and how, unless it is running or was cut short.
     pub(crate) end: Option<(Timestamp, StepMove)>,
 }
@@ -86,8 +88,12 @@ impl History {
                 number: progress.attempts,
                 decision: decision.clone(),
                 started: entry.at,
+                submitted: None,
                 end: None,
             }),
+            (Event::Step(_, StepMove::Submitted(result)), Some(open)) => {
+                open.submitted = Some(Arc::clone(result));
+            }
             (
                 Event::Step(_, end @ (StepMove::Finished(_) | StepMove::Failed { .. })),
                 Some(open),
@@ -179,7 +185,18 @@ impl AttemptRecord {
     }
 
     pub(crate) fn usage(&self) -> Option<Usage> {
-        self.how()?.usage()
+        let mut usage = self.submitted.as_ref().and_then(|result| result.outcome.usage);
+        Usage::add_to(&mut usage, self.how().and_then(StepMove::usage));
+        usage
+    }
+
+    /// What the reviewer made of it.
+    pub(crate) fn review(&self) -> Option<&Review> {
+        match self.how()? {
+            StepMove::Finished(result) => result.review.as_deref(),
+            StepMove::Failed { failure, .. } => failure.review.as_deref(),
+            _ => None,
+        }
     }
 
     /// Its actor's closing message.
@@ -200,7 +217,12 @@ impl AttemptRecord {
     pub(crate) fn outcome(&self, is_running: bool) -> (&'static str, Option<&str>) {
         match self.how() {
             Some(StepMove::Failed { failure, .. }) => {
-                let word = if failure.kind.needs_a_person() { "blocked" } else { "failed" };
+                let is_blocked = failure.kind.needs_a_person() || failure.is_reviewers_own();
+                let word = match failure.review {
+                    _ if is_blocked => "blocked",
+                    Some(_) => "returned",
+                    None => "failed",
+                };
                 (word, Some(&failure.message))
             }
             Some(_) => ("done", None),

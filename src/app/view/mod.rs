@@ -4,6 +4,7 @@ mod added;
 mod attempts;
 mod diffstat;
 mod explain;
+mod findings;
 mod forecast;
 mod history;
 mod mermaid;
@@ -19,6 +20,7 @@ pub(crate) use self::{
     attempts::{closing_message, last_summary},
     diffstat::{Diffstat, Diffstats},
     explain::explanation,
+    findings::{all_findings, review_standing},
     forecast::{forecast_lines, impact_lines, last_time},
     history::{AttemptRecord, History, StepHistory, replay_each, spent, totals},
     mermaid::mermaid,

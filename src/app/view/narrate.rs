@@ -1,6 +1,8 @@
 //! Each event as one line.
 
-use super::{attempts::postscript, overview::warning, progress::timer_and_signal};
+use super::{
+    attempts::postscript, findings::review_in_words, overview::warning, progress::timer_and_signal,
+};
 use crate::{
     Edit, Event, Phase, Plan, Recorded, Retry, StepKey, StepMove, StepState,
     plan::text::{counted, excerpt, listed},
@@ -37,6 +39,13 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
             None => "put the results together".to_owned(),
         },
         Event::Judged(_, verdict) => format!("the gate {}", verdict.headline()),
+        Event::Reviewed(_, review) => {
+            let findings =
+                Vec::from_iter(review.findings.iter().map(|it| excerpt(&it.to_string())));
+            let colon = if findings.is_empty() { "" } else { ": " };
+            let found = review_in_words(review);
+            format!("on the whole change, the reviewer {found}{colon}{}", listed(&findings))
+        }
         Event::Preflighted(verdict) => match verdict.cause() {
             Some(_) => format!("on the base, the gate {}", verdict.headline()),
             None => format!("measured the base: {}", verdict.details()),
@@ -105,8 +114,14 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
     let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
     match step_move {
         StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
+        StepMove::Submitted(_) => format!("is being reviewed: {title}"),
+        StepMove::Stopped(_) => "was stopped, and keeps its files".to_owned(),
+        StepMove::Overruled(_) => format!("done, since a person overruled its reviewer: {title}"),
         StepMove::Finished(result) => {
             let mut text = format!("done: {title}");
+            if let Some(review) = &result.review {
+                text += &format!("; the reviewer {}", review_in_words(review));
+            }
             let added = Vec::from_iter(result.outcome.added.iter().map(|step| &step.key));
             if !added.is_empty() {
                 text += &format!("; it added {}", listed(&added));
@@ -118,6 +133,9 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         }
         StepMove::Failed { failure, .. } if progress.state == StepState::Blocked => {
             format!("is blocked: {}", failure.message)
+        }
+        StepMove::Failed { failure, .. } if let Some(review) = &failure.review => {
+            format!("goes on after round {}: {}", review.round, failure.message)
         }
         StepMove::Failed { failure, retry_at: Some(due) } if matches!(failure.retry, Retry::Postponed(wait) if !wait.is_zero()) =>
         {

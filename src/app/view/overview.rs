@@ -3,6 +3,7 @@
 use super::{
     added::{indent, under_adders},
     attempts::{in_words, last_summary, waits},
+    findings::{first_findings, review_standing},
     progress::{awaited, is_waiting, remark, shown_state},
     undo::{undo_progress, undo_reason},
 };
@@ -70,6 +71,8 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
             .map(|(name, fact)| format!("  {name}: {fact}")),
     );
     lines.extend(plan.verdict().into_iter().flat_map(touched_tests));
+    lines.extend(review_standing(plan).map(|standing| format!("  review: {standing}")));
+    lines.extend(first_findings(plan));
     let untested = named(&is_untested_replay);
     if !untested.is_empty() {
         lines.push(format!(

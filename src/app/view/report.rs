@@ -3,6 +3,7 @@
 use super::{
     Diffstats, History,
     added::under_adders,
+    findings::{all_findings, review_standing},
     history::{spent, totals},
     last_summary,
     overview::{judgement_word, standing, tests, warning},
@@ -10,7 +11,8 @@ use super::{
     undo::{undo_progress, undo_reason},
 };
 use crate::{
-    Changeset, Judgement, Plan, Role, StepMove, StepProgress, StepState, StrategyDecision,
+    Changeset, ExceptionType, Judgement, Plan, Role, StepMove, StepProgress, StepState,
+    StrategyDecision,
     plan::text::{counted, excerpt, fenced, head, listed, tail},
 };
 
@@ -62,7 +64,7 @@ impl ReportWriter<'_> {
             let step = escaped(parent.step.as_str());
             opening.push(format!("It is a child of plan {}, step {step}.", parent.plan.short()));
         }
-        let blocks = [
+        let mut blocks = vec![
             vec![format!("# {}", escaped(&excerpt(&plan.spec().title)))],
             opening,
             vec!["## Needs attention".to_owned()],
@@ -71,9 +73,9 @@ impl ReportWriter<'_> {
             self.steps(),
             vec!["## Verdict".to_owned()],
             self.verdict(),
-            vec!["Next:".to_owned()],
-            vec![fenced("sh", self.next)],
         ];
+        blocks.extend(self.review());
+        blocks.extend([vec!["Next:".to_owned()], vec![fenced("sh", self.next)]]);
         blocks.join(&String::new())
     }
 
@@ -107,6 +109,10 @@ impl ReportWriter<'_> {
                 excerpt(&step.decision.title)
             )
         }));
+        let unfixed = plan.review().into_iter().flat_map(|review| review.must_fix());
+        items.extend(
+            unfixed.map(|finding| format!("On the whole change, the reviewer says {finding}")),
+        );
         if plan.settlement().is_some() {
             items.push("The work was fitted to a moved target by hand.".to_owned());
         }
@@ -178,8 +184,11 @@ impl ReportWriter<'_> {
     fn retries(&self, step: &StrategyDecision) -> Option<String> {
         let mut retried = Vec::new();
         for pair in self.history.attempts(step).windows(2) {
-            let has_failed = matches!(pair[0].how(), Some(StepMove::Failed { .. }));
-            // An attempt after a correction is no retry.
+            // An attempt after a review or a correction is no retry.
+            let has_failed = matches!(
+                pair[0].how(),
+                Some(StepMove::Failed { failure, .. }) if failure.exception_type != ExceptionType::Review
+            );
             if has_failed && pair[0].decision.version == pair[1].decision.version {
                 retried.push(&pair[0]);
             }
@@ -221,6 +230,18 @@ impl ReportWriter<'_> {
             ])
         });
         table(["Step", "State", "Summary", "Changed", "Time", "Cost"], rows)
+    }
+
+    /// The blocks of the section on reviews, if there is anything to say.
+    fn review(&self) -> Vec<Vec<String>> {
+        let standing = review_standing(self.plan).map(|it| format!("Review: {it}."));
+        let findings = all_findings(self.plan).into_iter().map(|it| format!("- {}", escaped(&it)));
+        let mut blocks = vec![Vec::from_iter(standing), Vec::from_iter(findings)];
+        blocks.retain(|block| !block.is_empty());
+        if !blocks.is_empty() {
+            blocks.insert(0, vec!["## Review".to_owned()]);
+        }
+        blocks
     }
 
     fn verdict(&self) -> Vec<String> {

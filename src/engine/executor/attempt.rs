@@ -1,6 +1,7 @@
 //! One attempt of one step, or one review of its earlier result.
 //!
 //! An attempt is a pipeline: prepare the workspace, run the actor, take the snapshot, run the verifiers.
+//! An agent's work then goes to any reviewer, in `review.rs`.
 
 use std::{pin::pin, sync::Arc};
 
@@ -17,16 +18,17 @@ use crate::{
         guard::{PhaseResult, guarded},
         metrics::{self, Span},
         step_services::{StepConflict, StepServices},
-        submission::Submission,
+        submission::{Accepted, Submission},
         verifier::Verifier,
     },
-    lifecycle::{Inputs, Plan, Review, StepMove},
+    lifecycle::{Draft, Inputs, Plan, Recheck, StepMove},
     plan::{
         error::Result,
         id::{Digest, StepKey, TreeId},
         json::check_depth,
         record::{
-            ActorError, Changeset, Checkpoint, ExceptionType, Failure, Outcome, StepResult, Usage,
+            ActorError, Changeset, Checkpoint, ExceptionType, Failure, Outcome, RetryFrom,
+            StepResult,
         },
         text::listed,
     },
@@ -49,10 +51,11 @@ pub(super) struct StepTask {
     pub(super) attempt: Attempt,
     actor: Arc<dyn ExecuteActor>,
     checkpoint: Option<Arc<Checkpoint>>,
-    services: Arc<StepServices>,
+    pub(super) services: Arc<StepServices>,
     verifiers: Arc<[Arc<dyn Verifier>]>,
     shared: Arc<SharedInputs>,
     earlier: Option<Arc<StepResult>>,
+    draft: Option<Draft>,
     is_review: bool,
     may_replay: bool,
     is_gated: bool,
@@ -65,13 +68,6 @@ pub(super) enum StepEnd {
     Moved(StepMove),
     /// The step never began, since two of its ancestors conflict.
     AncestorsConflict(StepConflict),
-}
-
-/// Work that has passed the verifiers.
-struct Accepted {
-    outcome: Outcome,
-    changeset: Option<Changeset>,
-    warnings: Vec<String>,
 }
 
 impl StepTask {
@@ -109,6 +105,9 @@ impl StepTask {
             usage: Default::default(),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
+            goes_on: false,
+            objection: progress.objection.clone(),
+            is_reviewers: false,
             is_rerun: progress.result.is_some(),
             sandbox: None,
             environment: Vec::new(),
@@ -129,6 +128,7 @@ impl StepTask {
             verifiers: Arc::clone(verifiers),
             shared,
             earlier: progress.result.clone(),
+            draft: progress.draft.clone(),
             is_review: progress.stage.is_for_review(),
             may_replay: plan.may_replay(),
             is_gated: plan.is_gated(),
@@ -137,15 +137,22 @@ impl StepTask {
 
     pub(super) async fn run(mut self) -> (StepKey, PhaseResult<StepEnd>) {
         let began = Instant::now();
-        let end = self.work_in_time().await;
+        let mut end = self.work_in_time().await;
+        if let Ok(StepEnd::Moved(StepMove::Finished(result))) = &end
+            && self.is_reviewed(result)
+        {
+            let reviewed = self.submit_for_review(Arc::clone(result)).await;
+            end = reviewed.map(|result| StepEnd::Moved(StepMove::Finished(Arc::new(result))));
+        }
         metrics::time(Span::Attempt, began.elapsed());
         (self.attempt.step.key, end)
     }
 
     /// Does the work, within the step's timeout.
     async fn work_in_time(&mut self) -> PhaseResult<StepEnd> {
-        let limit = self.attempt.step.timeout.unwrap_or(self.attempt.spec.settings.timeout);
+        let limit = self.attempt.timeout();
         let cancellation = self.attempt.cancellation.clone();
+        let is_an_agents = self.attempt.is_an_agents();
         let mut work = pin!(self.work());
         tokio::select! {
             biased;
@@ -159,10 +166,18 @@ impl StepTask {
         // What it had printed, changed and consumed by then is kept.
         match work.await {
             Err(stopped) => {
-                let Failure { output, changeset, usage, summary, .. } = *stopped.failure;
-                *failure = Failure { output, changeset, usage, summary, ..failure.clone() };
+                let Failure { output, changeset, keeps_files, usage, summary, .. } =
+                    *stopped.failure;
+                *failure =
+                    Failure { output, changeset, keeps_files, usage, summary, ..failure.clone() };
             }
-            Ok(StepEnd::Moved(too_late)) => failure.usage = too_late.usage(),
+            Ok(StepEnd::Moved(too_late)) => {
+                failure.usage = too_late.usage();
+                if let StepMove::Finished(result) = too_late {
+                    failure.changeset.clone_from(&result.changeset);
+                    failure.keeps_files = is_an_agents;
+                }
+            }
             Ok(StepEnd::AncestorsConflict(_)) => {}
         }
         Err(error)
@@ -180,7 +195,7 @@ impl StepTask {
         let actor = Arc::clone(&self.actor);
         let mut work = self.submission(None);
         let acted = run_actor(&*actor, &work).await.map(|outcome| work.outcome = Some(outcome));
-        let Accepted { outcome, .. } = conclude(work, acted).await?;
+        let Accepted { outcome, .. } = work.conclude(acted).await?;
         Ok(StepEnd::Moved(StepMove::Finished(Arc::new(StepResult::new(outcome)))))
     }
 
@@ -200,15 +215,31 @@ impl StepTask {
         self.set_idempotency_key(key);
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_review => {
-                match earlier.review(&fingerprint, input.as_ref(), self.may_replay) {
-                    Review::Kept => StepMove::Kept,
-                    Review::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
-                    Review::Outdated(why) => StepMove::Outdated(why.to_owned()),
+                match earlier.recheck(&fingerprint, input.as_ref(), self.may_replay) {
+                    Recheck::Kept => StepMove::Kept,
+                    Recheck::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
+                    Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),
                 }
             }
-            _ => StepMove::Finished(Arc::new(self.carry_out(input, fingerprint).await?)),
+            _ => StepMove::Finished(Arc::new(match self.submitted(&fingerprint, input.as_ref()) {
+                Some(result) => result,
+                None => self.carry_out(input, fingerprint).await?,
+            })),
         };
         Ok(StepEnd::Moved(step_move))
+    }
+
+    /// The work of an earlier attempt, if it lacks only its review, and was done for this step and input.
+    fn submitted(&self, fingerprint: &Digest, input: Option<&TreeId>) -> Option<StepResult> {
+        let Some(Draft::Submitted(submitted)) = &self.draft else { return None };
+        let its_input = submitted.changeset.as_ref().map(|changeset| &changeset.input);
+        if submitted.fingerprint != *fingerprint || its_input != input {
+            return None;
+        }
+        let mut result = StepResult::clone(submitted);
+        // That was counted when it was first submitted.
+        result.outcome.usage = None;
+        Some(result)
     }
 
     /// The files that the step starts from, if the plan has any.
@@ -229,7 +260,7 @@ impl StepTask {
     ) -> PhaseResult<StepResult> {
         let derivation = self.derivation.take();
         let is_derived = derivation.is_some();
-        let Accepted { outcome, changeset, warnings } =
+        let Accepted { outcome, changeset, warnings, review } =
             match (input, derivation, self.attempt.step.by_hand.clone()) {
                 (Some(input), Some((derivation, base)), _) => {
                     self.derive(&derivation, input, &base).await?
@@ -251,7 +282,7 @@ impl StepTask {
         };
         // A warning names files, and a name may hold a secret.
         let warnings = warnings.iter().map(|it| self.attempt.secrets.hide(it.as_bytes())).collect();
-        Ok(StepResult { outcome, changeset, fingerprint, identity, warnings })
+        Ok(StepResult { outcome, changeset, fingerprint, identity, warnings, review })
     }
 
     fn submission(&mut self, input: Option<TreeId>) -> Submission<'_> {
@@ -262,23 +293,48 @@ impl StepTask {
 
     /// The pipeline.
     async fn act(&mut self, input: Option<TreeId>) -> PhaseResult<Accepted> {
-        if input.is_some() {
+        let mut start = None;
+        if let Some(input) = &input {
+            start = self.files_to_go_on_from(input).await?;
+            self.attempt.goes_on = start.is_some();
             self.attempt.earlier_diff = self.earlier_diff().await;
         }
         let actor = Arc::clone(&self.actor);
         let verifiers = Arc::clone(&self.verifiers);
         let mut work = self.submission(input);
+        if start.is_some() {
+            work.start = start;
+        }
         let result = async {
             work.prepare().await?;
             let acted = run_actor(&*actor, &work).await;
+            let was_stopped = work.attempt().cancellation.is_cancelled();
             // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
             let snapshot = work.snapshot().await;
+            let actor_failed =
+                acted.as_ref().is_err_and(|it| !was_stopped && !it.failure.cut_the_agent_short());
+            if actor_failed || snapshot.is_err() {
+                work.keeps_files = false;
+            }
             work.outcome = Some(acted?);
             snapshot?;
             verify(&verifiers, &mut work).await
         };
         let result = result.await;
-        conclude(work, result).await
+        work.conclude(result).await
+    }
+
+    /// The files that an agent's earlier attempt left, if it is to go on from them and they fit on `input`.
+    async fn files_to_go_on_from(&self, input: &TreeId) -> Result<Option<TreeId>> {
+        let Some(draft) = self.draft.as_ref().and_then(Draft::changeset) else { return Ok(None) };
+        let starts_clean = self.attempt.spec.settings.retry_from == RetryFrom::Clean;
+        if starts_clean || !self.attempt.is_an_agents() || draft.is_empty() {
+            return Ok(None);
+        }
+        Ok(match self.services.changesets()?.replay(draft, input).await? {
+            Replay::Clean(tree) => Some(tree),
+            Replay::Conflict(_) => None,
+        })
     }
 
     /// Replays a changeset that is made already on `input`, and verifies it there.
@@ -296,7 +352,7 @@ impl StepTask {
         let mut work = self.submission(Some(input.clone()));
         work.keep(input.clone(), output).await?;
         let result = verify(&verifiers, &mut work).await;
-        conclude(work, result).await
+        work.conclude(result).await
     }
 
     async fn derive(
@@ -308,7 +364,7 @@ impl StepTask {
         let output = derivation.apply(self.services.changesets()?, &input, base).await?;
         let mut work = self.submission(Some(input.clone()));
         work.keep(input, output).await?;
-        conclude(work, Ok(())).await
+        work.conclude(Ok(())).await
     }
 
     /// The step and all that it needs are as they were, so its result holds if it fits the new input.
@@ -347,7 +403,8 @@ impl StepTask {
     async fn earlier_diff(&self) -> Option<String> {
         let failed =
             self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
-        let changeset = failed.or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
+        let drafted = self.draft.as_ref().and_then(Draft::changeset);
+        let changeset = drafted.or(failed).or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
         let diff = self.services.changesets().ok()?.diff(changeset).await.ok()?;
         Some(self.attempt.secrets.hide(&diff))
     }
@@ -370,23 +427,4 @@ async fn verify(verifiers: &[Arc<dyn Verifier>], work: &mut Submission<'_>) -> P
         guarded(&cancellation, verifier.verify(work)).await?;
     }
     Ok(())
-}
-
-/// Closes the workspace. A failure keeps what the attempt had changed, said and consumed.
-async fn conclude(mut work: Submission<'_>, result: PhaseResult) -> PhaseResult<Accepted> {
-    work.close().await;
-    let reported = work.attempt().usage.take();
-    let Submission { outcome, changeset, warnings, mut usage, .. } = work;
-    Usage::add_to(&mut usage, reported);
-    if let Err(mut error) = result {
-        if let Some(outcome) = &outcome {
-            error = error.after(outcome);
-        }
-        Usage::add_to(&mut error.failure.usage, usage);
-        error.failure.changeset = changeset.filter(|changeset| !changeset.is_empty());
-        return Err(error);
-    }
-    let mut outcome = outcome.unwrap_or_default();
-    Usage::add_to(&mut outcome.usage, usage);
-    Ok(Accepted { outcome, changeset, warnings })
 }

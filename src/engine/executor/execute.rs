@@ -159,6 +159,7 @@ impl Execution<'_> {
                     self.last_inputs = None;
                 }
                 Next::Judge => self.executor.judge(self.leased).await?,
+                Next::ReviewPlan => self.review_plan().await?,
                 Next::Repair(strategy) => {
                     self.executor.adopt(self.leased, strategy)?;
                     self.frozen_tree = None;

@@ -13,6 +13,7 @@ mod leased;
 mod phases;
 mod record;
 mod results;
+mod review;
 mod strategize;
 
 pub(crate) use self::leased::LeasedPlan;

@@ -14,7 +14,7 @@ use crate::{
         decision::StrategyDecision,
         error::{Error, Result},
         id::StepKey,
-        record::{ActorError, PlanSpec, StepResult},
+        record::{ActorError, ExceptionType, PlanSpec, StepResult},
     },
 };
 
@@ -50,11 +50,11 @@ impl Execution<'_> {
     /// Stages `first`, and any other checkpoints that are waiting. One from an attempt that has ended is dropped.
     pub(super) fn stage_checkpoints(&mut self, first: CheckpointRequest) {
         let mut next = Some(first);
-        while let Some(CheckpointRequest { step, attempt, checkpoint, saved }) = next {
+        while let Some(CheckpointRequest { step, attempt, step_move, saved }) = next {
             let is_current = self
                 .step(&step)
                 .is_some_and(|(it, progress)| it.key == step && progress.attempts == attempt);
-            let command = self.command_for(step, StepMove::Checkpointed(Arc::new(checkpoint)));
+            let command = self.command_for(step, step_move);
             if is_current && self.leased.stage(command).is_ok() {
                 self.saving.push(saved);
             }
@@ -80,7 +80,7 @@ impl Execution<'_> {
             }
             // The stop is what ended it, so it costs no retry.
             Err(error) if self.leased.stop_token().is_cancelled() => {
-                return spending(&error).map_or(Ok(()), |spend| self.leased.stage(spend));
+                return self.stage_stopped(key, error);
             }
             Err(error) => error,
         };
@@ -211,15 +211,26 @@ impl Execution<'_> {
                 Some(request) = self.checkpoints.recv() => self.stage_checkpoints(request),
                 Some(joined) = self.running.join_next() => match joined {
                     Ok((key, Ok(StepEnd::Moved(step_move)))) => _ = self.stage_move(&key, step_move).await,
-                    Ok((_, Err(error))) => _ = spending(&error).map(|spend| self.leased.stage(spend)),
+                    Ok((key, Err(error))) => _ = self.stage_stopped(key, error),
                     _ => {}
                 },
             }
         }
     }
-}
 
-/// An attempt that was stopped leaves no failure on record, but it has been paid for.
-fn spending(stopped: &ActorError) -> Option<Command> {
-    stopped.failure.usage.map(Command::Spend)
+    /// An attempt that was stopped leaves no failure on record. But it has been paid for, and may leave files.
+    fn stage_stopped(&mut self, key: StepKey, stopped: ActorError) -> Result<()> {
+        let failure = *stopped.failure;
+        if let Some(usage) = failure.usage {
+            self.leased.stage(Command::Spend(usage))?;
+        }
+        // Work that was with the reviewer is on record already.
+        let was_submitted = failure.exception_type == ExceptionType::Review;
+        match failure.changeset {
+            Some(changeset) if failure.keeps_files && !was_submitted => {
+                self.leased.stage(Command::Step(key, StepMove::Stopped(changeset)))
+            }
+            _ => Ok(()),
+        }
+    }
 }

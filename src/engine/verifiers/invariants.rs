@@ -30,6 +30,7 @@ impl Verifier for ProtectedPaths {
                     listed(&touched),
                     rule.text
                 );
+                work.keeps_files = false;
                 return Err(ActorError::failed(message));
             }
         }

@@ -10,7 +10,7 @@ use crate::{
     plan::{
         decision::Role,
         error::ErrorKind,
-        record::{ActorError, Changeset, ExceptionType, PlanSpec},
+        record::{ActorError, ExceptionType, Outcome},
         remedy::Remedy,
         retry::Retry,
         text::listed,
@@ -23,9 +23,14 @@ pub(super) struct NoChange;
 #[async_trait]
 impl Verifier for NoChange {
     async fn verify(&self, work: &mut Submission<'_>) -> Result<(), ActorError> {
-        if work.outcome().is_none() || !work.changeset().is_some_and(Changeset::is_empty) {
+        let Some((outcome, changeset)) = work.outcome().zip(work.changeset()) else {
             return Ok(());
+        };
+        if !changeset.is_empty() {
+            let has_added_nothing = work.start.as_ref() == Some(&changeset.output);
+            return if has_added_nothing { finds_it_done(work.attempt(), outcome) } else { Ok(()) };
         }
+        work.keeps_files = false;
         let paths = work.services.context()?.sandbox().changed_in_origin(work.began).await;
         work.warn_of("may have worked in your own checkout, which changed meanwhile", &paths);
 
@@ -37,7 +42,7 @@ impl Verifier for NoChange {
         if !must_say_why(attempt) {
             return Ok(());
         }
-        let said = outcome.summary().or(outcome.output["stdout"].as_str()).unwrap_or_default();
+        let said = outcome.said();
         let prompt = attempt.prompt();
         if marker::no_change_reason(said, &prompt).is_some() {
             return Ok(());
@@ -48,13 +53,22 @@ impl Verifier for NoChange {
     }
 }
 
+/// An agent that goes on from its files may find them finished. One that asks a question has not.
+fn finds_it_done(attempt: &Attempt, outcome: &Outcome) -> Result<(), ActorError> {
+    let last_words = marker::last_words(outcome.said(), &attempt.prompt());
+    // After a review, a question is for the reviewer.
+    if must_say_why(attempt) && last_words.ends_with('?') && attempt.objection.is_none() {
+        return Err(unexplained(attempt, last_words, ""));
+    }
+    Ok(())
+}
+
 /// Whether the step is an agent's, and nothing but the agent's word could show that it is done.
 fn must_say_why(attempt: &Attempt) -> bool {
     let step = &attempt.step;
-    let is_agents = attempt.spec.actor == PlanSpec::RUNTIME_ACTOR && step.needs_agent();
     // The gate is a repair's check.
     let is_checked = !step.checks.is_empty() || step.role == Role::Repair;
-    is_agents && !is_checked && !attempt.spec.settings.allow_empty
+    attempt.is_an_agents() && !is_checked && !attempt.spec.settings.allow_empty
 }
 
 /// The first time, the agent is asked once more, which spends no retry. The second time, the step is blocked.

@@ -35,8 +35,9 @@ impl Plan {
         self.version += 1;
         if matches!(
             event,
-            Event::Step(_, StepMove::Finished(_))
+            Event::Step(_, StepMove::Submitted(_) | StepMove::Finished(_))
                 | Event::Judged(..)
+                | Event::Reviewed(..)
                 | Event::Completed(_)
                 | Event::Resumed
                 | Event::Undo(_, StepMove::Finished(_))
@@ -76,6 +77,10 @@ impl Plan {
                 self.rerun_all = false;
             }
             Event::Judged(_, verdict) => self.verdict = Some(verdict.clone()),
+            Event::Reviewed(subject, review) => {
+                self.last_review = Some((subject.clone(), Arc::clone(review)));
+                self.review_count += 1;
+            }
             Event::Preflighted(verdict) => self.preflight = Some(verdict.clone()),
             Event::Intended => self.applying = true,
             Event::Retargeted(tip) => {
@@ -272,6 +277,7 @@ impl Plan {
                 rules.invariants.clone(),
                 rules.squash,
                 rules.allow_empty,
+                rules.review.is_some(),
             )
         };
         if judged_by(settings) != judged_by(self.settings()) || gated != self.is_gated() {

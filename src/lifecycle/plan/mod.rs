@@ -20,10 +20,10 @@ use super::{
 };
 use crate::plan::{
     decision::{DecisionTree, Node, Role, StrategyDecision},
-    id::{PlanId, StepKey},
+    id::{Digest, PlanId, StepKey},
     record::{
-        Changeset, Failure, Head, PlanSpec, Revision, Settings, Settlement, StepResult, Usage,
-        Verdict,
+        Changeset, Failure, Head, PlanSpec, Review, Revision, Settings, Settlement, StepResult,
+        Usage, Verdict,
     },
     retry::RetryPolicy,
 };
@@ -43,6 +43,10 @@ pub struct Plan {
     head: Option<Head>,
     verdict: Option<Verdict>,
     preflight: Option<Verdict>,
+    /// The latest review of its whole change, and the digest of the results that it read.
+    pub(super) last_review: Option<(Digest, Arc<Review>)>,
+    /// How often its whole change has been reviewed.
+    pub(crate) review_count: u32,
     pub(super) approvals: Approvals,
     settlement: Option<Settlement>,
     /// Whether the correction under way forbids replays.
@@ -87,6 +91,8 @@ impl Plan {
             head: None,
             verdict: None,
             preflight: None,
+            last_review: None,
+            review_count: 0,
             approvals: Approvals::default(),
             settlement: None,
             rerun_all: false,

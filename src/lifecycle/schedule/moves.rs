@@ -8,6 +8,7 @@ use super::Schedule;
 use crate::{
     lifecycle::{
         command::StepMove,
+        draft::Draft,
         outbox::Message,
         request::Signal,
         state::StepState,
@@ -48,7 +49,16 @@ impl Schedule {
                 Trigger::Requeue
             }
             StepMove::Finished(result) | StepMove::Replayed(result) => {
-                return self.finish(node, result);
+                return self.finish(node, result, Trigger::Finish);
+            }
+            StepMove::Overruled(result) => return self.finish(node, result, Trigger::Overrule),
+            StepMove::Submitted(result) => {
+                step.draft = Some(Draft::Submitted(Arc::clone(result)));
+                return;
+            }
+            StepMove::Stopped(changeset) => {
+                step.draft = Some(Draft::Unfinished(changeset.clone()));
+                return;
             }
             StepMove::Kept => {
                 step.last_failure = None;
@@ -149,13 +159,13 @@ impl Schedule {
         })
     }
 
-    fn finish(&mut self, node: Node, result: &Arc<StepResult>) {
+    fn finish(&mut self, node: Node, result: &Arc<StepResult>, trigger: Trigger) {
         let added = &result.outcome.added;
         // `decide` has checked the result, so neither way of growing can fail.
         let growth = self.growth(node, added).unwrap_or(Growth::None);
         self.steps[node].finish(result);
         self.call_off_child(node);
-        self.fire(node, Trigger::Finish);
+        self.fire(node, trigger);
         match growth {
             Growth::None => {}
             Growth::InPlace => self.grow(node, added),

@@ -34,6 +34,12 @@ impl Schedule {
                 }
                 if decision.version != old.version {
                     corrected.push(node);
+                    step.objection = None;
+                }
+                // The work was done for another task.
+                if decision.wording() != old.wording() {
+                    step.draft = None;
+                    step.objection = None;
                 }
                 // Such a step will not come back to its child.
                 if (decision.skipped || decision.version != old.version)

@@ -120,6 +120,9 @@ pub struct StrategyDecision {
     /// Whether it was planned, or added by planloom.
     #[serde(default, skip_serializing_if = "Role::is_planned")]
     pub role: Role,
+    /// Whether it is a repair for the reviewer's findings, which the plan's limit on repairs does not count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) answers_review: bool,
     /// The other ways that were weighed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<String>,
@@ -152,7 +155,7 @@ pub enum Role {
     /// The plan asks for it.
     #[default]
     Planned,
-    /// It mends what the gate found, and drops out if an earlier result changes.
+    /// It mends what the gate or the reviewer found, and drops out if an earlier result changes.
     Repair,
     /// It marks the finished steps in the plan's own file.
     Tick,
@@ -201,6 +204,7 @@ impl StrategyDecision {
             added: false,
             skipped: false,
             role: Role::Planned,
+            answers_review: false,
             alternatives: Vec::new(),
             rationale: String::new(),
             guidance: Vec::new(),

@@ -17,6 +17,8 @@ pub enum ApprovalPoint {
     Steps,
     /// When the gate has found changed tests. A plan always waits there.
     Tests,
+    /// When the reviewer still objects after its last round. A plan always waits there.
+    Review,
     /// Before the work lands.
     Apply,
 }
@@ -38,6 +40,7 @@ impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.step, self.point) {
             (Some(step), _) => write!(f, "the result of step {step}"),
+            (_, ApprovalPoint::Review) => f.write_str("the plan's work"),
             (_, ApprovalPoint::Apply) => f.write_str("Apply"),
             (_, ApprovalPoint::Tests) => f.write_str("the change to the tests"),
             _ => f.write_str("the strategy"),

@@ -1,10 +1,10 @@
 //! A failure as the record keeps it.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changeset, Usage};
+use super::{Changeset, Review, Usage};
 use crate::plan::{
     error::{Error, ErrorKind},
     id::StepKey,
@@ -38,6 +38,12 @@ pub struct Failure {
     /// What the attempt had changed when it ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changeset: Option<Changeset>,
+    /// Whether the next attempt may go on from those changes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_files: bool,
+    /// The review that sent the work back, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Arc<Review>>,
     /// What the attempt had consumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
@@ -59,6 +65,8 @@ pub enum ExceptionType {
     NoChange,
     /// The agent asked for a command that it may not run.
     Denied,
+    /// The reviewer sent the work back, or gave no findings that could be read.
+    Review,
     /// An error of the Rust type with this name.
     #[serde(untagged)]
     Named(String),
@@ -83,6 +91,23 @@ impl Failure {
         self.set_remedy(Remedy::RaiseMaxWait);
     }
 
+    /// Whether the reviewer failed, which says nothing of the work.
+    pub(crate) fn is_reviewers_own(&self) -> bool {
+        self.exception_type == ExceptionType::Review && self.review.is_none()
+    }
+
+    /// Whether the step waits for a person, at no cost to its retries, if it is not tried again.
+    pub(crate) fn blocks_its_step(&self) -> bool {
+        self.kind == ErrorKind::Blocked || self.is_reviewers_own()
+    }
+
+    /// Whether something outside the agent ended its attempt, so that nothing is known against its files.
+    pub(crate) fn cut_the_agent_short(&self) -> bool {
+        matches!(self.retry, Retry::Postponed(_))
+            || self.kind == ErrorKind::Environment
+            || self.remedy == Some(Remedy::RaiseSilence)
+    }
+
     /// Whether the attempt ran out of time.
     pub fn is_timeout(&self) -> bool {
         self.exception_type == ExceptionType::Timeout
@@ -102,6 +127,8 @@ impl From<&Error> for Failure {
             step: None,
             output: String::new(),
             changeset: None,
+            keeps_files: false,
+            review: None,
             usage: None,
             summary: None,
         }

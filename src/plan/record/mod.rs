@@ -7,6 +7,7 @@ mod failure;
 mod outcome;
 mod preset;
 mod result;
+mod review;
 mod settings;
 mod spec;
 mod target_kind;
@@ -14,7 +15,6 @@ mod test_settings;
 mod usage;
 mod verdict;
 
-pub(crate) use self::target_kind::TargetKind;
 #[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
@@ -25,10 +25,12 @@ pub use self::{
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     result::{Checkpoint, Head, Revision, StepResult},
-    settings::{OnFailure, Settings},
+    review::{Finding, Review, ReviewSettings, Severity},
+    settings::{OnFailure, RetryFrom, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
     usage::Usage,
     verdict::{Check, Judgement, Verdict},
 };
+pub(crate) use self::{review::bulleted, target_kind::TargetKind};
 pub use super::changeset::Changeset;

@@ -87,4 +87,9 @@ impl Outcome {
     pub fn summary(&self) -> Option<&str> {
         self.output["summary"].as_str()
     }
+
+    /// That message, or else what a command printed.
+    pub(crate) fn said(&self) -> &str {
+        self.summary().or(self.output["stdout"].as_str()).unwrap_or_default()
+    }
 }

@@ -1,8 +1,10 @@
 //! What steps and plans produce.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Changeset, outcome::Outcome};
+use super::{Changeset, Review, outcome::Outcome};
 use crate::plan::{
     decision::StrategyDecision,
     id::{Digest, TreeId},
@@ -24,13 +26,23 @@ pub struct StepResult {
     /// What a person should know of it. Each reads as the end of "step 3 …".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Its last review, if the plan has a reviewer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Arc<Review>>,
 }
 
 impl StepResult {
     /// A result with no files, as a test might give to [`decide`](crate::decide).
     pub fn new(outcome: Outcome) -> Self {
         let identity = Digest::of(&outcome.output);
-        Self { outcome, changeset: None, fingerprint: "".into(), identity, warnings: Vec::new() }
+        Self {
+            outcome,
+            changeset: None,
+            fingerprint: "".into(),
+            identity,
+            warnings: Vec::new(),
+            review: None,
+        }
     }
 
     /// The identity of a result with no changeset: `output`, from `step`, which had the `earlier` result.

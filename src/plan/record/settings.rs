@@ -9,7 +9,9 @@ use std::{
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
-use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
+use super::{
+    AgentPreset, ApprovalPoint, ReviewSettings, TestSettings, test_settings::validate_globs,
+};
 use crate::plan::{
     decision::Invariant,
     error::{Error, Result},
@@ -25,6 +27,9 @@ pub struct Settings {
     pub jobs: usize,
     /// How failed attempts are retried.
     pub retry: RetryPolicy,
+    /// What an agent's next attempt starts from.
+    #[serde(skip_serializing_if = "RetryFrom::is_files")]
+    pub retry_from: RetryFrom,
     /// What happens when a step has failed for good.
     #[serde(skip_serializing_if = "OnFailure::is_stop")]
     pub on_failure: OnFailure,
@@ -84,6 +89,9 @@ pub struct Settings {
     pub invariants: Vec<Invariant>,
     /// How many times the actor is given a step to mend what the gate found.
     pub repairs: u32,
+    /// Who reviews the agents' changes, if anybody does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<ReviewSettings>,
     /// Whether the gate tries the base before the first step that has no `shell:` line.
     pub preflight: bool,
     /// The tests that judge the finished tree.
@@ -108,11 +116,30 @@ impl OnFailure {
     }
 }
 
+/// What an agent's next attempt at a step starts from. Any other step always starts clean.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RetryFrom {
+    /// The files that it left, unless the agent itself failed, or this is the last of several retries.
+    #[default]
+    Files,
+    /// The step's input.
+    Clean,
+}
+
+impl RetryFrom {
+    fn is_files(&self) -> bool {
+        *self == Self::Files
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             jobs: 1,
             retry: RetryPolicy::default(),
+            retry_from: RetryFrom::Files,
             on_failure: OnFailure::Stop,
             timeout: Duration::from_secs(30 * 60),
             approve: BTreeSet::new(),
@@ -140,6 +167,7 @@ impl Default for Settings {
             step_check: None,
             invariants: Vec::new(),
             repairs: 0,
+            review: None,
             preflight: true,
             test: None,
         }
@@ -180,7 +208,26 @@ impl Settings {
         if let Some(test) = &self.test {
             test.validate()?;
         }
+        if let Some(review) = &self.review {
+            review.validate()?;
+        }
         Ok(())
+    }
+
+    /// These settings, with the reviewer in the place of the plan's agent.
+    pub(crate) fn for_reviewer(&self) -> Self {
+        let mut settings = self.clone();
+        let Some(ReviewSettings { agent, model, command, .. }) = self.review.clone() else {
+            return settings;
+        };
+        if agent.is_some() || command.is_some() {
+            settings.agent = agent;
+            settings.agent_cmd = command;
+            settings.model = model;
+        } else if model.is_some() {
+            settings.model = model;
+        }
+        settings
     }
 
     /// The folder that commands run in, in a workspace at `root`.
@@ -207,6 +254,7 @@ impl Settings {
         [&self.agent_cmd, &self.agent, &self.setup, &self.step_check]
             .into_iter()
             .flatten()
+            .chain(self.review.iter().flat_map(|review| review.agent.iter().chain(&review.command)))
             .chain(self.test.as_ref().map(|test| &test.command))
     }
 }

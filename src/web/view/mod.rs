@@ -7,6 +7,7 @@ mod graph;
 mod list;
 mod plan;
 mod rails;
+mod review;
 mod step;
 mod text;
 mod timeline;

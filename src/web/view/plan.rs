@@ -5,11 +5,12 @@ use maud::{Markup, html};
 use super::{
     frame::{Page, address, badge, notice},
     gate::gate,
+    review::reviews,
     text::{block, line, prose},
     workflow::{undo, waits},
 };
 use crate::{
-    Approval, ApprovalPoint, ErrorKind, Plan, State,
+    Approval, ApprovalPoint, Error, ErrorKind, Plan, State,
     app::{
         plans::PlanStatus,
         view::{decision_tree, standing},
@@ -22,7 +23,11 @@ pub(in crate::web) fn plan(status: &PlanStatus, steps: &Markup, panel: &Markup) 
     let can_be_answered = !is_driven && plan.rejection().is_none();
     let approval = if can_be_answered { plan.approval() } else { None };
     // The request for approval is shown in place of the error that says the same.
-    let error = error.as_ref().filter(|it| approval.is_none() || it.kind() != ErrorKind::Approval);
+    let request_text = plan.approval_request().map(|request| request.to_string());
+    let is_asked = |error: &Error| {
+        error.kind() == ErrorKind::Approval || request_text == Some(error.to_string())
+    };
+    let error = error.as_ref().filter(|error| approval.is_none() || !is_asked(error));
     // The error of a plan that waits for just one signal says all there is to say.
     let is_one_wait_told =
         plan.state() == State::Sleeping && error.is_some() && plan.awaited_signals().len() == 1;
@@ -53,6 +58,7 @@ pub(in crate::web) fn plan(status: &PlanStatus, steps: &Markup, panel: &Markup) 
         (undo(plan))
         @if !is_one_wait_told { (waits(plan)) }
         (gate(plan))
+        (reviews(plan))
         div #columns {
             section #steps .card aria-label="Steps" { (steps) }
             section #panel .card aria-label="Details" { (panel) }

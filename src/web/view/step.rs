@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::{
     correction::{self, CorrectionForm},
     frame::{address, badge},
+    review::review_of_attempt,
     text::{block, diff, line, output, prose, url_encoded},
     timeline::bars,
     workflow::child_link,
@@ -90,6 +91,7 @@ fn attempt(shown: &AttemptDetails) -> Markup {
         @if let Some(StepMove::Failed { failure, .. }) = shown.attempt.how() {
             p #failure .prose { (prose(&failure.message)) }
         }
+        @if let Some(review) = shown.attempt.review() { (review_of_attempt(review)) }
         details #prompt {
             summary { "Prompt" }
             @if shown.prompt.is_empty() { (none) } @else { (block(&shown.prompt)) }

@@ -19,6 +19,10 @@ const OTHER_SETTINGS: &str = r#"
 # Who carries out a step that has no `shell:` line: claude, codex or gemini.
 # agent = "claude"
 
+# Have a second agent review each step, and then the whole change.
+# review = true
+# reviewer = "codex"
+
 # How many independent steps may run side by side.
 # jobs = 2
 
