@@ -5,6 +5,7 @@ use std::{
     ffi::OsString,
     path::PathBuf,
     sync::Arc,
+    time::Duration,
 };
 
 use serde_json::Value;
@@ -22,7 +23,7 @@ use crate::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Ancestry, Failure, PlanSpec},
+        record::{ActorError, Ancestry, Failure, PlanSpec, Review},
         secrets::Secrets,
     },
     store::secrets,
@@ -48,8 +49,10 @@ pub struct Attempt {
     pub dependencies: Arc<BTreeMap<StepKey, Value>>,
     /// Why the last attempt did not stand.
     pub last_failure: Option<Arc<Failure>>,
-    /// What the last attempt had changed. Those changes are not in the sandbox.
+    /// What the last attempt had changed. Those changes are not in the sandbox, unless it `goes_on`.
     pub earlier_diff: Option<String>,
+    /// Whether the sandbox holds the files that the last attempt left. Only the runtime actor's agents go on so.
+    pub goes_on: bool,
     /// The folder to work in, if the plan has files.
     pub sandbox: Option<PathBuf>,
     /// The variables that a command in that folder must get, on top of the inherited ones.
@@ -77,6 +80,10 @@ pub struct Attempt {
     /// The earlier steps for its workspace to show, and how a prompt tells of them.
     pub(crate) ancestry: Option<Ancestry>,
     pub(crate) history_guide: Option<&'static str>,
+    /// The review that last sent the step's work back.
+    pub(crate) objection: Option<Arc<Review>>,
+    /// Whether it is the reviewer's call, which has a log of its own.
+    pub(crate) is_reviewers: bool,
 }
 
 impl Attempt {
@@ -100,6 +107,7 @@ impl Attempt {
             dependencies: Arc::default(),
             last_failure: None,
             earlier_diff: None,
+            goes_on: false,
             sandbox: None,
             environment: Vec::new(),
             tools: ToolRunner::default(),
@@ -111,6 +119,8 @@ impl Attempt {
             memory: Memory::default(),
             ancestry: None,
             history_guide: None,
+            objection: None,
+            is_reviewers: false,
             step,
         })
     }
@@ -124,6 +134,25 @@ impl Attempt {
     pub(crate) fn checks(&self) -> impl Iterator<Item = &String> {
         let of_invariants = self.invariants().iter().flat_map(|rule| &rule.checks);
         self.step.checks.iter().chain(&self.spec.settings.step_check).chain(of_invariants)
+    }
+
+    /// How long it may take.
+    pub(crate) fn timeout(&self) -> Duration {
+        self.step.timeout.unwrap_or(self.spec.settings.timeout)
+    }
+
+    /// Whether the runtime actor gives the step to an agent or a model.
+    pub(crate) fn is_an_agents(&self) -> bool {
+        self.spec.gives_to_agent(&self.step)
+    }
+
+    fn log(&self) -> Option<PathBuf> {
+        let files = self.files.as_ref()?;
+        Some(if self.is_reviewers {
+            files.review_log(self.step.lineage(), self.number)
+        } else {
+            files.log(self.step.lineage(), self.number)
+        })
     }
 
     /// The paths of the documents that are kept with the plan.
@@ -172,7 +201,7 @@ impl Attempt {
             attempt: self.number,
             sandbox: self.sandbox.clone(),
             environment,
-            log: self.files.as_ref().map(|files| files.log(self.step.lineage(), self.number)),
+            log: self.log(),
             read_only: self.read_only,
             cancellation: self.cancellation.clone(),
             #[cfg(feature = "git")]
@@ -195,6 +224,8 @@ impl Attempt {
             whole_plan: self.files.as_ref().map(PlanFiles::definition),
             last_failure: self.last_failure.as_deref(),
             earlier_diff: self.earlier_diff.as_deref(),
+            goes_on: self.goes_on,
+            objection: self.objection.as_deref(),
             read_only: self.read_only,
         };
         briefing.to_string()

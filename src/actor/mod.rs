@@ -8,6 +8,7 @@ mod notes;
 pub(crate) mod progress;
 pub(crate) mod prompt;
 mod proposal;
+pub(crate) mod review;
 mod runtime;
 mod strategist;
 mod stub;

@@ -7,6 +7,7 @@ mod children;
 mod command;
 mod correction;
 mod decide;
+mod draft;
 mod effects;
 mod event;
 mod impact;
@@ -17,11 +18,13 @@ mod origin;
 mod outbox;
 mod plan;
 mod queue;
+mod recheck;
 mod refusal;
 mod repair;
 mod repair_brief;
 mod request;
 mod review;
+mod review_brief;
 mod schedule;
 mod signals;
 mod state;
@@ -45,10 +48,11 @@ pub use self::{
     step::{Child, StepProgress, Wait},
 };
 pub(crate) use self::{
+    draft::Draft,
     inputs::Inputs,
     memory::Memory,
     origin::{Needs, actors_of},
     outbox::Message,
+    recheck::Recheck,
     repair::is_rejection_of_tests,
-    review::Review,
 };

@@ -9,7 +9,7 @@ use super::{
     workflow::StepFlowJson,
 };
 use crate::{
-    Event, PlanId, StepKey, StepState,
+    Event, Finding, PlanId, StepKey, StepState,
     app::{
         plans::{AttemptOutput, LoggedEvent, PlanLog, PlanReport, PlanStatus, StepExplanation},
         view::{Diffstat, added_by, closing_message, shown_state},
@@ -63,6 +63,7 @@ struct AttemptJson<'a> {
     usage: Option<UsageJson>,
     summary: Option<&'a str>,
     notes: &'a [String],
+    findings: &'a [Finding],
 }
 
 impl<'a> ExplanationJson<'a> {
@@ -86,6 +87,7 @@ impl<'a> ExplanationJson<'a> {
                 usage: attempt.usage().map(UsageJson::from),
                 summary: attempt.summary(),
                 notes: attempt.notes(),
+                findings: attempt.review().map_or(&[], |review| &review.findings),
             }
         });
         let mut json = Self {

@@ -14,6 +14,7 @@ mod phases;
 mod preview;
 mod record;
 mod results;
+mod review;
 mod strategize;
 
 pub(crate) use self::leased::LeasedPlan;

@@ -40,7 +40,7 @@ pub(in crate::engine) async fn next_prompt(
     let actor = Arc::new(RuntimeActor);
     let stop = CancellationToken::new();
     let task = StepTask::new(&services, &Arc::default(), actor, plan, key, inputs, stop);
-    Ok(task.ok_or_else(unknown)?.prompt().await)
+    task.ok_or_else(unknown)?.prompt().await
 }
 
 /// A copy of `plan` that has its steps, even if Strategize has yet to read them.

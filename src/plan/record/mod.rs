@@ -9,6 +9,7 @@ mod outcome;
 mod preset;
 mod prompts;
 mod result;
+mod review;
 mod settings;
 mod spec;
 mod target_kind;
@@ -16,7 +17,6 @@ mod test_settings;
 mod usage;
 mod verdict;
 
-pub(crate) use self::target_kind::TargetKind;
 #[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
@@ -29,10 +29,12 @@ pub use self::{
     preset::{AgentPreset, AgentStream},
     prompts::Prompts,
     result::{Checkpoint, Head, Revision, StepResult},
-    settings::{OnFailure, Settings},
+    review::{Finding, Review, ReviewSettings, Severity},
+    settings::{OnFailure, RetryFrom, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
     usage::Usage,
     verdict::{Check, Judgement, Verdict},
 };
+pub(crate) use self::{review::bulleted, target_kind::TargetKind};
 pub use super::changeset::Changeset;
