@@ -93,7 +93,8 @@ pub mod plans {
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
         record::{
-            Goal, OnFailure, PlanSpec, Prompts, RetryFrom, ReviewSettings, Settings, TestCheck, TestSettings,
+            Goal, OnFailure, PlanSpec, Prompts, RetryFrom, ReviewSettings, Settings, TestCheck,
+            TestSettings,
         },
     };
 }
@@ -106,7 +107,7 @@ pub mod actors {
         tool::{Tool, ToolContext, ToolRunner},
     };
     pub use crate::plan::record::{
-        ActorError, AgentPreset, AgentStream, Checkpoint, Outcome, StepResult, Usage,
+        ActorError, AgentPreset, AgentStream, Checkpoint, Fallback, Outcome, StepResult, Usage,
     };
 }
 

@@ -23,7 +23,7 @@ use crate::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Ancestry, Failure, PlanSpec, Review},
+        record::{ActorError, Ancestry, Failure, Fallback, PlanSpec, Review},
         secrets::Secrets,
     },
     store::secrets,
@@ -76,6 +76,8 @@ pub struct Attempt {
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
+    /// The agent that has taken the step over from its own.
+    pub(crate) fallback: Option<Fallback>,
     pub(crate) memory: Memory,
     /// The earlier steps for its workspace to show, and how a prompt tells of them.
     pub(crate) ancestry: Option<Ancestry>,
@@ -116,6 +118,7 @@ impl Attempt {
             idempotency_key: format!("{plan_id}/{}", step.key),
             files: None,
             secrets: Secrets::among(secrets::inherited()),
+            fallback: None,
             memory: Memory::default(),
             ancestry: None,
             history_guide: None,

@@ -46,7 +46,12 @@ impl RuntimeActor {
     /// Has an agent carry out the attempt's step, and keeps the notes that it leaves.
     async fn ask_for_step(attempt: &Attempt) -> Result<Outcome, ActorError> {
         let prompt = attempt.prompt();
-        let mut outcome = Self::ask(attempt, prompt.clone()).await?;
+        let mut attempt = attempt.clone();
+        if let Some(fallback) = attempt.fallback.take() {
+            attempt.step.agent = Some(fallback.agent);
+            attempt.step.model = fallback.model;
+        }
+        let mut outcome = Self::ask(&attempt, prompt.clone()).await?;
         notes::take_from_output(&mut outcome, &prompt);
         Ok(outcome)
     }

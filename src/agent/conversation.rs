@@ -184,7 +184,7 @@ impl<'a> Conversation<'a> {
         }
         if let Retry::Postponed(_) = error.failure.retry {
             let shortest = backoff.rate_limit_wait(self.request.context.attempt);
-            return Err(error.postponed(asked.max(shortest)));
+            return Err(error.postponed(asked.max(shortest)).agent_unavailable());
         }
         Err(error)
     }

@@ -27,7 +27,7 @@ impl<'a> AgentsInUse<'a> {
     fn find<'s>(
         settings: &'a Settings,
         steps: impl IntoIterator<Item = &'s StrategyDecision>,
-        repair: &'a StrategyDecision,
+        stand_ins: &'a [StrategyDecision],
     ) -> Result<Self>
     where
         's: 'a,
@@ -40,8 +40,7 @@ impl<'a> AgentsInUse<'a> {
                 agent_steps.push(step);
             }
         }
-        // The plan's own agent may be given a repair, even if no step needs it.
-        agent_steps.push(repair);
+        agent_steps.extend(stand_ins);
         for step in agent_steps {
             let Some(call) = Call::of(settings, step)? else {
                 unpriced = unpriced.or(settings.model.as_deref());
@@ -55,11 +54,28 @@ impl<'a> AgentsInUse<'a> {
                 Entry::Occupied(entry) => entry.into_mut().allowed.extend(call.allowed),
             }
         }
+        // A fallback may take any step, and may then run that step's checks.
+        let any_allowed: Vec<_> = calls.values().flat_map(|call| &call.allowed).copied().collect();
+        for fallback in &settings.fallbacks {
+            if let Some(call) = calls.get_mut(fallback.agent.as_str()) {
+                call.allowed.extend(&any_allowed);
+            }
+        }
         for call in calls.values() {
             require_program(call.name, call.preset)?;
         }
         Ok(Self { calls, unpriced })
     }
+}
+
+/// Steps for the agents that may be called though no step names them: the plan's own, for a repair, and each fallback.
+fn stand_ins(settings: &Settings) -> Vec<StrategyDecision> {
+    let of_fallbacks = settings.fallbacks.iter().map(|fallback| StrategyDecision {
+        agent: Some(fallback.agent.clone()),
+        model: fallback.model.clone(),
+        ..repair_step()
+    });
+    [repair_step()].into_iter().chain(of_fallbacks).collect()
 }
 
 fn repair_step() -> StrategyDecision {
@@ -71,8 +87,8 @@ pub(crate) fn introduce<'a>(
     settings: &mut Settings,
     steps: impl IntoIterator<Item = &'a StrategyDecision>,
 ) -> Result<()> {
-    let repair = repair_step();
-    let AgentsInUse { calls, unpriced } = AgentsInUse::find(settings, steps, &repair)?;
+    let stand_ins = stand_ins(settings);
+    let AgentsInUse { calls, unpriced } = AgentsInUse::find(settings, steps, &stand_ins)?;
     calls.values().for_each(announce);
     if settings.budget.is_some() && settings.agent_cmd.is_some() {
         note("warning: an agent command reports no cost, so --budget does not count it");
@@ -185,6 +201,7 @@ pub(crate) fn require_installed(plan: &Plan) -> Result<()> {
     let reviewer = plan.settings().review.as_ref().and_then(|review| review.agent.as_ref());
     if plan.phase() != Phase::Apply {
         names.extend(reviewer);
+        names.extend(plan.settings().fallbacks.iter().map(|fallback| &fallback.agent));
     }
     // Until the steps are decided, only the plan's own agent is known.
     if plan.decision_root_id().is_none() {
@@ -196,7 +213,7 @@ pub(crate) fn require_installed(plan: &Plan) -> Result<()> {
 /// Refuses `steps` of the plan if nobody here could carry them out.
 pub(crate) fn require_for(plan: &Plan, steps: &[&StrategyDecision]) -> Result<()> {
     require_agent(steps.iter().copied(), plan.spec())?;
-    AgentsInUse::find(plan.settings(), steps.iter().copied(), &repair_step())?;
+    AgentsInUse::find(plan.settings(), steps.iter().copied(), &stand_ins(plan.settings()))?;
     Ok(())
 }
 

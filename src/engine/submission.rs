@@ -149,6 +149,9 @@ impl<'a> Submission<'a> {
     /// Opens a workspace that holds `tree`, and runs the plan's setup in it.
     async fn open(&mut self, tree: &TreeId) -> PhaseResult {
         let spec = Arc::clone(&self.attempt.spec);
+        if let Some(ancestry) = &mut self.attempt.ancestry {
+            ancestry.input.clone_from(&self.input);
+        }
         let opening = self.services.context()?.sandbox().open_for_step(
             tree,
             &spec.settings.keep,

@@ -35,7 +35,7 @@ impl Plan {
                 after: after(*node),
             })
         });
-        Some(Ancestry { base, steps: steps.collect(), after: after(own_node) })
+        Some(Ancestry { base, steps: steps.collect(), after: after(own_node), input: None })
     }
 
     /// The results of the steps that `node` waits for, directly or not. The latest in plan order comes first.

@@ -27,16 +27,20 @@ pub struct Impact {
     pub replayed: Vec<StepKey>,
     /// Those whose results stand as they are.
     pub kept: Vec<StepKey>,
+    /// The repairs whose results drop out. A new repair may take such a key.
+    pub dropped: Vec<StepKey>,
 }
 
 impl Impact {
     /// What has come of the latest correction in `log`, which leaves the plan as `plan`.
     pub fn of(plan: &Plan, log: &[Recorded]) -> Self {
         let events = log.iter().rev().map(|entry| &entry.event);
-        Self::after(plan, events.take_while(|event| !matches!(event, Event::Corrected(..))))
+        let mut since = Vec::from_iter(events.take_while(|it| !matches!(it, Event::Corrected(..))));
+        since.reverse();
+        Self::after(plan, &since)
     }
 
-    fn after<'a>(plan: &Plan, events: impl Iterator<Item = &'a Event>) -> Self {
+    fn after(plan: &Plan, events: &[&Event]) -> Self {
         let mut has_run = HashMap::new();
         for event in events {
             if let Event::Step(key, how @ (StepMove::Started | StepMove::Replayed(_))) = event {
@@ -44,6 +48,11 @@ impl Impact {
             }
         }
         let mut impact = Self::default();
+        for pair in events.windows(2) {
+            if let [Event::Step(key, StepMove::Outdated(_)), Event::Replanned(_)] = pair {
+                impact.dropped.push(key.clone());
+            }
+        }
         for (step, progress) in plan.steps().filter(|(step, _)| !step.role.is_derived()) {
             match has_run.get(&step.key) {
                 Some(true) => impact.rerun.push(step.key.clone()),
@@ -72,18 +81,18 @@ impl Impact {
             }
             let old_inputs = old_keys.get(step.lineage()).map(|key| Inputs::of(original, key));
             for step_move in likely_moves(&plan, &step, old_inputs.as_ref()) {
-                let is_outdated = matches!(step_move, StepMove::Outdated(_));
-                let without_repairs =
-                    if is_outdated { plan.without_repairs_from(&step.key) } else { None };
+                let without_repairs = plan.without_stale_repairs(&step.key, &step_move);
                 let event = Event::Step(step.key.clone(), step_move);
                 plan.apply(&event);
                 events.push(event);
                 if let Some(tree) = without_repairs {
-                    plan.apply(&Event::Replanned(Arc::new(Delta::between(plan.tree(), &tree?))));
+                    let event = Event::Replanned(Arc::new(Delta::between(plan.tree(), &tree?)));
+                    plan.apply(&event);
+                    events.push(event);
                 }
             }
         }
-        Ok(Self::after(&plan, events.iter()))
+        Ok(Self::after(&plan, &Vec::from_iter(&events)))
     }
 }
 
@@ -140,11 +149,12 @@ fn likely_moves(
         };
         return [StepMove::Started, StepMove::Finished(Arc::new(result))];
     };
-    let ending = match earlier.recheck(&fingerprint, input.as_ref(), plan.may_replay()) {
+    let wanted = inputs.fingerprint_to_recheck(plan.tree(), step, earlier, input.as_ref());
+    let ending = match earlier.recheck(&wanted, input.as_ref(), plan.may_replay()) {
         Recheck::Kept => StepMove::Kept,
         Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),
         Recheck::ToReplay(..) => {
-            StepMove::Replayed(Arc::new(StepResult { changeset, ..earlier.clone() }))
+            StepMove::Replayed(Arc::new(StepResult { changeset, fingerprint, ..earlier.clone() }))
         }
     };
     [StepMove::Reviewing, ending]

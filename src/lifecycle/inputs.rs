@@ -12,7 +12,7 @@ use super::{plan::Plan, schedule::Schedule};
 use crate::plan::{
     decision::{DecisionTree, Edge, Node, Role, StrategyDecision},
     id::{Digest, StepKey, TreeId},
-    record::Changeset,
+    record::{Changeset, StepResult},
 };
 
 /// All that a step takes from its dependencies. Steps with the same dependencies can share one.
@@ -72,6 +72,23 @@ impl Inputs {
         input: Option<&TreeId>,
     ) -> Digest {
         fingerprint(tree, step, &self.needs, input)
+    }
+
+    /// The fingerprint that the `earlier` result must have, if it is to stand or be replayed on `input`.
+    ///
+    /// A repair's fingerprint holds the files that it mended, and yet its change may fit other files.
+    pub(crate) fn fingerprint_to_recheck(
+        &self,
+        tree: &DecisionTree,
+        step: &StrategyDecision,
+        earlier: &StepResult,
+        input: Option<&TreeId>,
+    ) -> Digest {
+        let input = match &earlier.changeset {
+            Some(old) if step.role == Role::Repair && step.shell.is_empty() => Some(&old.input),
+            _ => input,
+        };
+        self.fingerprint(tree, step, input)
     }
 
     /// Whether both add up to the same files.

@@ -10,6 +10,7 @@ mod decide;
 mod draft;
 mod effects;
 mod event;
+mod fallback;
 mod impact;
 mod inputs;
 mod memory;

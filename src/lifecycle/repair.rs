@@ -1,6 +1,7 @@
 //! The steps that a plan gains when its gate measures a failure, or its reviewer objects.
 
 use super::{
+    command::StepMove,
     plan::Plan,
     repair_brief::{findings_brief, rejected_tests_brief, repair_brief},
 };
@@ -24,8 +25,7 @@ impl Plan {
     /// Whether `verdict` is a failure that an agent may yet be asked to mend.
     pub(super) fn may_repair(&self, verdict: &Verdict) -> bool {
         verdict.judgement() == Judgement::Failed
-            && self.repairs().filter(|step| !step.answers_review).count()
-                < self.settings().repairs as usize
+            && self.repairs_spent() < self.settings().repairs as usize
             && self.can_be_repaired()
     }
 
@@ -38,6 +38,14 @@ impl Plan {
     /// Steps start from the plan's first base, so none could reproduce a failure on a moved target.
     pub(super) fn can_be_repaired(&self) -> bool {
         self.spec().has_agent() && !self.target_has_moved()
+    }
+
+    /// A repair that was replayed after a correction is not counted, so the corrected work gets all of its own.
+    fn repairs_spent(&self) -> usize {
+        let counted = self.steps().filter(|(step, progress)| {
+            step.role == Role::Repair && !step.answers_review && !progress.is_replayed
+        });
+        counted.count()
     }
 
     fn repairs(&self) -> impl Iterator<Item = &StrategyDecision> {
@@ -77,21 +85,47 @@ impl Plan {
         self.settings().test.as_ref().map(|test| test.command.as_str())
     }
 
-    /// If `key` is a repair, the strategy without it and those after it: what they mended is gone.
+    /// The step `key`, if it is a repair that drops out once it is outdated.
     ///
-    /// A repair that a person has corrected or amended is theirs, and stays.
-    pub(crate) fn without_repairs_from(&self, key: &StepKey) -> Option<Result<DecisionTree>> {
-        let outdated = self.tree().get(key.as_str()).filter(|step| step.role == Role::Repair)?;
-        if outdated.version > 0 {
+    /// A repair that a person has corrected or amended is theirs, and runs again instead.
+    pub(crate) fn droppable_repair(&self, key: &StepKey) -> Option<&StrategyDecision> {
+        self.tree().get(key.as_str()).filter(|step| is_droppable(step))
+    }
+
+    /// The decisions without the repairs that drop out when the step `key` makes `step_move`, if any do.
+    ///
+    /// Those are an outdated repair itself, and later ones that have no result, since they were told of other files.
+    pub(crate) fn without_stale_repairs(
+        &self,
+        key: &StepKey,
+        step_move: &StepMove,
+    ) -> Option<Result<DecisionTree>> {
+        let is_outdated = matches!(step_move, StepMove::Outdated(_));
+        if !is_outdated && !matches!(step_move, StepMove::Replayed(_)) {
+            return None;
+        }
+        let repair = self.droppable_repair(key)?;
+        let mut stale = Vec::new();
+        if is_outdated {
+            stale.push(key);
+        }
+        for (step, progress) in self.steps() {
+            let is_unfinished = progress.result.is_none() && !step.skipped;
+            if is_droppable(step) && step.sequence > repair.sequence && is_unfinished {
+                stale.push(&step.key);
+            }
+        }
+        if stale.is_empty() {
             return None;
         }
         let mut strategy = self.tree().strategy().clone();
         strategy.decisions.retain(|step| step.role == Role::Planned);
-        let stands = |step: &StrategyDecision| {
-            step.role != Role::Repair || step.sequence < outdated.sequence || step.version > 0
-        };
-        Some(self.with_added_steps(strategy, stands))
+        Some(self.with_added_steps(strategy, |step| !stale.contains(&&step.key)))
     }
+}
+
+fn is_droppable(step: &StrategyDecision) -> bool {
+    step.role == Role::Repair && step.version == 0
 }
 
 fn repair_step(title: &str, body: String, rationale: String) -> StrategyDecision {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{draft::Draft, memory::Question, request::Signal, state::StepState};
 use crate::plan::{
     id::PlanId,
-    record::{Changeset, Checkpoint, Failure, Review, StepResult, Usage},
+    record::{Changeset, Checkpoint, Failure, Handover, Review, StepResult, Usage},
     retry::Retry,
 };
 
@@ -39,6 +39,14 @@ pub struct StepProgress {
     pub skip_reason: Option<String>,
     /// What an attempt last saved, until the step is done.
     pub checkpoint: Option<Arc<Checkpoint>>,
+    /// Who carried out its latest attempt, if an agent did: `NAME` or `NAME:MODEL`, `command`, or a model's name.
+    pub agent: Option<String>,
+    /// Who has it in place of its own agent, until it is done or gets fresh retries.
+    #[serde(skip)]
+    pub(crate) handover: Option<Arc<Handover>>,
+    /// Whether its result was made on other files, and replayed since.
+    #[serde(skip)]
+    pub(crate) is_replayed: bool,
     /// What it has asked when it was blocked, and a person has answered.
     #[serde(skip)]
     pub(crate) questions: Vec<Question>,
@@ -110,6 +118,9 @@ impl StepProgress {
             self.last_failure = Some(Arc::clone(failure));
             self.retry_at = retry_at;
             self.keep_draft(failure);
+            if failure.handover.is_some() {
+                self.handover.clone_from(&failure.handover);
+            }
             match failure.retry {
                 Retry::Postponed(wait) => self.postponed = self.postponed.saturating_add(wait),
                 _ if is_blocked => {}
@@ -125,6 +136,7 @@ impl StepProgress {
 
     pub(super) fn renew_retries(&mut self) {
         self.failures = 0;
+        self.handover = None;
         self.postponed = Duration::ZERO;
     }
 
@@ -132,6 +144,7 @@ impl StepProgress {
         self.result = Some(Arc::clone(result));
         self.last_failure = None;
         self.checkpoint = None;
+        self.handover = None;
         self.draft = None;
         self.objection = None;
         self.postponed = Duration::ZERO;

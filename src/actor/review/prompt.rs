@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    actor::{Attempt, prompt::section},
+    actor::{Attempt, corrections, prompt::section},
     plan::{
         record::bulleted,
         text::{excerpt, fenced, head, tail},
@@ -67,7 +67,7 @@ impl Display for ReviewPrompt<'_> {
 impl ReviewPrompt<'_> {
     /// What the author was asked for.
     fn task(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Attempt { step, tree, spec, files, .. } = self.attempt;
+        let Attempt { step, tree, spec, files, memory, .. } = self.attempt;
         if step.key.as_str().is_empty() {
             writeln!(f, "# Review the whole plan: {}\n", step.title)?;
             writeln!(
@@ -85,8 +85,13 @@ impl ReviewPrompt<'_> {
             )?;
         }
         section(f, "What was asked for", [&step.body])?;
-        let guidance = step.guidance.iter().map(|text| format!("- {text}"));
-        section(f, "Corrections, which override the above; the last counts most", guidance)?;
+        let own = corrections::of_step(step, memory);
+        section(f, "Corrections, which override the above; the last counts most", own)?;
+        // The text of a whole plan has each step's corrections already.
+        if !step.key.as_str().is_empty() {
+            let others = corrections::of_others(tree, step, memory);
+            section(f, "What a person has corrected or answered in other steps", others)?;
+        }
         let mut groups: Vec<_> = tree.enclosing(step).map(|group| &group.text).collect();
         groups.reverse();
         section(f, "It is part of", groups)?;

@@ -100,7 +100,7 @@ impl ErrorResponse<'_> {
                 environment_error(format!("the key for {name} was refused ({status})"), &set_key)
             }
             code if code == 402 || says(&NO_CREDIT) => {
-                environment_error(message, "add credit to the account")
+                environment_error(message, "add credit to the account").agent_unavailable()
             }
             code if code == 403 || says(&["api_key_invalid"]) => {
                 environment_error(message, &set_key)

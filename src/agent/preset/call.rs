@@ -43,11 +43,7 @@ impl<'a> Call<'a> {
     pub(crate) fn of(settings: &'a Settings, step: &'a StrategyDecision) -> Result<Option<Self>> {
         let Some(name) = step.agent.as_ref().or(settings.agent.as_ref()) else { return Ok(None) };
         let preset = preset(settings, name)?;
-        let mut model = step.model.as_ref();
-        // The plan's model belongs to the plan's agent, and would mean nothing to another.
-        if model.is_none() && settings.agent.as_ref() == Some(name) {
-            model = settings.model.as_ref();
-        }
+        let model = step.model.as_ref().or(settings.model_of(name));
         let invalid = |fault: &str| Error::validation(format!("the agent {name} {fault}"));
         if preset.headless.is_empty() {
             return Err(invalid("has no `headless` command"));

@@ -178,7 +178,9 @@ fn reported_error(
         Cause::Login => {
             environment_error("could not log in", call.preset.login.as_deref().unwrap_or("log in"))
         }
-        Cause::Credit => environment_error("is out of credit", "add credit to its account"),
+        Cause::Credit => {
+            environment_error("is out of credit", "add credit to its account").agent_unavailable()
+        }
         Cause::Untrusted => {
             environment_error("does not trust the folder", "put --skip-trust in its preset")
         }
@@ -190,6 +192,7 @@ fn reported_error(
                 .unwrap_or_else(|| request.settings.retry.rate_limit_wait(request.context.attempt));
             ActorError::failed(format!("{} is rate-limited{until}: {message}", call.name))
                 .postponed(wait)
+                .agent_unavailable()
         }
         Cause::Other => ActorError::failed(format!("{} reported an error: {message}", call.name)),
     }

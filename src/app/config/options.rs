@@ -10,7 +10,8 @@ use super::{
     values::{Switch, checks, duration, invariant, named, price},
 };
 use crate::{
-    ApprovalPoint, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck, TestSettings,
+    ApprovalPoint, Fallback, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
+    TestSettings,
 };
 
 /// One layer of settings. What it leaves unset falls to the layer below.
@@ -22,6 +23,9 @@ pub(crate) struct Options {
     /// The agent's model; with no agent, the model that planloom calls itself
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
+    /// This agent takes a step over on a rate limit or a lack of credit, and for its last retry (repeatable)
+    #[arg(long, value_name = "NAME[:MODEL]")]
+    pub fallback: Vec<Fallback>,
     /// Call the model on this OpenAI-compatible server
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
@@ -179,6 +183,7 @@ impl Options {
             settings.agent_cmd = self.agent_cmd;
         }
         set(&mut settings.model, self.model.map(Some));
+        set(&mut settings.fallbacks, given(self.fallback));
         set(&mut settings.base_url, self.base_url.map(Some));
         settings.allow_commands.retain(|pattern| !self.allow_command.contains(pattern));
         settings.allow_commands.extend(self.allow_command);

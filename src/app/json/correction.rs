@@ -17,11 +17,13 @@ struct ImpactJson<'a> {
     rerun: &'a [StepKey],
     replayed: &'a [StepKey],
     kept: &'a [StepKey],
+    dropped: &'a [StepKey],
 }
 
 impl<'a> From<&'a Impact> for ImpactJson<'a> {
     fn from(impact: &'a Impact) -> Self {
-        Self { rerun: &impact.rerun, replayed: &impact.replayed, kept: &impact.kept }
+        let Impact { rerun, replayed, kept, dropped } = impact;
+        Self { rerun, replayed, kept, dropped }
     }
 }
 

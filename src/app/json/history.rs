@@ -54,6 +54,7 @@ pub(crate) struct ExplanationJson<'a> {
 #[derive(Serialize)]
 struct AttemptJson<'a> {
     number: u32,
+    agent: Option<&'a str>,
     started_at: Timestamp,
     seconds: Option<f64>,
     ending: &'a str,
@@ -78,6 +79,7 @@ impl<'a> ExplanationJson<'a> {
             let (ending, message) = attempt.outcome(is_latest && state == Some(StepState::Running));
             AttemptJson {
                 number: attempt.number,
+                agent: attempt.agent.as_deref(),
                 started_at: attempt.started,
                 seconds: attempt.took().map(|took| took.as_secs_f64()),
                 ending,

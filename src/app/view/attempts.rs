@@ -35,6 +35,14 @@ pub(super) fn in_words(usage: Option<Usage>, summary: Option<&str>) -> String {
     usage.into_iter().chain(said).collect()
 }
 
+/// Who had the step's latest attempt, as in " (by codex)". With no fallback, that goes without saying.
+pub(super) fn by_whom(plan: &Plan, step: &StepProgress) -> String {
+    match &step.agent {
+        Some(agent) if !plan.settings().fallbacks.is_empty() => format!(" (by {})", excerpt(agent)),
+        _ => String::new(),
+    }
+}
+
 /// A line for each of the first steps that wait for their next attempt.
 pub(super) fn waits(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();

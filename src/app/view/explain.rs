@@ -129,7 +129,7 @@ fn story(step: &StepHistory, is_running: bool, stats: &Diffstats) -> Vec<String>
 
 fn details(attempt: &AttemptRecord, now: &StrategyDecision, stats: &Diffstats) -> Vec<String> {
     let then = &attempt.decision;
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(attempt.agent.iter().map(|agent| format!("agent: {agent}")));
     if then.version != now.version || then.wording() != now.wording() {
         let said = then.shell.iter().chain(&then.guidance).map(|it| format!("; {}", excerpt(it)));
         let said: String = said.collect();

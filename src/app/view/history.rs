@@ -53,6 +53,8 @@ pub(crate) struct AttemptRecord {
     pub(crate) number: u32,
     /// The step as it stood then, which a correction may have superseded since.
     pub(crate) decision: StrategyDecision,
+    /// Who carried it out, if an agent did.
+    pub(crate) agent: Option<String>,
     pub(crate) started: Timestamp,
     /// Its work, if that went to the reviewer.
     submitted: Option<Arc<StepResult>>,
@@ -87,6 +89,7 @@ impl History {
             (Event::Step(_, StepMove::Started), _) => step.attempts.push(AttemptRecord {
                 number: progress.attempts,
                 decision: decision.clone(),
+                agent: progress.agent.clone(),
                 started: entry.at,
                 submitted: None,
                 end: None,

@@ -21,7 +21,7 @@ pub(crate) use self::{
     diffstat::{Diffstat, Diffstats},
     explain::explanation,
     findings::{all_findings, review_standing},
-    forecast::{forecast_lines, impact_lines, last_time},
+    forecast::{forecast_lines, impact_lines, last_time, repairs_outlook},
     history::{AttemptRecord, History, StepHistory, replay_each, spent, totals},
     mermaid::mermaid,
     narrate::narrate,

@@ -1,7 +1,10 @@
 //! Each event as one line.
 
 use super::{
-    attempts::postscript, findings::review_in_words, overview::warning, progress::timer_and_signal,
+    attempts::{by_whom, postscript},
+    findings::review_in_words,
+    overview::warning,
+    progress::timer_and_signal,
 };
 use crate::{
     Edit, Event, Phase, Plan, Recorded, Retry, StepKey, StepMove, StepState,
@@ -113,7 +116,9 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
     let title = plan.tree().get(key.as_str()).map(|step| excerpt(&step.title)).unwrap_or_default();
     let progress = plan.step(key.as_str()).cloned().unwrap_or_default();
     match step_move {
-        StepMove::Started => format!("started (attempt {}): {title}", progress.attempts),
+        StepMove::Started => {
+            format!("started (attempt {}): {title}{}", progress.attempts, by_whom(plan, &progress))
+        }
         StepMove::Submitted(_) => format!("is being reviewed: {title}"),
         StepMove::Stopped(_) => "was stopped, and keeps its files".to_owned(),
         StepMove::Overruled(_) => format!("done, since a person overruled its reviewer: {title}"),
@@ -165,8 +170,8 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         StepMove::Reviewing => "is checked against what changed before it".to_owned(),
         StepMove::Kept => "is kept".to_owned(),
         StepMove::Replayed(_) => "is replayed on its new input".to_owned(),
-        StepMove::Outdated(_) if plan.without_repairs_from(key).is_some() => {
-            "drops out, since what it mended has changed".to_owned()
+        StepMove::Outdated(why) if plan.droppable_repair(key).is_some() => {
+            format!("drops out: {why}")
         }
         StepMove::Outdated(why) => format!("runs again: {why}"),
         StepMove::Conflicted { failure, .. } => format!("runs again: {}", failure.message),

@@ -2,7 +2,7 @@
 
 use super::{
     added::{indent, under_adders},
-    attempts::{in_words, last_summary, waits},
+    attempts::{by_whom, in_words, last_summary, waits},
     findings::{first_findings, review_standing},
     progress::{awaited, is_waiting, remark, shown_state},
     undo::{undo_progress, undo_reason},
@@ -245,9 +245,10 @@ pub(crate) fn step_table(plan: &Plan, interrupted: bool) -> Vec<String> {
         };
         let remark = remark(plan, step, progress).map(|remark| format!(" ({remark})"));
         format!(
-            "  {name:width$}  {:7}  {}{attempts}{}{}",
+            "  {name:width$}  {:7}  {}{attempts}{}{}{}",
             shown_state(plan, progress, interrupted),
             excerpt(&step.title),
+            by_whom(plan, progress),
             remark.unwrap_or_default(),
             in_words(progress.usage, last_summary(progress))
         )

@@ -105,6 +105,7 @@ impl StepTask {
             usage: Default::default(),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
+            fallback: plan.fallback(progress).cloned(),
             memory: plan.memory(step),
             ancestry: plan.ancestry(key),
             history_guide: services.context.as_ref().and_then(|it| it.sandbox().history_guide()),
@@ -226,9 +227,14 @@ impl StepTask {
         self.set_idempotency_key(key);
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_review => {
-                match earlier.recheck(&fingerprint, input.as_ref(), self.may_replay) {
+                let Attempt { tree, step, .. } = &self.attempt;
+                let wanted =
+                    self.shared.inputs.fingerprint_to_recheck(tree, step, &earlier, input.as_ref());
+                match earlier.recheck(&wanted, input.as_ref(), self.may_replay) {
                     Recheck::Kept => StepMove::Kept,
-                    Recheck::ToReplay(old, input) => self.replay(&earlier, old, input).await?,
+                    Recheck::ToReplay(old, input) => {
+                        self.replay(&earlier, old, input, fingerprint).await?
+                    }
                     Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),
                 }
             }
@@ -322,8 +328,9 @@ impl StepTask {
             let was_stopped = work.attempt().cancellation.is_cancelled();
             // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
             let snapshot = work.snapshot().await;
-            let actor_failed =
-                acted.as_ref().is_err_and(|it| !was_stopped && !it.failure.cut_the_agent_short());
+            let actor_failed = acted.as_ref().is_err_and(|it| {
+                !was_stopped && !it.is_agent_unavailable && !it.failure.cut_the_agent_short()
+            });
             if actor_failed || snapshot.is_err() {
                 work.keeps_files = false;
             }
@@ -384,13 +391,14 @@ impl StepTask {
         earlier: &StepResult,
         old: &Changeset,
         input: &TreeId,
+        fingerprint: Digest,
     ) -> PhaseResult<StepMove> {
         let fitted = match self.refit(old, input).await {
             Ok(fitted) => fitted,
             Err(error) if self.attempt.cancellation.is_cancelled() => return Err(error),
             Err(error) => return Ok(StepMove::Outdated(format!("when it was replayed, {error}"))),
         };
-        let mut result = StepResult { changeset: fitted.changeset, ..earlier.clone() };
+        let mut result = StepResult { changeset: fitted.changeset, fingerprint, ..earlier.clone() };
         result.warnings.retain(|warning| warning != StepResult::UNTESTED_REPLAY);
         if !self.is_gated && self.attempt.checks().next().is_none() && !old.is_empty() {
             result.warnings.push(StepResult::UNTESTED_REPLAY.to_owned());

@@ -42,11 +42,19 @@ impl PlanExecutor {
 
     pub(super) async fn judge(&self, leased: &mut LeasedPlan) -> PhaseResult {
         leased.commit().await?;
-        let candidate = leased.candidate(leased.plan().head().ok_or(Refusal::Unfinished)?.clone());
-        let verdict =
-            guarded(&candidate.cancellation, self.gate(leased.plan())?.judge(&candidate)).await?;
+        let head = leased.plan().head().ok_or(Refusal::Unfinished)?.clone();
+        let verdict = self.verdict_on(leased, head).await?;
         discard_if_stopped(leased, &verdict)?;
         Ok(leased.stage(Command::Judge(verdict))?)
+    }
+
+    pub(super) async fn verdict_on(
+        &self,
+        leased: &mut LeasedPlan,
+        head: Head,
+    ) -> PhaseResult<Verdict> {
+        let candidate = leased.candidate(head);
+        guarded(&candidate.cancellation, self.gate(leased.plan())?.judge(&candidate)).await
     }
 
     fn gate(&self, plan: &Plan) -> Result<&dyn Gate> {

@@ -13,6 +13,7 @@ mod leased;
 mod phases;
 mod preview;
 mod record;
+mod repair;
 mod results;
 mod review;
 mod strategize;

@@ -64,10 +64,13 @@ impl Execution<'_> {
 
     pub(super) async fn record(&mut self, (key, end): Ended) -> Result<()> {
         let error = match end {
-            Ok(StepEnd::Moved(step_move)) => match self.stage_move(&key, step_move).await? {
-                Ok(()) => return Ok(()),
-                Err(error) => error,
-            },
+            Ok(StepEnd::Moved(step_move)) => {
+                let step_move = self.unless_needless(&key, step_move).await?;
+                match self.stage_move(&key, step_move).await? {
+                    Ok(()) => return Ok(()),
+                    Err(error) => error,
+                }
+            }
             Ok(StepEnd::AncestorsConflict(conflict)) => {
                 let is_current = self.step(&key).is_some_and(|(_, it)| !it.stage.is_stale());
                 self.leased.stage(Command::Step(key.clone(), StepMove::Withdrawn))?;
@@ -105,6 +108,7 @@ impl Execution<'_> {
             }
         }
         let is_outdated = matches!(step_move, StepMove::Outdated(_));
+        let without_repairs = self.leased.plan().without_stale_repairs(key, &step_move);
         match self.leased.try_stage(self.command_for(key.clone(), step_move)) {
             Err(refusal @ (Refusal::CannotAdd(_) | Refusal::Invalid(_))) => {
                 let hint = "mend the actor or correct the step, then resume the plan";
@@ -118,9 +122,9 @@ impl Execution<'_> {
         }
         if is_outdated {
             self.last_inputs = None;
-            if let Some(tree) = plan.without_repairs_from(key) {
-                self.leased.stage(Command::Decide(Arc::new(tree?)))?;
-            }
+        }
+        if let Some(tree) = without_repairs {
+            self.leased.stage(Command::Decide(Arc::new(tree?)))?;
         }
         Ok(Ok(()))
     }
@@ -167,7 +171,13 @@ impl Execution<'_> {
         })
     }
 
-    fn failed(&mut self, key: &StepKey, error: ActorError) -> StepMove {
+    fn failed(&mut self, key: &StepKey, mut error: ActorError) -> StepMove {
+        if let Some((step, progress)) = self.step(key)
+            && !self.leased.plan().is_undoing()
+        {
+            let now = self.executor.components.clock.now();
+            self.leased.plan().hand_over(step, progress, &mut error, now);
+        }
         let ActorError { mut failure, source, .. } = error;
         let plan = self.leased.plan();
         let components = &self.executor.components;

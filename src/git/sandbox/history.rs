@@ -23,7 +23,11 @@ pub(super) async fn write(git_dir: &Path, ancestry: &Ancestry, tree: &TreeId) ->
         let commit = script.commit(&step.title, &step.changeset.output, &[parent]);
         script.steps.push(commit);
     }
-    let head = script.commit_with(tree, &ancestry.after);
+    let input = ancestry.input.as_ref().unwrap_or(tree);
+    let mut head = script.commit_with(input, &ancestry.after);
+    if tree != input {
+        head = script.commit("This step's work so far", tree, &[head]);
+    }
     script.branch("planloom", &head);
     script.branch("planloom-base", &ancestry.base.commit);
     let import =

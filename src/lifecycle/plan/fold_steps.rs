@@ -6,6 +6,7 @@ use super::Plan;
 use crate::{
     lifecycle::{
         command::StepMove,
+        draft::Draft,
         inputs::fingerprint_without_files,
         memory::Question,
         origin::actors_of,
@@ -29,6 +30,9 @@ impl Plan {
         Usage::add_to(&mut self.usage, step_move.usage());
         let Some(node) = self.schedule.step_node(key.as_str()) else { return };
         self.note_effect(node, step_move);
+        if *step_move == StepMove::Started {
+            self.note_agent(node);
+        }
         if let StepMove::Finished(result) = step_move {
             self.actors.extend(actors_of(&self.origin.spec, &result.outcome.added));
             self.keeps_in_fold |= !result.outcome.added.is_empty();
@@ -43,6 +47,16 @@ impl Plan {
         let step = &mut self.schedule.steps[node];
         if let (Stage::Blocked(_), Some(failure)) = (step.stage, &step.last_failure) {
             step.questions.push(Question { text: failure.message.clone(), answer });
+        }
+    }
+
+    fn note_agent(&mut self, node: Node) {
+        let (step, progress) = self.step_at(node);
+        // An attempt that only repeats the review leaves the work its author's.
+        let repeats_review = matches!(&progress.draft, Some(Draft::Submitted(result))
+            if result.fingerprint == fingerprint_without_files(self, node));
+        if !repeats_review {
+            self.schedule.steps[node].agent = self.next_agent(step, progress);
         }
     }
 

@@ -49,6 +49,7 @@ impl Schedule {
                 Trigger::Requeue
             }
             StepMove::Finished(result) | StepMove::Replayed(result) => {
+                step.is_replayed = matches!(step_move, StepMove::Replayed(_));
                 return self.finish(node, result, Trigger::Finish);
             }
             StepMove::Overruled(result) => return self.finish(node, result, Trigger::Overrule),
@@ -243,6 +244,7 @@ impl Schedule {
         while let Some(node) = open.pop() {
             if let Some(step) = self.steps.get_mut(node) {
                 step.failures = 0;
+                step.handover = None;
                 step.retry_at = None;
                 self.fire(node, Trigger::TakeBack);
             }

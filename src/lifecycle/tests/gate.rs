@@ -108,13 +108,14 @@ fn a_repair_needs_a_measured_failure_an_agent_and_the_first_base() {
 }
 
 #[test]
-fn an_outdated_repair_takes_later_ones_with_it_but_not_a_persons() {
+fn an_outdated_repair_drops_out_alone_unless_it_is_a_persons() {
     let plan = (0..4).fold(executing_with(ONE, |it| it.settings.repairs = 4), |it, _| repaired(it));
     let plan = plan.corrected(again("repair-4")).corrected(amend(None));
+    let outdated = StepMove::Outdated("it conflicts".to_owned());
     let left = |key: &str| {
-        let tree = plan.without_repairs_from(&key.into())?.unwrap();
+        let tree = plan.without_stale_repairs(&key.into(), &outdated)?.unwrap();
         Some(listed(tree.decisions().iter().map(|step| &step.key)))
     };
-    assert_eq!(left("repair-2").unwrap(), "1 repair-1 repair-4 amend-1");
+    assert_eq!(left("repair-2").unwrap(), "1 repair-1 repair-3 repair-4 amend-1");
     assert_eq!(["1", "repair-4"].map(left), [None, None]);
 }

@@ -155,7 +155,7 @@ pub enum Role {
     /// The plan asks for it.
     #[default]
     Planned,
-    /// It mends what the gate or the reviewer found, and drops out if an earlier result changes.
+    /// It mends what the gate or the reviewer found. It drops out once it no longer fits, or is not needed.
     Repair,
     /// It marks the finished steps in the plan's own file.
     Tick,

@@ -25,6 +25,8 @@ pub struct ActorError {
     pub(crate) source: Option<Source>,
     /// Whether it is a store's error that may go away if the call is repeated.
     pub(crate) is_transient: bool,
+    /// Whether the agent is rate-limited or out of credit, so that another could do the work.
+    pub(crate) is_agent_unavailable: bool,
 }
 
 impl ActorError {
@@ -73,6 +75,12 @@ impl ActorError {
     pub fn postponed(mut self, wait: Duration) -> Self {
         self.failure.retry = Retry::Postponed(wait.max(Duration::from_secs(1)));
         self
+    }
+
+    /// Says that the agent is rate-limited or out of credit.
+    #[cfg(feature = "git")]
+    pub(crate) fn agent_unavailable(self) -> Self {
+        Self { is_agent_unavailable: true, ..self }
     }
 
     /// Keeps the usage and summary of an actor that succeeded, when its attempt then fails.
@@ -126,13 +134,14 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for ActorError {
             Ok(own) => Self {
                 failure: Box::new(Failure::from(&*own)),
                 is_transient: own.is_transient(),
+                is_agent_unavailable: false,
                 source: own.into_source(),
             },
             Err(source) => {
                 let mut failure = Self::failed(source.to_string()).failure;
                 failure.exception_type =
                     ExceptionType::Named(std::any::type_name::<E>().to_owned());
-                Self { failure, source: Some(source), is_transient: false }
+                Self { source: Some(source), ..Self::from(*failure) }
             }
         }
     }
@@ -140,7 +149,12 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>>> From<E> for ActorError {
 
 impl From<Failure> for ActorError {
     fn from(failure: Failure) -> Self {
-        Self { failure: Box::new(failure), source: None, is_transient: false }
+        Self {
+            failure: Box::new(failure),
+            source: None,
+            is_transient: false,
+            is_agent_unavailable: false,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The work that a step builds on, for its workspace to show as history.
 
 use super::{Changeset, Revision};
+use crate::plan::id::TreeId;
 
 /// The plan's base, and the nearest of the steps that one step builds on.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,6 +13,8 @@ pub struct Ancestry {
     pub steps: Vec<Ancestor>,
     /// The indices in `steps` of those that the step waits for directly, in rising order.
     pub after: Vec<usize>,
+    /// The files that they add up to. A workspace may also hold the step's own work so far.
+    pub input: Option<TreeId>,
 }
 
 /// One finished step in an [`Ancestry`].

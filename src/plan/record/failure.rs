@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changeset, Review, Usage};
+use super::{Changeset, Handover, Review, Usage};
 use crate::plan::{
     error::{Error, ErrorKind},
     id::StepKey,
@@ -50,6 +50,9 @@ pub struct Failure {
     /// The agent's closing message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// Who has the step from now on, if this failure changes that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) handover: Option<Arc<Handover>>,
 }
 
 /// What sort of error ended an attempt. The record holds it as a name.
@@ -131,6 +134,7 @@ impl From<&Error> for Failure {
             review: None,
             usage: None,
             summary: None,
+            handover: None,
         }
     }
 }

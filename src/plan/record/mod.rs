@@ -5,6 +5,7 @@ mod ancestry;
 mod approval;
 mod correction;
 mod failure;
+mod fallback;
 mod outcome;
 mod preset;
 mod prompts;
@@ -17,6 +18,7 @@ mod test_settings;
 mod usage;
 mod verdict;
 
+pub(crate) use self::fallback::{Handover, Unavailable};
 #[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
@@ -25,6 +27,7 @@ pub use self::{
     approval::{Approval, ApprovalPoint},
     correction::{Correction, Edit, Settlement},
     failure::{ExceptionType, Failure},
+    fallback::Fallback,
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     prompts::Prompts,

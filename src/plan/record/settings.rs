@@ -10,7 +10,8 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentPreset, ApprovalPoint, Prompts, ReviewSettings, TestSettings, test_settings::validate_globs,
+    AgentPreset, ApprovalPoint, Fallback, Prompts, ReviewSettings, TestSettings,
+    test_settings::validate_globs,
 };
 use crate::plan::{
     decision::Invariant,
@@ -55,6 +56,9 @@ pub struct Settings {
     pub agent: Option<String>,
     /// Presets by name. Each stands in place of any built-in one.
     pub agents: BTreeMap<String, AgentPreset>,
+    /// The agents that take a step over, in order: when its own is rate-limited or out of credit, and for its last retry.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<Fallback>,
     /// The project's own text for the prompts.
     #[serde(skip_serializing_if = "Prompts::is_empty")]
     pub prompts: Prompts,
@@ -155,6 +159,7 @@ impl Default for Settings {
             agent_cmd: None,
             agent: None,
             agents: BTreeMap::new(),
+            fallbacks: Vec::new(),
             prompts: Prompts::default(),
             silence: Duration::from_secs(15 * 60),
             max_wait: Duration::from_secs(6 * 60 * 60),
@@ -234,6 +239,11 @@ impl Settings {
         settings
     }
 
+    /// The plan's model, if `agent` is the plan's agent. It would mean nothing to another.
+    pub(crate) fn model_of(&self, agent: &str) -> Option<&String> {
+        if self.agent.as_deref() == Some(agent) { self.model.as_ref() } else { None }
+    }
+
     /// The folder that commands run in, in a workspace at `root`.
     pub(crate) fn folder_in(&self, root: &Path) -> PathBuf {
         self.folder.as_ref().map_or_else(|| root.to_owned(), |folder| root.join(folder))
@@ -259,6 +269,7 @@ impl Settings {
             .into_iter()
             .flatten()
             .chain(self.review.iter().flat_map(|review| review.agent.iter().chain(&review.command)))
+            .chain(self.fallbacks.iter().map(|fallback| &fallback.agent))
             .chain(self.test.as_ref().map(|test| &test.command))
     }
 }

@@ -5,14 +5,14 @@ use serde::Deserialize;
 
 use super::{
     frame::{Page, address},
-    text::{block, line, typed},
+    text::{block, line, prose, typed},
 };
 use crate::{
     Correction, Edit, Plan, StepKey,
     app::{
         plans::Forecast,
         text::counted,
-        view::{last_time, spent, totals},
+        view::{last_time, repairs_outlook, spent, totals},
     },
 };
 
@@ -95,10 +95,14 @@ pub(in crate::web) fn preview(input: &CorrectionForm, forecast: &Forecast) -> Pa
             strong { (spent(totals(impact.rerun.iter().filter_map(last)))) } ". "
             "This assumes that each re-run differs and each replay is clean. Nothing has changed yet."
         }
+        @if let Some(outlook) = repairs_outlook(corrected, impact, history) { p #repairs { (prose(&outlook)) } }
         div.fates {
             (step_list("rerun", "Re-run", "Carried out again.", &impact.rerun))
             (step_list("replayed", "Replayed", "Their changes are carried over, with no agent.", &impact.replayed))
             (step_list("kept", "Kept", "Their results stand as they are.", &impact.kept))
+            @if !impact.dropped.is_empty() {
+                (step_list("dropped", "Dropped", "These repairs leave the plan.", &impact.dropped))
+            }
         }
         form.row method="post" action={ (address(plan.id(), None)) "/correct" } {
             input type="hidden" name="step" value=(input.step);
