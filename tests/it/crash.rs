@@ -14,8 +14,8 @@ fn kills(default: usize) -> usize {
     std::env::var("PLANLOOM_KILLS").map_or(default, |count| count.parse().unwrap())
 }
 
-fn undisturbed() -> (Scene, String) {
-    let mut scene = Scene::new();
+fn undisturbed(new_scene: fn() -> Scene) -> (Scene, String) {
+    let mut scene = new_scene();
     scene.drive(Kill::Never);
     let outcome = scene.outcome();
     let files = "./list:apples\n./list:pears\n./list:plums\n./new/copy:apples\n./new/copy:pears\n\
@@ -26,10 +26,22 @@ fn undisturbed() -> (Scene, String) {
     (scene, outcome)
 }
 
-/// A kill after one call and a kill before the next fall on the two sides of any store write between them.
 #[test]
 fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
-    let (model, expected) = undisturbed();
+    kill_around_git_calls(Scene::new);
+}
+
+#[test]
+fn a_kill_loses_no_work_that_is_under_review() {
+    let last_events = kill_around_git_calls(Scene::reviewed);
+    assert!(last_events.contains("step_submitted"), "no kill came during a review");
+}
+
+/// Gives the events that the log ended in.
+///
+/// A kill after one call and a kill before the next fall on the two sides of any store write between them.
+fn kill_around_git_calls(new_scene: fn() -> Scene) -> BTreeSet<String> {
+    let (model, expected) = undisturbed(new_scene);
     let calls = model.git_calls();
     let wanted = kills(24);
     let sides = |call| [Kill::Before(call), Kill::After(call)];
@@ -39,7 +51,7 @@ fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
     let all: Vec<_> = early.chain((calls - LAST_CALLS + 1..=calls).flat_map(sides)).collect();
     // Gives the event that the log ended in, unless the run made too few calls to be killed.
     let suffer = |kill: &Kill| {
-        let mut scene = Scene::new();
+        let mut scene = new_scene();
         let was_killed = scene.drive(*kill);
         let last = if was_killed { Some(scene.events().pop().unwrap_or_default()) } else { None };
         scene.drive(Kill::Never);
@@ -63,12 +75,13 @@ fn a_kill_on_either_side_of_a_git_call_loses_nothing() {
     for name in required {
         assert!(last_events.contains(name), "no kill came straight after {name}");
     }
+    last_events
 }
 
 #[test]
 fn kills_at_random_times_lose_nothing() {
     let start = Instant::now();
-    let (_, expected) = undisturbed();
+    let (_, expected) = undisturbed(Scene::new);
     let whole_run = start.elapsed();
     let wanted = kills(40);
     let mut killed = 0;

@@ -104,8 +104,8 @@ fn diagram() -> String {
 fn step_diagram() -> String {
     use Trigger::*;
     let triggers = [
-        Start, Finish, Outdate, Requeue, GiveUp, Block, Resume, TakeBack, Conflict, Correct, Skip,
-        Bypass, Wait, Delegate, Rejoin, Undo,
+        Start, Finish, Outdate, Requeue, GiveUp, Block, Overrule, Resume, TakeBack, Conflict,
+        Correct, Skip, Bypass, Wait, Delegate, Rejoin, Undo,
     ];
     let name = |stage: Stage| format!("{stage:?}").split('(').next().unwrap().to_owned();
     let mut arrows: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();

@@ -9,6 +9,7 @@ mod gate;
 mod impact;
 mod inputs;
 mod readable;
+mod review;
 mod script;
 mod steps;
 mod table;

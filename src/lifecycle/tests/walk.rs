@@ -17,10 +17,11 @@ use crate::{
         error::{Error, ErrorKind},
         id::StepKey,
         record::{
-            ApprovalPoint, Check, Correction, Failure, Goal, Head, Outcome, PlanSpec, Revision,
-            Settings, StepResult, Verdict,
+            ApprovalPoint, Changeset, Check, Correction, ExceptionType, Failure, Finding, Goal,
+            Head, Outcome, PlanSpec, Review, ReviewSettings, Revision, Settings, Severity,
+            StepResult, Verdict,
         },
-        retry::RetryPolicy,
+        retry::{Retry, RetryPolicy},
     },
 };
 
@@ -143,6 +144,7 @@ fn settings(dice: &mut Dice) -> Settings {
             .into_iter()
             .filter(|_| dice.one_in(5))
             .collect(),
+        review: dice.one_in(3).then(|| ReviewSettings { rounds: 2, ..ReviewSettings::default() }),
         ..Settings::default()
     }
 }
@@ -221,6 +223,7 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
             };
             let step_move = match (dice.below(4), step.stage.is_for_review()) {
                 (3, _) => failed(dice),
+                (_, false) if plan.settings().review.is_some() => under_review(step, dice),
                 (_, false) => StepMove::Finished(result()),
                 (0, true) => StepMove::Kept,
                 (1, true) => StepMove::Replayed(result()),
@@ -231,10 +234,42 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
         Next::Assemble => assemble("changed"),
         Next::Judge if dice.one_in(4) => Command::Judge(Verdict::new([])),
         Next::Judge => Command::Judge(Verdict::new([Check::passed("tests", "")])),
+        Next::ReviewPlan => {
+            Command::Review(review(plan.earlier_objection().as_deref(), !dice.one_in(3)))
+        }
         Next::Repair(strategy) => Command::Decide(Arc::new(DecisionTree::new(strategy).unwrap())),
         Next::Complete => Command::Complete,
         Next::Halt(failure) => Command::Halt(failure),
     }
+}
+
+/// The next move of a running step that has a reviewer, who mostly objects.
+fn under_review(step: &StepProgress, dice: &mut Dice) -> StepMove {
+    if !matches!(step.draft, Some(Draft::Submitted(_))) {
+        return StepMove::Submitted(result());
+    }
+    let mut failure = Arc::unwrap_or_clone(failure(ErrorKind::CouldNotMeasure));
+    failure.exception_type = ExceptionType::Review;
+    match dice.below(5) {
+        0 | 1 => return StepMove::Finished(result()),
+        2 => {}
+        _ => {
+            failure.kind = ErrorKind::Actor;
+            failure.retry = Retry::Postponed(Duration::ZERO);
+            failure.review = Some(review(step.objection.as_deref(), true));
+        }
+    }
+    StepMove::Failed { failure: Arc::new(failure), retry_at: Some(time(dice)) }
+}
+
+/// The review that follows up the `last` one.
+fn review(last: Option<&Review>, objects: bool) -> Arc<Review> {
+    let severity = if objects { Severity::MustFix } else { Severity::Note };
+    Arc::new(Review {
+        round: last.map_or(1, |last| last.round + 1),
+        changeset: Changeset::new("base".into(), "changed".into()),
+        findings: vec![Finding { severity, file: None, line: None, text: "Hm".to_owned() }],
+    })
 }
 
 fn correction(plan: &Plan, dice: &mut Dice) -> Option<Command> {
@@ -294,6 +329,7 @@ pub(super) fn result() -> Arc<StepResult> {
     let identity = "made".into();
     Arc::new(StepResult {
         warnings: Vec::new(),
+        review: None,
         outcome: Outcome::new(0.1 + 0.2),
         changeset: None,
         fingerprint,

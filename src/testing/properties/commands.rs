@@ -15,7 +15,8 @@ use crate::{
         decision::{Condition, DecisionTree, StrategyDecision},
         error::{Error, ErrorKind},
         record::{
-            Check, Checkpoint, Correction, Failure, Head, Outcome, PlanSpec, StepResult, Verdict,
+            Check, Checkpoint, Correction, Failure, Head, Outcome, PlanSpec, Review, StepResult,
+            Verdict,
         },
     },
     testing::script::Script,
@@ -156,6 +157,9 @@ fn follow(plan: &Plan, at: Timestamp) -> Vec<Command> {
             Command::Judge(Verdict::new([Check::passed("tests", "they pass")])),
             Command::Judge(Verdict::new([Check::failed("tests", "one fails", "mend it")])),
         ],
+        Next::ReviewPlan => Vec::from_iter(plan.change_to_review().map(|changeset| {
+            Command::Review(Arc::new(Review { round: 1, changeset, findings: Vec::new() }))
+        })),
         Next::Repair(strategy) => {
             Vec::from_iter(DecisionTree::new(strategy).map(|it| Command::Decide(Arc::new(it))))
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cucumber::{gherkin::Step, given, then};
+use cucumber::{gherkin::Step, given, then, when};
 
 use super::{
     developer::Developer,
@@ -133,4 +133,31 @@ async fn the_call_was_allowed(me: &mut Developer, call: u32, commands: String) {
 #[then(regex = r#"^the agent's calls ended with the arguments "(.*)"$"#)]
 async fn the_calls_ended_with(me: &mut Developer, arguments: String) {
     me.expect_lines(r#"tail -qn1 "$NOTES"/*.args"#, &arguments).await;
+}
+
+/// It reviews for the agent that was given before it. Its prompts are kept as the notes `review-STEP-N`.
+#[given("the reviewer:")]
+#[when("the reviewer:")]
+fn the_reviewer(me: &mut Developer, step: &Step) {
+    let preamble = r#"
+        step=${PLANLOOM_STEP:-all}
+        echo "$step" >> "$NOTES/reviews"
+        call=$(grep -cx "$step" "$NOTES/reviews")
+        cat > "$NOTES/review-$step-$call"
+        finds() { printf '{"findings": [{"severity": "%s", "file": "log.txt", "line": 1, "text": "%s"}]}\n' "$1" "$2"; exit; }
+        passes() { echo '{"findings": []}'; exit; }
+    "#;
+    let is_first = !me.note("reviewer.sh").exists();
+    write(&me.note("reviewer.sh"), &format!("{preamble}\n{}", contents(step)));
+    if is_first {
+        let path = me.scratch.path().join("config/planloom/config.toml");
+        let settings = fs::read_to_string(&path).unwrap_or_default();
+        write(&path, &format!("{settings}reviewer-cmd = 'sh \"$NOTES/reviewer.sh\"'\n"));
+    }
+}
+
+#[then(regex = r#"^the reviews were of "(.*)"$"#)]
+fn the_reviews_were_of(me: &mut Developer, subjects: String) {
+    let reviews = fs::read_to_string(me.note("reviews")).unwrap_or_default();
+    assert_eq!(joined(&reviews), subjects);
 }

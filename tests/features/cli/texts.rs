@@ -24,6 +24,8 @@ const SUBJECTS: &[(&str, &str)] = &[
     (r"the prompt of step (\S+)", r#"cat "$$NOTES/prompt-${1}""#),
     (r"the prompt of attempt (\d+) of step (\S+)", r#"cat "$$NOTES/prompt-${2}-${1}""#),
     (r"the prompt of call (\d+)", r#"cat "$$NOTES/${1}.prompt""#),
+    (r"the prompt of review (\d+) of step (\S+)", r#"cat "$$NOTES/review-${2}-${1}""#),
+    (r"the prompt of review (\d+) of the whole plan", r#"cat "$$NOTES/review-all-${1}""#),
     ("the agent's last prompt", r#"cat "$$NOTES/prompt""#),
     ("the text of all prompts", r#"cat "$$NOTES/prompts""#),
     ("the plan's (status|report|log|diff)", "planloom ${1} last"),

@@ -26,6 +26,17 @@ const PLAN: &str = r#"
   after: 1
   shell: `echo "3 $PLANLOOM_ATTEMPT" >>"$SCENE/runs"; rm -r old; LINGER=1 git version`
 "#;
+/// In the place of step 3, an agent that leaves a file behind until its reviewer objects to that.
+const REVIEWED_STEP: &str = "- [ ] Clear out\n  after: 1\n";
+const REVIEW_SETTINGS: &str = r#"
+agent-cmd = '''
+echo "3 $PLANLOOM_ATTEMPT" >>"$SCENE/runs"; rm -rf old; touch todo
+if grep -q 'Remove todo'; then rm todo; fi; LINGER=1 git version'''
+reviewer-cmd = '''
+LINGER=1 git version
+test -e todo || exec echo '{"findings": []}'
+echo '{"findings": [{"severity": "must_fix", "text": "Remove todo"}]}' '''
+"#;
 const RUN: &str =
     "run ../plan.md --jobs 2 --retries 0 --test 'LINGER=1 git version' --trust-exit-code --apply";
 const SET_UP: &str = "
@@ -66,6 +77,17 @@ impl Scene {
         scene.ask(SET_UP);
         let wrapper = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/crash/git.sh");
         std::os::unix::fs::symlink(wrapper, at("bin/git")).unwrap();
+        scene
+    }
+
+    /// The same, with an agent and a reviewer for the last step.
+    pub fn reviewed() -> Self {
+        let scene = Self::new();
+        let at = |name| scene.folder.path().join(name);
+        let (first_steps, _) = PLAN.split_once("- [ ] Clear out").unwrap();
+        fs::write(at("plan.md"), format!("{first_steps}{REVIEWED_STEP}")).unwrap();
+        fs::create_dir_all(at(".config/planloom")).unwrap();
+        fs::write(at(".config/planloom/config.toml"), REVIEW_SETTINGS).unwrap();
         scene
     }
 
@@ -150,19 +172,30 @@ impl Scene {
         let mut done = BTreeSet::new();
         let mut starts = BTreeMap::new();
         let mut allowed = BTreeSet::new();
+        let mut with_reviewer = BTreeSet::new();
         for event in &events {
             let Some(step) = event["step"].as_str() else { continue };
             match event["name"].as_str().unwrap() {
                 "step_started" => {
                     assert!(!done.contains(step), "{step} ran again after {lives:?}");
                     let attempt = starts.entry(step).and_modify(|count| *count += 1).or_insert(1);
-                    allowed.insert(format!("{step} {attempt}"));
+                    // Work that is with the reviewer is not done again.
+                    if !with_reviewer.contains(step) {
+                        allowed.insert(format!("{step} {attempt}"));
+                    }
                 }
+                "step_submitted" => _ = with_reviewer.insert(step),
+                "step_failed" => _ = with_reviewer.remove(step),
                 "execute_step" => assert!(done.insert(step), "{step} ended twice after {lives:?}"),
                 "step_conflicted" => assert!(done.remove(step) && step == "2"),
                 _ => {}
             }
         }
+        let count = |name| events.iter().filter(|event| event["name"] == name).count();
+        assert!(
+            count("step_failed") <= 1 && count("reviewed") <= 1,
+            "a review was repeated: {lives:?}"
+        );
         for run in self.ask("cat ../runs").lines() {
             assert!(allowed.remove(run), "the attempt {run} is not on record, after {lives:?}");
         }
