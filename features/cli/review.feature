@@ -154,7 +154,8 @@ Feature: Review
 
     Scenario: Approving overrules the reviewer
       Given I have run `planloom run ../plan.md --review-rounds 2 --apply`, which exits 4
-      When I run `planloom approve last --json`
+      When I have run `planloom approve last`
+      And I run `planloom resume last --json`
       Then it exits 0
       And its steps are "done x2, done x1"
       And my checkout holds "2.txt, invoices.txt, log.txt, refunds.txt"
@@ -217,7 +218,7 @@ Feature: Review
 
       Examples:
         | fails               | script                            | cause                           | reviews |
-        | crashes             | echo '{"findings": []}'; exit 9   | the agent exited 9              | 1       |
+        | crashes             | echo '{"findings": []}'; exit 9   | the agent exited with           | 1       |
         | prints nonsense     | echo LGTM                         | twice, its answer could not be  | 1, 1    |
         | echoes its prompt   | cat "$PLANLOOM_PROMPT_FILE"       | twice, its answer could not be  | 1, 1    |
         | makes up a severity | finds blocker 'It takes no cards' | twice, its answer could not be  | 1, 1    |
@@ -286,10 +287,12 @@ Feature: Review
       And nothing has landed
       When I run `planloom apply last`
       Then nothing has landed
-      When I run `planloom reject last --why 'Make them fit'`
+      When I have run `planloom reject last --why 'Make them fit'`
+      And I run `planloom resume last`
       Then it exits 4
       And the prompt of attempt 1 of step repair-3 says "Make them fit"
-      When I run `planloom approve last`
+      When I have run `planloom approve last`
+      And I run `planloom resume last`
       Then it exits 0
       And the work has landed
 
@@ -331,7 +334,8 @@ Feature: Review
       And it says "the reviewer: note: log.txt:1: The plan calls for the new test"
       And the prompt of review 1 of the whole plan has the line "test_log.py::test_log"
       And nothing has landed
-      When I run `planloom approve last`
+      When I have run `planloom approve last`
+      And I run `planloom resume last`
       Then it exits 0
       And the reviews were of "1, all"
 
