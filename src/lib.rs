@@ -245,3 +245,7 @@ struct ServiceGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/workflows.md")]
 struct WorkflowsGuide;
+
+#[cfg(all(doctest, feature = "testing"))]
+#[doc = include_str!("../docs/testing.md")]
+struct TestingGuide;

@@ -1,4 +1,5 @@
 //! Runs the Gherkin under `features/`. Each folder there has its own world, in the module of that name.
+//! So has `library/workflows`, which runs on the public test kit.
 //!
 //! `cargo test --test features -- WORD` runs the scenarios whose name or path holds `WORD`.
 //! One that is tagged `@needs-PROGRAM` is left out, loudly, where that is missing.
@@ -14,13 +15,16 @@ mod library;
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod needs;
 mod support;
+mod workflows;
 
 use std::{fmt::Debug, path::Path, process::ExitCode};
 
-use cucumber::{World, codegen::WorldInventory, gherkin, writer::Stats};
+use cucumber::{World, codegen::WorldInventory, gherkin, step::Collection, writer::Stats};
+use planloom::testing::plan_steps;
 
 const FEATURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/features");
 const FOLDERS: [&str; 3] = ["executor", "library", "cli"];
+const WORKFLOWS: &str = "library/workflows";
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -32,26 +36,35 @@ async fn main() -> ExitCode {
         assert!(FOLDERS.iter().any(|folder| name == *folder), "no world runs features/{name:?}");
     }
     let passed = [
-        passes::<executor::Host>("executor").await,
+        passes("executor", executor::Host::collection()).await,
         #[cfg(feature = "sqlite")]
-        passes::<library::Host>("library").await,
+        passes("library", library::Host::collection()).await,
+        passes(WORKFLOWS, plan_steps::<workflows::Host>()).await,
         #[cfg(feature = "cli")]
-        passes::<cli::Developer>("cli").await,
+        passes("cli", cli::Developer::collection()).await,
     ];
     if passed.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// Runs one folder's scenarios. A step that nothing defines is a failure.
-async fn passes<W: World + WorldInventory + Debug>(folder: &str) -> bool {
+async fn passes<W: World + WorldInventory + Debug>(
+    folder: &'static str,
+    steps: Collection<W>,
+) -> bool {
     let report = W::cucumber()
+        .steps(steps)
         .max_concurrent_scenarios(4)
         .fail_on_skipped()
         .with_default_cli()
-        .filter_run(Path::new(FEATURES).join(folder), |feature, _, scenario| {
-            is_wanted(feature, scenario)
+        .filter_run(Path::new(FEATURES).join(folder), move |feature, _, scenario| {
+            is_workflow(feature) == (folder == WORKFLOWS) && is_wanted(feature, scenario)
         })
         .await;
     !report.execution_has_failed()
+}
+
+fn is_workflow(feature: &gherkin::Feature) -> bool {
+    feature.path.as_ref().is_some_and(|path| path.starts_with(Path::new(FEATURES).join(WORKFLOWS)))
 }
 
 fn is_wanted(feature: &gherkin::Feature, scenario: &gherkin::Scenario) -> bool {

@@ -69,7 +69,7 @@ pub(super) fn progress(plan: &Plan) -> Vec<Command> {
     commands
 }
 
-/// What an actor or a child may do, other than plainly succeed.
+/// What an actor, a child or an approver may answer, other than plainly yes.
 pub(super) fn surprises(plan: &Plan) -> Vec<Command> {
     let setbacks = [
         StepMove::Failed { failure: failure(ErrorKind::Actor), retry_at: Some(now(plan)) },
@@ -78,6 +78,7 @@ pub(super) fn surprises(plan: &Plan) -> Vec<Command> {
         StepMove::Checkpointed(Arc::new(Checkpoint::new("key", plan.version().into()))),
     ];
     let mut commands = Vec::from_iter(setbacks.clone().map(Command::UndoStep));
+    commands.push(Command::Reject(None, "it is not right".to_owned()));
     for step in running(plan) {
         let moves = setbacks.clone().into_iter().chain([add_steps(plan, step), delegate(plan)]);
         commands.extend(moves.map(|it| Command::Step(step.key.clone(), it)));
@@ -101,7 +102,6 @@ pub(super) fn interventions(plan: &Plan) -> Vec<Command> {
         Command::Resume,
         Command::Retry(plan.version()),
         Command::Halt(failure(ErrorKind::Environment)),
-        Command::Reject(None, "it is not right".to_owned()),
     ];
     let names = BTreeSet::from_iter(plan.steps().filter_map(|(step, _)| step.awaits.as_ref()));
     commands.extend(names.into_iter().map(|name| signal(plan, name)));
