@@ -106,6 +106,15 @@ Feature: A plan branches, grows and is replanned
       Then the steps ran in the order "page-1, page-2, page-3, page-4, collect"
       And step "collect" got the outputs [2, 3, 4] from under "page-1"
 
+    Scenario: A plan cannot grow past the most steps that it may have
+      Given a plan with the steps:
+        | step | actor |
+        | list | flood |
+      When the plan starts
+      Then step "list" is failed
+      And the plan's error says "a plan has at most 250000 steps"
+      And the plan's steps are "list"
+
   Rule: New steps can take the place of one
 
     Background:

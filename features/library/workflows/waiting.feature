@@ -155,6 +155,20 @@ Feature: Steps wait for timers and signals
       And 2 days pass
       Then step "review" last ran 25 hours after the start
 
+  Rule: A step that waits holds no attempt slot
+
+    Scenario: Another step runs meanwhile, on an engine that has room for one attempt
+      Given the engine runs one attempt at a time
+      And a plan with the steps:
+        | step   | delay | awaits |
+        | remind | 1 day |        |
+        | review |       | answer |
+        | pack   |       |        |
+      When the plan starts
+      Then step "pack" is done
+      And step "remind" is waiting
+      And step "review" is waiting
+
   Rule: A host can wait for a plan that a worker drives
 
     Background:

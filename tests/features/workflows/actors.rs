@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use planloom::{
-    EngineBuilder, Error, ErrorKind, StrategizeActor, Strategy, StrategyRequest, Usage, prelude::*,
-    testing::MINUTE,
+    EngineBuilder, Error, ErrorKind, MAX_STEPS, StrategizeActor, Strategy, StrategyRequest, Usage,
+    prelude::*, testing::MINUTE,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ pub fn register(builder: EngineBuilder) -> EngineBuilder {
         .actor_fn("charge", charge)
         .actor_fn("label", label)
         .actor_fn("fetch", fetch)
+        .actor_fn("flood", flood)
         .actor_fn("copy", copy)
         .actor_fn("write", write)
         .actor_fn("look-up", |_| async { Ok(ask_a_busy_store()?) })
@@ -48,6 +49,12 @@ async fn fetch(attempt: Attempt) -> Result<Outcome, ActorError> {
     }
     let next = StrategyDecision::new(format!("page-{}", page + 1), "Fetch a page");
     Ok(Outcome::new(page).then([next.actor("fetch").with_input(json!(page + 1))]))
+}
+
+/// Adds one step more than a plan of one step has room for.
+async fn flood(_: Attempt) -> Result<Outcome, ActorError> {
+    let steps = (0..MAX_STEPS).map(|number| StrategyDecision::new(number.to_string(), "Work"));
+    Ok(Outcome::default().then(steps))
 }
 
 /// Copies ten batches, at one a minute. Until it has failed, it fails at the batch `drops_at`.

@@ -12,6 +12,11 @@ fn no_script(host: &mut Host) {
     host.plans.kit = Harness::with_actors(actors::register);
 }
 
+#[given("the engine runs one attempt at a time")]
+fn one_attempt(host: &mut Host) {
+    host.plans.kit.deploy(|builder| actors::register(builder).max_attempts(1));
+}
+
 #[given(expr = "the host's actor {string} answers {string}")]
 #[when(expr = "the host's actor {string} answers {string}")]
 fn deploy_actor(host: &mut Host, name: String, answer: String) {

@@ -2,9 +2,11 @@
 
 mod actors;
 mod given;
+mod metrics;
 mod then;
 mod when;
 
+use metrics_util::debugging::Snapshotter;
 use planloom::{Plan, Result, testing::PlanWorld};
 use tokio::task::JoinHandle;
 
@@ -14,11 +16,18 @@ pub struct Host {
     plans: PlanWorld,
     /// A call of `Engine::wait`.
     waiter: Option<JoinHandle<Result<Plan>>>,
+    recorder: Option<Snapshotter>,
+    metrics: Vec<metrics::Metric>,
 }
 
 impl Host {
     fn new() -> Self {
-        Self { plans: PlanWorld::with_actors(actors::register), waiter: None }
+        Self {
+            plans: PlanWorld::with_actors(actors::register),
+            waiter: None,
+            recorder: None,
+            metrics: Vec::new(),
+        }
     }
 }
 
