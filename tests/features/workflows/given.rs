@@ -27,11 +27,11 @@ fn deploy_actor(host: &mut Host, name: String, answer: String) {
 }
 
 #[given(expr = "a plan whose strategist fails once, and then decides on the step {string}")]
-fn failing_strategist(host: &mut Host, step: String) {
+fn failing_strategist(host: &mut Host, key: String) {
     host.plans.spec.definition = "Take an order".to_owned();
     host.plans.spec.strategist = Some("planner".to_owned());
     host.plans.kit.deploy(move |builder| {
-        builder.strategist("planner", Planner { step: step.clone(), has_failed: false.into() })
+        builder.strategist("planner", Planner { step: key.clone(), has_failed: false.into() })
     });
 }
 
