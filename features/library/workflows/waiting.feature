@@ -107,7 +107,7 @@ Feature: Steps wait for timers and signals
     Scenario: A signal that was sent in time counts, though no worker ran until after the deadline
       When the plan starts
       And 1 day passes
-      And the signal "answer" is sent with "yes", and then no worker runs for 3 days
+      And no worker runs for 3 days after the signal "answer" is sent with "yes"
       Then step "review" got the signal "yes"
 
     Scenario: A webhook that is repeated after the end does not reopen the plan

@@ -100,6 +100,6 @@ impl StrategizeActor for Planner {
         if !self.has_failed.swap(true, Ordering::Relaxed) {
             return Err(ActorError::failed("the model is busy"));
         }
-        Ok(Strategy::new(vec![StrategyDecision::new(self.step.as_str(), &self.step)]))
+        Ok(Strategy::new(vec![StrategyDecision::new(&self.step, &self.step)]))
     }
 }

@@ -10,8 +10,8 @@ fn deploy_without(host: &mut Host) {
 }
 
 /// No worker claims a plan during a call.
-#[when(expr = "the signal {string} is sent with {string}, and then no worker runs for {int} days")]
-async fn signal_with_no_worker(host: &mut Host, name: String, value: String, days: u32) {
+#[when(expr = "no worker runs for {int} days after the signal {string} is sent with {string}")]
+async fn signal_with_no_worker(host: &mut Host, days: u32, name: String, value: String) {
     let id = host.plans.id().await;
     let engine = host.plans.kit.engine();
     engine.signal(id, name, &value, "delivery").await.unwrap();
