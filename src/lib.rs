@@ -107,7 +107,7 @@ pub mod actors {
         tool::{Tool, ToolContext, ToolRunner},
     };
     pub use crate::plan::record::{
-        ActorError, AgentPreset, AgentStream, Checkpoint, Fallback, Outcome, StepResult, Usage,
+        ActorError, AgentPreset, AgentStream, Checkpoint, AgentChoice, Outcome, StepResult, Usage,
     };
 }
 

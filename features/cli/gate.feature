@@ -224,7 +224,7 @@ Feature: The gate
     And the prompt of step repair-1 says "assert 3 == 2"
     And nothing has landed
 
-  Scenario: Repairs run out, and drop out when an earlier result changes
+  Scenario: Repairs run out, and drop out when a new invariant runs every step again
     Given the plan:
       """
       - [ ] Change it

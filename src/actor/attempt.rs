@@ -23,7 +23,7 @@ use crate::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Ancestry, Failure, Fallback, PlanSpec, Review},
+        record::{ActorError, Ancestry, Failure, AgentChoice, PlanSpec, Review},
         secrets::Secrets,
     },
     store::secrets,
@@ -77,7 +77,7 @@ pub struct Attempt {
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
     /// The agent that has taken the step over from its own.
-    pub(crate) fallback: Option<Fallback>,
+    pub(crate) fallback: Option<AgentChoice>,
     pub(crate) memory: Memory,
     /// The earlier steps for its workspace to show, and how a prompt tells of them.
     pub(crate) ancestry: Option<Ancestry>,

@@ -29,6 +29,13 @@ pub(super) fn take_from_output(outcome: &mut Outcome, prompt: &str) {
     *said = rest;
 }
 
+/// Adds the notes that came with the files that the agent went on from. The newest count most.
+pub(super) fn keep_earlier(outcome: &mut Outcome, mut notes: Vec<String>) {
+    notes.retain(|note| !outcome.notes.contains(note));
+    notes.append(&mut outcome.notes);
+    outcome.notes = notes.split_off(notes.len().saturating_sub(MAX_NOTES));
+}
+
 /// Models often put a marker in a list, in bold or in backticks.
 fn note_in(line: &str) -> Option<&str> {
     let (before, after) = line.split_once(MARKER)?;

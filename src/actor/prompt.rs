@@ -111,7 +111,7 @@ impl Briefing<'_> {
         if !self.goes_on {
             return section(f, "What it had changed (the files no longer hold this)", diff);
         }
-        let advice = "The files already hold the changes of your earlier attempt at this step. \
+        let advice = "The files already hold the changes of an earlier attempt at this step. \
             Go on from them, and do not start over.";
         section(
             f,

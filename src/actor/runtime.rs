@@ -48,12 +48,24 @@ impl RuntimeActor {
         let prompt = attempt.prompt();
         let mut attempt = attempt.clone();
         if let Some(fallback) = attempt.fallback.take() {
-            attempt.step.agent = Some(fallback.agent);
+            attempt.step.agent = fallback.agent;
             attempt.step.model = fallback.model;
         }
-        let mut outcome = Self::ask(&attempt, prompt.clone()).await?;
-        notes::take_from_output(&mut outcome, &prompt);
-        Ok(outcome)
+        let earlier_notes = match &attempt.last_failure {
+            Some(failure) if attempt.goes_on => failure.notes.clone(),
+            _ => Vec::new(),
+        };
+        match Self::ask(&attempt, prompt.clone()).await {
+            Ok(mut outcome) => {
+                notes::take_from_output(&mut outcome, &prompt);
+                notes::keep_earlier(&mut outcome, earlier_notes);
+                Ok(outcome)
+            }
+            Err(mut error) => {
+                error.failure.notes = earlier_notes;
+                Err(error)
+            }
+        }
     }
 }
 

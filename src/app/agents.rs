@@ -57,7 +57,9 @@ impl<'a> AgentsInUse<'a> {
         // A fallback may take any step, and may then run that step's checks.
         let any_allowed: Vec<_> = calls.values().flat_map(|call| &call.allowed).copied().collect();
         for fallback in &settings.fallbacks {
-            if let Some(call) = calls.get_mut(fallback.agent.as_str()) {
+            if let Some(name) = fallback.agent.as_ref().or(settings.agent.as_ref())
+                && let Some(call) = calls.get_mut(name.as_str())
+            {
                 call.allowed.extend(&any_allowed);
             }
         }
@@ -71,7 +73,7 @@ impl<'a> AgentsInUse<'a> {
 /// Steps for the agents that may be called though no step names them: the plan's own, for a repair, and each fallback.
 fn stand_ins(settings: &Settings) -> Vec<StrategyDecision> {
     let of_fallbacks = settings.fallbacks.iter().map(|fallback| StrategyDecision {
-        agent: Some(fallback.agent.clone()),
+        agent: fallback.agent.clone(),
         model: fallback.model.clone(),
         ..repair_step()
     });
@@ -87,6 +89,10 @@ pub(crate) fn introduce<'a>(
     settings: &mut Settings,
     steps: impl IntoIterator<Item = &'a StrategyDecision>,
 ) -> Result<()> {
+    if settings.agent_cmd.is_some() && settings.fallbacks.iter().any(|it| it.agent.is_none()) {
+        return Err(Error::validation("a fallback names only a model, and an agent command takes none")
+            .with_hint("name its agent too, as in --fallback NAME:MODEL"));
+    }
     let stand_ins = stand_ins(settings);
     let AgentsInUse { calls, unpriced } = AgentsInUse::find(settings, steps, &stand_ins)?;
     calls.values().for_each(announce);
@@ -201,7 +207,7 @@ pub(crate) fn require_installed(plan: &Plan) -> Result<()> {
     let reviewer = plan.settings().review.as_ref().and_then(|review| review.agent.as_ref());
     if plan.phase() != Phase::Apply {
         names.extend(reviewer);
-        names.extend(plan.settings().fallbacks.iter().map(|fallback| &fallback.agent));
+        names.extend(plan.settings().fallbacks.iter().flat_map(|fallback| &fallback.agent));
     }
     // Until the steps are decided, only the plan's own agent is known.
     if plan.decision_root_id().is_none() {

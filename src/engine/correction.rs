@@ -51,6 +51,7 @@ impl Plan {
             Edit::Revise(definition) => self.revised(definition, correction.format)?,
             Edit::Settle(_) => DecisionTree::new(self.tree().strategy().clone())?,
         };
+        let tree = self.without_unfinished_repairs(tree)?;
         Ok(Command::Correct(Arc::new(correction), Arc::new(tree)))
     }
 

@@ -35,20 +35,9 @@ impl Plan {
         DecisionTree::new(strategy)
     }
 
-    /// `planned`, followed by those of the steps that planloom has added which are `kept`.
-    pub(crate) fn with_added_steps(
-        &self,
-        planned: Strategy,
-        kept: impl Fn(&StrategyDecision) -> bool,
-    ) -> Result<DecisionTree> {
-        let added =
-            self.tree().decisions().iter().filter(|it| it.role != Role::Planned && kept(it));
-        added.cloned().try_fold(DecisionTree::new(planned)?, |tree, step| {
-            let key = step.key.to_string();
-            let keys =
-                [key.clone()].into_iter().chain((2..).map(|number| format!("{key}-{number}")));
-            DecisionTree::new(tree.with_last(keys, step))
-        })
+    /// `planned`, followed by the steps that planloom has added.
+    pub(crate) fn with_added_steps(&self, planned: Strategy) -> Result<DecisionTree> {
+        followed_by(planned, self.tree().decisions().iter().filter(|it| it.role != Role::Planned))
     }
 
     /// Its decisions, with `steps` in the place of the step `key`.
@@ -98,6 +87,18 @@ impl Plan {
         }
         DecisionTree::new(strategy)
     }
+}
+
+/// `planned`, and then each of `added`, which waits for all before it.
+pub(super) fn followed_by<'a>(
+    planned: Strategy,
+    added: impl Iterator<Item = &'a StrategyDecision>,
+) -> Result<DecisionTree> {
+    added.cloned().try_fold(DecisionTree::new(planned)?, |tree, step| {
+        let key = step.key.to_string();
+        let keys = [key.clone()].into_iter().chain((2..).map(|number| format!("{key}-{number}")));
+        DecisionTree::new(tree.with_last(keys, step))
+    })
 }
 
 /// `new`, as one of the steps with `new_keys` that replace `old`.

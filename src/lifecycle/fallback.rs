@@ -8,7 +8,7 @@ use super::{plan::Plan, step::StepProgress};
 use crate::plan::{
     decision::StrategyDecision,
     error::ErrorKind,
-    record::{ActorError, Failure, Fallback, Handover, Settings, Unavailable},
+    record::{ActorError, Failure, AgentChoice, Handover, Settings, Unavailable},
     retry::Retry,
 };
 
@@ -17,7 +17,7 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
 impl Plan {
     /// The fallback that has taken the step over, if one has.
-    pub(crate) fn fallback<'a>(&self, progress: &'a StepProgress) -> Option<&'a Fallback> {
+    pub(crate) fn fallback<'a>(&self, progress: &'a StepProgress) -> Option<&'a AgentChoice> {
         let fallback = progress.handover.as_ref()?.to.as_ref()?;
         // The settings may have been changed since.
         if self.settings().fallbacks.contains(fallback) { Some(fallback) } else { None }
@@ -73,7 +73,7 @@ impl Plan {
     }
 
     /// The step's own agent, as `None`, and then each fallback that differs from those before it.
-    fn agents_for(&self, step: &StrategyDecision) -> Vec<Option<Fallback>> {
+    fn agents_for(&self, step: &StrategyDecision) -> Vec<Option<AgentChoice>> {
         let settings = self.settings();
         let mut names = vec![agent_name(settings, step, None)];
         let mut agents = vec![None];
@@ -92,7 +92,7 @@ impl Plan {
 fn pass_on(
     failure: &mut Failure,
     mut handover: Handover,
-    agents: &[Option<Fallback>],
+    agents: &[Option<AgentChoice>],
     now: Timestamp,
 ) {
     let until = match failure.retry {
@@ -117,7 +117,7 @@ fn pass_on(
     failure.handover = Some(Arc::new(handover));
 }
 
-fn is_free(handover: &Handover, agent: &Option<Fallback>) -> bool {
+fn is_free(handover: &Handover, agent: &Option<AgentChoice>) -> bool {
     handover.unavailable.iter().all(|it| it.agent != *agent)
 }
 
@@ -125,13 +125,13 @@ fn is_free(handover: &Handover, agent: &Option<Fallback>) -> bool {
 fn agent_name(
     settings: &Settings,
     step: &StrategyDecision,
-    fallback: Option<&Fallback>,
+    fallback: Option<&AgentChoice>,
 ) -> Option<String> {
     let (agent, model) = match fallback {
-        Some(fallback) => (Some(&fallback.agent), fallback.model.as_ref()),
-        None => (step.agent.as_ref().or(settings.agent.as_ref()), step.model.as_ref()),
+        Some(fallback) => (fallback.agent.as_ref(), fallback.model.as_ref()),
+        None => (step.agent.as_ref(), step.model.as_ref()),
     };
-    let Some(agent) = agent else {
+    let Some(agent) = agent.or(settings.agent.as_ref()) else {
         if settings.agent_cmd.is_some() {
             return Some("command".to_owned());
         }

@@ -43,7 +43,8 @@ impl Plan {
         }
         let Some(node) = self.tree().node(step.key.as_str()) else { return memory };
         let mut bytes = 0;
-        for (ancestor, result) in self.results_before(node) {
+        let awaited = Vec::from_iter(self.tree().before(node));
+        for (ancestor, result) in self.results_up_to(&awaited) {
             let key = &self.step_at(ancestor).0.key;
             for note in result.outcome.notes.iter().rev() {
                 bytes += key.as_str().len() + note.len();

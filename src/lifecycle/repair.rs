@@ -2,6 +2,7 @@
 
 use super::{
     command::StepMove,
+    correction::followed_by,
     plan::Plan,
     repair_brief::{findings_brief, rejected_tests_brief, repair_brief},
 };
@@ -109,19 +110,32 @@ impl Plan {
         if is_outdated {
             stale.push(key);
         }
-        for (step, progress) in self.steps() {
-            let is_unfinished = progress.result.is_none() && !step.skipped;
-            if is_droppable(step) && step.sequence > repair.sequence && is_unfinished {
-                stale.push(&step.key);
-            }
-        }
-        if stale.is_empty() {
-            return None;
-        }
-        let mut strategy = self.tree().strategy().clone();
-        strategy.decisions.retain(|step| step.role == Role::Planned);
-        Some(self.with_added_steps(strategy, |step| !stale.contains(&&step.key)))
+        let later = self.tree().decisions().iter().filter(|step| step.sequence > repair.sequence);
+        stale.extend(later.filter(|step| self.is_unfinished_repair(step)).map(|step| &step.key));
+        if stale.is_empty() { None } else { Some(without(self.tree(), &stale)) }
     }
+
+    /// The `corrected` decisions, without the repairs that have no result, since they were told of the work as it was.
+    pub(crate) fn without_unfinished_repairs(&self, corrected: DecisionTree) -> Result<DecisionTree> {
+        let unfinished = corrected.decisions().iter().filter(|it| self.is_unfinished_repair(it));
+        let stale = Vec::from_iter(unfinished.map(|step| &step.key));
+        if stale.is_empty() { Ok(corrected) } else { without(&corrected, &stale) }
+    }
+
+    /// A rejection of changed tests does not count, since a person's reason would be lost with it.
+    fn is_unfinished_repair(&self, step: &StrategyDecision) -> bool {
+        if !is_droppable(step) || step.skipped || is_rejection_of_tests(step) {
+            return false;
+        }
+        self.step(step.key.as_str()).is_some_and(|progress| progress.result.is_none())
+    }
+}
+
+fn without(tree: &DecisionTree, repairs: &[&StepKey]) -> Result<DecisionTree> {
+    let mut planned = tree.strategy().clone();
+    planned.decisions.retain(|step| step.role == Role::Planned);
+    let added = tree.decisions().iter().filter(|step| step.role != Role::Planned);
+    followed_by(planned, added.filter(|step| !repairs.contains(&&step.key)))
 }
 
 fn is_droppable(step: &StrategyDecision) -> bool {

@@ -59,6 +59,7 @@ fn reviewer_of(author: &Attempt) -> Attempt {
     reviewer.spec = Arc::new(PlanSpec { settings, ..PlanSpec::clone(&author.spec) });
     reviewer.step.agent = None;
     reviewer.step.model = None;
+    reviewer.fallback = None;
     reviewer.read_only = true;
     reviewer.is_reviewers = true;
     reviewer.environment.push((ROLE_VARIABLE.to_owned(), "review".into()));

@@ -55,7 +55,10 @@ impl Display for ReviewPrompt<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.task(f)?;
         self.work(f)?;
-        section(f, "How to review", [HOW_TO_REVIEW])?;
+        let project_text = self.attempt.spec.settings.prompts.review.as_deref();
+        section(f, "What this project asks of you", project_text.map(str::trim))?;
+        let history = self.attempt.history_guide.map(|guide| format!("- {guide}"));
+        section(f, "How to review", [HOW_TO_REVIEW.to_owned()].into_iter().chain(history))?;
         if let Some((fault, answer)) = self.unreadable {
             let heading = "Your last answer could not be read";
             section(f, heading, [fault.clone(), fenced("text", answer)])?;

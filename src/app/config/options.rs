@@ -10,7 +10,7 @@ use super::{
     values::{Switch, checks, duration, invariant, named, price},
 };
 use crate::{
-    ApprovalPoint, Fallback, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
+    ApprovalPoint, AgentChoice, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
     TestSettings,
 };
 
@@ -25,7 +25,7 @@ pub(crate) struct Options {
     pub model: Option<String>,
     /// This agent takes a step over on a rate limit or a lack of credit, and for its last retry (repeatable)
     #[arg(long, value_name = "NAME[:MODEL]")]
-    pub fallback: Vec<Fallback>,
+    pub fallback: Vec<AgentChoice>,
     /// Call the model on this OpenAI-compatible server
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,

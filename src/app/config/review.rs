@@ -1,7 +1,7 @@
 //! The flags that choose a reviewer.
 
 use super::values::Switch;
-use crate::ReviewSettings;
+use crate::{AgentChoice, ReviewSettings};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Review")]
@@ -11,7 +11,7 @@ pub(crate) struct ReviewOptions {
     pub review: Option<bool>,
     /// Review with this agent; `:MODEL` alone is the plan's own agent with another model
     #[arg(long, value_name = "NAME[:MODEL]", conflicts_with = "reviewer_cmd")]
-    pub reviewer: Option<String>,
+    pub reviewer: Option<AgentChoice>,
     /// Review with CMD, which gets the prompt on stdin
     #[arg(long, value_name = "CMD")]
     pub reviewer_cmd: Option<String>,
@@ -24,9 +24,8 @@ impl ReviewOptions {
     /// Lays these flags over `review`. Its values last through a layer that has it turned off.
     pub(super) fn apply(&self, is_on: &mut bool, review: &mut ReviewSettings) {
         if let Some(reviewer) = &self.reviewer {
-            let (agent, model) = reviewer.split_once(':').unwrap_or((reviewer, ""));
-            review.agent = unless_empty(agent);
-            review.model = unless_empty(model);
+            review.agent.clone_from(&reviewer.agent);
+            review.model.clone_from(&reviewer.model);
             review.command = None;
             *is_on = true;
         }
@@ -39,8 +38,4 @@ impl ReviewOptions {
         review.rounds = self.review_rounds.unwrap_or(review.rounds);
         *is_on = self.review.unwrap_or(*is_on);
     }
-}
-
-fn unless_empty(text: &str) -> Option<String> {
-    if text.is_empty() { None } else { Some(text.to_owned()) }
 }

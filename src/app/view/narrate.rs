@@ -1,5 +1,7 @@
 //! Each event as one line.
 
+use std::time::Duration;
+
 use super::{
     attempts::{by_whom, postscript},
     findings::review_in_words,
@@ -145,6 +147,11 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         StepMove::Failed { failure, retry_at: Some(due) } if matches!(failure.retry, Retry::Postponed(wait) if !wait.is_zero()) =>
         {
             format!("waits until {due:.0}: {}", failure.message)
+        }
+        StepMove::Failed { failure, retry_at: Some(_) }
+            if failure.retry == Retry::Postponed(Duration::ZERO) && failure.handover.is_some() =>
+        {
+            format!("goes to another agent: {}", failure.message)
         }
         StepMove::Failed { failure, retry_at } => {
             let retry = retry_at.map(|due| {

@@ -206,6 +206,7 @@ impl ReportWriter<'_> {
                 progress.result.as_ref().and_then(|it| it.outcome.output["stdout"].as_str());
             let said = last_summary(progress).or_else(|| printed?.trim_end().lines().last());
             let mut state = shown_state(self.plan, progress, self.interrupted).to_string();
+            state += &by_whom(self.plan, progress);
             if step.version > 0 && step.by_hand.is_none() {
                 state += ", corrected";
             }

@@ -178,10 +178,10 @@ impl StepTask {
         // What it had printed, changed and consumed by then is kept.
         match work.await {
             Err(stopped) => {
-                let Failure { output, changeset, keeps_files, usage, summary, .. } =
+                let Failure { output, changeset, keeps_files, usage, summary, notes, .. } =
                     *stopped.failure;
                 *failure =
-                    Failure { output, changeset, keeps_files, usage, summary, ..failure.clone() };
+                    Failure { output, changeset, keeps_files, usage, summary, notes, ..failure.clone() };
             }
             Ok(StepEnd::Moved(too_late)) => {
                 failure.usage = too_late.usage();

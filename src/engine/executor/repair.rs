@@ -6,7 +6,7 @@ use crate::{
     plan::{
         error::Result,
         id::{Digest, StepKey, TreeId},
-        record::{Head, Judgement},
+        record::{Changeset, Head, Judgement},
     },
 };
 
@@ -23,7 +23,10 @@ impl Execution<'_> {
         else {
             return Ok(step_move);
         };
-        if changeset.is_empty() {
+        // A repair that disputed a finding, and changed nothing, is an answer that the next review reads.
+        let earlier = plan.step(key.as_str()).and_then(|it| it.result.as_ref()?.changeset.as_ref());
+        let is_a_dispute = repair.answers_review && earlier.is_some_and(Changeset::is_empty);
+        if changeset.is_empty() && !is_a_dispute {
             return Ok(StepMove::Outdated("it no longer changes anything".to_owned()));
         }
         // Tests cannot tell whether a reviewer's finding still holds. On a moved target, no new repair could follow.

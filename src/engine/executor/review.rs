@@ -9,7 +9,6 @@ use crate::{
     actor::Attempt,
     engine::{
         guard::PhaseResult,
-        step_services::StepServices,
         submission::{Accepted, Submission},
         verifier::Verifier,
         verifiers::Reviewer,
@@ -38,8 +37,9 @@ impl StepTask {
         let submitted = Arc::unwrap_or_clone(submitted);
         let outcome = Outcome { usage: None, ..submitted.outcome };
         let changeset = submitted.changeset.clone();
-        let Accepted { outcome, review, .. } =
-            review(&mut self.attempt, &self.services, outcome, changeset).await?;
+        let input = changeset.as_ref().map(|changeset| changeset.input.clone());
+        let work = Submission::new(&mut self.attempt, &self.services, input, true);
+        let Accepted { outcome, review, .. } = review(work, outcome, changeset).await?;
         Ok(StepResult { outcome, review, ..submitted })
     }
 }
@@ -71,7 +71,8 @@ impl Execution<'_> {
         let plan = self.leased.plan();
         let outcome = plan.outcome_as_one_step();
         let change = plan.change_to_review();
-        let mut reviewed = review(&mut attempt, &self.services, outcome, change).await;
+        let work = Submission::new(&mut attempt, &self.services, None, true);
+        let mut reviewed = review(work, outcome, change).await;
         let (review, usage) = match &mut reviewed {
             Ok(accepted) => (accepted.review.take(), accepted.outcome.usage),
             Err(error) => (error.failure.review.take(), error.failure.usage.take()),
@@ -94,6 +95,8 @@ impl Execution<'_> {
             step: plan.as_one_step(),
             number: plan.review_count + 1,
             objection,
+            ancestry: plan.ancestry_of_head(),
+            history_guide: self.services.context()?.sandbox().history_guide(),
             tools: self.services.tools.clone(),
             cancellation: self.stop_tasks.child_token(),
             secrets: self.services.secrets.clone(),
@@ -105,12 +108,10 @@ impl Execution<'_> {
 
 /// Has the reviewer read `changeset` in a workspace of its own.
 async fn review(
-    attempt: &mut Attempt,
-    services: &StepServices,
+    mut work: Submission<'_>,
     outcome: Outcome,
     changeset: Option<Changeset>,
 ) -> PhaseResult<Accepted> {
-    let mut work = Submission::new(attempt, services, None, true);
     work.outcome = Some(outcome);
     work.changeset = changeset;
     let verdict = Reviewer.verify(&mut work).await;

@@ -30,8 +30,9 @@ pub(super) async fn write(git_dir: &Path, ancestry: &Ancestry, tree: &TreeId) ->
     }
     script.branch("planloom", &head);
     script.branch("planloom-base", &ancestry.base.commit);
-    let import =
-        Git::in_git_dir(git_dir).settings(&["core.fsync=none"]).subcommand("fast-import --quiet");
+    // One pack is quicker to write than a file for each commit.
+    let settings = ["core.fsync=none", "fastimport.unpackLimit=0"];
+    let import = Git::in_git_dir(git_dir).settings(&settings).subcommand("fast-import --quiet");
     import.input(script.text.as_bytes()).run().await.map(drop)
 }
 

@@ -24,7 +24,7 @@ impl Plan {
         let spec = self.spec();
         let read = import_as(definition, spec.tag.as_deref(), format.or(spec.format))?.strategy;
         if self.is_typed() {
-            return self.with_added_steps(typed::revised(self, read)?, |_| true);
+            return self.with_added_steps(typed::revised(self, read)?);
         }
         let mut strategy = read.with_invariants(spec.settings.invariants.clone());
         let written = self.as_written();
@@ -53,7 +53,7 @@ impl Plan {
                 step.by_hand.clone_from(&now.by_hand);
             }
         }
-        self.with_added_steps(strategy, |_| true)
+        self.with_added_steps(strategy)
     }
 
     /// The planned steps, as the plan's text has them: without what corrections have changed.

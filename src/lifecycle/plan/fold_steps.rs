@@ -7,7 +7,7 @@ use crate::{
     lifecycle::{
         command::StepMove,
         draft::Draft,
-        inputs::fingerprint_without_files,
+        inputs::{Inputs, fingerprint_without_files},
         memory::Question,
         origin::actors_of,
         outbox::Message,
@@ -53,11 +53,13 @@ impl Plan {
     fn note_agent(&mut self, node: Node) {
         let (step, progress) = self.step_at(node);
         // An attempt that only repeats the review leaves the work its author's.
-        let repeats_review = matches!(&progress.draft, Some(Draft::Submitted(result))
-            if result.fingerprint == fingerprint_without_files(self, node));
-        if !repeats_review {
-            self.schedule.steps[node].agent = self.next_agent(step, progress);
+        if let Some(Draft::Submitted(result)) = &progress.draft {
+            let input = result.changeset.as_ref().map(|changeset| &changeset.input);
+            if result.fingerprint == Inputs::of(self, &step.key).fingerprint(self.tree(), step, input) {
+                return;
+            }
         }
+        self.schedule.steps[node].agent = self.next_agent(step, progress);
     }
 
     fn note_effect(&mut self, node: Node, step_move: &StepMove) {

@@ -27,7 +27,7 @@ fn new_tests(settings: &mut Settings) {
 }
 
 /// Fails the gate, and adopts the repair that `next` then asks for.
-fn repaired(plan: Script) -> Script {
+pub(super) fn repaired(plan: Script) -> Script {
     let plan = plan.judged(failed());
     let Next::Repair(strategy) = next(&plan, NOW) else { panic!("no repair is asked for") };
     plan.adopt(strategy)

@@ -158,6 +158,14 @@ impl Script {
         }
     }
 
+    /// Its log, written out and read back, must give the same plan.
+    #[track_caller]
+    pub(super) fn assert_survives_a_crash(&self) {
+        let json = serde_json::to_string(&self.log).unwrap();
+        let log: Vec<Event> = serde_json::from_str(&json).unwrap();
+        assert_eq!(Plan::replay(self.id(), &log).unwrap(), self.plan);
+    }
+
     pub(super) fn why(&self) -> &Failure {
         self.error_details().unwrap()
     }

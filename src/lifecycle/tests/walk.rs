@@ -36,7 +36,7 @@ impl Dice {
         roll as usize
     }
 
-    fn one_in(&mut self, sides: usize) -> bool {
+    pub(super) fn one_in(&mut self, sides: usize) -> bool {
         self.below(sides) == sides - 1
     }
 
@@ -61,14 +61,28 @@ pub(super) struct Walk {
 
 /// Checks the same walks on every run. Set `PROPTEST_CASES` for more of them.
 pub(super) fn for_all_walks(check: impl Fn(&Walk)) {
-    let config = Config { failure_persistence: None, ..Config::default() };
     let cases = (any::<u64>(), vec(any::<u64>(), 1..10), vec(any::<u64>(), 1..160));
-    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+    seeded_runner()
         .run(&cases, |(rules, nodes, turns)| {
             check(&walk(Dice(rules), &nodes, &turns));
             Ok(())
         })
         .unwrap();
+}
+
+/// As [`for_all_walks`], for a test that takes a walk of its own: it gets dice for its rules, and for each turn.
+pub(super) fn for_all_rolls(check: impl Fn(Dice, Vec<Dice>)) {
+    seeded_runner()
+        .run(&(any::<u64>(), vec(any::<u64>(), 1..12)), |(rules, turns)| {
+            check(Dice(rules), turns.into_iter().map(Dice).collect());
+            Ok(())
+        })
+        .unwrap();
+}
+
+fn seeded_runner() -> TestRunner {
+    let config = Config { failure_persistence: None, ..Config::default() };
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
 }
 
 pub(super) fn for_all_turns(check: impl Fn(&Turn)) {

@@ -83,10 +83,11 @@ impl ActorError {
         Self { is_agent_unavailable: true, ..self }
     }
 
-    /// Keeps the usage and summary of an actor that succeeded, when its attempt then fails.
+    /// Keeps the usage, summary and notes of an actor that succeeded, when its attempt then fails.
     pub(crate) fn after(mut self, outcome: &Outcome) -> Self {
         self.failure.usage = outcome.usage;
         self.failure.summary = outcome.summary().map(str::to_owned);
+        self.failure.notes.clone_from(&outcome.notes);
         self
     }
 

@@ -50,6 +50,9 @@ pub struct Failure {
     /// The agent's closing message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// What the agent had noted for later steps. The notes last as long as its files do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<String>,
     /// Who has the step from now on, if this failure changes that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) handover: Option<Arc<Handover>>,
@@ -134,6 +137,7 @@ impl From<&Error> for Failure {
             review: None,
             usage: None,
             summary: None,
+            notes: Vec::new(),
             handover: None,
         }
     }

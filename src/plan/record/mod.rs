@@ -1,11 +1,12 @@
 //! The values that a plan holds.
 
 mod actor_error;
+mod agent_choice;
 mod ancestry;
 mod approval;
 mod correction;
 mod failure;
-mod fallback;
+mod handover;
 mod outcome;
 mod preset;
 mod prompts;
@@ -18,7 +19,7 @@ mod test_settings;
 mod usage;
 mod verdict;
 
-pub(crate) use self::fallback::{Handover, Unavailable};
+pub(crate) use self::handover::{Handover, Unavailable};
 #[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
@@ -27,7 +28,7 @@ pub use self::{
     approval::{Approval, ApprovalPoint},
     correction::{Correction, Edit, Settlement},
     failure::{ExceptionType, Failure},
-    fallback::Fallback,
+    agent_choice::AgentChoice,
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     prompts::Prompts,

@@ -10,7 +10,7 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentPreset, ApprovalPoint, Fallback, Prompts, ReviewSettings, TestSettings,
+    AgentPreset, ApprovalPoint, AgentChoice, Prompts, ReviewSettings, TestSettings,
     test_settings::validate_globs,
 };
 use crate::plan::{
@@ -58,7 +58,7 @@ pub struct Settings {
     pub agents: BTreeMap<String, AgentPreset>,
     /// The agents that take a step over, in order: when its own is rate-limited or out of credit, and for its last retry.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fallbacks: Vec<Fallback>,
+    pub fallbacks: Vec<AgentChoice>,
     /// The project's own text for the prompts.
     #[serde(skip_serializing_if = "Prompts::is_empty")]
     pub prompts: Prompts,
@@ -223,9 +223,10 @@ impl Settings {
         Ok(())
     }
 
-    /// These settings, with the reviewer in the place of the plan's agent.
+    /// These settings, with the reviewer in the place of the plan's agent. A reviewer has no fallback.
     pub(crate) fn for_reviewer(&self) -> Self {
         let mut settings = self.clone();
+        settings.fallbacks.clear();
         let Some(ReviewSettings { agent, model, command, .. }) = self.review.clone() else {
             return settings;
         };
@@ -269,7 +270,7 @@ impl Settings {
             .into_iter()
             .flatten()
             .chain(self.review.iter().flat_map(|review| review.agent.iter().chain(&review.command)))
-            .chain(self.fallbacks.iter().map(|fallback| &fallback.agent))
+            .chain(self.fallbacks.iter().flat_map(|fallback| &fallback.agent))
             .chain(self.test.as_ref().map(|test| &test.command))
     }
 }

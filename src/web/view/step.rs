@@ -53,6 +53,7 @@ pub(in crate::web) fn step(
                         aria-current=[shown.is_some_and(|it| it.attempt.number == number).then_some("true")]
                     {
                         "Attempt " (number) " " (badge(bar.state))
+                        @if let Some(agent) = &bar.attempt.agent { " by " (line(agent)) }
                         @if let Some(took) = bar.attempt.took() { " " (spent((took, bar.attempt.usage()))) }
                     }
                 }

@@ -253,7 +253,7 @@ impl DecisionTree {
     }
 
     /// The steps that no other is written to wait for. Whatever waits for these waits for every step.
-    fn final_steps(&self) -> Vec<StepKey> {
+    pub(crate) fn final_steps(&self) -> Vec<StepKey> {
         let mut awaited = self.per_node(|_| false);
         for node in self.order().iter().rev().copied() {
             let mut written =
