@@ -407,3 +407,8 @@ Feature: Review
         | --review                              | has no agent to review it       |
         | --reviewer nobody                     | there is no agent named         |
         | --reviewer-cmd true --review-rounds 0 | a review needs at least 1 round |
+
+    Scenario: The doctor names a reviewer that is not installed
+      When I run `planloom doctor --reviewer-cmd no-such-reviewer`
+      Then it exits 6
+      And it says "the reviewer command needs"

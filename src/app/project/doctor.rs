@@ -65,19 +65,11 @@ fn load_settings(repository: &Repository, flags: Options) -> Result<PlanSpec> {
 /// Nothing is called, since that would cost money, so a login or a key is not tried.
 fn check_agent(settings: &mut Settings) -> Result<String> {
     agents::introduce(settings, [])?;
-    let program =
-        settings.agent_cmd.as_deref().and_then(|command| shlex::split(command)?.into_iter().next());
-    // Anything else may be the shell's own syntax.
-    let is_plain =
-        |program: &&String| program.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    if let Some(program) = program.as_ref().filter(is_plain)
-        && !["cd", "exec", "export", "if", "case", "for", "while"].contains(&program.as_str())
-        && !agents::is_installed(program)
-    {
-        return Err(Error::new(
-            ErrorKind::Environment,
-            format!("the agent command needs {program:?}, which is not on PATH"),
-        ));
+    if let Some(command) = &settings.agent_cmd {
+        require_first_program(command, "the agent command")?;
+    }
+    if let Some(command) = settings.review.as_ref().and_then(|review| review.command.as_ref()) {
+        require_first_program(command, "the reviewer command")?;
     }
     Ok(match (&settings.agent, &settings.agent_cmd, &settings.model) {
         (Some(name), ..) => format!("{name} is installed; its login was not tried"),
@@ -85,6 +77,21 @@ fn check_agent(settings: &mut Settings) -> Result<String> {
         (.., Some(model)) => format!("the model {model} is set; it was not called"),
         _ => "none is set, so only `shell:` steps can run".to_owned(),
     })
+}
+
+/// Refuses a shell command that plainly starts with a program that is not installed.
+fn require_first_program(command: &str, what: &str) -> Result<()> {
+    let words = shlex::split(command).unwrap_or_default();
+    let Some(program) = words.first() else { return Ok(()) };
+    // Anything else may be the shell's own syntax.
+    let is_plain = program.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let is_builtin =
+        ["cd", "exec", "export", "if", "case", "for", "while"].contains(&program.as_str());
+    if !is_plain || is_builtin || agents::is_installed(program) {
+        return Ok(());
+    }
+    let message = format!("{what} needs {program:?}, which is not on PATH");
+    Err(Error::new(ErrorKind::Environment, message))
 }
 
 async fn check_tests(repository: &Repository, spec: PlanSpec) -> Result<String> {

@@ -183,7 +183,9 @@ fn attempts_never_pass_the_policy() {
                     if !before.step(key.as_str()).unwrap().stage.is_stale() =>
                 {
                     let count = failures.entry(key).or_default();
-                    *count += 1;
+                    if !matches!(failure.retry, Retry::Postponed(_)) {
+                        *count += 1;
+                    }
                     let hopeless =
                         failure.retry == Retry::Never || failure.kind == ErrorKind::Blocked;
                     if hopeless || *count > before.settings().retry.retries {

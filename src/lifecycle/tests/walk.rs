@@ -189,9 +189,11 @@ pub(super) fn plan_commands(
 pub(super) fn sensible(plan: &Plan, tree: &Arc<DecisionTree>, dice: &mut Dice) -> Command {
     match (plan.phase(), plan.state()) {
         (phase, State::Queued) => Command::Start(phase),
-        (_, State::Waiting) if plan.approval().is_some() && !dice.one_in(4) => {
-            Command::Approve(None)
-        }
+        (_, State::Waiting) if plan.approval().is_some() => match dice.below(8) {
+            0 => Command::Reject(None, "no".to_owned()),
+            1 | 2 => Command::Resume,
+            _ => Command::Approve(None),
+        },
         (_, state) if state != State::Processing => Command::Resume,
         (Phase::Apply, _) if plan.approval().is_some() => {
             Command::Halt(failure(ErrorKind::Approval))
