@@ -51,7 +51,7 @@ Feature: An agent's brief
         """
         passes
         """
-      When I have run `planloom run ../plan.md --test 'test -e repair-1.txt' --trust-exit-code --no-preflight`
+      When I have run `planloom run ../plan.md --test '[ ! -e 1.txt -o -e repair-1.txt ]' --trust-exit-code`
       Then the prompt of step 1 says "Use tabs."
       And the prompt of step repair-1 says "Mend the cause."
       And the prompt of review 1 of step 1 says "Look for float money."

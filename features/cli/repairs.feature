@@ -42,7 +42,8 @@ Feature: Repairs after a correction
         | /rerun    | ["1"]                    |
         | /replayed | ["repair-1", "repair-2"] |
         | /dropped  | []                       |
-      And it says "A repair (repair-1, repair-2) drops out if it conflicts or is not needed"
+      When I run `planloom correct last 1 --with 'Be brief' --dry-run`
+      Then it says "A repair (repair-1, repair-2) drops out if it conflicts or is not needed"
       When I run `planloom correct last 1 --with 'Be brief' --json`
       Then its JSON has:
         | /replayed     | ["repair-1", "repair-2"] |
@@ -94,6 +95,8 @@ Feature: Repairs after a correction
       When I run `planloom correct last 1 --with 'Be brief' --rerun-all --dry-run --json`
       Then its JSON has:
         | /dropped | ["repair-1", "repair-2"] |
+      When I run `planloom correct last 1 --with 'Be brief' --rerun-all --dry-run`
+      Then it says "dropped: repair-1, repair-2"
       And it says "New repairs may be needed"
       When I have run `planloom correct last 1 --with 'Be brief' --rerun-all`
       Then the agent was called for steps 1, repair-1 and repair-2

@@ -23,7 +23,7 @@ use crate::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
         error::Result,
         id::{PlanId, StepKey},
-        record::{ActorError, Ancestry, Failure, AgentChoice, PlanSpec, Review},
+        record::{ActorError, AgentChoice, Ancestry, Failure, PlanSpec, Review},
         secrets::Secrets,
     },
     store::secrets,

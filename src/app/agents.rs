@@ -90,8 +90,10 @@ pub(crate) fn introduce<'a>(
     steps: impl IntoIterator<Item = &'a StrategyDecision>,
 ) -> Result<()> {
     if settings.agent_cmd.is_some() && settings.fallbacks.iter().any(|it| it.agent.is_none()) {
-        return Err(Error::validation("a fallback names only a model, and an agent command takes none")
-            .with_hint("name its agent too, as in --fallback NAME:MODEL"));
+        return Err(Error::validation(
+            "a fallback names only a model, and an agent command takes none",
+        )
+        .with_hint("name its agent too, as in --fallback NAME:MODEL"));
     }
     let stand_ins = stand_ins(settings);
     let AgentsInUse { calls, unpriced } = AgentsInUse::find(settings, steps, &stand_ins)?;

@@ -50,7 +50,12 @@ impl Plan {
                 after: indices(tree.before(*node).collect()),
             })
         });
-        Ancestry { base: base.clone(), steps: steps.collect(), after: indices(awaited), input: None }
+        Ancestry {
+            base: base.clone(),
+            steps: steps.collect(),
+            after: indices(awaited),
+            input: None,
+        }
     }
 
     /// The results of `nodes` and of all that they wait for. The latest in plan order comes first.

@@ -8,7 +8,7 @@ use super::{plan::Plan, step::StepProgress};
 use crate::plan::{
     decision::StrategyDecision,
     error::ErrorKind,
-    record::{ActorError, Failure, AgentChoice, Handover, Settings, Unavailable},
+    record::{ActorError, AgentChoice, Failure, Handover, Settings, Unavailable},
     retry::Retry,
 };
 

@@ -116,7 +116,10 @@ impl Plan {
     }
 
     /// The `corrected` decisions, without the repairs that have no result, since they were told of the work as it was.
-    pub(crate) fn without_unfinished_repairs(&self, corrected: DecisionTree) -> Result<DecisionTree> {
+    pub(crate) fn without_unfinished_repairs(
+        &self,
+        corrected: DecisionTree,
+    ) -> Result<DecisionTree> {
         let unfinished = corrected.decisions().iter().filter(|it| self.is_unfinished_repair(it));
         let stale = Vec::from_iter(unfinished.map(|step| &step.key));
         if stale.is_empty() { Ok(corrected) } else { without(&corrected, &stale) }

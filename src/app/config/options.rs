@@ -10,7 +10,7 @@ use super::{
     values::{Switch, checks, duration, invariant, named, price},
 };
 use crate::{
-    ApprovalPoint, AgentChoice, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
+    AgentChoice, ApprovalPoint, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
     TestSettings,
 };
 

@@ -3,6 +3,7 @@
 use super::{
     Diffstats, History,
     added::under_adders,
+    attempts::by_whom,
     findings::{all_findings, review_standing},
     history::{spent, totals},
     last_summary,

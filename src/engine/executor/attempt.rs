@@ -180,8 +180,15 @@ impl StepTask {
             Err(stopped) => {
                 let Failure { output, changeset, keeps_files, usage, summary, notes, .. } =
                     *stopped.failure;
-                *failure =
-                    Failure { output, changeset, keeps_files, usage, summary, notes, ..failure.clone() };
+                *failure = Failure {
+                    output,
+                    changeset,
+                    keeps_files,
+                    usage,
+                    summary,
+                    notes,
+                    ..failure.clone()
+                };
             }
             Ok(StepEnd::Moved(too_late)) => {
                 failure.usage = too_late.usage();

@@ -55,7 +55,9 @@ impl Plan {
         // An attempt that only repeats the review leaves the work its author's.
         if let Some(Draft::Submitted(result)) = &progress.draft {
             let input = result.changeset.as_ref().map(|changeset| &changeset.input);
-            if result.fingerprint == Inputs::of(self, &step.key).fingerprint(self.tree(), step, input) {
+            if result.fingerprint
+                == Inputs::of(self, &step.key).fingerprint(self.tree(), step, input)
+            {
                 return;
             }
         }

@@ -24,11 +24,11 @@ pub(crate) use self::handover::{Handover, Unavailable};
 pub(crate) use self::verdict::Advice;
 pub use self::{
     actor_error::ActorError,
+    agent_choice::AgentChoice,
     ancestry::{Ancestor, Ancestry},
     approval::{Approval, ApprovalPoint},
     correction::{Correction, Edit, Settlement},
     failure::{ExceptionType, Failure},
-    agent_choice::AgentChoice,
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     prompts::Prompts,

@@ -10,7 +10,7 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentPreset, ApprovalPoint, AgentChoice, Prompts, ReviewSettings, TestSettings,
+    AgentChoice, AgentPreset, ApprovalPoint, Prompts, ReviewSettings, TestSettings,
     test_settings::validate_globs,
 };
 use crate::plan::{
