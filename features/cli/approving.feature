@@ -1,4 +1,5 @@
 Feature: Approvals, and being told
+  Each step's file counts how often its prompt says "too terse". The reason for a rejection reaches later steps too.
 
   Background:
     Given a repository
@@ -38,7 +39,7 @@ Feature: Approvals, and being told
     When I have run `planloom approve last`
     And I have run `planloom resume last`
     Then the file "1.txt" reads "1"
-    And the file "2.txt" reads "0"
+    And the file "2.txt" reads "1"
 
   Scenario Outline: <way> does not get round a missing approval of <point>
     Given I have run `planloom run ../plan.md --approve <point> --apply`, which stops short
@@ -107,7 +108,7 @@ Feature: Approvals, and being told
     When I answer "n, too terse, y, y, y"
     Then in time the command in the terminal exits 0
     And the file "1.txt" reads "1"
-    And the file "2.txt" reads "0"
+    And the file "2.txt" reads "1"
 
   Scenario: Each stop is told once, with the plan on stdin
     Given the file "planloom.toml":
