@@ -57,7 +57,7 @@ Feature: Running a plan
     Then it exits 0
     And the commits on main are "Write it, Start"
 
-  Scenario: A retry starts from a clean tree, and is told how the last attempt failed
+  Scenario: A retry that starts from a clean tree is told how the last attempt failed
     Given the plan:
       """
       ## Invariants
@@ -72,7 +72,7 @@ Feature: Running a plan
       cmp "$PLANLOOM_PROMPT_FILE" "$NOTES/prompt-$PLANLOOM_STEP-$PLANLOOM_ATTEMPT" || exit 1
       if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo oi; else echo hello; fi >> greeting.txt
       """
-    When I run `planloom run ../plan.md --apply --invariant 'Be brief' --json`
+    When I run `planloom run ../plan.md --retry-from clean --apply --invariant 'Be brief' --json`
     Then its steps are "done x2"
     And the file "greeting.txt" reads "hello"
     And the prompt of attempt 2 of step 1 has the lines "no hello in oi, +oi", once each and in that order

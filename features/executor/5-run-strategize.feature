@@ -34,11 +34,11 @@ Feature: Running Strategize
     And the lifecycle saw "strategize_failed"
     And the plan's error_details name the type of that error as exception_type
 
-  Scenario: 37. Error recovery hears of the failure
+  Scenario: 37. Error recovery hears of each failure, as the actor is retried
     Given a failing strategize actor
     And an error-recovery service
     When the host runs strategize
-    Then the recovery service recorded 1 strategize error
+    Then the recovery service recorded 3 strategize errors
 
   Scenario: 38. Project links reach the actor
     Given a strategize actor

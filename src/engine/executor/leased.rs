@@ -37,6 +37,8 @@ pub(crate) struct LeasedPlan {
     plan: Plan,
     staged: Vec<Event>,
     failures: Vec<FailureRecord>,
+    /// How many failures of the current phase itself were followed by a retry.
+    pub(super) phase_retries: u32,
     /// The requests that have been read and not yet taken, and the ids of all that have been read.
     unread: VecDeque<Envelope>,
     known: HashSet<Uuid>,
@@ -77,6 +79,7 @@ impl LeasedPlan {
             plan,
             staged: Vec::new(),
             failures: Vec::new(),
+            phase_retries: 0,
             unread: VecDeque::new(),
             known: HashSet::new(),
             handled: Vec::new(),
@@ -304,7 +307,7 @@ impl LeasedPlan {
             self.report(FailureRecord {
                 plan_id: self.plan.id(),
                 phase: self.plan.phase(),
-                count: 1,
+                count: self.phase_retries + 1,
                 failure: failure.clone(),
             });
         }

@@ -52,11 +52,13 @@ impl PlanExecutor {
     async fn consult_until_answered(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
         let policy = leased.plan().settings().retry;
         let mut wait_left = leased.plan().settings().max_wait;
-        let mut failures = 0;
         loop {
             let mut error = match self.consult(leased).await {
                 Err(error) if !leased.stop_token().is_cancelled() => error,
-                strategy => return strategy,
+                strategy => {
+                    leased.phase_retries = 0;
+                    return strategy;
+                }
             };
             let wait = if let Retry::Postponed(wait) = error.failure.retry {
                 let Some(left) = wait_left.checked_sub(wait) else {
@@ -66,7 +68,7 @@ impl PlanExecutor {
                 wait_left = left;
                 wait
             } else {
-                failures += 1;
+                let failures = leased.phase_retries + 1;
                 let record = FailureRecord {
                     plan_id: leased.plan().id(),
                     phase: Phase::Strategize,
@@ -77,6 +79,7 @@ impl PlanExecutor {
                 match recovery.and_then(|recovery| recovery.retry_delay(&policy, &record)) {
                     Some(wait) if policy.allows(failures, error.failure.retry) => {
                         leased.report(record);
+                        leased.phase_retries = failures;
                         wait
                     }
                     _ => return Err(error),
