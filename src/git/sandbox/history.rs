@@ -11,7 +11,8 @@ use crate::{
 
 /// How a prompt tells of them.
 pub(super) const GUIDE: &str = "`git log` shows the earlier steps by title, and \
-    `git diff planloom-base` shows all that the plan has changed so far.";
+    `git diff planloom-base` shows all that the plan has changed so far. \
+    Any work that this step has done already is the last commit.";
 
 /// Gives the new repository at `git_dir` a commit for each ancestor, and a last one that holds `tree`.
 ///
