@@ -5,12 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    applier::Applier, gate::Gate, limits::Limits, recovery::ErrorRecovery, verifier::Verifier,
-    verifiers, wakers::Wakers,
+    applier::Applier, gate::Gate, limits::Limits, recovery::ErrorRecovery,
+    step_services::StepServices, verifier::Verifier, verifiers, wakers::Wakers,
 };
 use crate::{
     actor::{
         ExecuteActor, StrategizeActor,
+        progress::CheckpointSender,
         tool::{SHELL, ToolRunner},
     },
     changeset::context::ExecutionContext,
@@ -50,6 +51,21 @@ pub(crate) struct Components {
 }
 
 impl Components {
+    /// What the steps of `plan` share.
+    pub(super) async fn step_services(
+        &self,
+        plan: &Plan,
+        checkpoints: CheckpointSender,
+    ) -> Result<StepServices> {
+        let has_files = plan.first_base().is_some();
+        Ok(StepServices {
+            tools: self.tools.clone().unwrap_or_default(),
+            context: if has_files { self.context.clone() } else { None },
+            secrets: self.secrets(plan).await?,
+            checkpoints,
+        })
+    }
+
     pub(super) fn actor_names(&self) -> Vec<&String> {
         self.actors.iter().flat_map(|actors| actors.keys()).collect()
     }

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::components::Components;
 use crate::{
     actor::{progress::CheckpointSender, tool::ToolRunner},
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
-    lifecycle::Plan,
     plan::{
         error::{Error, ErrorKind, Result},
         id::{StepKey, TreeId},
@@ -34,20 +32,6 @@ pub(super) struct StepConflict {
 pub(super) type Stacked = Result<Vec<TreeId>, StepConflict>;
 
 impl StepServices {
-    pub(super) async fn new(
-        components: &Components,
-        plan: &Plan,
-        checkpoints: CheckpointSender,
-    ) -> Result<Self> {
-        let has_files = plan.first_base().is_some();
-        Ok(Self {
-            tools: components.tools.clone().unwrap_or_default(),
-            context: if has_files { components.context.clone() } else { None },
-            secrets: components.secrets(plan).await?,
-            checkpoints,
-        })
-    }
-
     pub(super) fn context(&self) -> Result<&ExecutionContext> {
         self.context.as_deref().ok_or_else(|| {
             let message =

@@ -2,19 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::plan::Plan;
+use super::{plan::Plan, step::Question};
 use crate::plan::{decision::StrategyDecision, id::StepKey};
 
 /// How much of the notes one step is given.
 const NOTES_BYTES: usize = 8 * 1024;
-
-/// What a step asked when it was blocked, once a person has answered.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Question {
-    pub(crate) text: String,
-    /// The answer's index in the step's guidance.
-    pub(crate) answer: usize,
-}
 
 /// What a prompt needs from the plan's record, beside the decisions.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use serde::Serialize;
 
-use super::{draft::Draft, memory::Question, request::Signal, state::StepState};
+use super::{draft::Draft, request::Signal, state::StepState};
 use crate::plan::{
     id::PlanId,
     record::{Changeset, Checkpoint, Failure, Handover, Review, StepResult, Usage},
@@ -97,6 +97,14 @@ pub struct Child {
     /// The step's result, but for the child's outputs.
     #[serde(skip)]
     pub(super) result: Arc<StepResult>,
+}
+
+/// What a step asked when it was blocked, once a person has answered.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Question {
+    pub(crate) text: String,
+    /// The answer's index in the step's guidance.
+    pub(crate) answer: usize,
 }
 
 impl StepProgress {

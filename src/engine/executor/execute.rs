@@ -74,7 +74,7 @@ impl PlanExecutor {
         plan: &Plan,
         checkpoints: CheckpointSender,
     ) -> Result<StepServices> {
-        let services = StepServices::new(&self.components, plan, checkpoints).await?;
+        let services = self.components.step_services(plan, checkpoints).await?;
         if plan.first_base().is_some() {
             services.context()?.files(plan.id()).write_out(plan.spec())?;
         }

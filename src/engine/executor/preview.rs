@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::StepTask;
 use crate::{
     actor::RuntimeActor,
-    engine::{components::Components, step_services::StepServices},
+    engine::components::Components,
     import::import_spec,
     lifecycle::{Event, Inputs, Plan, Refusal},
     plan::{
@@ -35,7 +35,7 @@ pub(in crate::engine) async fn next_prompt(
         return Err(Refusal::Undoing.into());
     }
     let (checkpoints, _) = mpsc::unbounded_channel();
-    let services = Arc::new(StepServices::new(components, plan, checkpoints).await?);
+    let services = Arc::new(components.step_services(plan, checkpoints).await?);
     let inputs = Arc::new(Inputs::of(plan, key).into());
     let actor = Arc::new(RuntimeActor);
     let stop = CancellationToken::new();

@@ -8,10 +8,9 @@ use crate::{
         command::StepMove,
         draft::Draft,
         inputs::{Inputs, fingerprint_without_files},
-        memory::Question,
         origin::actors_of,
         outbox::Message,
-        step::{Stage, Trigger, Work},
+        step::{Question, Stage, Trigger, Work},
     },
     plan::{
         decision::Node,
