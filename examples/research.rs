@@ -23,7 +23,7 @@ pub fn self_publish() -> Correction {
         StrategyDecision::new("summary", "Write a summary").actor("ask"),
         StrategyDecision::new("blog", "Post it on the blog").actor("ask").after(["summary"]),
     ];
-    Correction::replace("publish", steps).with("the journal refused it")
+    Correction::replace("publish", steps).with("the journal refused it").idempotency_key("plan B")
 }
 
 /// `ask(key, request)` calls a model or a web service, which charges once for each key.

@@ -78,7 +78,7 @@ Feature: Plans that people already have
     And the agent:
       """
       cat > "$NOTES/prompt"; touch made
-      if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo spoilt > log.txt; else git checkout -q log.txt; fi
+      if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo spoilt > log.txt; else echo start > log.txt; fi
       """
     When I run `planloom run ../plan.md --invariant 'Be kind' --apply --json`
     Then its steps are "done x2"

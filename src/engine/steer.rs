@@ -2,7 +2,7 @@
 
 use super::{Engine, executor::LeasedPlan};
 use crate::{
-    lifecycle::{Command, Phase, Plan},
+    lifecycle::{Command, Phase, Plan, State},
     plan::{
         error::Result,
         id::{Digest, PlanId},
@@ -30,7 +30,14 @@ impl Engine {
     pub async fn correct(&self, id: PlanId, correction: Correction) -> Result<Plan> {
         let engine = self.clone();
         self.drive(id, move |leased| {
-            engine.stage_correction(leased, correction)?;
+            if !leased.plan().has_taken(&correction) {
+                engine.stage_correction(leased, correction)?;
+            } else if is_under_way(leased.plan()) {
+                // The first call was cut short, so this one finishes its work.
+                leased.stage(Command::Resume)?;
+            } else {
+                return Ok(None);
+            }
             Ok(Some((leased.plan().phase(), Phase::Execute)))
         })
         .await
@@ -44,6 +51,9 @@ impl Engine {
     }
 
     fn stage_correction(&self, leased: &mut LeasedPlan, correction: Correction) -> Result<()> {
+        if leased.plan().has_taken(&correction) {
+            return Ok(());
+        }
         self.check_target_kind(leased.plan())?;
         let named_before = leased.plan().actors().clone();
         leased.stage(leased.plan().correct(correction)?)?;
@@ -54,6 +64,7 @@ impl Engine {
     /// Grants the plan's [`approval`](Plan::approval), and queues it.
     ///
     /// Pass the `subject` that the person was shown, so that it is refused if the plan has changed since.
+    /// With a subject it is also safe to repeat.
     pub async fn approve(&self, id: PlanId, subject: Option<Digest>) -> Result<Plan> {
         self.drive(id, |leased| leased.stage(Command::Approve(subject)).map(|()| None)).await
     }
@@ -69,4 +80,10 @@ impl Engine {
         let reject = Command::Reject(subject, why.into());
         self.drive(id, |leased| leased.stage(reject).map(|()| None)).await
     }
+}
+
+/// Whether the plan has steps left, and nothing has stopped it.
+fn is_under_way(plan: &Plan) -> bool {
+    let is_going = matches!(plan.state(), State::Queued | State::Processing | State::Sleeping);
+    is_going && plan.phase() != Phase::Apply
 }

@@ -3,9 +3,9 @@
 use super::{
     approvals::Approvals,
     command::StepMove,
-    draft::{both_sides, said_by_reviewer},
     event::Event,
     plan::Plan,
+    rounds::{both_sides, said_by_reviewer},
     state::{Phase, StepState},
 };
 use crate::plan::{
@@ -59,6 +59,12 @@ impl Plan {
         self.approvals.rejection.as_ref().map(|(_, why)| why.as_str())
     }
 
+    /// Whether `subject` is what was last approved, and is not asked about again.
+    pub(super) fn has_just_granted(&self, subject: &Digest) -> bool {
+        let is_asked = self.approval().is_some_and(|approval| approval.subject == *subject);
+        self.approvals.last_granted.as_ref() == Some(subject) && !is_asked
+    }
+
     pub(crate) fn is_approved(&self) -> bool {
         self.approvals.granted_strategy.is_some()
     }
@@ -108,6 +114,9 @@ impl Plan {
     /// Brings the approvals up to date with an event that is already folded into the rest of the plan.
     pub(super) fn track_approvals(&mut self, event: &Event) {
         self.approvals.is_fresh = matches!(event, Event::Approved(_));
+        if let Event::Approved(approval) = event {
+            self.approvals.last_granted = Some(approval.subject.clone());
+        }
         match event {
             Event::Step(key, StepMove::Finished(_)) if self.waits_at(ApprovalPoint::Steps) => {
                 let Some(step) = self.schedule.tree.get(key.as_str()) else { return };
@@ -144,6 +153,7 @@ impl Plan {
                     self.approvals.granted_strategy = None;
                 }
                 self.approvals.granted_apply = None;
+                self.approvals.last_granted = None;
                 self.approvals.rejection = None;
                 self.approvals.strategy = self.strategy_subject();
             }

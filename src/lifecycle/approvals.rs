@@ -18,6 +18,8 @@ pub(super) struct Approvals {
     pub granted_tests: Option<Digest>,
     /// Names the results on which a person has overruled the reviewer.
     pub granted_review: Option<Digest>,
+    /// The subject of the latest approval, until a correction.
+    pub last_granted: Option<Digest>,
     /// What was turned down, and why. Only a correction clears it.
     pub rejection: Option<(Approval, String)>,
     /// Whether the last event was an approval.

@@ -34,6 +34,8 @@ pub fn decide(plan: &Plan, command: Command) -> Decision {
         (_, Command::Delivered) if plan.outbox().is_empty() => Vec::new(),
         (_, Command::Delivered) => vec![Event::Delivered],
         (_, Command::Signal(signal)) if plan.has_signal(&signal.delivery_key) => Vec::new(),
+        (_, Command::Correct(correction, _)) if plan.has_taken(&correction) => Vec::new(),
+        (_, Command::Approve(Some(subject))) if plan.has_just_granted(&subject) => Vec::new(),
         (State::Cancelled, Command::Cancel) | (State::Undone, Command::Undo) => Vec::new(),
         (State::Applied | State::Complete, Command::Resume) => Vec::new(),
         (State::Cancelled | State::Complete, Command::Undo) => begin_undo(plan),

@@ -23,6 +23,7 @@ mod repair_brief;
 mod request;
 mod review;
 mod review_brief;
+mod rounds;
 mod schedule;
 mod signals;
 mod state;

@@ -1,6 +1,7 @@
 //! A host's calls to the engine of a harness.
 
 use serde::Serialize;
+use uuid::Uuid;
 
 use super::runner::Runner;
 use crate::{
@@ -66,13 +67,18 @@ impl TestEngine {
         self.call(async move |engine| engine.undo(id).await).await
     }
 
-    /// Calls [`Engine::correct`].
-    pub async fn correct(&self, id: PlanId, correction: Correction) -> Result<Plan> {
+    /// Calls [`Engine::correct`]. A correction with no idempotency key is given one, so that a crash cannot repeat it.
+    pub async fn correct(&self, id: PlanId, mut correction: Correction) -> Result<Plan> {
+        correction.idempotency_key.get_or_insert_with(|| Uuid::now_v7().to_string());
         self.call(async move |engine| engine.correct(id, correction.clone()).await).await
     }
 
-    /// Calls [`Engine::approve`].
+    /// Calls [`Engine::approve`]. With no `subject` it names the one that is due, so that a crash cannot approve another.
     pub async fn approve(&self, id: PlanId, subject: Option<Digest>) -> Result<Plan> {
+        let subject = match subject {
+            Some(subject) => Some(subject),
+            None => self.plan(id).await?.approval().map(|approval| approval.subject),
+        };
         self.call(async move |engine| engine.approve(id, subject.clone()).await).await
     }
 

@@ -1,8 +1,11 @@
 //! The harness's own promises.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU32, Ordering},
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 use super::{
@@ -12,7 +15,12 @@ use super::{
 use crate::{
     actor::Attempt,
     lifecycle::State,
-    plan::{decision::StrategyDecision, error::Result, id::PlanId, record::PlanSpec},
+    plan::{
+        decision::StrategyDecision,
+        error::Result,
+        id::PlanId,
+        record::{ApprovalPoint, Correction, PlanSpec},
+    },
 };
 
 fn step(key: &str) -> StrategyDecision {
@@ -136,4 +144,28 @@ async fn a_plan_is_crashed_on_the_store_that_the_host_gives() {
     let mut open = || crate::store::SqliteStore::open(files.next().unwrap()).unwrap();
     crash_an_order(|| Harness::default().on_store(open())).await;
     assert!(folder.path().join("2.db").exists());
+}
+
+#[tokio::test]
+async fn a_crash_repeats_no_approval_and_no_correction() {
+    let endings = crash_at_every_commit(Harness::default, async |kit| {
+        let mut spec = PlanSpec::new("Order", [step("pay")]);
+        spec.settings.approve.insert(ApprovalPoint::Steps);
+        let id = kit.start(spec).await?;
+        kit.settle().await;
+        kit.engine().approve(id, None).await?;
+        kit.settle().await;
+        // It stops for the approval of the new result, which is an error unless the call is a repeat.
+        _ = kit.engine().correct(id, Correction::of("pay").with("use the other card")).await;
+        kit.settle().await;
+        kit.engine().approve(id, None).await?;
+        kit.settle().await;
+        kit.plan(id).await
+    });
+    for ending in endings.await.unwrap() {
+        assert_eq!(ending.value.state(), State::Complete, "{:?}", ending.crash);
+        let keys =
+            BTreeSet::from_iter(ending.calls.iter().map(|call| &call.attempt.idempotency_key));
+        assert_eq!(keys.len(), 2, "{:?}", ending.crash);
+    }
 }

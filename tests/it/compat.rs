@@ -4,6 +4,7 @@ mod host;
 mod matching;
 mod pending_cancel;
 mod record;
+mod reviewed;
 mod scene;
 mod stored;
 mod surface;

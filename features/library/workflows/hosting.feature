@@ -47,6 +47,18 @@ Feature: What a host relies on around its plans
       When the host restarts with no worker, and recovers its plans
       Then the plan is complete
 
+  Rule: A call whose reply was lost can be made again
+
+    Scenario: A correction with a key is taken once
+      Given a plan with the steps:
+        | step |
+        | pay  |
+      When the plan starts
+      And the host corrects step "pay" with "use the other card" under the key "ticket-7"
+      And the host corrects step "pay" with "use the other card" under the key "ticket-7"
+      Then the plan is complete
+      And step "pay" ran 2 times
+
   Rule: A failure shows at once
 
     Background:

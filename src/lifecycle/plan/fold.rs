@@ -210,6 +210,7 @@ impl Plan {
             Change::Whole(tree) => self.adopt_whole(tree),
         }
         self.rerun_all |= correction.rerun_all;
+        self.correction_keys.extend(correction.idempotency_key.clone());
         self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
         match &correction.edit {
             Edit::Revise(definition) => {

@@ -22,8 +22,8 @@ use crate::plan::{
     decision::{DecisionTree, Node, Role, StrategyDecision},
     id::{Digest, PlanId, StepKey},
     record::{
-        Changeset, Failure, Head, PlanSpec, Review, Revision, Settings, Settlement, StepResult,
-        Usage, Verdict,
+        Changeset, Correction, Failure, Head, PlanSpec, Review, Revision, Settings, Settlement,
+        StepResult, Usage, Verdict,
     },
     retry::RetryPolicy,
 };
@@ -51,6 +51,8 @@ pub struct Plan {
     settlement: Option<Settlement>,
     /// Whether the correction under way forbids replays.
     rerun_all: bool,
+    /// The idempotency keys of its corrections.
+    correction_keys: BTreeSet<String>,
     applying: bool,
     interrupted: bool,
     /// How often it has been recovered since its last result, or since a person resumed it.
@@ -96,6 +98,7 @@ impl Plan {
             approvals: Approvals::default(),
             settlement: None,
             rerun_all: false,
+            correction_keys: BTreeSet::new(),
             applying: false,
             interrupted: false,
             fruitless_recoveries: 0,
@@ -261,6 +264,11 @@ impl Plan {
     /// Whether a signal with this delivery key has come.
     pub fn has_signal(&self, delivery_key: &str) -> bool {
         self.schedule.signals.has(delivery_key)
+    }
+
+    /// Whether it has taken a correction with the same idempotency key.
+    pub(crate) fn has_taken(&self, correction: &Correction) -> bool {
+        correction.idempotency_key.as_ref().is_some_and(|key| self.correction_keys.contains(key))
     }
 
     /// Whether some step, or the undo, waits for a timer, a signal or a child.

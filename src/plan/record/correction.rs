@@ -31,6 +31,9 @@ pub struct Correction {
     /// Why it was made, if it runs no step that could be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Names this correction, so that a repeat of it changes nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idempotency_key: Option<String>,
     /// The version of the plan on which it was previewed.
     #[serde(skip)]
     pub(crate) foreseen_at: Option<u64>,
@@ -133,6 +136,12 @@ impl Correction {
         self
     }
 
+    /// Makes it safe to repeat, as after a crash or a lost reply. A plan takes one correction for each `key`.
+    #[must_use]
+    pub fn idempotency_key(self, key: impl Into<String>) -> Self {
+        Self { idempotency_key: Some(key.into()), ..self }
+    }
+
     /// Makes it fail unless the plan is still at `version`, on which a person previewed it.
     #[must_use]
     pub fn foreseen_at(self, version: u64) -> Self {
@@ -148,7 +157,14 @@ impl Correction {
 
 impl From<Edit> for Correction {
     fn from(edit: Edit) -> Self {
-        Self { edit, rerun_all: false, format: None, reason: None, foreseen_at: None }
+        Self {
+            edit,
+            rerun_all: false,
+            format: None,
+            reason: None,
+            idempotency_key: None,
+            foreseen_at: None,
+        }
     }
 }
 

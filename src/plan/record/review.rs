@@ -15,7 +15,7 @@ use crate::plan::error::{Error, Result};
 /// use planloom::{ReviewSettings, Settings};
 ///
 /// let mut review = ReviewSettings::default();
-/// review.agent = Some("codex".into());
+/// review.rounds = 2;
 /// let mut settings = Settings::default();
 /// settings.review = Some(review);
 /// ```
@@ -66,6 +66,15 @@ pub struct Review {
 }
 
 impl Review {
+    /// The review of `changeset` in this `round`.
+    pub fn new(
+        round: u32,
+        changeset: Changeset,
+        findings: impl IntoIterator<Item = Finding>,
+    ) -> Self {
+        Self { round, changeset, findings: Vec::from_iter(findings) }
+    }
+
     /// The findings that send the work back.
     pub fn must_fix(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::MustFix)
@@ -89,6 +98,13 @@ pub struct Finding {
     pub line: Option<u64>,
     /// What is wrong.
     pub text: String,
+}
+
+impl Finding {
+    /// A finding that names no file.
+    pub fn new(severity: Severity, text: impl Into<String>) -> Self {
+        Self { severity, file: None, line: None, text: text.into() }
+    }
 }
 
 /// How much a finding weighs.

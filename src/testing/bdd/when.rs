@@ -53,6 +53,11 @@ async fn corrects(world: &mut PlanWorld, key: String, guidance: String) {
     correct(world, Correction::of(key).with(guidance)).await;
 }
 
+#[when(expr = "the host corrects step {string} with {string} under the key {string}")]
+async fn corrects_once(world: &mut PlanWorld, step: String, guidance: String, key: String) {
+    correct(world, Correction::of(step).with(guidance).idempotency_key(key)).await;
+}
+
 #[when(expr = "the host skips step {string} because {string}")]
 async fn skips(world: &mut PlanWorld, key: String, reason: String) {
     correct(world, Correction::skip(key).with(reason)).await;

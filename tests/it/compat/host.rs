@@ -99,6 +99,7 @@ pub async fn logs() -> Vec<(PlanId, Vec<Recorded>)> {
     ];
     logs.push(cut("step_started", rare).await);
     logs.extend(workflows().await);
+    logs.push(super::reviewed::log());
     logs
 }
 
@@ -170,7 +171,7 @@ async fn cut(name: &str, then: impl IntoIterator<Item = Command>) -> (PlanId, Ve
     (id, log)
 }
 
-fn append(id: PlanId, log: &mut Vec<Recorded>, command: Command) {
+pub fn append(id: PlanId, log: &mut Vec<Recorded>, command: Command) {
     let plan = Plan::replay(id, log.iter().map(|entry| &entry.event)).unwrap();
     let events = decide(&plan, command).unwrap();
     log.extend(Recorded::batch(plan.version(), Timestamp::now(), events));
