@@ -92,7 +92,7 @@ pub mod plans {
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, OnFailure, PlanSpec, Settings, TestCheck, TestSettings},
+        record::{Goal, OnFailure, PlanSpec, SandboxSettings, Settings, TestCheck, TestSettings},
     };
 }
 
@@ -138,7 +138,7 @@ pub mod files {
     pub use crate::changeset::{
         ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
         context::ExecutionContext,
-        sandbox::{Purpose, Sandbox, Workspace},
+        sandbox::{Access, Purpose, Sandbox, Workspace},
     };
     pub use crate::plan::record::{Changeset, Head, Revision};
 }

@@ -16,7 +16,7 @@ use super::{
     tool::{SIGNAL_VARIABLE, ToolContext, ToolRunner},
 };
 use crate::{
-    changeset::context::PlanFiles,
+    changeset::{context::PlanFiles, sandbox::Access},
     lifecycle::Signal,
     plan::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
@@ -73,6 +73,8 @@ pub struct Attempt {
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
+    /// What a confined command may touch. It is set together with `sandbox` and `environment`.
+    pub(crate) access: Access,
     /// Whether the step has had a result before.
     pub(crate) is_rerun: bool,
 }
@@ -100,6 +102,7 @@ impl Attempt {
             earlier_diff: None,
             sandbox: None,
             environment: Vec::new(),
+            access: Access::default(),
             tools: ToolRunner::default(),
             read_only: false,
             cancellation: CancellationToken::new(),
@@ -181,6 +184,10 @@ impl Attempt {
             cancellation: self.cancellation.clone(),
             #[cfg(feature = "git")]
             secrets: self.secrets.clone(),
+            #[cfg(feature = "git")]
+            confinement: self.spec.settings.sandbox.clone(),
+            #[cfg(feature = "git")]
+            access: self.access.clone(),
         }
     }
 

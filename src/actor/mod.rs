@@ -25,7 +25,7 @@ pub use self::{
 };
 use self::{progress::UsageMeter, tool::ToolRunner};
 use crate::{
-    changeset::context::PlanFiles,
+    changeset::{context::PlanFiles, sandbox::Access},
     plan::{
         decision::Strategy,
         error::Result,
@@ -53,6 +53,7 @@ pub struct StrategyRequest {
     pub environment: Vec<(String, std::ffi::OsString)>,
     /// The host's tools.
     pub tools: ToolRunner,
+    pub(crate) access: Access,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: crate::plan::secrets::Secrets,
     pub(crate) usage: UsageMeter,
@@ -68,6 +69,7 @@ impl StrategyRequest {
             sandbox: None,
             environment: Vec::new(),
             tools: ToolRunner::default(),
+            access: Access::default(),
             files: None,
             secrets: crate::plan::secrets::Secrets::among(crate::store::secrets::inherited()),
             usage: UsageMeter::default(),

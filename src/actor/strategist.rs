@@ -25,6 +25,7 @@ impl StrategizeActor for RuntimeActor {
             spec: Arc::clone(spec),
             sandbox: request.sandbox.clone(),
             environment: request.environment.clone(),
+            access: request.access.clone(),
             tools: request.tools.clone(),
             read_only: true,
             cancellation: request.cancellation.clone(),

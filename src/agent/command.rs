@@ -15,9 +15,10 @@ use crate::{
     plan::{
         error::{Error, ErrorKind},
         record::{ActorError, Outcome},
+        remedy::Remedy,
         text::{excerpt, tail},
     },
-    process::{End, Finished, Shell, Watch, missing::lacked_own_script},
+    process::{Confinement, End, Finished, Shell, Watch, missing::lacked_own_script},
     store::private,
 };
 
@@ -132,6 +133,7 @@ pub(crate) async fn run(
         command,
         dir,
         env,
+        confinement: confinement(context, dir, log),
         stdin,
         log,
         secrets: &context.secrets,
@@ -140,6 +142,17 @@ pub(crate) async fn run(
         cancel: &context.cancellation,
     };
     shell.run_watched(watch).await
+}
+
+/// The sandbox of a command that runs in `dir`, and may read the prompt beside `log`.
+fn confinement(context: &ToolContext, dir: &Path, log: &Path) -> Option<Confinement> {
+    let mut access = context.access.clone();
+    // A host may give an attempt a folder that came from no workspace.
+    if !access.writable.iter().any(|folder| dir.starts_with(folder)) {
+        access.writable.insert(0, dir.to_owned());
+    }
+    access.read_only.extend(log.parent().map(Path::to_owned));
+    Confinement::of(&context.confinement, access)
 }
 
 /// Writes `prompt` beside the attempt's log.
@@ -170,6 +183,9 @@ pub(crate) fn failure(what: &str, finished: &Finished, must_exist: bool) -> Acto
             ActorError::of_kind(ErrorKind::Environment, format!("{message}: {last_line}")).with_hint(
                 "see that the program is installed, executable and on PATH, then resume the plan",
             )
+        }
+        _ if finished.was_refused_a_write() => {
+            ActorError::failed(message).with_remedy(Remedy::AllowWrite)
         }
         _ => ActorError::failed(message),
     };

@@ -24,7 +24,7 @@ pub(super) fn tools_for_model(request: &AgentRequest<'_>) -> ToolSet {
         offered.insert(Arc::new(DocumentTool(folder.to_owned())));
     }
     let allowed = AllowedCommands::of(request);
-    if !allowed.patterns.is_empty()
+    if (allowed.any || !allowed.patterns.is_empty())
         && let Some(shell) = request.tools.get(SHELL)
     {
         let description = allowed.description();
@@ -41,6 +41,8 @@ pub(super) fn tools_for_model(request: &AgentRequest<'_>) -> ToolSet {
 
 /// The commands that a model may run.
 struct AllowedCommands {
+    /// In a sandbox, it may run any.
+    any: bool,
     /// The user's own commands, which run as they are written.
     exact: Vec<String>,
     /// Patterns for the first words of one program and its arguments, in which `*` stands for any text.
@@ -55,10 +57,15 @@ impl AllowedCommands {
         if let Some(test) = &settings.test {
             exact.push(test.command.clone());
         }
-        Self { exact, patterns: settings.allow_commands.clone() }
+        Self { any: settings.sandbox.is_on(), exact, patterns: settings.allow_commands.clone() }
     }
 
     fn description(&self) -> String {
+        if self.any {
+            return "Run any shell command in the project's folder. It runs in a sandbox, and \
+                    can write little outside that folder."
+                .to_owned();
+        }
         format!(
             "Run a command in the project's folder. Allowed exactly as written: {:?}. Also allowed, as one \
              program with its arguments and no shell syntax, whatever starts with one of these, where * is any text: {:?}.",
@@ -68,6 +75,9 @@ impl AllowedCommands {
 
     /// What the shell is given for `command`, if it is allowed.
     fn permit(&self, command: &str) -> Option<String> {
+        if self.any {
+            return Some(command.to_owned());
+        }
         if let Some(own) = self.exact.iter().find(|own| own.trim() == command.trim()) {
             return Some(own.clone());
         }

@@ -118,13 +118,15 @@ fn require_program(name: &str, preset: &AgentPreset) -> Result<()> {
     .with_hint("install it, or choose another agent"))
 }
 
-fn announce(Call { name, preset, allowed, .. }: &Call<'_>) {
+fn announce(Call { name, preset, allowed, is_confined, .. }: &Call<'_>) {
     const SHOWN: usize = 50;
     let mut starts: Vec<_> = allowed.iter().take(SHOWN).map(|start| format!("`{start}`")).collect();
     if allowed.len() > SHOWN {
         starts.push(format!("and {} more", allowed.len() - SHOWN));
     }
-    note(if preset.allow.is_empty() {
+    note(if *is_confined {
+        format!("note: {name} may run any command, inside the sandbox")
+    } else if preset.allow.is_empty() {
         format!("note: {name} may run any command that its own sandbox and settings allow")
     } else if allowed.contains("") {
         format!("note: {name} may edit files, and run any command")

@@ -28,6 +28,8 @@ pub(crate) mod project;
 #[cfg(feature = "cli")]
 pub(crate) mod remedy;
 #[cfg(feature = "cli")]
+mod sandbox;
+#[cfg(feature = "cli")]
 pub(crate) mod session;
 #[cfg(feature = "cli")]
 pub(crate) mod signals;

@@ -23,6 +23,12 @@ fn with_flag(remedy: Remedy) -> &'static str {
         Remedy::SkipHook => "mend what it found or lacks, or add --no-verify to skip it",
         Remedy::SkipPreflight => "if this plan creates the tests, add --no-preflight",
         Remedy::ChooseTarget => "name a branch with --into BRANCH",
+        Remedy::ChangeSandbox => {
+            "name another wrapper with --sandbox-cmd PREFIX, or do without by --sandbox=false"
+        }
+        Remedy::AllowWrite => {
+            "if the sandbox refused a write that is needed, resume the plan with --allow-write PATH"
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use crate::plan::{
     error::{Error, ErrorKind, Result},
     id::{PlanId, TreeId},
-    record::Changeset,
+    record::{Changeset, SandboxSettings},
 };
 
 /// The name and value of each variable that a command gets on top of the inherited ones.
@@ -29,6 +29,18 @@ pub enum Purpose {
     Step,
     /// A run of the tests.
     Gate,
+}
+
+/// What a workspace's commands may touch, in a plan that [confines](SandboxSettings) them.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Access {
+    /// The folders that they may write. The workspace itself comes first.
+    pub writable: Vec<PathBuf>,
+    /// What they may read and never write, though a folder above it is writable.
+    pub read_only: Vec<PathBuf>,
+    /// What they may not read.
+    pub hidden: Vec<PathBuf>,
 }
 
 /// Hands out folders that hold a given tree of files.
@@ -75,6 +87,14 @@ pub trait Sandbox: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Fails, with the cause and a remedy, if commands cannot be confined here as `settings` ask.
+    ///
+    /// It lets a plan stop early. Each command is confined, or refused, whatever this says.
+    async fn check_confinement(&self, settings: &SandboxSettings) -> Result<()> {
+        let _ = settings;
+        Ok(())
+    }
+
     /// Ends whatever a former owner of `plan` left running.
     async fn recover(&self, plan: PlanId) -> Result<()> {
         let _ = plan;
@@ -106,6 +126,11 @@ pub trait Workspace: Send + Sync {
     /// The variables that every command in it gets, on top of the inherited ones.
     fn environment(&self) -> Vec<(String, OsString)> {
         Vec::new()
+    }
+
+    /// What a confined command in it may touch.
+    fn access(&self) -> Access {
+        Access { writable: vec![self.root().to_owned()], ..Access::default() }
     }
 
     /// The files of its tree that have been altered or removed since it was opened.

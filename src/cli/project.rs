@@ -49,11 +49,19 @@ pub(super) async fn init(console: &Console) -> Result<()> {
     Ok(())
 }
 
-fn init_lines(Initialized { path, trial }: &Initialized) -> Vec<String> {
+fn init_lines(Initialized { path, trial, why_no_sandbox }: &Initialized) -> Vec<String> {
     let wrote = format!("Wrote {}", path.display());
     let next = "Next: planloom doctor".to_owned();
-    let Some(Trial { recipe, verdict, included, missing }) = trial else {
-        return vec![format!("{wrote}; no test command was found, so set one there"), next];
+    let sandbox = match why_no_sandbox {
+        Some(why) => format!("The sandbox is left off: {why}"),
+        None => "The sandbox is on".to_owned(),
+    };
+    let Some(Trial { recipe, verdict, included, missing, .. }) = trial else {
+        return vec![
+            format!("{wrote}; no test command was found, so set one there"),
+            sandbox,
+            next,
+        ];
     };
     let mut lines = vec![format!("{wrote}; the test command is `{}`", recipe.test)];
     lines
@@ -64,6 +72,7 @@ fn init_lines(Initialized { path, trial }: &Initialized) -> Vec<String> {
             "Added to .worktreeinclude, since the tests need what git ignores: {files}"
         ));
     }
+    lines.push(sandbox);
     let Some(verdict) = verdict else {
         lines.extend(["It was not tried, since there is no commit yet".to_owned(), next]);
         return lines;

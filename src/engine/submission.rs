@@ -147,6 +147,7 @@ impl<'a> Submission<'a> {
         );
         let workspace = guarded(&self.attempt.cancellation, opening).await?;
         self.attempt.environment = workspace.environment();
+        self.attempt.access = workspace.access();
         self.attempt.sandbox = Some(working_folder(&spec.settings, workspace.root())?);
         self.workspace = Some(workspace);
         let Some(command) = &spec.settings.setup else { return Ok(()) };

@@ -65,6 +65,7 @@ impl TestGate {
             trees: Changeset::new(base.tree.clone(), head.tree.clone()),
             settings: test,
             setup: settings.setup.as_deref(),
+            confinement: &settings.sandbox,
             keep: &settings.keep,
             folder: settings.folder.as_deref().unwrap_or_default(),
             secrets: screen::known_secrets(&*self.sandbox, &*self.changesets, &base.tree).await?,

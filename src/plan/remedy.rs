@@ -26,6 +26,10 @@ pub enum Remedy {
     SkipPreflight,
     /// Land the plan on another target.
     ChooseTarget,
+    /// Use another sandbox, or none.
+    ChangeSandbox,
+    /// Let confined commands write one more path.
+    AllowWrite,
 }
 
 impl Remedy {
@@ -40,6 +44,10 @@ impl Remedy {
             Self::SkipHook => "mend what the hook found or lacks, or set `no_verify` to skip it",
             Self::SkipPreflight => "if this plan creates the tests, turn `preflight` off",
             Self::ChooseTarget => "name a branch in `target`",
+            Self::ChangeSandbox => "set another wrapper in `sandbox`, or turn it off",
+            Self::AllowWrite => {
+                "if the sandbox refused a write that is needed, add the path to `allow_write`"
+            }
         }
     }
 }

@@ -99,7 +99,7 @@ impl Capture {
     }
 
     pub(super) fn finish(self, end: End) -> Finished {
-        Finished { end, stdout: self.stdout.text(), output: self.both.text() }
+        Finished { end, stdout: self.stdout.text(), output: self.both.text(), was_confined: false }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Starting and stopping other programs.
 
 mod capture;
+mod confinement;
 #[cfg(feature = "cli")]
 mod detach;
 pub(crate) mod gh;
@@ -18,17 +19,18 @@ mod tests;
 mod tmux;
 mod variables;
 
+pub(crate) use self::{
+    confinement::{Confinement, expand},
+    output::{End, Finished, Stream, Watch},
+    program::{find_program, output_of},
+    shell::{Shell, check_confinement},
+    tag::stop_tagged,
+    variables::REPOSITORY_VARIABLES,
+};
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     detach::{Detached, detach},
     hangup::ignores_hangup,
     tag::{own_tags, tag_variable},
     tmux::Tmux,
-};
-pub(crate) use self::{
-    output::{End, Finished, Stream, Watch},
-    program::{find_program, output_of},
-    shell::Shell,
-    tag::stop_tagged,
-    variables::REPOSITORY_VARIABLES,
 };

@@ -20,6 +20,15 @@ pub(crate) struct Finished {
     pub stdout: String,
     /// The last 8 KiB of both streams.
     pub output: String,
+    /// Whether it ran in a sandbox.
+    pub was_confined: bool,
+}
+
+impl Finished {
+    /// Whether its output suggests that the sandbox refused it a write.
+    pub(crate) fn was_refused_a_write(&self) -> bool {
+        self.was_confined && self.output.to_lowercase().contains("read-only file system")
+    }
 }
 
 /// Why a command is no longer running. It reads as the end of "the command …".

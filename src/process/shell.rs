@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
+    fs::{self, File},
     future::pending,
     io,
     os::unix::process::ExitStatusExt,
@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     capture::Capture,
+    confinement::{Confinement, Launch},
     output::{End, Finished, Watch},
     tag::{GRACE, ProcessTag},
     variables::REPOSITORY_VARIABLES,
@@ -30,24 +31,29 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         secrets::Secrets,
+        text::excerpt,
     },
-    store::secrets::withheld_variables,
+    store::secrets::{inherited, withheld_variables},
 };
 
-/// A script that execs the command `$1`, with the file `$2` as stdin and the variable `$3` set.
+/// A script that execs its arguments from the third on, with the file `$1` as stdin and the variable `$2` set.
 ///
 /// Its own stdin is a pipe from planloom. It leaves behind a watcher, which kills the group when
 /// that pipe closes, and whose presence keeps the group's id from being reused. The watcher is
 /// forked twice, so that a command which waits for all its children does not wait for it.
 const WRAPPER: &str = r#"
-exec 3<&0 <"$2"
+exec 3<&0 <"$1"
 (trap '' HUP TERM; { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &)
-export "$3"
-exec /bin/sh -c -- "$1" sh 3<&-
+export "$2"
+shift 2
+exec "$@" 3<&-
 "#;
 
 /// How long to wait for the end of the output. A process that escaped may keep the pipes open.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
+
+/// How long a sandbox may take to start. A wrapper may have an image to fetch.
+const START_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// One run of a shell command, in a session of its own.
 pub(crate) struct Shell<'a> {
@@ -57,6 +63,8 @@ pub(crate) struct Shell<'a> {
     pub dir: &'a Path,
     /// Variables on top of the inherited ones.
     pub env: Vec<(String, OsString)>,
+    /// Its sandbox, if the plan has one.
+    pub confinement: Option<Confinement>,
     /// The file that it reads, if any.
     pub stdin: Option<&'a Path>,
     /// Where both its streams are appended. A long log keeps its start and its end.
@@ -79,6 +87,17 @@ impl Shell<'_> {
 
     /// Like [`run`](Self::run), and shows `watch` all the output as it came, secrets included.
     pub(crate) async fn run_watched(self, watch: Watch<'_>) -> Result<Finished> {
+        let finished = self.run_once(watch).await?;
+        // A sandbox that did not start looks like a command that failed, and must not be blamed on it.
+        if let Some(confinement) = &self.confinement
+            && matches!(finished.end, End::Exited(code) if code != 0)
+        {
+            check_confinement(confinement, self.tag, self.cancel).await?;
+        }
+        Ok(Finished { was_confined: self.confinement.is_some(), ..finished })
+    }
+
+    async fn run_once(&self, watch: Watch<'_>) -> Result<Finished> {
         let mut capture =
             Capture::open(self.log, self.secrets.clone()).map_err(Error::io("write", self.log))?;
         if self.cancel.is_cancelled() {
@@ -115,9 +134,10 @@ impl Shell<'_> {
         let stdin = File::open(stdin)
             .and_then(|_| path::absolute(stdin))
             .map_err(Error::io("read", stdin))?;
+        let launch = Launch::new(self.confinement.as_ref(), self.command, &dir, self.env.clone())?;
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", WRAPPER, "sh", self.command]).arg(stdin).arg(tag.variable());
-        for name in REPOSITORY_VARIABLES {
+        command.args(["-c", WRAPPER, "sh"]).arg(stdin).arg(tag.variable()).args(launch.words);
+        for name in REPOSITORY_VARIABLES.into_iter().chain(launch.hidden_variables) {
             command.env_remove(name);
         }
         for name in withheld_variables() {
@@ -125,7 +145,7 @@ impl Shell<'_> {
         }
         // If a step started this process, its signal is not that of the steps here.
         command.env_remove(SIGNAL_VARIABLE);
-        command.current_dir(&dir).env("PWD", &dir).envs(self.env.iter().cloned());
+        command.current_dir(&dir).env("PWD", &dir).envs(launch.variables);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         CommandWrap::from(command).wrap(ProcessSession).spawn().map_err(|cause| {
             match cause.kind() {
@@ -154,6 +174,39 @@ impl Shell<'_> {
             }),
             () = deadline => Ok(End::TimedOut),
         }
+    }
+}
+
+/// Fails unless a command can run under `confinement`, and write in its workspace.
+pub(crate) async fn check_confinement(
+    confinement: &Confinement,
+    tag: &str,
+    cancel: &CancellationToken,
+) -> Result<()> {
+    let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+    let scratch = scratch.path().canonicalize().map_err(Error::io("find", scratch.path()))?;
+    let workspace = scratch.join("work");
+    fs::create_dir(&workspace).map_err(Error::io("create", &workspace))?;
+    let shell = Shell {
+        command: ": > started",
+        dir: &workspace,
+        env: Vec::new(),
+        confinement: Some(confinement.clone().in_workspace(&workspace)),
+        stdin: None,
+        log: &scratch.join("log"),
+        secrets: &Secrets::among(inherited()),
+        tag,
+        timeout: Some(START_TIMEOUT),
+        cancel,
+    };
+    let finished = shell.run_once(&mut |_, _| {}).await?;
+    let said = excerpt(finished.output.trim().lines().last().unwrap_or_default());
+    match finished.end {
+        End::Cancelled => Ok(()),
+        End::Exited(0) if workspace.join("started").exists() => Ok(()),
+        End::Exited(0) => Err(confinement.refusal("it exited with code 0, and wrote no file")),
+        end if said.is_empty() => Err(confinement.refusal(&format!("it {end}"))),
+        _ => Err(confinement.refusal(&said)),
     }
 }
 

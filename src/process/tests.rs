@@ -51,6 +51,7 @@ impl Fixture {
             command,
             dir: self.folder.path(),
             env: Vec::new(),
+            confinement: None,
             stdin: None,
             log: &self.log,
             secrets: &self.secrets,

@@ -6,6 +6,8 @@ mod batch;
 pub(crate) mod clock;
 pub mod conformance;
 mod envelope;
+#[cfg(any(feature = "git", feature = "sqlite"))]
+pub(crate) mod files;
 mod filter;
 mod interface;
 mod memory;

@@ -6,11 +6,14 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-#[cfg(feature = "git")]
-use crate::plan::secrets::Secrets;
 use crate::plan::{
     id::{PlanId, StepKey},
     record::ActorError,
+};
+#[cfg(feature = "git")]
+use crate::{
+    changeset::sandbox::Access,
+    plan::{record::SandboxSettings, secrets::Secrets},
 };
 
 /// The tool that runs `shell:` and `check:` lines. It takes `{"command"}`.
@@ -43,6 +46,10 @@ pub struct ToolContext {
     pub cancellation: CancellationToken,
     #[cfg(feature = "git")]
     pub(crate) secrets: Secrets,
+    #[cfg(feature = "git")]
+    pub(crate) confinement: SandboxSettings,
+    #[cfg(feature = "git")]
+    pub(crate) access: Access,
 }
 
 /// Something that an actor can do.

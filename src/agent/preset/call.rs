@@ -36,6 +36,8 @@ pub(crate) struct Call<'a> {
     model: Option<&'a String>,
     /// The prefixes of the commands that it may run. An empty prefix allows them all.
     pub(crate) allowed: BTreeSet<&'a str>,
+    /// Whether it runs in the plan's sandbox.
+    pub(crate) is_confined: bool,
 }
 
 impl<'a> Call<'a> {
@@ -63,8 +65,9 @@ impl<'a> Call<'a> {
         }
         let dialect = Dialect::of(preset)
             .map_err(|cause| invalid(&format!("has a `stream` that cannot be read: {cause}")))?;
+        let is_confined = settings.sandbox.is_on();
         let allowed = allowed_prefixes(settings, step);
-        Ok(Some(Self { name, preset, dialect, model, allowed }))
+        Ok(Some(Self { name, preset, dialect, model, allowed, is_confined }))
     }
 
     /// Whether the agent's events say what it has cost.
@@ -102,14 +105,20 @@ impl<'a> Call<'a> {
             let rule = if prefix.is_empty() { &preset.allow_all } else { &preset.allow };
             words.extend(rule.iter().map(|word| word.replace("{command}", prefix)));
         }
+        if self.is_confined {
+            words.extend(preset.sandboxed.iter().cloned());
+        }
         let line = shlex::try_join(words.iter().map(String::as_str))
             .map_err(|cause| Error::validation(format!("cannot call {}: {cause}", self.name)))?;
         Ok(format!("exec {line}"))
     }
 }
 
-/// An agent may run the plan's own commands, and whatever `allow_commands` adds.
+/// An agent may run the plan's own commands, and whatever `allow_commands` adds. In a sandbox it may run any.
 fn allowed_prefixes<'a>(settings: &'a Settings, step: &'a StrategyDecision) -> BTreeSet<&'a str> {
+    if settings.sandbox.is_on() {
+        return BTreeSet::from([""]);
+    }
     let test = settings.test.iter().map(|test| &test.command);
     let lines = test.chain(&settings.setup).chain(&settings.step_check).chain(&step.checks);
     let commands = lines.flat_map(|line| simple_commands(line));

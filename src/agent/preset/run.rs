@@ -26,7 +26,7 @@ use crate::{
         remedy::Remedy,
         text::{excerpt, listed},
     },
-    process::{End, Finished},
+    process::{End, Finished, expand},
 };
 
 /// How long an agent has to exit, once it has given its result.
@@ -71,6 +71,8 @@ async fn run(call: &Call<'_>, request: &AgentRequest<'_>) -> Result<(Finished, T
     let mut context = request.context.clone();
     // The watchdog cancels only this token, so that its stop can be told from the user's.
     context.cancellation = request.context.cancellation.child_token();
+    context.access.writable.extend(call.preset.state.iter().filter_map(|path| expand(path)));
+    context.access.read_only.extend(call.preset.protect.iter().filter_map(|path| expand(path)));
     let prompt_file = command::prompt_file(&context)?;
     let line =
         call.command(&call.preset.headless, request.prompt, &prompt_file, request.documents)?;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod options;
+mod sandbox;
 mod sessions;
 mod values;
 
@@ -22,6 +23,7 @@ use crate::{
 
 pub(crate) use self::{
     options::{GateOptions, Options},
+    sandbox::SandboxOptions,
     values::{duration, named},
 };
 

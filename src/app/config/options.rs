@@ -4,6 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use super::{
     agents::AgentTables,
+    sandbox::SandboxOptions,
     sessions::{AgentType, SessionsTable},
     values::{Switch, checks, duration, invariant, named, price},
 };
@@ -155,6 +156,8 @@ pub(crate) struct GateOptions {
     /// Read the LCOV or Cobertura reports that the command writes here
     #[arg(long, value_name = "GLOB")]
     pub coverage_report: Option<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxOptions,
 }
 
 impl Options {
@@ -182,6 +185,7 @@ impl Options {
         set(&mut settings.folder, self.folder.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
         add_new(&mut settings.keep, &self.gate.keep);
+        self.gate.sandbox.clone().apply(&mut settings.sandbox);
         settings.approve.extend(self.approve);
         set(&mut settings.notify, self.notify.map(Some));
         set(&mut settings.jobs, self.jobs);

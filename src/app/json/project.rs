@@ -64,17 +64,19 @@ pub(crate) struct InitJson<'a> {
     test: Option<&'a str>,
     setup: Option<&'a str>,
     included: &'a [String],
+    sandbox: bool,
     gate: Option<VerdictJson<'a>>,
 }
 
 impl<'a> From<&'a Initialized> for InitJson<'a> {
-    fn from(Initialized { path, trial }: &'a Initialized) -> Self {
+    fn from(Initialized { path, trial, why_no_sandbox }: &'a Initialized) -> Self {
         let trial = trial.as_ref();
         Self {
             path: path.to_string_lossy(),
             test: trial.map(|trial| trial.recipe.test.as_str()),
             setup: trial.and_then(|trial| trial.recipe.setup.as_deref()),
             included: trial.map_or(&[], |trial| &trial.included),
+            sandbox: why_no_sandbox.is_none(),
             gate: trial.and_then(|trial| trial.verdict.as_ref()).map(VerdictJson::from),
         }
     }

@@ -9,6 +9,7 @@ use crate::{
         App, agents,
         config::{Layers, Options, PROJECT_FILE},
         notes::note,
+        sandbox,
     },
     import::refuse_empty,
     import_plan_as,
@@ -101,6 +102,7 @@ impl App {
         }
         layers.apply(&mut spec.goal, &mut spec.settings);
         agents::require_agent(&imported.strategy.decisions, &spec)?;
+        sandbox::require(self.repository()?, &spec.settings.sandbox).await?;
         agents::introduce(&mut spec.settings, &imported.strategy.decisions)?;
         if spec.settings.read_only && (spec.settings.test.is_some() || spec.goal == Goal::Apply) {
             note("warning: a read-only plan changes nothing, so nothing is tested or applied");

@@ -56,6 +56,8 @@ async fn run_command(command: &str, dir: &Path, status: &PlanStatus) -> Result<(
         command,
         dir,
         env,
+        // It is the user's own, and runs none of the plan's files.
+        confinement: None,
         secrets: &Secrets::among(secrets::inherited()),
         stdin: Some(&document),
         log: &scratch.path().join("log"),

@@ -7,6 +7,7 @@ use crate::{
         App, agents,
         config::{Layers, Options},
         notes::note,
+        sandbox,
     },
 };
 
@@ -42,6 +43,7 @@ impl App {
             let message = "a plan's strategist and context are fixed when it is created";
             return Err(Error::validation(message).with_hint("run the file again with them"));
         }
+        sandbox::require_changed(self.repository()?, &plan, layers.clone()).await?;
         agents::reintroduce(&plan, layers.clone())?;
         let detach = layers.detach();
         let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);

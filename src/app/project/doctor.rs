@@ -4,11 +4,12 @@ use std::path::Path;
 
 use super::gate::judge;
 use crate::{
-    Error, ErrorKind, PlanSpec, Repository, Result, Settings,
+    Error, ErrorKind, PlanSpec, Repository, Result, SandboxSettings, Settings,
     app::{
         App, Location, agents,
         config::{Layers, Options, ProjectFile},
         remedy::hint_of,
+        sandbox,
         view::last_lines,
     },
 };
@@ -21,7 +22,7 @@ pub(crate) struct Finding {
 }
 
 impl App {
-    /// Checks git, the store, the settings, the agent and the tests.
+    /// Checks git, the store, the settings, the agent, the tests and the sandbox.
     pub(crate) async fn doctor(location: Location, flags: Options) -> Vec<Finding> {
         let repository = match Repository::discover(Path::new(".")).await {
             Ok(repository) => repository,
@@ -35,7 +36,11 @@ impl App {
             Ok(mut spec) => findings.extend([
                 Finding { name: "settings", result: Ok("they are sound".to_owned()) },
                 Finding { name: "agent", result: check_agent(&mut spec.settings) },
-                Finding { name: "tests", result: check_tests(&repository, spec).await },
+                Finding { name: "tests", result: check_tests(&repository, spec.clone()).await },
+                Finding {
+                    name: "sandbox",
+                    result: check_sandbox(&repository, &spec.settings.sandbox).await,
+                },
             ]),
             Err(error) => findings.push(Finding { name: "settings", result: Err(error) }),
         }
@@ -84,6 +89,20 @@ fn check_agent(settings: &mut Settings) -> Result<String> {
         (_, Some(_), _) => "an agent command is set; it was not run".to_owned(),
         (.., Some(model)) => format!("the model {model} is set; it was not called"),
         _ => "none is set, so only `shell:` steps can run".to_owned(),
+    })
+}
+
+/// A sandbox that cannot start is a fault only if it is on.
+async fn check_sandbox(repository: &Repository, settings: &SandboxSettings) -> Result<String> {
+    let tried = sandbox::try_out(repository, settings).await;
+    if settings.is_on() {
+        let what = if settings.command.is_some() { "the wrapper" } else { "bubblewrap" };
+        return tried.map(|()| format!("it is on, and {what} runs a command"));
+    }
+    let off = "it is off, so commands run with your rights";
+    Ok(match tried {
+        Ok(()) => format!("{off}; it works here, and `sandbox = true` turns it on"),
+        Err(error) => format!("{off}; {error}; {}", hint_of(&error)),
     })
 }
 

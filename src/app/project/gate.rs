@@ -11,6 +11,7 @@ use crate::{
         App,
         config::{self, GateOptions, Layers, ProjectFile},
         notes::note,
+        sandbox,
         signals::on_stop,
     },
     plan::text::excerpt,
@@ -80,6 +81,7 @@ pub(super) async fn judge(
     base: Revision,
     head: Revision,
 ) -> Result<Verdict> {
+    sandbox::require(&repository, &spec.settings.sandbox).await?;
     let candidate = Candidate::new(Uuid::now_v7().into(), spec, Some((base, head)));
     let cancellation = candidate.cancellation.clone();
     on_stop(move || cancellation.cancel())?;

@@ -73,7 +73,7 @@ impl Sessions {
 
     /// The shell command that becomes its agent, with planloom's MCP server connected.
     pub(super) fn agent_command(&self, session: &Session) -> Result<String> {
-        let settings = &session.settings;
+        let settings = &unconfined(&session.settings);
         let step = StrategyDecision::new("1", "");
         let Some(call) = Call::of(settings, &step)? else {
             return settings.agent_cmd.clone().ok_or_else(|| {
@@ -99,6 +99,11 @@ impl Sessions {
         let program = Vec::from_iter(call.preset.interactive.iter().map(fill));
         call.command(&program, &opening(session), &folder.join("prompt.md"), None)
     }
+}
+
+/// The settings for a session's agent. It runs outside the sandbox, so it gets none of the rights that go with that.
+pub(super) fn unconfined(settings: &Settings) -> Settings {
+    Settings { sandbox: Default::default(), ..settings.clone() }
 }
 
 /// Whether planloom itself writes the file at `path` in a session's worktree.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{
+    launch::unconfined,
     record::{Message, Session},
     sessions::Sessions,
     spawn::{NewSession, SessionLimits},
@@ -13,6 +14,7 @@ use crate::{
     app::{
         App, STORE_VARIABLE, agents,
         config::{self, GateOptions, Layers, Options, ProjectFile},
+        notes::note,
         plans::PlanStatus,
     },
 };
@@ -59,7 +61,12 @@ impl App {
             }
             Layers::from(layer).apply(&mut Goal::Apply, &mut settings);
         }
-        agents::introduce(&mut settings, [])?;
+        let mut of_agent = unconfined(&settings);
+        agents::introduce(&mut of_agent, [])?;
+        settings.agents = of_agent.agents;
+        if settings.sandbox.is_on() {
+            note("note: a session's agent runs outside the sandbox; its merge is tested inside");
+        }
         let new = NewSession { name, parent, agent_type, instructions, settings };
         let session = sessions.create(new, limits).await?;
         sessions.status(&session.name).await

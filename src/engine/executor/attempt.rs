@@ -112,6 +112,7 @@ impl StepTask {
             is_rerun: progress.result.is_some(),
             sandbox: None,
             environment: Vec::new(),
+            access: Default::default(),
             tools: services.tools.clone(),
             read_only: plan.settings().read_only,
             cancellation,

@@ -10,7 +10,11 @@ use super::{
 };
 use crate::{
     changeset::{ChangesetStore, context::ExecutionContext},
-    engine::{components::Components, guard::PhaseResult, service::LifecycleService},
+    engine::{
+        components::Components,
+        guard::{PhaseResult, guarded},
+        service::LifecycleService,
+    },
     lifecycle::{Command, Phase, Plan, State},
     plan::{
         error::{Error, Result},
@@ -106,6 +110,18 @@ impl PlanExecutor {
         Ok(())
     }
 
+    /// Stops a plan whose commands cannot be confined, before it starts any.
+    async fn check_confinement(&self, leased: &mut LeasedPlan) -> PhaseResult {
+        let settings = leased.plan().settings().sandbox.clone();
+        let Some(context) = &self.components.context else { return Ok(()) };
+        if !settings.is_on() {
+            return Ok(());
+        }
+        leased.commit().await?;
+        let stop = leased.stop_token().clone();
+        guarded(&stop, context.sandbox().check_confinement(&settings)).await
+    }
+
     /// Runs the phase `first`, which must be queued, and those that follow it up to `last`.
     pub(crate) async fn drive(
         &self,
@@ -121,6 +137,9 @@ impl PlanExecutor {
         while phase <= last {
             leased.stage(Command::Start(phase))?;
             leased.check_stop()?;
+            if phase != Phase::Apply {
+                self.check_confinement(leased).await?;
+            }
             let span = tracing::info_span!(parent: &plan_span, "phase", %phase);
             match phase {
                 Phase::Strategize => self.strategize(leased).instrument(span).await?,

@@ -100,6 +100,7 @@ impl PlanExecutor {
             cancellation: leased.stop_token().child_token(),
             sandbox: None,
             environment: Vec::new(),
+            access: Default::default(),
             tools: self.components.tools.clone().unwrap_or_default(),
             files: None,
             secrets: self.components.secrets(plan).await?,
@@ -114,6 +115,7 @@ impl PlanExecutor {
             let opened = context.sandbox().open_keeping(&base.tree, Purpose::Step, keep).await?;
             request.sandbox = Some(working_folder(plan.settings(), opened.root())?);
             request.environment = opened.environment();
+            request.access = opened.access();
             workspace = Some(opened);
         }
         let strategist = self.components.strategist.as_deref().unwrap_or(&StrategizeStubActor);

@@ -22,7 +22,7 @@ use crate::{
         secrets::Secrets,
         text::tail,
     },
-    process::{End, Shell},
+    process::{Confinement, End, Shell},
     store::private,
 };
 
@@ -47,6 +47,7 @@ pub(crate) struct TestCommand<'a> {
     pub cancel: &'a CancellationToken,
     /// Variables on top of the inherited ones.
     pub env: Vec<(String, OsString)>,
+    pub confinement: Option<Confinement>,
 }
 
 /// The raw result of one run of the test command.
@@ -82,6 +83,7 @@ impl TestCommand<'_> {
                 self.env.clone(),
             ]
             .concat(),
+            confinement: self.confinement.clone().map(|it| it.writing(reports)),
             stdin: None,
             log: &log,
             secrets: self.secrets,

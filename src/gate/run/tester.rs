@@ -14,6 +14,7 @@ use super::{
     command::TestCommand,
     evidence::{Finding, Status},
     outcome::RunOutcome,
+    plugin::Plugin,
     results::TestResults,
 };
 use crate::{
@@ -24,11 +25,11 @@ use crate::{
     plan::{
         error::{Error, ErrorKind, Result},
         id::{Digest, TreeId},
-        record::{Changeset, TestSettings},
+        record::{Changeset, SandboxSettings, TestSettings},
         secrets::Secrets,
         text::{excerpt, listed},
     },
-    process::{End, Shell},
+    process::{Confinement, End, Shell},
 };
 
 /// A path, and what the file there is to hold. With no content, the file is removed.
@@ -42,6 +43,7 @@ pub(crate) struct Tester<'a> {
     pub settings: &'a TestSettings,
     /// The command that readies each workspace.
     pub setup: Option<&'a str>,
+    pub confinement: &'a SandboxSettings,
     /// The caches that a workspace keeps.
     pub keep: &'a [String],
     /// The folder of the tree that commands run in. The top is empty.
@@ -105,8 +107,8 @@ impl Tester<'_> {
 
     fn cache_entry(&self, tree: &TreeId) -> PathBuf {
         let TestSettings { command, junit, .. } = self.settings;
-        let key =
-            Digest::of(&(env!("CARGO_PKG_VERSION"), tree, command, junit, self.setup, self.folder));
+        let how = (command, junit, self.setup, self.folder, self.confinement);
+        let key = Digest::of(&(env!("CARGO_PKG_VERSION"), tree, how));
         self.sandbox.cache().join(format!("{key}.json"))
     }
 
@@ -118,7 +120,7 @@ impl Tester<'_> {
         name: &str,
     ) -> Result<TestResults> {
         let workspace = self.open(tree, edits).await?;
-        let results = self.run_in(workspace.as_ref(), name, Variables::new()).await;
+        let results = self.run_in(workspace.as_ref(), name, None, Variables::new()).await;
         workspace.close().await;
         results
     }
@@ -153,6 +155,7 @@ impl Tester<'_> {
             command,
             dir: &workspace.root().join(self.folder).components().collect::<PathBuf>(),
             env: workspace.environment(),
+            confinement: Confinement::of(self.confinement, workspace.access()),
             stdin: None,
             log,
             secrets: &self.secrets,
@@ -179,13 +182,16 @@ impl Tester<'_> {
         }
     }
 
-    /// Runs the test command in `workspace` as it now is, with `variables` added.
+    /// Runs the test command in `workspace` as it now is, with `variables` added. It may write in the `plugin`'s folder.
     pub(crate) async fn run_in(
         &self,
         workspace: &dyn Workspace,
         name: &str,
+        plugin: Option<&Plugin>,
         variables: Variables,
     ) -> Result<TestResults> {
+        let mut access = workspace.access();
+        access.writable.extend(plugin.map(|plugin| plugin.folder.clone()));
         let command = TestCommand {
             settings: self.settings,
             folder: self.folder,
@@ -194,6 +200,7 @@ impl Tester<'_> {
             tag: &self.tag,
             cancel: self.cancel,
             env: [workspace.environment(), variables].concat(),
+            confinement: Confinement::of(self.confinement, access),
         };
         let mut results =
             TestResults::of(command.run(workspace.root(), &self.files.join(name)).await?);

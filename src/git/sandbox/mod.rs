@@ -25,6 +25,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::environment::PYTHON_REDIRECT;
 use self::{
@@ -36,12 +37,13 @@ use self::{
 };
 use super::repository::{Repository, lfs};
 use crate::{
-    changeset::sandbox::{Purpose, Sandbox, Workspace},
+    changeset::sandbox::{Access, Purpose, Sandbox, Workspace},
     plan::{
         error::{Error, Result},
         id::{Digest, PlanId, TreeId},
+        record::SandboxSettings,
     },
-    process::stop_tagged,
+    process::{Confinement, check_confinement, stop_tagged},
 };
 
 /// The file beside a lent worktree that names the checkout which it came from.
@@ -106,6 +108,18 @@ impl GitSandbox {
         Ok(found.ignored.iter().map(|name| name.display().to_string()).collect())
     }
 
+    /// What no confined command may touch.
+    fn protection(&self) -> Access {
+        let checkout = self.repository.root().to_owned();
+        let git_dir = self.repository.common_dir().to_owned();
+        Access {
+            writable: Vec::new(),
+            read_only: vec![checkout, git_dir, self.home.clone()],
+            // The sessions' server would start any command, unconfined.
+            hidden: vec![self.home.join("tmux.sock")],
+        }
+    }
+
     fn pool(&self, purpose: Purpose) -> PathBuf {
         let repository = Digest::of(&self.repository.common_dir().as_os_str().as_bytes());
         self.home.join("worktrees").join(format!("{repository:.16}")).join(match purpose {
@@ -145,6 +159,7 @@ impl Sandbox for GitSandbox {
             let root = worktree.root.clone();
             worktree = blocking(&root, move || worktree.slot.discard().map(|()| worktree)).await?;
         }
+        worktree.protection = self.protection();
         let numbers = self.home.join("slots");
         worktree.number = Some(SlotNumber::take(&numbers).map_err(Error::io("lock", &numbers))?);
         Ok(Box::new(worktree))
@@ -158,6 +173,7 @@ impl Sandbox for GitSandbox {
         fs::write(&note, self.repository.root().as_os_str().as_bytes())
             .map_err(Error::io("write", &note))?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
+        worktree.protection = self.protection();
         if worktree.slot.is_used() {
             worktree.reopen().await?
         } else {
@@ -188,6 +204,11 @@ impl Sandbox for GitSandbox {
 
     async fn copied_variables(&self) -> Result<Vec<(String, String)>> {
         environment::env_file_variables(&self.repository).await
+    }
+
+    async fn check_confinement(&self, settings: &SandboxSettings) -> Result<()> {
+        let Some(confinement) = Confinement::of(settings, self.protection()) else { return Ok(()) };
+        check_confinement(&confinement, "sandbox/", &CancellationToken::new()).await
     }
 
     async fn recover(&self, plan: PlanId) -> Result<()> {

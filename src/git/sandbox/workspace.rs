@@ -4,9 +4,12 @@ use std::path::Path;
 
 use async_trait::async_trait;
 
-use super::worktree::Worktree;
+use super::{
+    environment::{CARGO_FOLDER, PYTHON_FOLDER},
+    worktree::Worktree,
+};
 use crate::{
-    changeset::sandbox::{Variables, Workspace},
+    changeset::sandbox::{Access, Variables, Workspace},
     git::repository::{fields, text},
     plan::{
         error::{Error, Result},
@@ -28,6 +31,13 @@ impl Workspace for Worktree {
             variables.push(("PLANLOOM_SLOT".to_owned(), number.value.to_string().into()));
         }
         variables
+    }
+
+    fn access(&self) -> Access {
+        // The rest of the slot, such as its index, is planloom's own.
+        let state = self.slot.folder();
+        let writable = vec![self.root.clone(), state.join(PYTHON_FOLDER), state.join(CARGO_FOLDER)];
+        Access { writable, ..self.protection.clone() }
     }
 
     async fn rewritten(&self) -> Result<Vec<String>> {

@@ -12,6 +12,7 @@ use super::{
     snapshot_state::SnapshotState,
 };
 use crate::{
+    changeset::sandbox::Access,
     git::repository::Repository,
     plan::{
         error::{Error, ErrorKind, Result},
@@ -28,6 +29,8 @@ pub(super) struct Worktree {
     /// The submodules that have files here, nested ones too.
     pub submodules: Vec<RepositoryFiles>,
     pub environment: Environment,
+    /// What no confined command may touch, in any worktree.
+    pub protection: Access,
     pub snapshots: SnapshotState,
     /// A worktree that is lent to a person has none.
     pub number: Option<SlotNumber>,
@@ -42,6 +45,7 @@ impl Worktree {
             tree,
             submodules: Vec::new(),
             environment: Environment::default(),
+            protection: Access::default(),
             snapshots: SnapshotState::default(),
             number: None,
         }

@@ -269,6 +269,7 @@ impl Plan {
                 rules.test.clone(),
                 rules.setup.clone(),
                 rules.keep.clone(),
+                rules.sandbox.clone(),
                 rules.invariants.clone(),
                 rules.squash,
                 rules.allow_empty,

@@ -7,6 +7,7 @@ mod failure;
 mod outcome;
 mod preset;
 mod result;
+mod sandbox_settings;
 mod settings;
 mod spec;
 mod target_kind;
@@ -25,6 +26,7 @@ pub use self::{
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     result::{Checkpoint, Head, Revision, StepResult},
+    sandbox_settings::SandboxSettings,
     settings::{OnFailure, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},

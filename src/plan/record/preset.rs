@@ -23,6 +23,15 @@ pub struct AgentPreset {
     pub allow: Vec<String>,
     /// The arguments that allow every command.
     pub allow_all: Vec<String>,
+    /// The arguments for when planloom confines it, such as those that turn its own sandbox off.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sandboxed: Vec<String>,
+    /// The folders that it may write when it is confined. Each may start with `~` or `${NAME:-default}`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<String>,
+    /// What stays read-only in those folders, since it could make a later, unconfined run start a command.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub protect: Vec<String>,
     /// What it prints when it is headless.
     pub stream: AgentStream,
     /// Variables that it must not inherit.

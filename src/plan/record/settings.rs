@@ -9,7 +9,9 @@ use std::{
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 
-use super::{AgentPreset, ApprovalPoint, TestSettings, test_settings::validate_globs};
+use super::{
+    AgentPreset, ApprovalPoint, SandboxSettings, TestSettings, test_settings::validate_globs,
+};
 use crate::plan::{
     decision::Invariant,
     error::{Error, Result},
@@ -64,6 +66,9 @@ pub struct Settings {
     pub base_url: Option<String>,
     /// Patterns of the commands that an agent or a model may run, beside the test, setup and check commands.
     pub allow_commands: Vec<String>,
+    /// Whether commands are confined, and how.
+    #[serde(skip_serializing_if = "SandboxSettings::is_unset")]
+    pub sandbox: SandboxSettings,
     /// A command that readies a workspace before each use, for a step or for the gate.
     pub setup: Option<String>,
     /// Globs of ignored caches that stay in a workspace between uses, as cargo's `target` does.
@@ -132,6 +137,7 @@ impl Default for Settings {
             model: None,
             base_url: None,
             allow_commands: Vec::new(),
+            sandbox: SandboxSettings::default(),
             setup: None,
             keep: Vec::new(),
             folder: None,
@@ -174,6 +180,7 @@ impl Settings {
         ])?;
         validate_globs("a file to allow", &self.allow_files)?;
         validate_globs("a cache to keep", &self.keep)?;
+        self.sandbox.validate()?;
         for invariant in &self.invariants {
             invariant.validate()?;
         }
@@ -204,7 +211,7 @@ impl Settings {
 
     /// The commands that these settings would run.
     pub(crate) fn commands(&self) -> impl Iterator<Item = &String> {
-        [&self.agent_cmd, &self.agent, &self.setup, &self.step_check]
+        [&self.agent_cmd, &self.agent, &self.setup, &self.step_check, &self.sandbox.command]
             .into_iter()
             .flatten()
             .chain(self.test.as_ref().map(|test| &test.command))

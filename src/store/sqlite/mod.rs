@@ -15,6 +15,7 @@ use super::{
     Append, Envelope, Filter, Lease, PlanRow, Store,
     batch::{Batch, decode_log, decode_request, encode_request},
     clock::Clock,
+    files::note_database,
     owner::Owner,
 };
 use crate::{
@@ -43,10 +44,9 @@ impl SqliteStore {
     /// A file that is damaged, newer, or not a planloom store is refused and left as it was.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self {
-            writer: Writer::start(path, file::open(path, &STORE)?)?,
-            clock: Clock::default(),
-        })
+        let writer = Writer::start(path, file::open(path, &STORE)?)?;
+        note_database(path);
+        Ok(Self { writer, clock: Clock::default() })
     }
 
     /// The journal mode and the level of syncing, as the store's own connection reports them.

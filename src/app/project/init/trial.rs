@@ -6,7 +6,7 @@ use super::recipes::Recipe;
 use crate::{
     Error, Judgement, PlanSpec, Repository, Result, Verdict,
     app::{
-        config::{GateOptions, Layers, ProjectFile},
+        config::{GateOptions, Layers, ProjectFile, SandboxOptions},
         notes::note,
         project::gate::{judge, working_tree},
     },
@@ -25,6 +25,8 @@ const ALWAYS_THERE: [&str; 7] =
 
 pub(crate) struct Trial {
     pub recipe: Recipe,
+    /// Whether it was made in the sandbox.
+    pub is_sandboxed: bool,
     /// There is none in a repository with no commit.
     pub verdict: Option<Verdict>,
     /// The files that were added to `.worktreeinclude`.
@@ -34,17 +36,40 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    /// The first of `recipes` that the gate can measure, or else the first.
+    /// The best trial of `recipes`. If `has_sandbox` it is made in that, unless the tests do better outside.
     pub(super) async fn best_of(
         repository: &Repository,
         recipes: Vec<Recipe>,
+        has_sandbox: bool,
     ) -> Result<Option<Self>> {
         if repository.resolve("HEAD").await.is_err() {
-            return Ok(recipes.into_iter().next().map(Self::untried));
+            return Ok(recipes.into_iter().next().map(|it| Self::untried(it, has_sandbox)));
         }
+        let Some(trial) = Self::first_measured(repository, recipes, has_sandbox).await? else {
+            return Ok(None);
+        };
+        if !has_sandbox || trial.judgement() == Judgement::Passed {
+            return Ok(Some(trial));
+        }
+        note("the tests did not pass in the sandbox, so they are tried outside it");
+        let outside = Self::run(repository, trial.recipe.clone(), false).await?;
+        if outside.judgement() == Judgement::CouldNotMeasure
+            || outside.judgement() == trial.judgement()
+        {
+            return Ok(Some(trial));
+        }
+        Ok(Some(Self { included: trial.included, ..outside }))
+    }
+
+    /// The first of `recipes` that the gate can measure, or else the first.
+    async fn first_measured(
+        repository: &Repository,
+        recipes: Vec<Recipe>,
+        is_sandboxed: bool,
+    ) -> Result<Option<Self>> {
         let mut first = None;
         for recipe in recipes {
-            let trial = Self::of(repository, recipe).await?;
+            let trial = Self::of(repository, recipe, is_sandboxed).await?;
             if trial.judgement() != Judgement::CouldNotMeasure {
                 return Ok(Some(trial));
             }
@@ -53,16 +78,16 @@ impl Trial {
         Ok(first)
     }
 
-    fn untried(recipe: Recipe) -> Self {
-        Self { recipe, verdict: None, included: Vec::new(), missing: Vec::new() }
+    fn untried(recipe: Recipe, is_sandboxed: bool) -> Self {
+        Self { recipe, is_sandboxed, verdict: None, included: Vec::new(), missing: Vec::new() }
     }
 
     fn judgement(&self) -> Judgement {
         self.verdict.as_ref().map_or(Judgement::CouldNotMeasure, Verdict::judgement)
     }
 
-    async fn of(repository: &Repository, recipe: Recipe) -> Result<Self> {
-        let plain = Self::run(repository, recipe).await?;
+    async fn of(repository: &Repository, recipe: Recipe, is_sandboxed: bool) -> Result<Self> {
+        let plain = Self::run(repository, recipe, is_sandboxed).await?;
         let list = repository.root().join(".worktreeinclude");
         let original = fs::read(&list).ok();
         let mended = plain.mended(repository, &list).await;
@@ -99,7 +124,7 @@ impl Trial {
             } else {
                 break;
             }
-            let trial = Self::run(repository, recipe.clone()).await?;
+            let trial = Self::run(repository, recipe.clone(), self.is_sandboxed).await?;
             let is_newly_measured =
                 trial.judgement() == Judgement::Failed && self.judgement() != Judgement::Failed;
             if trial.judgement() == Judgement::Passed
@@ -112,12 +137,13 @@ impl Trial {
         Ok(None)
     }
 
-    async fn run(repository: &Repository, recipe: Recipe) -> Result<Self> {
+    async fn run(repository: &Repository, recipe: Recipe, is_sandboxed: bool) -> Result<Self> {
         let setup = recipe.setup.as_ref().map(|setup| format!(", after `{setup}`"));
         note(format!("trying `{}`{}", recipe.test, setup.unwrap_or_default()));
         let options = GateOptions {
             test: Some(recipe.test.clone()),
             setup: recipe.setup.clone(),
+            sandbox: SandboxOptions { sandbox: Some(is_sandboxed), ..SandboxOptions::default() },
             ..GateOptions::default()
         };
         let mut spec = PlanSpec::default();
@@ -131,7 +157,7 @@ impl Trial {
             missing = ignored_files(repository).await?;
             missing.retain(|path| is_named_in(&said, path));
         }
-        Ok(Self { verdict: Some(verdict), missing, ..Self::untried(recipe) })
+        Ok(Self { verdict: Some(verdict), missing, ..Self::untried(recipe, is_sandboxed) })
     }
 }
 

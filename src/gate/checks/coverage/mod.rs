@@ -182,7 +182,7 @@ impl<'a> MeasuredTree<'a> {
         }
 
         let stale = find(root, &reports);
-        let run = self.tester.run_in(workspace, self.run, env).await?;
+        let run = self.tester.run_in(workspace, self.run, Some(&plugin), env).await?;
         let mut written = find(root, &reports);
         written.retain(|path, changed| stale.get(path) != Some(changed));
         let python = find(&plugin.folder, &own);

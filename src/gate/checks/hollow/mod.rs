@@ -180,7 +180,7 @@ async fn run_trial(
     let plugin = Plugin::install(&comparison.tester.files, name, include_str!("trials.py"))?;
     let path = plugin.folder.join("request.json");
     fs::write(&path, request.to_string()).map_err(Error::io("write", &path))?;
-    let run = comparison.tester.run_in(workspace, name, plugin.env()).await?;
+    let run = comparison.tester.run_in(workspace, name, Some(&plugin), plugin.env()).await?;
     // A test that has no line here stays undecided.
     let path = plugin.folder.join("findings.jsonl");
     let records = lines(&path).into_iter().flatten();

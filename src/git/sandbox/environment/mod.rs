@@ -28,6 +28,7 @@ pub(super) use self::{
     clean::Caches,
     dependencies::is_venv,
     include::{env_file_variables, paths},
+    variables::CARGO_FOLDER,
 };
 use self::{
     dependencies::Dependencies,
@@ -45,6 +46,9 @@ use crate::{
 
 /// In a worktree's state folder: the paths that came from the checkout, each ended by a NUL.
 const PROVIDED_FILE: &str = "brought";
+
+/// In a worktree's state folder: the overlay of a Python environment that is outside the checkout.
+pub(super) const PYTHON_FOLDER: &str = "python";
 
 /// How many folders near the top are searched for Python files.
 const SEARCHED_FOLDERS: usize = 100;
@@ -200,7 +204,7 @@ impl Preparation {
         if chosen.is_none()
             && let Some(python) = &self.python
         {
-            let folder = self.destination.state.join("python");
+            let folder = self.destination.state.join(PYTHON_FOLDER);
             Overlay { python, folder: &folder, relocation }.create()?;
             chosen = Some(folder);
         }

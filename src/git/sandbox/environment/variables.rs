@@ -10,6 +10,9 @@ use std::{
 use super::relocate::Relocation;
 use crate::changeset::sandbox::Variables;
 
+/// In a worktree's state folder: where cargo builds, if the user's settings name a shared folder.
+pub(in crate::git::sandbox) const CARGO_FOLDER: &str = "cargo";
+
 /// `overlay` is the Python environment to use. `state` is a folder of this worktree's own.
 pub(super) fn variables(
     relocation: &Relocation,
@@ -62,7 +65,7 @@ pub(super) fn variables(
         [("CARGO_TARGET_DIR", "target-dir"), ("CARGO_BUILD_BUILD_DIR", "build-dir")]
     {
         if env::var_os(name).is_some() || users_cargo_settings().contains(setting) {
-            set(name, state.join("cargo").into());
+            set(name, state.join(CARGO_FOLDER).into());
         }
     }
     variables
