@@ -143,6 +143,7 @@ Feature: Plans that people already have
     And there is a note "checked"
     And my checkout holds "by-a, log.txt"
 
+  @needs-bwrap
   Scenario: Init finds the test command, and overwrites nothing
     Given I have created "go.mod"
     When I run `planloom init --json`

@@ -18,6 +18,7 @@ mod plans;
 mod processes;
 mod projects;
 mod repository;
+mod sandbox;
 mod sessions;
 mod store;
 mod terminal;
