@@ -8,12 +8,16 @@ use super::*;
 
 /// Runs a one-step plan in a new repository, and returns the exit code and all that was printed.
 async fn run(scene: &Scene, base_url: &str) -> (Option<i32>, String) {
+    run_with(scene, base_url, "--allow-command=cat *").await
+}
+
+async fn run_with(scene: &Scene, base_url: &str, flag: &str) -> (Option<i32>, String) {
     let script = r#"mkdir project && cd project && git init -q && git config user.name T &&
         git config user.email t@example.com && git commit -q --allow-empty -m start &&
         echo '- [ ] Greet the reader' > ../plan.md &&
-        "$0" run ../plan.md --model small --base-url "$1" --allow-command 'cat *' --apply 2>&1"#;
+        "$0" run ../plan.md --model small --base-url "$1" "$2" --apply 2>&1"#;
     let output = tokio::process::Command::new("sh")
-        .args(["-c", script, env!("CARGO_BIN_EXE_planloom"), base_url])
+        .args(["-c", script, env!("CARGO_BIN_EXE_planloom"), base_url, flag])
         .current_dir(scene.folder.path())
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
@@ -46,6 +50,22 @@ async fn a_model_carries_out_a_plan_and_its_key_is_kept_nowhere() {
         assert!(is_anywhere_in(scene.folder.path(), logged), "{logged}");
     }
     assert!(!printed.contains(KEY) && !is_anywhere_in(scene.folder.path(), KEY));
+}
+
+#[tokio::test]
+async fn in_the_sandbox_a_model_runs_any_command_and_cannot_write_in_the_checkout() {
+    if !crate::needs::has("bwrap", "a model in the sandbox") {
+        return;
+    }
+    let commands = ["echo hello | tee a.txt", "touch ~/project/stray"];
+    let work = calls(commands.map(|command| ("run", json!({ "command": command }))));
+    let mut scene = Scene::new([work, says("I wrote a greeting.")]).await;
+    let url = scene.settings().base_url.clone().unwrap();
+    let (code, printed) = run_with(&scene, &url, "--sandbox").await;
+    assert_eq!(code, Some(0), "{printed}");
+    assert_eq!(scene.file("project/a.txt").unwrap(), "hello\n");
+    assert!(scene.told("tool")[1].contains("Read-only file system"));
+    assert_eq!(scene.file("project/stray"), None);
 }
 
 #[tokio::test]
