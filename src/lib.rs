@@ -92,7 +92,7 @@ pub mod plans {
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, OnFailure, PlanSpec, SandboxSettings, Settings, TestCheck, TestSettings},
+        record::{Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, SandboxSettings, Settings, TestCheck, TestSettings},
     };
 }
 
@@ -150,7 +150,7 @@ pub mod landing {
         candidate::Candidate,
         gate::Gate,
     };
-    pub use crate::plan::record::{Check, Judgement, Verdict};
+    pub use crate::plan::record::{Check, Finding, Judgement, Review, Severity, Verdict};
 }
 
 /// Worktrees, the test gate and Apply, in a git repository.
@@ -245,3 +245,7 @@ struct ServiceGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/workflows.md")]
 struct WorkflowsGuide;
+
+#[cfg(all(doctest, feature = "testing"))]
+#[doc = include_str!("../docs/testing.md")]
+struct TestingGuide;

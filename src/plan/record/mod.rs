@@ -7,6 +7,7 @@ mod failure;
 mod outcome;
 mod preset;
 mod result;
+mod review;
 mod sandbox_settings;
 mod settings;
 mod spec;
@@ -15,7 +16,6 @@ mod test_settings;
 mod usage;
 mod verdict;
 
-pub(crate) use self::target_kind::TargetKind;
 #[cfg(feature = "git")]
 pub(crate) use self::verdict::Advice;
 pub use self::{
@@ -26,11 +26,13 @@ pub use self::{
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     result::{Checkpoint, Head, Revision, StepResult},
+    review::{Finding, Review, ReviewSettings, Severity},
     sandbox_settings::SandboxSettings,
-    settings::{OnFailure, Settings},
+    settings::{OnFailure, RetryFrom, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
     usage::Usage,
     verdict::{Check, Judgement, Verdict},
 };
+pub(crate) use self::{review::bulleted, target_kind::TargetKind};
 pub use super::changeset::Changeset;
