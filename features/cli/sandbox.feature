@@ -44,6 +44,42 @@ Feature: The sandbox
       When I run `planloom run ../plan.md --strategist --approve strategy --retries 0 --sandbox --allow-write "$NOTES"`
       Then the note "try" reads "strategist confined"
 
+    Scenario Outline: With <flag>, the reviewer of a step and of the whole plan is <state>
+      Given the agent:
+        """
+        touch made
+        """
+      And the reviewer:
+        """
+        try "review of $step"
+        touch scribble && cmp "$PLANLOOM_PROMPT_FILE" "$NOTES/review-$step-$call" || exit
+        passes
+        """
+      And the plan:
+        """
+        - [ ] First
+        - [ ] Second
+          shell: `touch second`
+        """
+      When I run `planloom run ../plan.md <flag> --allow-write "$NOTES"`
+      Then it exits 0
+      And the note "try" has the lines "review of 1 <state>, review of all <state>", once each and in that order
+
+      Examples:
+        | flag            | state    |
+        | --sandbox       | confined |
+        | --sandbox=false | free     |
+
+    Scenario: A repair is confined
+      Given the agent:
+        """
+        try repair; rm broken; touch mended
+        """
+      And a plan whose step runs `touch broken`
+      When I run `planloom run ../plan.md --sandbox --allow-write "$NOTES" --test 'test ! -e broken' --trust-exit-code`
+      Then it exits 0
+      And the note "try" reads "repair confined"
+
     Scenario Outline: A step cannot write <what>
       Given a plan whose step runs `echo more >> <path>`
       When I run `planloom run ../plan.md --sandbox --retries 0`
@@ -232,6 +268,27 @@ Feature: The sandbox
       And it says "claude may run any command, inside the sandbox"
       And the agent's call 1 was allowed only "Bash"
 
+    Scenario: A reviewer that is another agent may write its own state, and not the author's
+      Given a stand-in for claude:
+        """
+        touch ~/.claude/history made
+        echo '{"type": "result", "subtype": "success", "result": "Done."}'
+        """
+      And a stand-in for codex:
+        """
+        try reviewer; touch ~/.codex/history && test ! -w ~/.claude || exit
+        printf '%s\n' '{"type": "item.completed", "item": {"type": "agent_message", "text": "{\"findings\": []}"}}'
+        echo '{"type": "turn.completed"}'
+        """
+      And the plan:
+        """
+        - [ ] Work
+        """
+      When I run `planloom run ../plan.md --agent claude --reviewer codex --sandbox --allow-write "$NOTES"`
+      Then it exits 0
+      And the note "try" says "reviewer confined"
+      And the note "try" does not say "free"
+
     Scenario: codex gives up its own sandbox only inside planloom's
       Given a stand-in for codex:
         """
@@ -357,6 +414,21 @@ Feature: The sandbox
       And the note "writable" has the line "…/step/0/work"
       And the note "read-only" has the line "…/project/.git"
       And the note "hidden" has the line "…/.ssh"
+
+    Scenario: --sandbox=false turns the wrapper off too
+      Given a plan whose step runs `touch made`
+      When I run `planloom run ../plan.md --sandbox-cmd false --sandbox=false`
+      Then it exits 0
+
+    Scenario: A file that turns the sandbox off turns its own wrapper off
+      Given the file "planloom.toml":
+        """
+        sandbox = false
+        sandbox-cmd = "false"
+        """
+      And a plan whose step runs `touch made`
+      When I run `planloom run ../plan.md`
+      Then it exits 0
 
     @needs-python3
     Scenario: A program in the worktree does not take the wrapper's place

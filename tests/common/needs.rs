@@ -26,6 +26,8 @@ pub fn has(what: &str, test: &str) -> bool {
         "mcp" => {
             works("python3 -c 'from importlib.metadata import version; version(\"mcp\")'", test)
         }
+        // It can be installed, and still be refused its namespaces.
+        "bwrap" => works("bwrap --unshare-pid --ro-bind / / --dev /dev --proc /proc true", test),
         "reftable" => works("git init -h 2>&1 | grep -q ref-format", test),
         program => works(&format!("command -v {program}"), test),
     }

@@ -173,8 +173,8 @@ fn parse(name: &str, content: &[u8]) -> Result<Vec<Options>> {
         as_flag(key.get_ref(), value).map_err(|cause| fault_at(key.span().start, &cause))
     };
     let mut entries = Vec::from_iter(entries);
-    // `review = false` must override a `reviewer` in the same file, which implies a review.
-    entries.sort_by_key(|(key, _)| key.get_ref() == "review");
+    // A switch that is off must override what implies it in the same file, such as a `reviewer`.
+    entries.sort_by_key(|(key, _)| ["review", "sandbox"].contains(&key.get_ref().as_str()));
     entries.into_iter().map(layer).collect()
 }
 

@@ -24,7 +24,8 @@ impl SandboxOptions {
         }
         if self.sandbox_cmd.is_some() {
             settings.command = self.sandbox_cmd;
-        } else if self.sandbox == Some(false) {
+        }
+        if self.sandbox == Some(false) {
             settings.command = None;
         }
         for path in self.allow_write {
