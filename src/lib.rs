@@ -92,7 +92,10 @@ pub mod plans {
         },
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
-        record::{Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, SandboxSettings, Settings, TestCheck, TestSettings},
+        record::{
+            Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, SandboxSettings, Settings,
+            TestCheck, TestSettings,
+        },
     };
 }
 

@@ -10,7 +10,8 @@ use globset::Glob;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentPreset, ApprovalPoint, ReviewSettings, SandboxSettings, TestSettings, test_settings::validate_globs,
+    AgentPreset, ApprovalPoint, ReviewSettings, SandboxSettings, TestSettings,
+    test_settings::validate_globs,
 };
 use crate::plan::{
     decision::Invariant,

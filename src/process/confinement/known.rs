@@ -47,7 +47,8 @@ pub(super) const CACHES: &[Cache] = &[
 pub(super) const NOT_CACHES: &[&str] = &["${XDG_CACHE_HOME:-~/.cache}/pypoetry/virtualenvs"];
 
 /// Each command gets these empty. The last two hold the sockets of the user's desktop and key agents.
-pub(super) const PRIVATE_FOLDERS: &[&str] = &["/tmp", "/var/tmp", "/run/user", "${XDG_RUNTIME_DIR}"];
+pub(super) const PRIVATE_FOLDERS: &[&str] =
+    &["/tmp", "/var/tmp", "/run/user", "${XDG_RUNTIME_DIR}"];
 
 /// The credentials for one service. To allow any of the paths is to have all of them, and the variables.
 pub(super) struct Credentials {

@@ -84,7 +84,8 @@ async fn nobody_holds(me: &mut Developer, in_time: String, name: String) {
 
 #[given("a Go module whose test passes")]
 async fn a_go_module(me: &mut Developer) {
-    let test = "package made\n\nimport \"testing\"\n\nfunc TestTemp(t *testing.T) { t.TempDir() }\n";
+    let test =
+        "package made\n\nimport \"testing\"\n\nfunc TestTemp(t *testing.T) { t.TempDir() }\n";
     write(&me.project().join("go.mod"), "module made\n\ngo 1.19\n");
     write(&me.project().join("made_test.go"), test);
     me.set_up("git add -A; git commit -qm 'Add the module'").await;
