@@ -89,13 +89,31 @@ Feature: The sandbox
       And my checkout is clean
 
       Examples:
-        | what                  | path                              |
-        | my checkout           | $CHECKOUT/log.txt                 |
-        | my git settings       | $CHECKOUT/.git/config             |
-        | the store             | $CHECKOUT/.git/planloom/state.db  |
-        | planloom's own index  | ../index                          |
-        | my home folder        | ~/.profile                        |
-        | my settings for cargo | ~/.cargo/config.toml              |
+        | what                  | path                             |
+        | my checkout           | $CHECKOUT/log.txt                |
+        | my git settings       | $CHECKOUT/.git/config            |
+        | the store             | $CHECKOUT/.git/planloom/state.db |
+        | planloom's own index  | ../index                         |
+        | my home folder        | ~/.profile                       |
+        | my settings for cargo | ~/.cargo/config.toml             |
+
+    Scenario Outline: When <what> is refused a write, the hint names the flag
+      Given a pre-commit hook that runs `<hook>`
+      And a plan whose step runs `touch made`
+      When I run `planloom run ../plan.md --sandbox --retries 0 <flags>`
+      Then it exits <code>
+      And it says "--allow-write PATH"
+
+      Examples:
+        | what             | hook      | flags                                | code |
+        | the setup        | true      | --setup 'touch ~/a'                  | 6    |
+        | the test command | true      | --test 'touch ~/a' --trust-exit-code | 3    |
+        | the hook         | touch ~/a |                                      | 1    |
+
+    Scenario: When the gate's setup is refused a write, the hint names the flag
+      When I run `planloom gate --sandbox --setup 'touch ~/a' --test true`
+      Then it exits 3
+      And it says "--allow-write PATH"
 
     Scenario: A step works with git, a temporary folder of its own and the build caches
       Given the plan:
@@ -119,11 +137,11 @@ Feature: The sandbox
       Then the file "read" reads "<read>"
 
       Examples:
-        | flags                               | what              | read                                                                                                   |
-        | --sandbox=false                     | all credentials   | .ssh/id_ed25519 .aws/credentials .config/gcloud/credentials.db .azure/msal_token_cache.json .netrc key |
-        | --sandbox                           | no credentials    |                                                                                                        |
-        | --sandbox --allow-write "$HOME"     | no credentials    |                                                                                                        |
-        | --sandbox --allow-write '~/.aws'    | only those of AWS | .aws/credentials key                                                                                   |
+        | flags                            | what              | read                                                                                                   |
+        | --sandbox=false                  | all credentials   | .ssh/id_ed25519 .aws/credentials .config/gcloud/credentials.db .azure/msal_token_cache.json .netrc key |
+        | --sandbox                        | no credentials    |                                                                                                        |
+        | --sandbox --allow-write "$HOME"  | no credentials    |                                                                                                        |
+        | --sandbox --allow-write '~/.aws' | only those of AWS | .aws/credentials key                                                                                   |
 
     Scenario: Allowing a folder above my checkout and my store allows neither
       Given a plan whose step runs `try step; touch made "$NOTES/allowed" && test ! -w "$NOTES/plans.db" && test ! -w "$NOTES/plans.db-wal"`
@@ -140,13 +158,13 @@ Feature: The sandbox
       And there are no plans
 
       Examples:
-        | flags                          | code | words                          |
-        | --allow-write ../notes         | 2    | start it with / or ~/          |
-        | --allow-write '~/none'         | 6    | cannot make ~/none writable    |
-        | --allow-write "$CHECKOUT/.git" | 2    | the sandbox protects           |
-        | --sandbox-cmd ' '              | 2    | the sandbox command is empty   |
-        | --sandbox-cmd true             | 6    | wrote no file                  |
-        | --sandbox-cmd no-such-wrapper  | 6    | no-such-wrapper                |
+        | flags                          | code | words                        |
+        | --allow-write ../notes         | 2    | start it with / or ~/        |
+        | --allow-write '~/none'         | 6    | cannot make ~/none writable  |
+        | --allow-write "$CHECKOUT/.git" | 2    | the sandbox protects         |
+        | --sandbox-cmd ' '              | 2    | the sandbox command is empty |
+        | --sandbox-cmd true             | 6    | wrote no file                |
+        | --sandbox-cmd no-such-wrapper  | 6    | no-such-wrapper              |
 
   Rule: Real projects pass their gates
 
@@ -329,9 +347,9 @@ Feature: The sandbox
       And there is no note "ran"
 
       Examples:
-        | cause                  | fault                                                                                |
-        | apt install bubblewrap | bubblewrap is not installed                                                          |
-        | AppArmor               | bubblewrap refuses to start, saying "bwrap: setting up uid map: Permission denied"   |
+        | cause                  | fault                                                                                 |
+        | apt install bubblewrap | bubblewrap is not installed                                                           |
+        | AppArmor               | bubblewrap refuses to start, saying "bwrap: setting up uid map: Permission denied"    |
         | a container            | bubblewrap refuses to start, saying "bwrap: No permissions to create a new namespace" |
 
     Scenario: A worker starts no step, and the plan goes on once the sandbox works
@@ -346,16 +364,22 @@ Feature: The sandbox
       And I run `planloom resume last --json`
       Then its steps are "done x1"
 
-    Scenario: A sandbox that breaks half way spends no retry, and blames no step
-      Given a program "box":
+    Scenario Outline: A sandbox that breaks before <what> spends no retry, and blames no step
+      Given a pre-commit hook that runs `true`
+      And a program "box":
         """
         test ! -e "$NOTES/ran" || { echo 'box: no daemon' >&2; exit 1; }
         exec "$@"
         """
-      When I run `planloom run ../plan.md --sandbox-cmd box --step-check true --json`
+      When I run `planloom run ../plan.md --sandbox-cmd box <flags> --json`
       Then it exits 6
       And it says "the sandbox cannot start: box: no daemon"
       And its steps are "failed x1"
+
+      Examples:
+        | what     | flags             |
+        | a check  | --step-check true |
+        | the hook |                   |
 
     Scenario: Doctor tries the sandbox, and calls its failure a fault only if it is on
       When I run `planloom doctor`

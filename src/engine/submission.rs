@@ -163,6 +163,10 @@ impl<'a> Submission<'a> {
         // A setup that fails is retried, since it often needs the network, but it is never the step's fault.
         self.run_command("the setup ", command).await.map_err(|mut error| {
             error.failure.kind = ErrorKind::Environment;
+            // The sandbox's own faults come with a better hint.
+            if error.failure.remedy.is_some() {
+                return error;
+            }
             error.with_hint("fix the setup command, or what it needs, then resume the plan")
         })
     }

@@ -22,9 +22,10 @@ use crate::{
     engine::{candidate::Candidate, gate::Gate},
     plan::{
         error::{Error, ErrorKind, Result},
-        record::{Changeset, Check, Settings, TestCheck, Verdict},
+        record::{Advice, Changeset, Check, Settings, TestCheck, Verdict},
         secrets::Secrets,
     },
+    process::tells_of_a_refused_write,
     store::private,
 };
 
@@ -88,7 +89,7 @@ impl Gate for TestGate {
             tester.refuse_origin().await?;
             Ok(Verdict::new([checks::preflight(&tester.base().await?, tester.settings)]))
         };
-        Ok(Some(without_secrets(tried.await.or_else(could_not_measure)?, &tester.secrets)))
+        Ok(Some(for_the_user(tried.await.or_else(could_not_measure)?, &tester)))
     }
 
     async fn judge(&self, candidate: &Candidate) -> Result<Verdict> {
@@ -97,8 +98,29 @@ impl Gate for TestGate {
             tester.refuse_origin().await?;
             checks::verdict(&Comparison::start(&tester).await?).await
         };
-        Ok(without_secrets(judged.await.or_else(could_not_measure)?, &tester.secrets))
+        Ok(for_the_user(judged.await.or_else(could_not_measure)?, &tester))
     }
+}
+
+fn for_the_user(mut verdict: Verdict, tester: &Tester<'_>) -> Verdict {
+    if tester.confinement.is_on() {
+        advise_on_refused_write(&mut verdict);
+    }
+    without_secrets(verdict, &tester.secrets)
+}
+
+/// No outcome's own remedy helps if the sandbox is what stopped the tests.
+fn advise_on_refused_write(verdict: &mut Verdict) {
+    let Some(cause) = verdict.cause().cloned() else { return };
+    if !tells_of_a_refused_write(&verdict.output) && !tells_of_a_refused_write(&cause.detail) {
+        return;
+    }
+    let Some(check) = verdict.checks.iter_mut().find(|check| **check == cause) else { return };
+    check.remedy = format!(
+        "if the sandbox refused a write that is needed, add --allow-write PATH; otherwise {}",
+        cause.remedy
+    );
+    check.advice = Some(Advice::AllowWrite);
 }
 
 /// Secrets are masked only here, at the end, since masking the output could alter a test's name.

@@ -21,7 +21,7 @@ mod variables;
 
 pub(crate) use self::{
     confinement::{Confinement, expand},
-    output::{End, Finished, Stream, Watch},
+    output::{End, Finished, Stream, Watch, tells_of_a_refused_write},
     program::{find_program, output_of},
     shell::{Shell, check_confinement},
     tag::stop_tagged,

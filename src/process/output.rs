@@ -27,8 +27,13 @@ pub(crate) struct Finished {
 impl Finished {
     /// Whether its output suggests that the sandbox refused it a write.
     pub(crate) fn was_refused_a_write(&self) -> bool {
-        self.was_confined && self.output.to_lowercase().contains("read-only file system")
+        self.was_confined && tells_of_a_refused_write(&self.output)
     }
+}
+
+/// Whether `output` has the error that a write outside the sandbox gets.
+pub(crate) fn tells_of_a_refused_write(output: &str) -> bool {
+    output.to_lowercase().contains("read-only file system")
 }
 
 /// Why a command is no longer running. It reads as the end of "the command …".

@@ -43,6 +43,7 @@ fn flags_to_measure(plan: &Plan) -> &'static str {
         Some(Advice::RunAgain) => "",
         Some(Advice::SetUp) => " --setup CMD",
         Some(Advice::AllowKnownFailures) => " --allow-known-failures",
+        Some(Advice::AllowWrite) => " --allow-write PATH",
         None => " --test CMD",
     }
 }

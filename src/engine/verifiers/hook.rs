@@ -46,7 +46,12 @@ fn explained(mut error: ActorError, work: &Submission<'_>) -> ActorError {
     let failure = &mut error.failure;
     let lacked_program =
         work.workspace.as_ref().is_some_and(|it| it.hook_lacked_program(&failure.output));
-    if failure.kind == ErrorKind::Environment || lacked_program {
+    if failure.remedy == Some(Remedy::ChangeSandbox) {
+        error
+    } else if failure.remedy == Some(Remedy::AllowWrite) {
+        failure.message = "the repository's pre-commit hook failed in the sandbox".to_owned();
+        error
+    } else if failure.kind == ErrorKind::Environment || lacked_program {
         failure.kind = ErrorKind::Environment;
         failure.message = "the repository's pre-commit hook cannot run".to_owned();
         error.permanent().with_remedy(Remedy::SkipHook)

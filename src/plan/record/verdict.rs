@@ -43,6 +43,7 @@ pub(crate) enum Advice {
     RunAgain,
     SetUp,
     AllowKnownFailures,
+    AllowWrite,
 }
 
 impl Check {
