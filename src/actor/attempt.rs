@@ -77,6 +77,7 @@ pub struct Attempt {
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
     /// What a confined command may touch. It is set together with `sandbox` and `environment`.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
     pub(crate) access: Access,
     /// Whether the step has had a result before.
     pub(crate) is_rerun: bool,
