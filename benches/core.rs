@@ -36,7 +36,7 @@ fn log(steps: u64) -> (PlanId, Vec<Event>) {
 fn transition(criterion: &mut Criterion) {
     for steps in SIZES {
         let (id, log) = log(steps);
-        let key = (steps / 2).to_string().into();
+        let key = planloom::StepKey::from((steps / 2).to_string());
         let start =
             log.iter().position(|event| matches!(event, Event::Step(moved, _) if *moved == key));
         let mut plan = Plan::replay(id, &log[..start.unwrap()]).unwrap();
