@@ -472,7 +472,8 @@ Feature: The sandbox
       Given the agent:
         """
         exec 9> "$NOTES/held"; flock 9
-        env -i PATH="$PATH" setsid sh -c 'trap "" TERM; exec sleep 600' &
+        env -i PATH="$PATH" setsid sh -c 'trap "" TERM; touch escaped; exec sleep 600' &
+        until test -e escaped; do sleep 0.05; done
         trap 'touch "$NOTES/told"; exit 1' TERM
         echo yes > "$NOTES/ready"; touch made
         test -e "$NOTES/finish" || { sleep 600 & wait; }
