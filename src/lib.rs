@@ -93,7 +93,8 @@ pub mod plans {
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
         record::{
-            Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, Settings, TestCheck, TestSettings,
+            Goal, OnFailure, PlanSpec, RetryFrom, ReviewSettings, SandboxSettings, Settings,
+            TestCheck, TestSettings,
         },
     };
 }
@@ -140,7 +141,7 @@ pub mod files {
     pub use crate::changeset::{
         ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
         context::ExecutionContext,
-        sandbox::{Purpose, Sandbox, Workspace},
+        sandbox::{Access, Purpose, Sandbox, Workspace},
     };
     pub use crate::plan::record::{Changeset, Head, Revision};
 }

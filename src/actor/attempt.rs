@@ -17,7 +17,7 @@ use super::{
     tool::{SIGNAL_VARIABLE, ToolContext, ToolRunner},
 };
 use crate::{
-    changeset::context::PlanFiles,
+    changeset::{context::PlanFiles, sandbox::Access},
     lifecycle::Signal,
     plan::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
@@ -76,6 +76,9 @@ pub struct Attempt {
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
+    /// What a confined command may touch. It is set together with `sandbox` and `environment`.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub(crate) access: Access,
     /// Whether the step has had a result before.
     pub(crate) is_rerun: bool,
     /// The review that last sent the step's work back.
@@ -108,6 +111,7 @@ impl Attempt {
             goes_on: false,
             sandbox: None,
             environment: Vec::new(),
+            access: Access::default(),
             tools: ToolRunner::default(),
             read_only: false,
             cancellation: CancellationToken::new(),
@@ -211,6 +215,10 @@ impl Attempt {
             cancellation: self.cancellation.clone(),
             #[cfg(feature = "git")]
             secrets: self.secrets.clone(),
+            #[cfg(feature = "git")]
+            confinement: self.spec.settings.sandbox.clone(),
+            #[cfg(feature = "git")]
+            access: self.access.clone(),
         }
     }
 

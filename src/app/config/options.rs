@@ -5,6 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use super::{
     agents::AgentTables,
     review::ReviewOptions,
+    sandbox::SandboxOptions,
     sessions::{AgentType, SessionsTable},
     values::{Switch, checks, duration, invariant, named, price},
 };
@@ -163,6 +164,8 @@ pub(crate) struct GateOptions {
     /// Read the LCOV or Cobertura reports that the command writes here
     #[arg(long, value_name = "GLOB")]
     pub coverage_report: Option<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxOptions,
 }
 
 impl Options {
@@ -190,6 +193,7 @@ impl Options {
         set(&mut settings.folder, self.folder.map(Some));
         set(&mut settings.setup, self.gate.setup.clone().map(Some));
         add_new(&mut settings.keep, &self.gate.keep);
+        self.gate.sandbox.clone().apply(&mut settings.sandbox);
         settings.approve.extend(self.approve);
         set(&mut settings.notify, self.notify.map(Some));
         set(&mut settings.retry_from, self.retry_from);

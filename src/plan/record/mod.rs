@@ -8,6 +8,7 @@ mod outcome;
 mod preset;
 mod result;
 mod review;
+mod sandbox_settings;
 mod settings;
 mod spec;
 mod target_kind;
@@ -26,6 +27,7 @@ pub use self::{
     preset::{AgentPreset, AgentStream},
     result::{Checkpoint, Head, Revision, StepResult},
     review::{Finding, Review, ReviewSettings, Severity},
+    sandbox_settings::SandboxSettings,
     settings::{OnFailure, RetryFrom, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
