@@ -93,8 +93,8 @@ pub mod plans {
         format::Format,
         id::{Digest, PlanId, StepKey, TreeId},
         record::{
-            Goal, OnFailure, PlanSpec, Prompts, RetryFrom, ReviewSettings, Settings, TestCheck,
-            TestSettings,
+            Goal, OnFailure, PlanSpec, Prompts, RetryFrom, ReviewSettings, SandboxSettings,
+            Settings, TestCheck, TestSettings,
         },
     };
 }
@@ -141,7 +141,7 @@ pub mod files {
     pub use crate::changeset::{
         ChangesetStore, DirectorySandbox, FileVisitor, MemoryChangesetStore, Replay,
         context::ExecutionContext,
-        sandbox::{Purpose, Sandbox, Workspace},
+        sandbox::{Access, Purpose, Sandbox, Workspace},
     };
     pub use crate::plan::record::{Ancestor, Ancestry, Changeset, Head, Revision};
 }

@@ -39,6 +39,10 @@ Feature: An agent's brief
       And the prompt of step 2 says "Never delete, skip or weaken a test"
       And the prompt of step 2 says "git diff planloom-base"
 
+    Scenario: In a sandbox, it allows any command
+      Given I have run `planloom new ../plan.md --sandbox-cmd env`
+      Then `planloom prompt last 1` says "Any other command, since you work in a sandbox"
+
     Scenario: A project adds its own text to the step, repair and review prompts
       Given the file "planloom.toml":
         """

@@ -78,7 +78,7 @@ Feature: Plans that people already have
     And the agent:
       """
       cat > "$NOTES/prompt"; touch made
-      if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo spoilt > log.txt; else git checkout -q planloom-base log.txt; fi
+      if [ "$PLANLOOM_ATTEMPT" = 1 ]; then echo spoilt > log.txt; else echo start > log.txt; fi
       """
     When I run `planloom run ../plan.md --invariant 'Be kind' --apply --json`
     Then its steps are "done x2"
@@ -143,6 +143,7 @@ Feature: Plans that people already have
     And there is a note "checked"
     And my checkout holds "by-a, log.txt"
 
+  @needs-bwrap
   Scenario: Init finds the test command, and overwrites nothing
     Given I have created "go.mod"
     When I run `planloom init --json`

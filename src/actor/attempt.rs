@@ -17,7 +17,7 @@ use super::{
     tool::{SIGNAL_VARIABLE, ToolContext, ToolRunner},
 };
 use crate::{
-    changeset::context::PlanFiles,
+    changeset::{context::PlanFiles, sandbox::Access},
     lifecycle::{Memory, Signal},
     plan::{
         decision::{DecisionTree, Invariant, Strategy, StrategyDecision},
@@ -76,6 +76,9 @@ pub struct Attempt {
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
+    /// What a confined command may touch. It is set together with `sandbox` and `environment`.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub(crate) access: Access,
     /// The agent that has taken the step over from its own.
     pub(crate) fallback: Option<AgentChoice>,
     pub(crate) memory: Memory,
@@ -112,6 +115,7 @@ impl Attempt {
             goes_on: false,
             sandbox: None,
             environment: Vec::new(),
+            access: Access::default(),
             tools: ToolRunner::default(),
             read_only: false,
             cancellation: CancellationToken::new(),
@@ -209,6 +213,10 @@ impl Attempt {
             cancellation: self.cancellation.clone(),
             #[cfg(feature = "git")]
             secrets: self.secrets.clone(),
+            #[cfg(feature = "git")]
+            confinement: self.spec.settings.sandbox.clone(),
+            #[cfg(feature = "git")]
+            access: self.access.clone(),
         }
     }
 

@@ -189,7 +189,9 @@ impl Briefing<'_> {
             lines.push("The setup, which has been run here already:".to_owned());
             lines.push(fenced("sh", setup));
         }
-        if !settings.allow_commands.is_empty() {
+        if settings.sandbox.is_on() {
+            lines.push("Any other command, since you work in a sandbox.".to_owned());
+        } else if !settings.allow_commands.is_empty() {
             lines
                 .push("Any command that starts with one of these, where * is any text:".to_owned());
             lines.push(fenced("text", &settings.allow_commands.join("\n")));

@@ -159,12 +159,17 @@ impl<'a> Submission<'a> {
         );
         let workspace = guarded(&self.attempt.cancellation, opening).await?;
         self.attempt.environment = workspace.environment();
+        self.attempt.access = workspace.access();
         self.attempt.sandbox = Some(working_folder(&spec.settings, workspace.root())?);
         self.workspace = Some(workspace);
         let Some(command) = &spec.settings.setup else { return Ok(()) };
         // A setup that fails is retried, since it often needs the network, but it is never the step's fault.
         self.run_command("the setup ", command).await.map_err(|mut error| {
             error.failure.kind = ErrorKind::Environment;
+            // The sandbox's own faults come with a better hint.
+            if error.failure.remedy.is_some() {
+                return error;
+            }
             error.with_hint("fix the setup command, or what it needs, then resume the plan")
         })
     }

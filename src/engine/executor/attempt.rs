@@ -114,6 +114,7 @@ impl StepTask {
             is_reviewers: false,
             sandbox: None,
             environment: Vec::new(),
+            access: Default::default(),
             tools: services.tools.clone(),
             read_only: plan.settings().read_only,
             cancellation,

@@ -213,6 +213,7 @@ impl Plan {
             Change::Whole(tree) => self.adopt_whole(tree),
         }
         self.rerun_all |= correction.rerun_all;
+        self.correction_keys.extend(correction.idempotency_key.clone());
         self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
         match &correction.edit {
             Edit::Revise(definition) => {
@@ -277,6 +278,7 @@ impl Plan {
                 rules.test.clone(),
                 rules.setup.clone(),
                 rules.keep.clone(),
+                rules.sandbox.clone(),
                 rules.invariants.clone(),
                 rules.squash,
                 rules.allow_empty,

@@ -12,6 +12,7 @@ mod preset;
 mod prompts;
 mod result;
 mod review;
+mod sandbox_settings;
 mod settings;
 mod spec;
 mod target_kind;
@@ -34,6 +35,7 @@ pub use self::{
     prompts::Prompts,
     result::{Checkpoint, Head, Revision, StepResult},
     review::{Finding, Review, ReviewSettings, Severity},
+    sandbox_settings::SandboxSettings,
     settings::{OnFailure, RetryFrom, Settings},
     spec::{Goal, PlanSpec},
     test_settings::{TestCheck, TestSettings},
