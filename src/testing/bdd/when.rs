@@ -54,8 +54,8 @@ async fn corrects(world: &mut PlanWorld, key: String, guidance: String) {
 }
 
 #[when(expr = "the host corrects step {string} with {string} under the key {string}")]
-async fn corrects_once(world: &mut PlanWorld, step: String, guidance: String, key: String) {
-    correct(world, Correction::of(step).with(guidance).idempotency_key(key)).await;
+async fn corrects_once(world: &mut PlanWorld, key: String, guidance: String, once: String) {
+    correct(world, Correction::of(key).with(guidance).idempotency_key(once)).await;
 }
 
 #[when(expr = "the host skips step {string} because {string}")]
