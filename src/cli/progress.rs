@@ -85,7 +85,7 @@ impl Progress {
                 spinners.start(Activity::strategist(), "asking the strategist");
             }
             Event::Decided(_) => _ = spinners.running.remove(&Activity::strategist()),
-            Event::Step(_, StepMove::Reviewing | StepMove::Checkpointed(_)) => {}
+            Event::Step(_, StepMove::Rechecking | StepMove::Checkpointed(_)) => {}
             Event::Step(key, _) => {
                 spinners.finish(&Activity::Step(key.clone()), &narrate(plan, entry));
             }

@@ -124,10 +124,11 @@ pub enum StepMove {
     Stopped(Changeset),
     /// A person has accepted this result over its reviewer's findings.
     Overruled(Arc<StepResult>),
-    /// The attempt or review never began, because the step's ancestors conflict with each other.
+    /// The attempt or recheck never began, because the step's ancestors conflict with each other.
     Withdrawn,
     /// Something upstream has changed, so its earlier result is being looked at again.
-    Reviewing,
+    #[serde(rename = "reviewing")]
+    Rechecking,
     /// The earlier result stands as it is.
     Kept,
     /// The earlier result stands, with its changeset replayed on a new input.

@@ -210,7 +210,7 @@ fn in_apply(plan: &Plan, command: Command) -> Decision {
 fn goes_forward(command: &Command) -> bool {
     matches!(
         command,
-        Command::Step(_, StepMove::Started | StepMove::Reviewing)
+        Command::Step(_, StepMove::Started | StepMove::Rechecking)
             | Command::Assemble(_)
             | Command::Intend
             | Command::Complete
@@ -337,7 +337,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
     let needs_attempt = matches!(step.stage, Stage::Pending(Work::Attempt) | Stage::Waiting);
     let allowed = match &step_move {
         StepMove::Started => may_start && needs_attempt,
-        StepMove::Reviewing => may_start && step.stage == Stage::Pending(Work::Review),
+        StepMove::Rechecking => may_start && step.stage == Stage::Pending(Work::Recheck),
         StepMove::Failed { failure, .. } if failure.review.is_some() => {
             running.is_some() && matches!(step.draft, Some(Draft::Submitted(_)))
         }
@@ -350,7 +350,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         StepMove::Overruled(_) => false,
         StepMove::Delegated { .. } => step.stage == Stage::Running(Work::Attempt),
         StepMove::Kept | StepMove::Replayed(_) | StepMove::Outdated(_) => {
-            running == Some(Work::Review)
+            running == Some(Work::Recheck)
         }
         StepMove::Received(_) | StepMove::Expired => needed().as_ref() == Some(&step_move),
         StepMove::Bypassed(_) | StepMove::Armed { .. } => {

@@ -145,7 +145,7 @@ impl Event {
             Self::Step(_, StepMove::Stopped(_)) => "step_stopped",
             Self::Step(_, StepMove::Failed { .. }) => "step_failed",
             Self::Step(_, StepMove::Withdrawn) => "step_withdrawn",
-            Self::Step(_, StepMove::Reviewing) => "step_reviewing",
+            Self::Step(_, StepMove::Rechecking) => "step_reviewing",
             Self::Step(_, StepMove::Kept) => "step_kept",
             Self::Step(_, StepMove::Replayed(_)) => "step_replayed",
             Self::Step(_, StepMove::Outdated(_)) => "step_outdated",

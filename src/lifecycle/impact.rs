@@ -121,8 +121,8 @@ fn likely_moves(
 ) -> [StepMove; 2] {
     let made_up = |what: &str| format!("{what} of {} at {}", step.key, plan.version());
     let inputs = Inputs::of(plan, &step.key);
-    let under_review = plan.step(step.key.as_str()).filter(|step| step.stage.is_for_review());
-    let earlier = under_review.and_then(|step| step.result.as_deref());
+    let rechecked = plan.step(step.key.as_str()).filter(|step| step.stage.is_for_recheck());
+    let earlier = rechecked.and_then(|step| step.result.as_deref());
     let has_same_files = old_inputs.is_some_and(|old| old.same_files(&inputs));
     let input =
         inputs.start.clone().map(|start| match earlier.and_then(|it| it.changeset.as_ref()) {
@@ -157,5 +157,5 @@ fn likely_moves(
             StepMove::Replayed(Arc::new(StepResult { changeset, fingerprint, ..earlier.clone() }))
         }
     };
-    [StepMove::Reviewing, ending]
+    [StepMove::Rechecking, ending]
 }

@@ -21,7 +21,7 @@ pub enum Next {
     /// Start an attempt of this step.
     Attempt(StepKey),
     /// See whether this step's earlier result still stands.
-    Review(StepKey),
+    Recheck(StepKey),
     /// Wait for a running step to end, or until this time, when a timer, a deadline or a retry is due.
     Wait(Option<Timestamp>),
     /// Nothing is running. Wait for a signal or a child plan, or until this time.
@@ -91,7 +91,9 @@ pub fn next(plan: &Plan, now: Timestamp) -> Next {
     }
     let due = queue.first_due();
     match queue.first_to_run(now).map(|node| plan.step_at(node)) {
-        Some((step, progress)) if progress.stage.is_for_review() => Next::Review(step.key.clone()),
+        Some((step, progress)) if progress.stage.is_for_recheck() => {
+            Next::Recheck(step.key.clone())
+        }
         Some((step, _)) if !step.needs_agent() => Next::Attempt(step.key.clone()),
         Some((step, _)) => match over_budget(plan, format_args!("step {}", step.key)) {
             None => Next::Attempt(step.key.clone()),

@@ -179,7 +179,7 @@ pub(crate) enum Work {
     /// Its actor carries it out.
     Attempt,
     /// Its earlier result is looked at again, and may be kept or replayed with no actor.
-    Review,
+    Recheck,
 }
 
 /// The states of a step.
@@ -207,9 +207,9 @@ pub(crate) enum Stage {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Trigger {
     Start,
-    /// The attempt succeeded, or the review kept or replayed the result.
+    /// The attempt succeeded, or the recheck kept or replayed the result.
     Finish,
-    /// The review found that the result no longer holds.
+    /// The recheck found that the result no longer holds.
     Outdate,
     /// It was stopped or withdrawn, or it failed and has a retry left.
     Requeue,
@@ -249,24 +249,24 @@ impl Stage {
             Blocked, Bypassed, Done, Failed, InChild, Pending, Running, Skipped, Stale, Undone,
             Waiting,
         };
-        use Work::{Attempt, Review};
+        use Work::{Attempt, Recheck};
         Some(match (self, trigger) {
             (Pending(work), Trigger::Start) => Running(work),
 
             (Running(_), Trigger::Finish) => Done,
-            (Running(Review), Trigger::Outdate) => Pending(Attempt),
+            (Running(Recheck), Trigger::Outdate) => Pending(Attempt),
             (Running(work), Trigger::Requeue) => Pending(work),
             (Running(work), Trigger::GiveUp) => Failed(work),
             (Running(work), Trigger::Block) => Blocked(work),
             (Running(work), Trigger::TakeBack) => Stale(work),
 
             // Whatever came of it, a stale step waits for its dependencies again.
-            (Stale(_), Trigger::Finish) | (Stale(Review), Trigger::Outdate) => Pending(Review),
+            (Stale(_), Trigger::Finish) | (Stale(Recheck), Trigger::Outdate) => Pending(Recheck),
             (Stale(work), Trigger::Requeue | Trigger::GiveUp | Trigger::Block) => Pending(work),
 
-            (Done, Trigger::TakeBack | Trigger::Correct) => Pending(Review),
+            (Done, Trigger::TakeBack | Trigger::Correct) => Pending(Recheck),
             (Done, Trigger::Conflict) => Pending(Attempt),
-            (Done, Trigger::Skip) => Skipped(Review),
+            (Done, Trigger::Skip) => Skipped(Recheck),
 
             (Blocked(Attempt), Trigger::Overrule) => Done,
             (Failed(work) | Blocked(work), Trigger::Resume | Trigger::TakeBack) => Pending(work),
@@ -308,8 +308,8 @@ impl Stage {
         }
     }
 
-    /// Whether the step's earlier result is being reviewed, or will be when it next runs.
-    pub(crate) fn is_for_review(self) -> bool {
+    /// Whether the step's earlier result is being rechecked, or will be when it next runs.
+    pub(crate) fn is_for_recheck(self) -> bool {
         match self {
             Self::Waiting | Self::InChild | Self::Done | Self::Undone => false,
             Self::Pending(work)
@@ -318,7 +318,7 @@ impl Stage {
             | Self::Failed(work)
             | Self::Blocked(work)
             | Self::Skipped(work)
-            | Self::Bypassed(work) => work == Work::Review,
+            | Self::Bypassed(work) => work == Work::Recheck,
         }
     }
 

@@ -110,7 +110,7 @@ impl History {
             (Event::Step(_, StepMove::Withdrawn), _) => {
                 step.attempts.pop_if(|it| it.number > progress.attempts);
             }
-            (Event::Step(_, StepMove::Reviewing), _) => {}
+            (Event::Step(_, StepMove::Rechecking), _) => {}
             _ => {
                 let after = step.attempts.len();
                 let text = narrate(plan, entry);

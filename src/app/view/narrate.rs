@@ -174,7 +174,7 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         StepMove::Checkpointed(_) => "saved a checkpoint".to_owned(),
         StepMove::Delegated { child, .. } => format!("started child plan {}", child.short()),
         StepMove::Withdrawn => "is put back before it began".to_owned(),
-        StepMove::Reviewing => "is checked against what changed before it".to_owned(),
+        StepMove::Rechecking => "is checked against what changed before it".to_owned(),
         StepMove::Kept => "is kept".to_owned(),
         StepMove::Replayed(_) => "is replayed on its new input".to_owned(),
         StepMove::Outdated(why) if plan.droppable_repair(key).is_some() => {

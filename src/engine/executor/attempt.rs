@@ -1,4 +1,4 @@
-//! One attempt of one step, or one review of its earlier result.
+//! One attempt of one step, or one recheck of its earlier result.
 //!
 //! An attempt is a pipeline: prepare the workspace, run the actor, take the snapshot, run the verifiers.
 //! An agent's work then goes to any reviewer, in `review.rs`.
@@ -56,7 +56,7 @@ pub(super) struct StepTask {
     shared: Arc<SharedInputs>,
     earlier: Option<Arc<StepResult>>,
     draft: Option<Draft>,
-    is_review: bool,
+    is_recheck: bool,
     may_replay: bool,
     is_gated: bool,
     /// Set if planloom works the step's change out itself. It then has the plan's first base.
@@ -133,7 +133,7 @@ impl StepTask {
             shared,
             earlier: progress.result.clone(),
             draft: progress.draft.clone(),
-            is_review: progress.stage.is_for_review(),
+            is_recheck: progress.stage.is_for_recheck(),
             may_replay: plan.may_replay(),
             is_gated: plan.is_gated(),
         })
@@ -234,7 +234,7 @@ impl StepTask {
         let key = Plan::idempotency_key(attempt.plan_id, &attempt.step.key, &fingerprint);
         self.set_idempotency_key(key);
         let step_move = match self.earlier.clone() {
-            Some(earlier) if self.is_review => {
+            Some(earlier) if self.is_recheck => {
                 let Attempt { tree, step, .. } = &self.attempt;
                 let wanted =
                     self.shared.inputs.fingerprint_to_recheck(tree, step, &earlier, input.as_ref());

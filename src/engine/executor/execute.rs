@@ -118,7 +118,7 @@ impl Execution<'_> {
                     self.leased.stage(Command::Sleep(due))?
                 }
                 Next::Attempt(_)
-                | Next::Review(_)
+                | Next::Recheck(_)
                 | Next::Undo(_)
                 | Next::Wait(_)
                 | Next::Sleep(_)
@@ -137,7 +137,7 @@ impl Execution<'_> {
                 Next::Attempt(key) | Next::Undo(key) => {
                     self.admit(admission, key, StepMove::Started).await?;
                 }
-                Next::Review(key) => self.admit(admission, key, StepMove::Reviewing).await?,
+                Next::Recheck(key) => self.admit(admission, key, StepMove::Rechecking).await?,
                 Next::Sleep(Some(due))
                     if self.leased.may_park && due > clock.after(WORTH_PARKING) =>
                 {

@@ -91,7 +91,7 @@ impl Execution<'_> {
         self.leased.stage(self.command_for(key, failed))
     }
 
-    /// Stages the move that ends an attempt or a review. The inner error says why its result cannot be taken.
+    /// Stages the move that ends an attempt or a recheck. The inner error says why its result cannot be taken.
     async fn stage_move(&mut self, key: &StepKey, mut step_move: StepMove) -> Result<PhaseResult> {
         let mut has_added = false;
         let usage = step_move.usage();

@@ -85,21 +85,21 @@ impl Plan {
         }
     }
 
-    /// Keeps each result that has come up for review and plainly still holds.
+    /// Keeps each result that has come up for a recheck and plainly still holds.
     ///
     /// With no files there is nothing to try, so this takes no event, however many steps a correction reaches.
     pub(super) fn keep_unchanged_results(&mut self) {
         if !self.keeps_in_fold || self.first_base().is_some() {
-            return self.schedule.newly_for_review.clear();
+            return self.schedule.newly_for_recheck.clear();
         }
-        while let Some(node) = self.schedule.newly_for_review.pop() {
+        while let Some(node) = self.schedule.newly_for_recheck.pop() {
             let step = &self.schedule.steps[node];
-            if step.stage != Stage::Pending(Work::Review) || !self.schedule.is_ready(node) {
+            if step.stage != Stage::Pending(Work::Recheck) || !self.schedule.is_ready(node) {
                 continue;
             }
             let fingerprint = fingerprint_without_files(self, node);
             if step.result.as_ref().is_some_and(|result| result.fingerprint == fingerprint) {
-                self.schedule.apply(node, &StepMove::Reviewing);
+                self.schedule.apply(node, &StepMove::Rechecking);
                 self.schedule.apply(node, &StepMove::Kept);
             }
         }

@@ -39,8 +39,8 @@ pub(super) struct Schedule {
     /// The step of each child plan.
     pub(super) children: HashMap<PlanId, Node>,
     pub(super) outbox: Vec<Message>,
-    /// The steps that the event being folded has queued for review.
-    pub(super) newly_for_review: Vec<Node>,
+    /// The steps that the event being folded has queued for a recheck.
+    pub(super) newly_for_recheck: Vec<Node>,
     /// How often the nodes have been numbered anew.
     pub(super) generation: u64,
     /// For each node, how many of its dependencies are not settled.
@@ -83,7 +83,7 @@ impl Schedule {
         }
         let step = &self.tree.decisions()[node];
         let progress = &self.steps[node];
-        if step.waits().is_none() || progress.stage.is_for_review() {
+        if step.waits().is_none() || progress.stage.is_for_recheck() {
             return None;
         }
         let Some(wait) = &progress.wait else {
@@ -225,8 +225,8 @@ impl Schedule {
             (None, Some(wait), None) => Slot::Run(wait.due),
             (None, None, _) => Slot::Run(step.retry_at),
         };
-        if step.stage == Stage::Pending(Work::Review) {
-            self.newly_for_review.push(node);
+        if step.stage == Stage::Pending(Work::Recheck) {
+            self.newly_for_recheck.push(node);
         } else if is_waiting {
             self.fire(node, Trigger::Wait);
         }

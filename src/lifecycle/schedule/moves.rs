@@ -34,10 +34,10 @@ impl Schedule {
         let step = &mut self.steps[node];
         step.retry_at = None;
         Usage::add_to(&mut step.usage, step_move.usage());
-        // A review is not counted as an attempt.
-        let attempts = if step.stage.is_for_review() { 0 } else { 1 };
+        // A recheck is not counted as an attempt.
+        let attempts = if step.stage.is_for_recheck() { 0 } else { 1 };
         let trigger = match step_move {
-            StepMove::Started | StepMove::Reviewing => {
+            StepMove::Started | StepMove::Rechecking => {
                 step.attempts += attempts;
                 if let Some(wait) = &mut step.wait {
                     wait.is_over = true;
@@ -238,7 +238,7 @@ impl Schedule {
         self.advance(vec![node]);
     }
 
-    /// Unsettles `node` and all that built on it. Their results must be reviewed before they count again.
+    /// Unsettles `node` and all that built on it. Their results must be rechecked before they count again.
     fn take_back(&mut self, node: Node) {
         let mut open = vec![node];
         while let Some(node) = open.pop() {

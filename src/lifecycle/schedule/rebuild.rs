@@ -12,10 +12,10 @@ use crate::{
 };
 
 impl Schedule {
-    /// Takes `tree` as its decisions. Each result is kept, or else is up for review.
+    /// Takes `tree` as its decisions. Each result is kept, or else is up for a recheck.
     ///
-    /// If the event holds the `whole` tree, a step that has only changed its place is reviewed too,
-    /// since such logs go on with that review.
+    /// If the event holds the `whole` tree, a step that has only changed its place is rechecked too,
+    /// since such logs go on with that recheck.
     pub(in crate::lifecycle) fn adopt(&mut self, mut tree: Arc<DecisionTree>, whole: bool) {
         let Self { tree: old_tree, steps: mut old_steps, signals, mut outbox, generation, .. } =
             std::mem::take(self);

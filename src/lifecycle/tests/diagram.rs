@@ -115,8 +115,8 @@ fn step_diagram() -> String {
         for trigger in triggers {
             let Some(to) = from.after(trigger) else { continue };
             let changes_work = !matches!(to, Stage::Done | Stage::Undone)
-                && (from == Stage::Done || from.is_for_review() != to.is_for_review());
-            let work = if to.is_for_review() { "a review" } else { "an attempt" };
+                && (from == Stage::Done || from.is_for_recheck() != to.is_for_recheck());
+            let work = if to.is_for_recheck() { "a recheck" } else { "an attempt" };
             let label = if changes_work {
                 format!("{trigger:?} (for {work})")
             } else {

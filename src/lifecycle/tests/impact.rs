@@ -69,9 +69,9 @@ fn a_step_that_joins_other_changesets_is_kept_only_if_they_give_the_same_files()
 #[test]
 fn what_came_of_a_correction_is_read_from_the_log_since() {
     let plan = executing(CHAIN).finish_all().corrected(again("2"));
-    let plan = plan.moved("2", StepMove::Reviewing).moved("2", StepMove::Outdated(String::new()));
+    let plan = plan.moved("2", StepMove::Rechecking).moved("2", StepMove::Outdated(String::new()));
     let plan =
-        plan.finish("2").moved("3", StepMove::Reviewing).moved("3", StepMove::Replayed(result()));
+        plan.finish("2").moved("3", StepMove::Rechecking).moved("3", StepMove::Replayed(result()));
     let log = Vec::from_iter(Recorded::batch(0, NOW, plan.log.clone()));
     assert_eq!(lists(&Impact::of(&plan, &log)), ["2", "3", "1"]);
 }

@@ -62,7 +62,7 @@ fn any_commands_leave_a_legal_plan() {
         for (decision, step) in plan.steps() {
             assert_eq!(step.state == StepState::Skipped, decision.skipped);
             assert!(step.state != StepState::Done || step.result.is_some());
-            assert!(!step.stage.is_for_review() || step.result.is_some());
+            assert!(!step.stage.is_for_recheck() || step.result.is_some());
         }
     });
 }

@@ -78,7 +78,7 @@ fn correct(before: Script, number: usize, dice: &mut Dice) -> Round {
                 let changeset = made_up_change(&plan, &key);
                 plan.finish_with(key.as_str(), Some(changeset))
             }
-            Next::Review(key) => {
+            Next::Recheck(key) => {
                 let fits = plan.droppable_repair(&key).is_none() || !dice.one_in(4);
                 if !fits {
                     unfit.push(key.clone());
@@ -113,7 +113,7 @@ fn recheck(plan: Script, key: &StepKey, fits: bool) -> Script {
         _ => StepMove::Outdated("it does not fit".to_owned()),
     };
     let without_repairs = plan.without_stale_repairs(key, &ending);
-    let plan = plan.moved(key.as_str(), StepMove::Reviewing).moved(key.as_str(), ending);
+    let plan = plan.moved(key.as_str(), StepMove::Rechecking).moved(key.as_str(), ending);
     match without_repairs {
         Some(tree) => plan.then(Command::Decide(Arc::new(tree.unwrap()))),
         None => plan,

@@ -33,10 +33,10 @@ fn waits_for(plan: &Plan, key: &str) -> String {
 }
 
 #[test]
-fn neither_a_review_nor_a_withdrawn_attempt_is_counted() {
+fn neither_a_recheck_nor_a_withdrawn_attempt_is_counted() {
     let plan = executing(ONE).begin("1").moved("1", StepMove::Withdrawn).finish("1");
     assert_eq!(plan.at("1").attempts, 1);
-    let plan = plan.corrected(again("1")).moved("1", StepMove::Reviewing);
+    let plan = plan.corrected(again("1")).moved("1", StepMove::Rechecking);
     assert_eq!(plan.moved("1", StepMove::Withdrawn).at("1").attempts, 1);
 }
 
@@ -118,7 +118,7 @@ fn the_latest_changeset_may_be_that_of_a_failed_attempt() {
     let plan = executing(ONE).finish("1");
     assert_eq!(plan.at("1").latest_changeset(), Some(&change("base", "after 1")));
     let half = Failure { changeset: Some(change("base", "half")), ..fault(Actor) };
-    let plan = plan.corrected(again("1")).moved("1", StepMove::Reviewing).moved("1", outdated());
+    let plan = plan.corrected(again("1")).moved("1", StepMove::Rechecking).moved("1", outdated());
     assert_eq!(
         plan.fail("1", half, None).at("1").latest_changeset(),
         Some(&change("base", "half"))
@@ -128,7 +128,7 @@ fn the_latest_changeset_may_be_that_of_a_failed_attempt() {
 #[test]
 fn a_change_reopens_what_it_could_reach_with_fresh_retries() {
     let states =
-        |plan: &Plan| Vec::from_iter(plan.steps().map(|(_, step)| step.stage.is_for_review()));
+        |plan: &Plan| Vec::from_iter(plan.steps().map(|(_, step)| step.stage.is_for_recheck()));
     let plan = executing(CHAIN).finish_all();
     assert_eq!(states(&plan.clone().corrected(again("2"))), [false, true, true]);
     let stricter = plan.tree().strategy().clone().with_invariants([Invariant::new("be kind")]);
@@ -145,7 +145,7 @@ fn new_words_in_a_parent_reopen_its_steps() {
     let text = "- [ ] parent\n  - [ ] a";
     let plan = executing(text).finish_all();
     let plan = plan.corrected(Correction::revise(text.replace("parent", "mother")));
-    assert!(matches!(next(&plan, NOW), Next::Review(_)));
+    assert!(matches!(next(&plan, NOW), Next::Recheck(_)));
 }
 
 #[test]
@@ -165,15 +165,15 @@ fn a_conflict_edge_outlasts_a_correction_unless_either_end_is_skipped() {
 #[test]
 fn a_conflict_edge_lapses_when_either_end_is_to_run_again() {
     for key in ["1", "2"] {
-        let plan = after_a_clash().corrected(again(key)).moved(key, StepMove::Reviewing);
+        let plan = after_a_clash().corrected(again(key)).moved(key, StepMove::Rechecking);
         assert_eq!(waits_for(&plan.moved(key, outdated()), "2"), "", "step {key}");
     }
 }
 
 #[test]
-fn a_review_of_inputs_that_were_taken_back_decides_nothing() {
+fn a_recheck_of_inputs_that_were_taken_back_decides_nothing() {
     let plan = executing("- [ ] a\n- [ ] b\n  after: none\n- [ ] c").finish_all();
-    let plan = plan.corrected(again("3")).moved("3", StepMove::Reviewing);
+    let plan = plan.corrected(again("3")).moved("3", StepMove::Rechecking);
     let plan = plan.moved("2", conflicted(&"1".into())).moved("3", outdated()).finish("2");
-    assert_eq!(next(&plan, NOW), Next::Review("3".into()));
+    assert_eq!(next(&plan, NOW), Next::Recheck("3".into()));
 }

@@ -68,10 +68,10 @@ fn no_step_starts_while_every_job_is_taken() {
 }
 
 #[test]
-fn an_attempt_and_a_review_each_have_their_own_moves() {
+fn an_attempt_and_a_recheck_each_have_their_own_moves() {
     let allowed = |plan: &Script| {
         let moves =
-            [StepMove::Started, StepMove::Finished(result()), StepMove::Reviewing, StepMove::Kept];
+            [StepMove::Started, StepMove::Finished(result()), StepMove::Rechecking, StepMove::Kept];
         moves.map(|it| decide(plan, Command::Step("1".into(), it)).is_ok())
     };
     let fresh = executing(ONE);
@@ -79,7 +79,7 @@ fn an_attempt_and_a_review_each_have_their_own_moves() {
     assert_eq!(allowed(&fresh), [true, false, false, false]);
     assert_eq!(allowed(&fresh.begin("1")), [false, true, false, false]);
     assert_eq!(allowed(&reopened), [false, false, true, false]);
-    assert_eq!(allowed(&reopened.moved("1", StepMove::Reviewing)), [false, false, false, true]);
+    assert_eq!(allowed(&reopened.moved("1", StepMove::Rechecking)), [false, false, false, true]);
 }
 
 #[test]

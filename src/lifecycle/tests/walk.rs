@@ -224,7 +224,7 @@ pub(super) fn sensible(plan: &Plan, tree: &Arc<DecisionTree>, dice: &mut Dice) -
 fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
     match next(plan, now) {
         Next::Attempt(key) => Command::Step(key, StepMove::Started),
-        Next::Review(key) => Command::Step(key, StepMove::Reviewing),
+        Next::Recheck(key) => Command::Step(key, StepMove::Rechecking),
         Next::Move(key, step_move) => Command::Step(key, step_move),
         Next::BeginUndo => Command::Undo,
         Next::Undo(_) => Command::UndoStep(StepMove::Started),
@@ -237,7 +237,7 @@ fn follow(plan: &Plan, now: Timestamp, dice: &mut Dice) -> Command {
                     dice,
                 );
             };
-            let step_move = match (dice.below(4), step.stage.is_for_review()) {
+            let step_move = match (dice.below(4), step.stage.is_for_recheck()) {
                 (3, _) => failed(dice),
                 (_, false) if plan.settings().review.is_some() => under_review(step, dice),
                 (_, false) => StepMove::Finished(result()),
@@ -309,7 +309,7 @@ fn any_step_move(plan: &Plan, dice: &mut Dice) -> Command {
         StepMove::Finished(result()),
         failed(dice),
         StepMove::Withdrawn,
-        StepMove::Reviewing,
+        StepMove::Rechecking,
         StepMove::Kept,
         StepMove::Replayed(result()),
         StepMove::Outdated(String::new()),

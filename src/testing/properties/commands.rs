@@ -131,9 +131,9 @@ fn execution(plan: &Plan) -> Vec<Command> {
     let mut commands = follow(plan, now(plan));
     commands.push(Command::UndoStep(finish(Outcome::default())));
     for step in running(plan) {
-        let reviews = [StepMove::Kept, StepMove::Outdated("its input has changed".to_owned())];
+        let rechecks = [StepMove::Kept, StepMove::Outdated("its input has changed".to_owned())];
         let results = outputs(plan, step).into_iter().map(|output| finish(Outcome::new(output)));
-        commands.extend(results.chain(reviews).map(|it| Command::Step(step.key.clone(), it)));
+        commands.extend(results.chain(rechecks).map(|it| Command::Step(step.key.clone(), it)));
     }
     commands
 }
@@ -147,7 +147,7 @@ fn follow(plan: &Plan, at: Timestamp) -> Vec<Command> {
     match next(plan, at) {
         Next::Move(key, step_move) => vec![Command::Step(key, step_move)],
         Next::Attempt(key) => vec![Command::Step(key, StepMove::Started)],
-        Next::Review(key) => vec![Command::Step(key, StepMove::Reviewing)],
+        Next::Recheck(key) => vec![Command::Step(key, StepMove::Rechecking)],
         Next::Wait(due) => later(due),
         Next::Sleep(due) => [vec![Command::Sleep(due)], later(due)].concat(),
         Next::BeginUndo => vec![Command::Undo],
