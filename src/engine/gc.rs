@@ -53,12 +53,15 @@ impl Engine {
     }
 
     /// Deletes a plan that has ended, for good: its record, its key, and any files and pins that are here.
+    ///
+    /// A child plan is refused while its parent could still need it. Purge the parent first.
     pub async fn purge(&self, id: PlanId) -> Result<()> {
         let engine = self.clone();
         self.to_the_end(async move {
             // A plan whose log is damaged belongs to nobody, and can only be purged.
             if let Ok(plan) = engine.plan(id).await {
                 engine.check_reach(&plan).await?;
+                engine.check_parent_is_done_with(&plan).await?;
             }
             let lease = engine.0.service.claim(id).await?;
             let purged = engine.purge_under(&lease).await;
@@ -68,6 +71,20 @@ impl Engine {
             purged
         })
         .await
+    }
+
+    /// Even a parent that is complete or cancelled can be undone, and it then undoes its children.
+    async fn check_parent_is_done_with(&self, plan: &Plan) -> Result<()> {
+        let Some(parent) = plan.parent().map(|parent| parent.plan) else { return Ok(()) };
+        let state = match self.row(parent).await {
+            Err(purged) if purged.kind() == ErrorKind::NotFound => return Ok(()),
+            row => row?.standing.state,
+        };
+        if matches!(state, State::Applied | State::Undone) {
+            return Ok(());
+        }
+        let message = format!("its parent, plan {}, may still need it", parent.short());
+        Err(Error::new(ErrorKind::Plan, message).with_hint("purge the parent first"))
     }
 
     async fn purge_under(&self, lease: &Lease) -> Result<()> {

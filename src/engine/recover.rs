@@ -19,7 +19,7 @@ impl Engine {
     /// [`Worker`](crate::Worker), which keeps nothing in memory for them.
     ///
     /// Unlike [`Self::run`], this renews no retries, and leaves errored and waiting plans alone. A plan
-    /// whose owner has died after five recoveries in a row, with no new result, errors until it is
+    /// whose owner has died after five recoveries in a row, with no new result or checkpoint, errors until it is
     /// run again, so that it cannot take down one worker after another.
     ///
     /// An owner on another machine is known to be gone only once its lease has run out. A
@@ -36,6 +36,9 @@ impl Engine {
                 if row.requests > 0 {
                     self.handle_inbox(row.id).await?;
                 }
+                continue;
+            }
+            if row.standing.state == State::Cancelled && self.has_nothing_left(row.id).await? {
                 continue;
             }
             let recovering = self.components().wakers.begin_recovering(row.id);
@@ -57,6 +60,13 @@ impl Engine {
     async fn is_resting(&self, row: &PlanRow) -> bool {
         row.standing.state == State::Queued
             && self.plan(row.id).await.is_ok_and(|it| it.is_resting())
+    }
+
+    /// Whether a cancelled plan needs no handle, once it has taken its requests, such as its children's reports.
+    async fn has_nothing_left(&self, id: PlanId) -> Result<bool> {
+        self.handle_inbox(id).await?;
+        let plan = self.plan(id).await?;
+        Ok(plan.state() == State::Cancelled && plan.parent().is_none())
     }
 
     async fn recover_plan(&self, id: PlanId) -> Result<Plan> {

@@ -9,7 +9,7 @@ use super::{
     stopped::Stopped,
 };
 use crate::{
-    lifecycle::{Command, Phase, Plan, Refusal, Request, Signal, decide},
+    lifecycle::{Command, Phase, Plan, Refusal, Request, Signal, State, decide},
     plan::{
         error::{Error, ErrorKind, Result},
         id::PlanId,
@@ -70,6 +70,9 @@ impl Engine {
         let engine = self.clone();
         self.to_the_end(async move {
             let plan = engine.request_undo(id).await?;
+            if plan.state() != State::Undone {
+                engine.components().check_actors(plan.actors()).map_err(left_to_a_worker)?;
+            }
             let stopped = Stopped { plan, error: None };
             let stopped = engine.see_through(stopped, Phase::Execute, Patience::Brief).await?;
             stopped.into_result(true)
@@ -131,6 +134,12 @@ impl Engine {
         })
         .await
     }
+}
+
+fn left_to_a_worker(cause: Error) -> Error {
+    let message = format!("the undo is on record, and is left to a worker: {cause}");
+    Error::new(cause.kind(), message)
+        .with_hint("wait for the plan, or run it on an engine that has its actors")
 }
 
 fn check_size(plan: &Plan, signal: &Signal) -> Result<()> {

@@ -68,16 +68,18 @@ fn move_step(plan: &Plan, report: &ChildReport) -> Option<Event> {
     let step_move = match &report.ending {
         ChildEnding::Finished(outputs) => match result_with(plan, node, child, outputs) {
             Ok(result) => StepMove::Finished(Arc::new(result)),
-            Err(error) => failed(&step.key, child.id, "is finished, but", Some(&(&error).into())),
+            Err(error) => failed(&step.key, child.id, "is finished, but", &(&error).into()),
         },
         // The child has been asked to try again since it said so.
         ChildEnding::Stopped(why) if !is_new && !why.kind.needs_a_person() => return None,
         ChildEnding::NotUndone(_) if !is_new => return None,
         ChildEnding::Stopped(why) | ChildEnding::NotUndone(why) => {
-            failed(&step.key, child.id, "has stopped", Some(why))
+            failed(&step.key, child.id, "has stopped", why)
         }
-        ChildEnding::Cancelled => failed(&step.key, child.id, "was cancelled", None),
-        ChildEnding::Undone(why) => failed(&step.key, child.id, "was undone", why.as_deref()),
+        ChildEnding::Cancelled => ended_for_good(&step.key, child.id, "was cancelled", None),
+        ChildEnding::Undone(why) => {
+            ended_for_good(&step.key, child.id, "was undone", why.as_deref())
+        }
     };
     Some(Event::Step(step.key.clone(), step_move))
 }
@@ -109,29 +111,34 @@ fn move_undo(plan: &Plan, report: &ChildReport) -> Option<Event> {
             StepMove::Finished(Arc::new(StepResult::new(Outcome::default())))
         }
         (ChildEnding::NotUndone(why), StepState::Waiting) if is_new => {
-            failed(key, report.child, "could not be undone", Some(why))
+            failed(key, report.child, "could not be undone", why)
         }
-        // It finished before it was asked, and may have refused, so it is asked again.
-        (ChildEnding::Finished(_), StepState::Waiting) => StepMove::Started,
+        // It ended before it was asked, or somebody has cancelled its undo, so it is asked again.
+        (ChildEnding::Finished(_) | ChildEnding::Cancelled, StepState::Waiting) => {
+            StepMove::Started
+        }
         _ => return None,
     };
     Some(Event::Undo(key.clone(), step_move))
 }
 
-/// The child has had its own retries, so the step has none. If the child waits for a person, the step is blocked.
-fn failed(step: &StepKey, child: PlanId, what: &str, why: Option<&Failure>) -> StepMove {
-    let needs_a_person = why.is_some_and(|why| why.kind.needs_a_person());
-    let kind = if needs_a_person { ErrorKind::Blocked } else { ErrorKind::Actor };
+/// The child can be carried on. If it waits for a person, the step is blocked.
+fn failed(step: &StepKey, child: PlanId, what: &str, why: &Failure) -> StepMove {
+    let kind = if why.kind.needs_a_person() { ErrorKind::Blocked } else { ErrorKind::Actor };
+    let message = format!("its child plan {} {what}: {}", child.short(), why.message);
+    let hint = format!("for plan {}, {}", child.short(), why.hint);
+    with_no_retry(step, &Error::new(kind, message).with_hint(hint))
+}
+
+fn ended_for_good(step: &StepKey, child: PlanId, what: &str, why: Option<&Failure>) -> StepMove {
     let cause = why.map(|why| format!(": {}", why.message)).unwrap_or_default();
-    let hint = match why {
-        Some(why) => format!("for plan {}, {}", child.short(), why.hint),
-        None => "correct the step, so that it starts a new child".to_owned(),
-    };
-    let error = Error::new(kind, format!("its child plan {} {what}{cause}", child.short()));
-    let failure = Failure {
-        retry: Retry::Never,
-        step: Some(step.clone()),
-        ..Failure::from(&error.with_hint(hint))
-    };
+    let message = format!("its child plan {} {what}{cause}", child.short());
+    let hint = "correct the step, so that it starts a new child";
+    with_no_retry(step, &Error::new(ErrorKind::Actor, message).with_hint(hint))
+}
+
+/// The child has had its own retries, so the step has none.
+fn with_no_retry(step: &StepKey, error: &Error) -> StepMove {
+    let failure = Failure { retry: Retry::Never, step: Some(step.clone()), ..Failure::from(error) };
     StepMove::Failed { failure: Arc::new(failure), retry_at: None }
 }

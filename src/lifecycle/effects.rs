@@ -10,7 +10,7 @@ use super::{
     step::{StepProgress, Trigger},
 };
 use crate::plan::{
-    decision::StrategyDecision,
+    decision::{DecisionTree, StrategyDecision},
     id::PlanId,
     record::{Failure, StepResult, Usage},
 };
@@ -35,7 +35,7 @@ pub struct Effect {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Effects {
-    /// In the order in which they began. A step begins after its dependencies, so an undo goes from the end.
+    /// In the order in which they began, until an undo sorts them. The undo goes from the end.
     pub(super) list: Vec<Effect>,
     indices: HashMap<(String, Option<PlanId>), usize>,
     pub(super) undo: Option<Undo>,
@@ -65,8 +65,50 @@ impl Effects {
         })
     }
 
-    pub(super) fn begin_undo(&mut self, cause: Option<Arc<Failure>>) {
-        self.undo.get_or_insert(Undo { cause, left: self.list.len() });
+    pub(super) fn begin_undo(&mut self, cause: Option<Arc<Failure>>, tree: &DecisionTree) {
+        if self.undo.is_none() {
+            self.sort_by_dependencies(tree);
+            self.undo = Some(Undo { cause, left: self.list.len() });
+        }
+    }
+
+    /// A corrected step runs again after its dependents have, so their effects are moved behind its new one.
+    fn sort_by_dependencies(&mut self, tree: &DecisionTree) {
+        let turns = self.turns(tree);
+        let mut numbered = Vec::from_iter(std::mem::take(&mut self.list).into_iter().enumerate());
+        numbered.sort_by_key(|(index, _)| (turns[*index], turns[*index] != *index));
+        self.list = numbered.into_iter().map(|(_, effect)| effect).collect();
+    }
+
+    /// For each effect, its own index or that of the last effect of any ancestor, whichever is later.
+    fn turns(&self, tree: &DecisionTree) -> Vec<usize> {
+        let indexed = self.list.iter().enumerate();
+        // The index of the last effect of each step and of its ancestors.
+        let mut latest: HashMap<_, _> = indexed.map(|(index, it)| (&it.step.key, index)).collect();
+        let mut inherited = tree.per_node(|_| 0);
+        for &node in tree.order() {
+            let mut passed_on = inherited[node];
+            if let Some(step) = tree.step(node) {
+                passed_on = passed_on.max(latest.get(&step.key).copied().unwrap_or(0));
+                latest.insert(&step.key, passed_on);
+            }
+            for dependent in tree.after(node) {
+                inherited[dependent] = inherited[dependent].max(passed_on);
+            }
+        }
+        let mut turns = Vec::new();
+        for (index, Effect { step, .. }) in self.list.iter().enumerate() {
+            if let Some(node) = tree.node(step.key.as_str()) {
+                turns.push(index.max(inherited[node]));
+                continue;
+            }
+            // A step that was dropped has only the dependencies that it names.
+            let dependencies = step.after.iter().chain(step.added_by());
+            let turn = dependencies.filter_map(|key| latest.get(key)).fold(index, |a, b| a.max(*b));
+            latest.entry(&step.key).and_modify(|last| *last = turn.max(*last));
+            turns.push(turn);
+        }
+        turns
     }
 
     /// The effect whose turn it is to be reversed.

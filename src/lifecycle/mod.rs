@@ -13,6 +13,7 @@ mod event;
 mod fallback;
 mod impact;
 mod inputs;
+mod keys;
 mod memory;
 mod next;
 mod origin;
@@ -23,6 +24,7 @@ mod recheck;
 mod refusal;
 mod repair;
 mod repair_brief;
+mod replace;
 mod request;
 mod review;
 mod review_brief;
@@ -52,6 +54,7 @@ pub use self::{
 pub(crate) use self::{
     draft::Draft,
     inputs::Inputs,
+    keys::KeyOfStep,
     memory::Memory,
     origin::{Needs, actors_of},
     outbox::Message,

@@ -322,10 +322,6 @@ impl Stage {
         }
     }
 
-    pub(super) fn is_bypassed(self) -> bool {
-        matches!(self, Self::Bypassed(_))
-    }
-
     pub(crate) fn is_stale(self) -> bool {
         matches!(self, Self::Stale(_))
     }

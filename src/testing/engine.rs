@@ -26,6 +26,17 @@ impl TestEngine {
     /// Runs a host's own code against the engine. What it spawns goes on in later calls, until a crash.
     ///
     /// The engine lives in virtual time, so do not take a clone of it out of the closure.
+    ///
+    /// ```
+    /// # use planloom::{prelude::*, testing::*};
+    /// # block_on(async {
+    /// let mut kit = Harness::default();
+    /// let id = kit.start(PlanSpec::new("Order", [StrategyDecision::new("pay", "Pay")])).await?;
+    /// kit.settle().await;
+    /// kit.engine().call(async move |engine| engine.purge(id).await).await?;
+    /// assert!(kit.plans().await?.is_empty());
+    /// # planloom::Result::<()>::Ok(()) })?; planloom::Result::<()>::Ok(())
+    /// ```
     pub async fn call<T: Send + 'static>(
         &self,
         call: impl AsyncFn(&Engine) -> Result<T> + Send + 'static,

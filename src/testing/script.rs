@@ -84,6 +84,8 @@ struct Parts {
     undos: HashMap<StepKey, Part>,
     /// The actors that it stands in for.
     names: BTreeSet<String>,
+    /// The keys of the steps that it has been shown, whether or not they are in a plan yet.
+    keys: BTreeSet<StepKey>,
 }
 
 #[derive(Debug)]
@@ -145,7 +147,13 @@ impl Script {
 
     pub(super) fn play_steps(&self, steps: &[StrategyDecision]) {
         let names = steps.iter().flat_map(|step| step.actor.iter().chain(&step.undo));
-        lock(&self.0).names.extend(names.cloned());
+        let mut parts = lock(&self.0);
+        parts.names.extend(names.cloned());
+        parts.keys.extend(steps.iter().map(|step| step.key.clone()));
+    }
+
+    pub(super) fn has_seen(&self, key: &str) -> bool {
+        lock(&self.0).keys.contains(key)
     }
 
     pub(super) fn names(&self) -> BTreeSet<String> {
@@ -177,6 +185,10 @@ impl ExecuteActor for Script {
                 return Err(ActorError::failed("it was stopped"));
             }
         }
-        Ok(answer.result?)
+        let mut outcome = answer.result?;
+        if let Some(child) = outcome.child.as_mut().filter(|child| child.actor.is_empty()) {
+            Self::ACTOR.clone_into(&mut Arc::make_mut(child).actor);
+        }
+        Ok(outcome)
     }
 }

@@ -169,3 +169,46 @@ async fn a_crash_repeats_no_approval_and_no_correction() {
         assert_eq!(keys.len(), 2, "{:?}", ending.crash);
     }
 }
+
+#[test]
+#[should_panic(expected = "the last call failed: no such step")]
+fn a_scenario_cannot_end_with_a_failure_that_it_did_not_expect() {
+    let mut world = super::PlanWorld::default();
+    world.keep::<()>(Err(crate::Error::validation("no such step")));
+}
+
+#[tokio::test]
+async fn an_optional_outcome_keeps_its_steps() {
+    let mut kit = Harness::with_actors(|engine| {
+        engine
+            .actor_fn("add", |_| async {
+                Ok(Some(crate::Outcome::new(1).then([step("b").actor("end")])))
+            })
+            .actor_fn("end", |_| async { Ok(()) })
+    });
+    let id = start(&mut kit, [step("a").actor("add")]).await;
+    kit.settle().await;
+    assert_eq!(kit.plan(id).await.unwrap().output("a"), Some(&1.into()));
+    assert_eq!(kit.calls("b"), 1);
+}
+
+#[tokio::test]
+async fn only_a_new_checkpoint_resets_the_count_of_crashes() {
+    for (stride, state) in [(1, State::Processing), (0, State::Errored)] {
+        let mut kit = Harness::with_actors(move |engine| {
+            engine.actor_fn("copy", move |attempt: Attempt| async move {
+                let batch: u32 = attempt.last_checkpoint()?.unwrap_or(0);
+                attempt.checkpoint(&(batch + stride)).await?;
+                attempt.cancellation.cancelled().await;
+                Ok(())
+            })
+        });
+        let id = start(&mut kit, [step("table").actor("copy")]).await;
+        for _ in 0..8 {
+            kit.settle().await;
+            kit.crash().await;
+        }
+        kit.settle().await;
+        assert_eq!(kit.plan(id).await.unwrap().state(), state);
+    }
+}

@@ -9,6 +9,7 @@ Feature: A plan branches, grows and is replanned
         | freight |              | weigh/heavy is true  |
         | insure  | freight      |                      |
         | post    |              | weigh/heavy is false |
+        | file    | insure       |                      |
         | tell    | insure, post |                      |
 
     Scenario: The branch that is not taken is skipped, with the reason, and the join runs
@@ -34,6 +35,41 @@ Feature: A plan branches, grows and is replanned
       Then the plan is complete
       And step "insure" is done
       And step "post" is skipped
+
+    Scenario Outline: To skip "<skipped>" does not open a branch that was not taken
+      Given step "weigh" takes 1 minute and succeeds with {"heavy": false}
+      And the plan needs an approval before any step runs
+      When the plan starts
+      And the host skips step "<skipped>" because "it is done by hand"
+      Then the call fails with "approval"
+      When the host approves the plan
+      And 2 hours pass
+      Then the plan is complete
+      And step "insure" has not run
+      And step "file" has not run
+
+      Examples:
+        | skipped |
+        | freight |
+        | insure  |
+
+    Scenario: A replacement keeps the condition of the step that it replaces
+      Given step "weigh" succeeds with {"heavy": false}
+      When the plan starts
+      And the host replaces step "freight" with the steps:
+        | step  |
+        | barge |
+      Then the plan is complete
+      And step "barge" is skipped because "/heavy of step weigh is true"
+      And step "insure" has not run
+
+    Scenario: A step that is brought back to its earlier inputs gets a new idempotency key
+      Given step "weigh" succeeds with {"heavy": false}, then succeeds with {"heavy": true}, then succeeds with {"heavy": false}, then succeeds with {"heavy": true}
+      When the plan starts
+      And the host corrects step "weigh" with "use the big scales"
+      And the host corrects step "weigh" with "use the small scales"
+      And the host corrects step "weigh" with "use the big scales after all"
+      Then step "tell" ran under 4 idempotency keys
 
   Rule: Whatever waits for a step waits for the steps that it adds
 
@@ -143,3 +179,41 @@ Feature: A plan branches, grows and is replanned
         | taxi | ferry |
       Then the call fails with "ferry"
       And the plan's steps are "hotel, flight, tell"
+
+  Rule: New steps wait for the timer and the signal of the step that they replace
+
+    Background:
+      Given a plan with the steps:
+        | step | delay  | awaits   |
+        | pay  | 2 days | approved |
+
+    Scenario: The timer does not start again, and the signal is still needed
+      When the plan starts
+      And 1 day passes
+      And the host replaces step "pay" with the steps:
+        | step     |
+        | transfer |
+      And 30 hours pass
+      Then step "transfer" has not run
+      When the signal "approved" is sent with true
+      Then step "transfer" got the signal true
+
+    Scenario: A wait that is over is not repeated
+      Given step "pay" fails for good
+      When the plan starts
+      And the signal "approved" is sent with true
+      And 3 days pass
+      And the host replaces step "pay" with the steps:
+        | step     |
+        | transfer |
+      Then the plan is complete
+      And step "transfer" got the signal true
+
+    Scenario: New steps may bring their own
+      When the plan starts
+      And the host replaces step "pay" with the steps:
+        | step     | delay  | awaits |
+        | transfer | 1 hour | signed |
+      And the signal "signed" is sent with true
+      And 2 hours pass
+      Then the plan is complete

@@ -67,3 +67,44 @@ Feature: A step starts a plan of its own, and ends as that does
       | stands    | time    |
       | sleeps    | 2 hours |
       | has ended | 2 days  |
+
+  Scenario: Cancelling a child's undo does not strand its parent's
+    Given the undo of "account" hangs, then succeeds
+    When the plan starts
+    And the host begins to undo the plan
+    And the host cancels the child plan
+    Then the call fails with "the plan is undone"
+    And the child plan is undone
+    And the plan is undone
+
+  Scenario: A step that is dropped and added again starts a new child
+    Given step "sign" adds the steps:
+      | step  |
+      | check |
+    And step "check" starts a child plan with the steps:
+      | step   | delay |
+      | lookup | 1 day |
+    When the plan starts
+    And step "sign" now succeeds
+    And the host corrects step "sign" with "no check is needed"
+    And step "sign" now adds the steps:
+      | step  |
+      | check |
+    And the host corrects step "sign" with "check after all"
+    And 5 days pass
+    Then the plan is complete
+    And step "check" ran under 2 idempotency keys
+
+  Scenario: A child cannot be purged while its parent could be undone
+    When the plan starts
+    And 2 days pass
+    And the host purges the child plan
+    Then the call fails with "may still need it"
+    When the host undoes the plan
+    And the host purges the child plan
+    Then the plan is undone
+
+  Scenario: A parent that was cancelled is not recovered
+    When the plan starts
+    And the host cancels the plan, and at once recovers its plans
+    Then the plan is cancelled

@@ -105,3 +105,10 @@ Feature: The engine undoes every step that was attempted, the latest first
     Then the plan is undone
     And the steps were undone in the order "ship, pay, pay, reserve"
     And step "pay" ran once
+
+  Scenario: A corrected step is undone after the steps that were kept on top of it
+    When the plan starts
+    And the host corrects step "pay" with "use the other card"
+    And the host undoes the plan
+    Then step "ship" ran once
+    And the steps were undone in the order "ship, pay, pay, reserve"

@@ -21,7 +21,7 @@ use crate::{
         submission::{Accepted, Submission},
         verifier::Verifier,
     },
-    lifecycle::{Draft, Inputs, Plan, Recheck, StepMove},
+    lifecycle::{Draft, Inputs, KeyOfStep, Plan, Recheck, StepMove},
     plan::{
         error::Result,
         id::{Digest, StepKey, TreeId},
@@ -56,6 +56,7 @@ pub(super) struct StepTask {
     shared: Arc<SharedInputs>,
     earlier: Option<Arc<StepResult>>,
     draft: Option<Draft>,
+    key_of_step: KeyOfStep,
     is_recheck: bool,
     may_replay: bool,
     is_gated: bool,
@@ -133,6 +134,7 @@ impl StepTask {
             shared,
             earlier: progress.result.clone(),
             draft: progress.draft.clone(),
+            key_of_step: plan.key_of_step(key),
             is_recheck: progress.stage.is_for_recheck(),
             may_replay: plan.may_replay(),
             is_gated: plan.is_gated(),
@@ -231,7 +233,7 @@ impl StepTask {
         let attempt = &self.attempt;
         let fingerprint =
             self.shared.inputs.fingerprint(&attempt.tree, &attempt.step, input.as_ref());
-        let key = Plan::idempotency_key(attempt.plan_id, &attempt.step.key, &fingerprint);
+        let key = self.key_of_step.with(&fingerprint);
         self.set_idempotency_key(key);
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_recheck => {

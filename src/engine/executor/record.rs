@@ -9,7 +9,7 @@ use super::{
 use crate::{
     actor::progress::CheckpointRequest,
     engine::{guard::PhaseResult, recovery::FailureRecord},
-    lifecycle::{Command, Phase, Plan, Refusal, StepMove, StepProgress, actors_of},
+    lifecycle::{Command, Phase, Refusal, StepMove, StepProgress, actors_of},
     plan::{
         decision::StrategyDecision,
         error::{Error, Result},
@@ -165,7 +165,7 @@ impl Execution<'_> {
         let mut result = result.clone();
         result.outcome.child = None;
         Ok(StepMove::Delegated {
-            child: plan.id().child(&Plan::idempotency_key(plan.id(), key, &result.fingerprint)),
+            child: plan.id().child(&plan.key_of_step(key).with(&result.fingerprint)),
             plan: Arc::new(origin),
             result: Arc::new(result),
         })

@@ -33,15 +33,7 @@ impl Plan {
     /// Folds in one event that [`decide`](crate::decide) gave.
     pub fn apply(&mut self, event: &Event) {
         self.version += 1;
-        if matches!(
-            event,
-            Event::Step(_, StepMove::Submitted(_) | StepMove::Finished(_))
-                | Event::Judged(..)
-                | Event::Reviewed(..)
-                | Event::Completed(_)
-                | Event::Resumed
-                | Event::Undo(_, StepMove::Finished(_))
-        ) {
+        if self.is_progress(event) {
             self.fruitless_recoveries = 0;
         }
         self.resting = match event {
@@ -49,6 +41,7 @@ impl Plan {
             Event::Signalled(_) => self.resting,
             _ => false,
         };
+        let owed_before = self.schedule.outbox.len();
         match event {
             Event::Created(_) => {}
             Event::Started(_) => self.enter(State::Processing),
@@ -161,6 +154,7 @@ impl Plan {
             Event::Undo(key, step_move) => self.move_undo(key, step_move),
             Event::Undone => self.enter(State::Undone),
         }
+        self.note_cancelled_children(owed_before);
         self.keep_unchanged_results();
         let has_stopped = matches!(
             event,

@@ -7,22 +7,24 @@ use crate::{
     lifecycle::{
         command::StepMove,
         draft::Draft,
+        event::Event,
         inputs::{Inputs, fingerprint_without_files},
+        keys::KeyOfStep,
         origin::actors_of,
         outbox::Message,
         step::{Question, Stage, Trigger, Work},
     },
     plan::{
         decision::Node,
-        id::{Digest, PlanId, StepKey},
+        id::{PlanId, StepKey},
         record::{Failure, Usage},
     },
 };
 
 impl Plan {
-    /// The idempotency key of the attempts of the step `key` that have this `fingerprint`.
-    pub(crate) fn idempotency_key(id: PlanId, key: &StepKey, fingerprint: &Digest) -> String {
-        format!("{id}/{key}/{fingerprint}")
+    /// The idempotency key of the step's attempts, for any fingerprint.
+    pub(crate) fn key_of_step(&self, key: &StepKey) -> KeyOfStep {
+        self.keys.of_step(self.id, key)
     }
 
     pub(super) fn move_step(&mut self, key: &StepKey, step_move: &StepMove) {
@@ -68,15 +70,17 @@ impl Plan {
         match step_move {
             StepMove::Started if step.undo.is_some() => {
                 let fingerprint = fingerprint_without_files(self, node);
-                let key = Self::idempotency_key(self.id, &step.key, &fingerprint);
+                let key = self.key_of_step(&step.key).with(&fingerprint);
                 self.schedule.steps[node].effect = Some(self.effects.note(step, key, None));
             }
             StepMove::Started => self.schedule.steps[node].effect = None,
             StepMove::Delegated { child, result, .. } => {
-                let key = Self::idempotency_key(self.id, &step.key, &result.fingerprint);
+                let key = self.key_of_step(&step.key).with(&result.fingerprint);
                 self.effects.note(step, key, Some(*child));
+                self.keys.note_run(&step.key, &result.fingerprint, Some(*child));
             }
             StepMove::Finished(result) => {
+                self.keys.note_run(&step.key, &result.fingerprint, None);
                 if let Some(index) = self.schedule.steps[node].effect {
                     self.effects.list[index].result = Some(Arc::clone(result));
                 }
@@ -133,6 +137,34 @@ impl Plan {
         }
     }
 
+    /// Notes the children that the outbox cancels, from its message number `first` on.
+    pub(super) fn note_cancelled_children(&mut self, first: usize) {
+        for message in self.schedule.outbox.iter().skip(first) {
+            if let Message::CancelChild(child) = message {
+                self.keys.note_cancelled(*child);
+            }
+        }
+    }
+
+    /// Whether the event shows that the plan is getting somewhere, so that earlier crashes no longer count.
+    pub(super) fn is_progress(&self, event: &Event) -> bool {
+        match event {
+            Event::Step(key, StepMove::Checkpointed(new)) => {
+                self.step(key.as_str()).is_some_and(|step| step.checkpoint.as_ref() != Some(new))
+            }
+            Event::Undo(_, StepMove::Checkpointed(new)) => {
+                self.effects.current().is_some_and(|it| it.undo.checkpoint.as_ref() != Some(new))
+            }
+            Event::Step(_, StepMove::Submitted(_) | StepMove::Finished(_))
+            | Event::Judged(..)
+            | Event::Reviewed(..)
+            | Event::Completed(_)
+            | Event::Resumed
+            | Event::Undo(_, StepMove::Finished(_)) => true,
+            _ => false,
+        }
+    }
+
     pub(super) fn call_off_children(&mut self) {
         for node in 0..self.schedule.steps.len() {
             self.schedule.call_off_child(node);
@@ -140,7 +172,7 @@ impl Plan {
     }
 
     pub(super) fn begin_undo(&mut self, cause: Option<Arc<Failure>>) {
-        self.effects.begin_undo(cause);
+        self.effects.begin_undo(cause, &self.schedule.tree);
         self.effects.renew_retries();
         // An undo that was cancelled has missed any report, so it asks its child again.
         self.effects.fire(Trigger::Correct);

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{
     approvals::Approvals,
     effects::{Effect, Effects},
+    keys::Keys,
     origin::{NewPlan, Parent},
     outbox::Message,
     schedule::Schedule,
@@ -72,6 +73,7 @@ pub struct Plan {
     /// Whether results that still hold are kept with no event. Logs of store format 1 have an event for each.
     keeps_in_fold: bool,
     pub(super) effects: Effects,
+    keys: Keys,
     /// The actors that its steps and effects name.
     actors: BTreeSet<String>,
 }
@@ -110,6 +112,7 @@ impl Plan {
             stopped_at: 0,
             keeps_in_fold: false,
             effects: Effects::default(),
+            keys: Keys::default(),
         }
     }
 

@@ -5,7 +5,10 @@
 mod moves;
 mod rebuild;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use petgraph::Direction::Incoming;
@@ -20,7 +23,7 @@ use super::{
     step::{Stage, StepProgress, Trigger, Work},
 };
 use crate::plan::{
-    decision::{DecisionTree, Edge, Node, PerNode},
+    decision::{DecisionTree, Edge, Node, PerNode, StrategyDecision},
     id::PlanId,
     record::StepResult,
 };
@@ -134,6 +137,10 @@ impl Schedule {
         if self.are_dependencies_bypassed(node) {
             return Some("every step that it needs was skipped".to_owned());
         }
+        self.failed_condition(step)
+    }
+
+    fn failed_condition(&self, step: &StrategyDecision) -> Option<String> {
         step.when.iter().find_map(|condition| {
             let result = self.step_node(condition.step.as_str()).and_then(|it| self.result(it));
             condition.failure(result.map(|result| &result.outcome.output))
@@ -142,13 +149,26 @@ impl Schedule {
 
     /// Whether the step declares dependencies, and conditions have left them all out.
     fn are_dependencies_bypassed(&self, node: Node) -> bool {
-        let edges = self.tree.edges(node, Incoming);
-        let declared = edges.filter(|(_, edge)| *edge == Edge::Declared).map(|(node, _)| node);
-        let mut open: Vec<_> = declared.collect();
+        let declared = |node| {
+            let edges = self.tree.edges(node, Incoming);
+            edges.filter(|(_, edge)| *edge == Edge::Declared).map(|(node, _)| node)
+        };
+        let mut open: Vec<_> = declared(node).collect();
+        let mut skipped = HashSet::new();
         let mut has_any = false;
         while let Some(node) = open.pop() {
-            match self.steps.get(node) {
-                Some(step) if step.stage.is_bypassed() => has_any = true,
+            match self.steps.get(node).map(|step| step.stage) {
+                Some(Stage::Bypassed(_)) => has_any = true,
+                // To skip a step does not open the branch that it is in.
+                Some(Stage::Skipped(_)) => {
+                    if self.failed_condition(&self.tree.decisions()[node]).is_some() {
+                        has_any = true;
+                    } else if declared(node).next().is_none() {
+                        return false;
+                    } else if skipped.insert(node) {
+                        open.extend(declared(node));
+                    }
+                }
                 Some(_) => return false,
                 None => {
                     let has_run = |it: Node| self.result(it).is_some();

@@ -56,9 +56,11 @@ impl Outcome {
         Self { child: Some(Arc::new(spec)), ..Self::default() }
     }
 
-    /// `value` itself if it is an outcome, and otherwise an outcome with that output.
+    /// `value` itself if it is an outcome or `Some` outcome, and otherwise an outcome with that output.
     pub(crate) fn of_any(value: impl Serialize + 'static) -> Self {
-        match (&value as &dyn Any).downcast_ref::<Self>() {
+        let any: &dyn Any = &value;
+        let optional = || any.downcast_ref::<Option<Self>>()?.as_ref();
+        match any.downcast_ref::<Self>().or_else(optional) {
             Some(outcome) => outcome.clone(),
             None => Self::new(value),
         }

@@ -84,7 +84,11 @@ fn ran(world: &mut PlanWorld, what: String, key: String, times: String) {
 }
 
 #[then(regex = r#"^(step|the undo of) "([^"]+)" has not run$"#)]
-fn has_not_run(world: &mut PlanWorld, what: String, key: String) {
+async fn has_not_run(world: &mut PlanWorld, what: String, key: String) {
+    // A mistyped key has not run either.
+    if !world.script.has_seen(&key) {
+        world.step(&key).await;
+    }
     assert_eq!(calls(world, &what, &key).len(), 0);
 }
 

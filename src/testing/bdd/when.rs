@@ -48,6 +48,13 @@ async fn host_acts(world: &mut PlanWorld, verb: String, which: String) {
     world.kit.settle().await;
 }
 
+#[when("the host purges the child plan")]
+async fn purges_child(world: &mut PlanWorld) {
+    let id = world.only_child().await.id();
+    let result = world.kit.engine().call(async move |engine| engine.purge(id).await).await;
+    world.keep(result);
+}
+
 #[when(expr = "the host corrects step {string} with {string}")]
 async fn corrects(world: &mut PlanWorld, key: String, guidance: String) {
     correct(world, Correction::of(key).with(guidance)).await;

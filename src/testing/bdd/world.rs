@@ -1,6 +1,6 @@
 //! What one scenario has: a harness, a script and a plan.
 
-use std::fmt;
+use std::{cell::Cell, fmt, thread};
 
 use crate::{
     engine::EngineBuilder,
@@ -27,14 +27,14 @@ pub struct PlanWorld {
     pub spec: PlanSpec,
     id: Option<PlanId>,
     /// The error of the host's last call, until a step has expected it.
-    error: Option<Error>,
+    error: Cell<Option<Error>>,
 }
 
 impl Default for PlanWorld {
     fn default() -> Self {
         let script = Script::new();
         let kit = Harness::new(script.clone());
-        Self { kit, script, spec: PlanSpec::default(), id: None, error: None }
+        Self { kit, script, spec: PlanSpec::default(), id: None, error: Cell::default() }
     }
 }
 
@@ -72,7 +72,7 @@ impl PlanWorld {
     /// Keeps the error of a call, for `Then the call fails with "…"`. Any other ready step then fails.
     pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
         self.assert_no_error();
-        result.map_err(|error| self.error = Some(error)).ok()
+        result.map_err(|error| self.error.set(Some(error))).ok()
     }
 
     pub(super) async fn create(&mut self) {
@@ -87,7 +87,7 @@ impl PlanWorld {
     }
 
     fn assert_no_error(&self) {
-        if let Some(error) = &self.error {
+        if let Some(error) = self.error.take() {
             panic!("the last call failed: {error}");
         }
     }
@@ -120,9 +120,21 @@ impl PlanWorld {
     }
 }
 
+/// A scenario whose last step is a call that failed must not pass.
+impl Drop for PlanWorld {
+    fn drop(&mut self) {
+        if let Some(error) = self.error.take()
+            && !thread::panicking()
+        {
+            // cucumber hides a panic's own message.
+            eprintln!("a scenario ends with a call that failed: {error}");
+            panic!("the last call failed: {error}");
+        }
+    }
+}
+
 impl fmt::Debug for PlanWorld {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut world = f.debug_struct("PlanWorld");
-        world.field("kit", &self.kit).field("error", &self.error).finish_non_exhaustive()
+        f.debug_struct("PlanWorld").field("kit", &self.kit).finish_non_exhaustive()
     }
 }

@@ -132,3 +132,11 @@ async fn log_reads_back(host: &mut Host) {
     let text = serde_json::to_string(&log).unwrap();
     assert_eq!(serde_json::from_str::<Vec<Recorded>>(&text).unwrap(), log);
 }
+
+#[then(expr = "step {string} ran under {int} idempotency keys")]
+fn key_count(host: &mut Host, key: String, count: usize) {
+    let mut calls = host.plans.kit.history();
+    calls.retain(|call| call.step() == key);
+    let keys = BTreeSet::from_iter(calls.iter().map(|call| &call.attempt.idempotency_key));
+    assert_eq!(keys.len(), count, "{keys:?}");
+}

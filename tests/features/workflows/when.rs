@@ -1,6 +1,6 @@
 use cucumber::when;
 use futures_util::future::try_join_all;
-use planloom::testing::HOUR;
+use planloom::{Engine, testing::HOUR};
 
 use super::{Host, actors};
 
@@ -48,4 +48,26 @@ async fn recover(host: &mut Host) {
     let engine = host.plans.kit.engine();
     let recovered = engine.call(async |engine| try_join_all(engine.recover().await?).await);
     assert_eq!(recovered.await.unwrap().len(), 1);
+}
+
+#[when("the host begins to undo the plan")]
+async fn begins_to_undo(host: &mut Host) {
+    let id = host.plans.id().await;
+    let begin = async move |engine: &Engine| {
+        let engine = engine.clone();
+        tokio::spawn(async move { engine.undo(id).await });
+        Ok(())
+    };
+    host.plans.kit.engine().call(begin).await.unwrap();
+    host.plans.kit.settle().await;
+}
+
+#[when("the host cancels the plan, and at once recovers its plans")]
+async fn cancels_and_recovers(host: &mut Host) {
+    let id = host.plans.id().await;
+    let both = async move |engine: &Engine| {
+        engine.cancel(id).await?;
+        Ok(engine.recover().await?.iter().any(|handle| handle.id() == id))
+    };
+    assert!(!host.plans.kit.engine().call(both).await.unwrap(), "it was given a handle");
 }

@@ -75,7 +75,7 @@ impl Account {
             Event::Undo(key, StepMove::Finished(_)) => {
                 self.to_undo.remove(key);
                 let is_last = self.to_undo.values().all(|needs| !needs.contains(key));
-                return vec![(is_last || self.is_corrected, "dependents are undone first")];
+                return vec![(is_last, "dependents are undone first")];
             }
             Event::Intended => {
                 let is_approved = !self.unapproved.contains(&ApprovalPoint::Apply);
