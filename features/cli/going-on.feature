@@ -41,7 +41,7 @@ Feature: An agent goes on from its files
       | ending                        | script                  | starts       | work   |
       | a timeout                     | sleep 600               | goes on      | 1, 1+2 |
       | the agent's own failure       | exit 1                  | starts clean | 1, 2   |
-      | a question                    | echo 'BLOCKED: no key'  | starts clean | 1, 2   |
+      | a question                    | echo 'BLOCKED: no key'  | goes on      | 1, 1+2 |
       | a change to a protected file  | echo more >> log.txt    | starts clean | 1, 2   |
 
   Scenario: After Ctrl-C it goes on
@@ -62,21 +62,39 @@ Feature: An agent goes on from its files
     When I run `planloom run ../plan.md --agent codex --apply`
     Then my checkout holds "half.txt, log.txt, rest.txt"
 
-  Scenario: An agent that adds nothing to its files and asks a question has not finished
+  Scenario: The answer to a question finds the files that were left
+    Given I have left the note "good"
+    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || echo 'BLOCKED: cards or cash?'`
+    And I have run `planloom run ../plan.md`, which exits 4
+    When I run `planloom correct last 1 --with Cash`
+    Then the note "work" reads "1, 1+2"
+
+  Scenario Outline: An agent that adds nothing to its files, and says "<words>", <ending>
     Given the plan:
       """
       - [ ] Add billing
       """
     And the agent:
       """
-      [ -e half.txt ] && exec echo 'Cards or cash?'
+      [ -e half.txt ] && exec echo '<words>'
       touch half.txt
       sleep 600
       """
     When I run `planloom run ../plan.md --timeout 3s --apply`
-    Then it exits 4
-    And it says "Cards or cash?"
-    And nothing has landed
+    Then it exits <code>
+    And my checkout holds "<files>"
+
+    Examples:
+      | words                   | ending           | code | files             |
+      | Cards or cash?          | has not finished | 4    | log.txt           |
+      | I ran out of ideas.     | has not finished | 4    | log.txt           |
+      | NO CHANGE: it was whole | has finished     | 0    | half.txt, log.txt |
+
+  Scenario: Files are not carried over if one of them may not land
+    Given I have left the note "good"
+    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || { truncate -s 51M big.bin; sleep 600; }`
+    When I run `planloom run ../plan.md --timeout 5s`
+    Then the note "work" reads "1, 2"
 
   Scenario: With --retry-from clean, every attempt starts clean
     When I run `planloom run ../plan.md --retries 2 --retry-from clean`

@@ -50,6 +50,20 @@ Feature: Review
       And the explanation of step 1 says "in round 2, the reviewer found nothing"
       But the plan's report does not say "retried"
 
+    Scenario: An author that fails in a later round keeps the work that was reviewed
+      Given the agent:
+        """
+        echo "$PLANLOOM_ATTEMPT" >> "$PLANLOOM_STEP.txt"
+        [ "$PLANLOOM_ATTEMPT" != 2 ]
+        """
+      And the reviewer:
+        """
+        [ $step$call = 11 ] && finds must_fix 'It is too short'
+        passes
+        """
+      When I have run `planloom run ../plan.md --apply`
+      Then the file "1.txt" reads "1, 3"
+
     Scenario: The reviewer gets the step, the invariants, the diff and the author's word
       Given the reviewer:
         """
@@ -295,6 +309,18 @@ Feature: Review
       And I run `planloom resume last`
       Then it exits 0
       And the work has landed
+      And it says "and a person overruled it"
+      And the plan's report says "The whole change was approved over its reviewer's findings"
+
+    Scenario: A correction starts its rounds again
+      Given the reviewer:
+        """
+        [ $step = all ] && finds must_fix 'The two do not fit'
+        passes
+        """
+      And I have run `planloom run ../plan.md --review-rounds 1`, which exits 4
+      When I run `planloom correct last 2 --with 'Make it fit'`
+      Then it says "the reviewer still objects after 1 round"
 
     Scenario: If it crashes, resuming repeats only that review
       Given the reviewer:
@@ -405,6 +431,7 @@ Feature: Review
       Examples:
         | flags                                 | cause                           |
         | --review                              | has no agent to review it       |
+        | --agent-cmd true --reviewer :big      | has no model to review with     |
         | --reviewer nobody                     | there is no agent named         |
         | --reviewer-cmd true --review-rounds 0 | a review needs at least 1 round |
 

@@ -93,8 +93,13 @@ impl Display for Briefing<'_> {
 impl Briefing<'_> {
     fn earlier_attempts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if let Some(review) = self.objection {
-            let request = "Fix each finding that must be fixed. If one is wrong, leave the code as it \
-                is, and give your reason in your closing message, which the reviewer reads next.";
+            let request = if self.goes_on {
+                "Fix each finding that must be fixed. If one is wrong, leave the code as it is, \
+                 and give your reason in your closing message, which the reviewer reads next."
+            } else {
+                "Do the step again, and avoid each finding that must be fixed. If one is wrong, \
+                 give your reason in your closing message, which the reviewer reads next."
+            };
             section(
                 f,
                 "What the reviewer found",
@@ -112,7 +117,8 @@ impl Briefing<'_> {
             return section(f, "What it had changed (the files no longer hold this)", diff);
         }
         let advice = "The files already hold the changes of an earlier attempt at this step. \
-            Go on from them, and do not start over.";
+            Go on from them, and do not start over. If they finish the step as they are, \
+            end with a line that starts with `NO CHANGE:` and gives that reason.";
         section(
             f,
             "You go on from the files that you left",

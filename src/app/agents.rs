@@ -120,6 +120,12 @@ fn introduce_reviewer(settings: &mut Settings) -> Result<()> {
         return Err(Error::validation("the plan is to be reviewed, and has no agent to review it")
             .with_hint("add --reviewer NAME, --reviewer-cmd CMD or --agent NAME"));
     }
+    if review.model.is_some() && agent_cmd.is_some() {
+        return Err(Error::validation(
+            "the plan's agent is a command, so it has no model to review with",
+        )
+        .with_hint("name an agent too, as in --reviewer NAME:MODEL"));
+    }
     if settings.read_only {
         note("warning: a read-only plan changes nothing, so nothing is reviewed");
     }

@@ -73,7 +73,7 @@ impl Progress {
                 spinners.start(Activity::Step(key.clone()), &narrate(plan, entry));
             }
             Event::Assembled(_) | Event::Started(Phase::Execute)
-                if plan.is_gated() && plan.head().is_some() =>
+                if plan.is_gated() && plan.head().is_some() && plan.verdict().is_none() =>
             {
                 let command = plan.settings().test.as_ref().map_or("", |test| &test.command);
                 spinners.start(Activity::Gate, &format!("testing: {}", excerpt(command)));

@@ -46,8 +46,13 @@ impl Plan {
     /// The review that keeps it from landing, unless a person has overruled it.
     pub(super) fn objection(&self) -> Option<&Review> {
         self.change_to_review()?;
-        let is_overruled = self.approvals.granted_review == Some(self.review_subject());
-        self.review().filter(|review| review.objects() && !is_overruled)
+        if self.is_review_overruled() { None } else { self.review().filter(|it| it.objects()) }
+    }
+
+    /// Whether a person has approved its whole change, as it now is, over the reviewer's findings.
+    pub fn is_review_overruled(&self) -> bool {
+        let granted = self.approvals.granted_review.as_ref();
+        granted.is_some_and(|subject| *subject == self.review_subject())
     }
 
     /// That review, if an agent is to mend what it found.
@@ -73,7 +78,8 @@ impl Plan {
 
     /// What that repair's agent said.
     pub(super) fn answer_to_review(&self) -> &str {
-        let step = self.last_answer_to_review().and_then(|step| self.step(step.key.as_str()));
+        let repair = self.last_answer_to_review().filter(|step| !step.skipped);
+        let step = repair.and_then(|step| self.step(step.key.as_str()));
         step.and_then(|step| step.result.as_ref()).map_or("", |result| result.outcome.said())
     }
 }

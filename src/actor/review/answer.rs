@@ -32,7 +32,23 @@ pub(super) fn read(said: &str, secrets: &Secrets) -> Result<Vec<Finding>, String
     }
     findings.sort_by_key(|finding| finding.severity);
     findings.truncate(MAX_FINDINGS);
+    let is_a_pass = findings.iter().all(|finding| finding.severity == Severity::Note);
+    if is_a_pass && has_a_must_fix(&said) {
+        return Err("it has a must_fix finding that its last list leaves out".to_owned());
+    }
+    if is_a_pass && object["error"].as_str().is_some_and(|error| !error.trim().is_empty()) {
+        return Err(r#"it reports an "error", and no finding that must be fixed"#.to_owned());
+    }
     Ok(findings)
+}
+
+/// Whether any JSON in `said`, whole or broken, gives a finding that severity.
+fn has_a_must_fix(said: &str) -> bool {
+    let after_keys = said.split(r#""severity""#).skip(1);
+    let mut values = after_keys.filter_map(|rest| rest.trim_start().strip_prefix(':'));
+    values.any(|value| {
+        value.trim_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case(r#""must"#))
+    })
 }
 
 /// The JSON object around the last mention of "findings".
@@ -124,6 +140,10 @@ mod tests {
             r#"{"findings": [{"severity": "must_fix", "text": " "}]}"#,
             r#"I cannot answer {"findings": []} until I have seen the tests."#,
             "{\"findings\": []}\nNo, wait:\n{\"findings\": [{\"severity\": \"must_fix\", \"te",
+            &format!("{ONE}\nOnce it is fixed I would answer {{\"findings\": []}}"),
+            &ONE.replace("\"line", "\"example\": {\"findings\": []}, \"line"),
+            &ONE.replace("]}", "], \"findings\": []}"),
+            r#"{"findings": [], "error": "I could not read the diff"}"#,
             &format!("{}\"findings\": []", "{\"a\":".repeat(100_000)),
         ] {
             assert!(shown(said).is_err(), "{said:.200}");

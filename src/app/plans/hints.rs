@@ -66,6 +66,16 @@ impl App {
             ErrorKind::Plan if plan.state() == State::Applied => {
                 format!("an applied plan cannot be changed; to undo it: {}", on_plan("rollback"))
             }
+            ErrorKind::Plan | ErrorKind::Blocked | ErrorKind::Approval
+                if let Some(dispute) = dispute(plan) =>
+            {
+                let step = dispute.step.map(|key| format!(" {}", quoted(key.as_str())));
+                let diff = on_plan("diff") + &step.unwrap_or_default();
+                let reject = on_plan("reject");
+                format!(
+                    "see the work: {diff}; side with the reviewer: {reject} --why TEXT; or overrule it: {next}"
+                )
+            }
             ErrorKind::Plan => match plan.error_details() {
                 Some(failure) => format!("it stopped because {}; next: {next}", failure.message),
                 None if plan.state().is_finished() => {
@@ -77,12 +87,11 @@ impl App {
                 "wait for it, or stop that process with Ctrl-C or kill, which keeps its finished steps; to watch it: {}",
                 on_plan("status")
             ),
-            ErrorKind::Blocked | ErrorKind::Approval if let Some(dispute) = dispute(plan) => {
-                let step = dispute.step.map(|key| format!(" {}", quoted(key.as_str())));
-                let diff = on_plan("diff") + &step.unwrap_or_default();
-                let reject = on_plan("reject");
+            ErrorKind::CouldNotMeasure
+                if plan.error_details().is_some_and(Failure::is_reviewers_own) =>
+            {
                 format!(
-                    "see the work: {diff}; side with the reviewer: {reject} --why TEXT; or overrule it: {next}"
+                    "mend the reviewer, or choose another with --reviewer NAME; this repeats only the review: {next}"
                 )
             }
             ErrorKind::Blocked
@@ -163,6 +172,7 @@ impl App {
                     .map(|(step, _)| format!(" {}", quoted(step.key.as_str())));
                 on_plan("log", &last.unwrap_or_default())
             }
+            (_, State::Cancelled, _) if belongs_to_a_host(plan) => on_plan("log", ""),
             (_, State::Cancelled, _) => self.command("run FILE"),
             _ => on_plan("status", ""),
         }

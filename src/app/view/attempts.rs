@@ -56,7 +56,12 @@ pub(super) fn waits(plan: &Plan) -> Vec<String> {
             return None;
         }
         let due = step.retry_at?;
-        let why = excerpt(&step.last_failure.as_ref()?.message);
+        let failure = step.last_failure.as_ref()?;
+        // Work that the reviewer has sent back waits for no time.
+        if failure.review.is_some() {
+            return None;
+        }
+        let why = excerpt(&failure.message);
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))
     });
     lines.extend(steps.take(20));

@@ -23,7 +23,9 @@ pub(super) fn review_in_words(review: &Review) -> String {
 pub(crate) fn review_standing(plan: &Plan) -> Option<String> {
     match plan.review() {
         Some(review) => {
-            Some(format!("on the whole change, the reviewer {}", review_in_words(review)))
+            let ending =
+                if plan.is_review_overruled() { ", and a person overruled it" } else { "" };
+            Some(format!("on the whole change, the reviewer {}{ending}", review_in_words(review)))
         }
         None if plan.settings().review.is_none() || plan.state().is_finished() => None,
         None => Some("the whole change has not been reviewed yet".to_owned()),
@@ -33,7 +35,7 @@ pub(crate) fn review_standing(plan: &Plan) -> Option<String> {
 /// Each finding of the latest reviews, led by what it is about.
 pub(crate) fn all_findings(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
-    for (step, progress) in plan.steps() {
+    for (step, progress) in plan.steps().filter(|(step, _)| !step.skipped) {
         lines.extend(progress.findings().iter().map(|it| format!("step {}, {it}", step.key)));
     }
     let of_plan = plan.review().into_iter().flat_map(|review| &review.findings);
@@ -41,10 +43,13 @@ pub(crate) fn all_findings(plan: &Plan) -> Vec<String> {
     lines
 }
 
-/// The first of those, a line each.
+/// The first of those, a line each, under a heading.
 pub(super) fn first_findings(plan: &Plan) -> Vec<String> {
     let all = all_findings(plan);
     let mut lines = Vec::from_iter(all.iter().take(SHOWN).map(|it| format!("    {}", excerpt(it))));
+    if !all.is_empty() {
+        lines.insert(0, "  findings:".to_owned());
+    }
     if all.len() > SHOWN {
         lines.push(format!("    and {} more, which the report shows", all.len() - SHOWN));
     }

@@ -110,6 +110,9 @@ impl ReportWriter<'_> {
                 excerpt(&step.decision.title)
             )
         }));
+        if plan.is_review_overruled() {
+            items.push("The whole change was approved over its reviewer's findings.".to_owned());
+        }
         let unfixed = plan.review().into_iter().flat_map(|review| review.must_fix());
         items.extend(
             unfixed.map(|finding| format!("On the whole change, the reviewer says {finding}")),

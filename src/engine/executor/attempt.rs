@@ -23,7 +23,7 @@ use crate::{
     },
     lifecycle::{Draft, Inputs, KeyOfStep, Plan, Recheck, StepMove},
     plan::{
-        error::Result,
+        error::{ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
         json::check_depth,
         record::{
@@ -339,9 +339,13 @@ impl StepTask {
             // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
             let snapshot = work.snapshot().await;
             let actor_failed = acted.as_ref().is_err_and(|it| {
-                !was_stopped && !it.is_agent_unavailable && !it.failure.cut_the_agent_short()
+                let has_asked = it.failure.kind == ErrorKind::Blocked;
+                let was_cut_short =
+                    was_stopped || it.is_agent_unavailable || it.failure.cut_the_agent_short();
+                !has_asked && !was_cut_short
             });
-            if actor_failed || snapshot.is_err() {
+            // A snapshot that leaves out a barred file is not what the agent left.
+            if actor_failed || snapshot.is_err() || !work.barred.is_empty() {
                 work.keeps_files = false;
             }
             work.outcome = Some(acted?);
@@ -352,9 +356,15 @@ impl StepTask {
         work.conclude(result).await
     }
 
+    /// Its draft. If a failure has cost it that, the work that the reviewer last read still stands.
+    fn work_so_far(&self) -> Option<&Changeset> {
+        let reviewed = self.attempt.objection.as_ref().map(|review| &review.changeset);
+        self.draft.as_ref().and_then(Draft::changeset).or(reviewed)
+    }
+
     /// The files that an agent's earlier attempt left, if it is to go on from them and they fit on `input`.
     async fn files_to_go_on_from(&self, input: &TreeId) -> Result<Option<TreeId>> {
-        let Some(draft) = self.draft.as_ref().and_then(Draft::changeset) else { return Ok(None) };
+        let Some(draft) = self.work_so_far() else { return Ok(None) };
         let starts_clean = self.attempt.spec.settings.retry_from == RetryFrom::Clean;
         if starts_clean || !self.attempt.is_an_agents() || draft.is_empty() {
             return Ok(None);
@@ -432,8 +442,8 @@ impl StepTask {
     async fn earlier_diff(&self) -> Option<String> {
         let failed =
             self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
-        let drafted = self.draft.as_ref().and_then(Draft::changeset);
-        let changeset = drafted.or(failed).or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
+        let changeset =
+            self.work_so_far().or(failed).or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
         let diff = self.services.changesets().ok()?.diff(changeset).await.ok()?;
         Some(self.attempt.secrets.hide(&diff))
     }

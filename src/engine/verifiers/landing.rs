@@ -17,7 +17,6 @@ impl Verifier for LandingGuard {
         if work.barred.is_empty() {
             return Ok(());
         }
-        work.keeps_files = false;
         Err(ActorError::failed(RejectedFile::explain(&work.barred)).with_remedy(Remedy::AllowFile))
     }
 }

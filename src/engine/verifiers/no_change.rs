@@ -10,7 +10,7 @@ use crate::{
     plan::{
         decision::Role,
         error::ErrorKind,
-        record::{ActorError, ExceptionType, Outcome},
+        record::{ActorError, ExceptionType},
         remedy::Remedy,
         retry::Retry,
         text::listed,
@@ -18,19 +18,23 @@ use crate::{
 };
 
 /// Fails an attempt that changed no file, unless something else shows that the step is done.
+///
+/// Files that an earlier attempt left do not count, since they may be half-finished.
 pub(super) struct NoChange;
 
 #[async_trait]
 impl Verifier for NoChange {
     async fn verify(&self, work: &mut Submission<'_>) -> Result<(), ActorError> {
-        let Some((outcome, changeset)) = work.outcome().zip(work.changeset()) else {
+        let Some((_, changeset)) = work.outcome().zip(work.changeset()) else {
             return Ok(());
         };
-        if !changeset.is_empty() {
-            let has_added_nothing = work.start.as_ref() == Some(&changeset.output);
-            return if has_added_nothing { finds_it_done(work.attempt(), outcome) } else { Ok(()) };
+        let has_added_nothing = work.start.as_ref() == Some(&changeset.output);
+        if changeset.is_empty() {
+            work.keeps_files = false;
+        } else if !has_added_nothing || work.attempt().objection.is_some() {
+            // An author may dispute a finding and change nothing. The reviewer judges that.
+            return Ok(());
         }
-        work.keeps_files = false;
         let paths = work.services.context()?.sandbox().changed_in_origin(work.began).await;
         work.warn_of("may have worked in your own checkout, which changed meanwhile", &paths);
 
@@ -51,16 +55,6 @@ impl Verifier for NoChange {
         let warnings = attempt.secrets.hide(warnings.as_bytes());
         Err(unexplained(attempt, marker::last_words(said, &prompt), &warnings))
     }
-}
-
-/// An agent that goes on from its files may find them finished. One that asks a question has not.
-fn finds_it_done(attempt: &Attempt, outcome: &Outcome) -> Result<(), ActorError> {
-    let last_words = marker::last_words(outcome.said(), &attempt.prompt());
-    // After a review, a question is for the reviewer.
-    if must_say_why(attempt) && last_words.ends_with('?') && attempt.objection.is_none() {
-        return Err(unexplained(attempt, last_words, ""));
-    }
-    Ok(())
 }
 
 /// Whether the step is an agent's, and nothing but the agent's word could show that it is done.

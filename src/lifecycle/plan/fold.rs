@@ -206,6 +206,10 @@ impl Plan {
             Change::Delta(delta) => self.adopt_delta(delta),
             Change::Whole(tree) => self.adopt_whole(tree),
         }
+        if matches!(correction.edit, Edit::Correct { .. } | Edit::Revise(_)) {
+            // The task has changed, so the rounds start again.
+            self.last_review.take_if(|(_, review)| review.objects());
+        }
         self.rerun_all |= correction.rerun_all;
         self.correction_keys.extend(correction.idempotency_key.clone());
         self.preflight.take_if(|verdict| verdict.judgement() != Judgement::Passed);
