@@ -76,7 +76,7 @@ Feature: An agent's brief
   Rule: Steps have a memory
 
     Scenario: An answer reaches every later step, with its question
-      Given the agent also runs `[ "$PLANLOOM_STEP $PLANLOOM_ATTEMPT" != '1 1' ] || echo 'BLOCKED: euros or dollars?'`
+      Given step 1's first attempt also runs `echo 'BLOCKED: euros or dollars?'`
       And I have run `planloom run ../plan.md`, which exits 4
       When I have run `planloom correct last 1 --with 'The second'`
       Then the prompt of step 1 has the line "- The second (in answer to: …euros or dollars?…"

@@ -32,7 +32,7 @@ Feature: An agent goes on from its files
 
   Scenario Outline: After <ending>, the next attempt <starts>
     Given I have left the note "good"
-    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || <script>`
+    And the first attempt also runs `<script>`
     When I run `planloom run ../plan.md --timeout 5s --invariant "$(printf 'Keep the log\nprotect: \140log.txt\140')"`
     And I run `planloom resume last`
     Then the note "work" reads "<work>"
@@ -46,7 +46,7 @@ Feature: An agent goes on from its files
 
   Scenario: After Ctrl-C it goes on
     Given I have left the note "good"
-    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || sleep 600`
+    And the first attempt also runs `sleep 600`
     And `planloom run ../plan.md --retries 0` is running
     And in time the note "work" is written
     When it is sent SIGINT
@@ -64,7 +64,7 @@ Feature: An agent goes on from its files
 
   Scenario: The answer to a question finds the files that were left
     Given I have left the note "good"
-    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || echo 'BLOCKED: cards or cash?'`
+    And the first attempt also runs `echo 'BLOCKED: cards or cash?'`
     And I have run `planloom run ../plan.md`, which exits 4
     When I run `planloom correct last 1 --with Cash`
     Then the note "work" reads "1, 1+2"
@@ -92,7 +92,7 @@ Feature: An agent goes on from its files
 
   Scenario: Files are not carried over if one of them may not land
     Given I have left the note "good"
-    And the agent also runs `[ "$PLANLOOM_ATTEMPT" != 1 ] || { truncate -s 51M big.bin; sleep 600; }`
+    And the first attempt also runs `truncate -s 51M big.bin; sleep 600`
     When I run `planloom run ../plan.md --timeout 5s`
     Then the note "work" reads "1, 2"
 

@@ -121,7 +121,7 @@ Feature: Repairs after a correction
   Rule: A repair that has no result was told of work that is gone
 
     Scenario: A blocked repair does not run again once the cause is corrected
-      Given the agent also runs `[ "$PLANLOOM_STEP" = 1 ] || exec echo 'BLOCKED: step 1 is wrong'`
+      Given a repair's agent also runs `exec echo 'BLOCKED: step 1 is wrong'`
       And I have run `planloom run ../plan.md`, which exits 4
       And the agent also runs `touch schema.txt index.txt`
       When I run `planloom correct last 1 --with 'Add the schema and its index' --json`
@@ -146,7 +146,7 @@ Feature: Repairs after a correction
       And the reviews were of "1, all, repair-1, all, 1, all"
 
     Scenario: One that disputed the finding is kept, so that the reviewer reads its reason
-      Given the agent also runs `[ "$PLANLOOM_STEP" = 1 ] || exec echo 'NO CHANGE: it needs no schema'`
+      Given a repair's agent also runs `exec echo 'NO CHANGE: it needs no schema'`
       And the reviewer:
         """
         [ $step != all ] || grep -q 'it needs no schema' "$PLANLOOM_PROMPT_FILE" || finds must_fix 'There is no schema'

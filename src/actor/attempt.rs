@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    progress::{CheckpointSender, UsageMeter},
+    progress::{MoveSender, UsageMeter},
     prompt::Briefing,
     tool::{SIGNAL_VARIABLE, ToolContext, ToolRunner},
 };
@@ -72,7 +72,7 @@ pub struct Attempt {
     pub(crate) signal: Option<Arc<Signal>>,
     /// What an earlier attempt with the same key last saved.
     pub(crate) checkpoint: Option<Value>,
-    pub(crate) checkpoints: Option<CheckpointSender>,
+    pub(crate) move_requests: Option<MoveSender>,
     pub(crate) usage: UsageMeter,
     pub(crate) files: Option<PlanFiles>,
     pub(crate) secrets: Secrets,
@@ -107,7 +107,7 @@ impl Attempt {
             added: Arc::default(),
             signal: None,
             checkpoint: None,
-            checkpoints: None,
+            move_requests: None,
             usage: UsageMeter::default(),
             dependencies: Arc::default(),
             last_failure: None,

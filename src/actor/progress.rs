@@ -11,7 +11,7 @@ use crate::{
 
 /// An attempt's request to have a move recorded while it runs: a checkpoint, or its submission.
 #[derive(Debug)]
-pub(crate) struct CheckpointRequest {
+pub(crate) struct MoveRequest {
     pub step: StepKey,
     pub attempt: u32,
     pub step_move: StepMove,
@@ -19,7 +19,7 @@ pub(crate) struct CheckpointRequest {
     pub saved: oneshot::Sender<()>,
 }
 
-pub(crate) type CheckpointSender = mpsc::UnboundedSender<CheckpointRequest>;
+pub(crate) type MoveSender = mpsc::UnboundedSender<MoveRequest>;
 
 /// Adds up the usage that is reported. Clones share the sum.
 #[derive(Debug, Clone, Default)]

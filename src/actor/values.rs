@@ -8,7 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{attempt::Attempt, progress::CheckpointRequest};
+use super::{attempt::Attempt, progress::MoveRequest};
 use crate::lifecycle::StepMove;
 use crate::plan::{
     error::ErrorKind,
@@ -91,11 +91,11 @@ impl Attempt {
 
     /// Has the plan's owner record `step_move`, and returns once it is durable.
     pub(crate) async fn record(&self, step_move: StepMove) -> Result<(), ActorError> {
-        let Some(owner) = &self.checkpoints else { return Ok(()) };
+        let Some(owner) = &self.move_requests else { return Ok(()) };
         let (saved, is_saved) = oneshot::channel();
         let step = self.step.key.clone();
         // If the owner is gone, `saved` is dropped with the request.
-        _ = owner.send(CheckpointRequest { step, attempt: self.number, step_move, saved });
+        _ = owner.send(MoveRequest { step, attempt: self.number, step_move, saved });
         is_saved.await.map_err(|_| {
             let message = "the checkpoint was not saved, since the attempt has been stopped";
             ActorError::of_kind(ErrorKind::Interrupted, message)

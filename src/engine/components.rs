@@ -11,7 +11,7 @@ use super::{
 use crate::{
     actor::{
         ExecuteActor, StrategizeActor,
-        progress::CheckpointSender,
+        progress::MoveSender,
         tool::{SHELL, ToolRunner},
     },
     changeset::context::ExecutionContext,
@@ -55,14 +55,14 @@ impl Components {
     pub(super) async fn step_services(
         &self,
         plan: &Plan,
-        checkpoints: CheckpointSender,
+        move_requests: MoveSender,
     ) -> Result<StepServices> {
         let has_files = plan.first_base().is_some();
         Ok(StepServices {
             tools: self.tools.clone().unwrap_or_default(),
             context: if has_files { self.context.clone() } else { None },
             secrets: self.secrets(plan).await?,
-            checkpoints,
+            move_requests,
         })
     }
 

@@ -38,9 +38,7 @@ impl Engine {
         value: &(impl Serialize + ?Sized),
         delivery_key: impl Into<String>,
     ) -> impl Future<Output = Result<()>> + Send {
-        let value = serde_json::to_value(value).map_err(|cause| {
-            Error::caused(ErrorKind::Validation, "the signal cannot be written as JSON", cause)
-        });
+        let value = Signal::json(value);
         let name = name.into();
         let delivery_key = delivery_key.into();
         async move {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    actor::{progress::CheckpointSender, tool::ToolRunner},
+    actor::{progress::MoveSender, tool::ToolRunner},
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
     plan::{
         error::{Error, ErrorKind, Result},
@@ -18,7 +18,7 @@ pub(super) struct StepServices {
     /// Set exactly when the plan has files.
     pub context: Option<Arc<ExecutionContext>>,
     pub secrets: Secrets,
-    pub checkpoints: CheckpointSender,
+    pub move_requests: MoveSender,
 }
 
 /// A step whose changeset does not fit on those before it.

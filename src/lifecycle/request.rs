@@ -6,7 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::plan::{id::PlanId, record::Failure};
+use crate::plan::{
+    error::{Error, ErrorKind},
+    id::PlanId,
+    record::Failure,
+};
 
 /// A request in a plan's inbox. The owner passes it through [`decide`](super::decide).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +44,13 @@ pub struct Signal {
 }
 
 impl Signal {
+    /// A sender's `value`, as a signal holds it.
+    pub(crate) fn json(value: &(impl Serialize + ?Sized)) -> Result<Value, Error> {
+        serde_json::to_value(value).map_err(|cause| {
+            Error::caused(ErrorKind::Validation, "the signal cannot be written as JSON", cause)
+        })
+    }
+
     /// The signal `name`, as sent at the time `at`.
     pub fn new(
         name: impl Into<String>,

@@ -6,9 +6,9 @@ use uuid::Uuid;
 use super::runner::Runner;
 use crate::{
     engine::Engine,
-    lifecycle::{Plan, Recorded},
+    lifecycle::{Plan, Recorded, Signal},
     plan::{
-        error::{Error, ErrorKind, Result},
+        error::Result,
         id::{Digest, PlanId},
         record::Correction,
     },
@@ -54,9 +54,7 @@ impl TestEngine {
     ) -> impl Future<Output = Result<()>> + Send {
         let name = name.into();
         let key = delivery_key.into();
-        let value = serde_json::to_value(value).map_err(|cause| {
-            Error::caused(ErrorKind::Validation, "the signal cannot be written as JSON", cause)
-        });
+        let value = Signal::json(value);
         async move {
             let value = value?;
             self.call(async move |engine| engine.signal(id, &name, &value, &key).await).await

@@ -1,7 +1,6 @@
 //! One attempt of one step, or one recheck of its earlier result.
 //!
-//! An attempt is a pipeline: prepare the workspace, run the actor, take the snapshot, run the verifiers.
-//! An agent's work then goes to any reviewer, in `review.rs`.
+//! The work itself is done in `pipeline.rs`. An agent's work then goes to any reviewer, in `review.rs`.
 
 use std::{pin::pin, sync::Arc};
 
@@ -9,13 +8,13 @@ use serde_json::json;
 use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use super::derived::Derivation;
+use super::{derived::Derivation, pipeline::run_actor};
 use crate::{
     actor::{Attempt, ExecuteActor},
     changeset::Replay,
     engine::{
         awake::sleep_awake,
-        guard::{PhaseResult, guarded},
+        guard::PhaseResult,
         metrics::{self, Span},
         step_services::{StepConflict, StepServices},
         submission::{Accepted, Submission},
@@ -23,14 +22,9 @@ use crate::{
     },
     lifecycle::{Draft, Inputs, KeyOfStep, Plan, Recheck, StepMove},
     plan::{
-        error::{ErrorKind, Result},
+        error::Result,
         id::{Digest, StepKey, TreeId},
-        json::check_depth,
-        record::{
-            ActorError, Changeset, Checkpoint, ExceptionType, Failure, Outcome, RetryFrom,
-            StepResult,
-        },
-        text::listed,
+        record::{ActorError, Changeset, Checkpoint, ExceptionType, Failure, Outcome, StepResult},
     },
 };
 
@@ -49,13 +43,13 @@ impl From<Inputs> for SharedInputs {
 /// A step that has been started, with all that it needs to run on a task of its own.
 pub(super) struct StepTask {
     pub(super) attempt: Attempt,
-    actor: Arc<dyn ExecuteActor>,
+    pub(super) actor: Arc<dyn ExecuteActor>,
     checkpoint: Option<Arc<Checkpoint>>,
     pub(super) services: Arc<StepServices>,
-    verifiers: Arc<[Arc<dyn Verifier>]>,
+    pub(super) verifiers: Arc<[Arc<dyn Verifier>]>,
     shared: Arc<SharedInputs>,
-    earlier: Option<Arc<StepResult>>,
-    draft: Option<Draft>,
+    pub(super) earlier: Option<Arc<StepResult>>,
+    pub(super) draft: Option<Draft>,
     key_of_step: KeyOfStep,
     is_recheck: bool,
     may_replay: bool,
@@ -102,7 +96,7 @@ impl StepTask {
             signal: plan.step(key.as_str()).and_then(|step| step.wait.as_ref()?.signal.clone()),
             undoes: effect.map(|effect| effect.key.clone()),
             checkpoint: None,
-            checkpoints: Some(services.checkpoints.clone()),
+            move_requests: Some(services.move_requests.clone()),
             usage: Default::default(),
             last_failure: progress.last_failure.clone(),
             earlier_diff: None,
@@ -312,85 +306,10 @@ impl StepTask {
         Ok(StepResult { outcome, changeset, fingerprint, identity, warnings, review })
     }
 
-    fn submission(&mut self, input: Option<TreeId>) -> Submission<'_> {
+    pub(super) fn submission(&mut self, input: Option<TreeId>) -> Submission<'_> {
         // An input that needs no replay is the base, or one step's output.
         let is_input_pinned = self.shared.inputs.replays.is_empty();
         Submission::new(&mut self.attempt, &self.services, input, is_input_pinned)
-    }
-
-    /// The pipeline.
-    async fn act(&mut self, input: Option<TreeId>) -> PhaseResult<Accepted> {
-        let mut start = None;
-        if let Some(input) = &input {
-            start = self.files_to_go_on_from(input).await?;
-            self.attempt.goes_on = start.is_some();
-            self.attempt.earlier_diff = self.earlier_diff().await;
-        }
-        let actor = Arc::clone(&self.actor);
-        let verifiers = Arc::clone(&self.verifiers);
-        let mut work = self.submission(input);
-        if start.is_some() {
-            work.start = start;
-        }
-        let result = async {
-            work.prepare().await?;
-            let acted = run_actor(&*actor, &work).await;
-            let was_stopped = work.attempt().cancellation.is_cancelled();
-            // A failed attempt's changes are kept too, and its own failure says more than a snapshot's.
-            let snapshot = work.snapshot().await;
-            let actor_failed = acted.as_ref().is_err_and(|it| {
-                let has_asked = it.failure.kind == ErrorKind::Blocked;
-                let was_cut_short =
-                    was_stopped || it.is_agent_unavailable || it.failure.cut_the_agent_short();
-                !has_asked && !was_cut_short
-            });
-            // A snapshot that leaves out a barred file is not what the agent left.
-            if actor_failed || snapshot.is_err() || !work.barred.is_empty() {
-                work.keeps_files = false;
-            }
-            work.outcome = Some(acted?);
-            snapshot?;
-            verify(&verifiers, &mut work).await
-        };
-        let result = result.await;
-        work.conclude(result).await
-    }
-
-    /// Its draft. If a failure has cost it that, the work that the reviewer last read still stands.
-    fn work_so_far(&self) -> Option<&Changeset> {
-        let reviewed = self.attempt.objection.as_ref().map(|review| &review.changeset);
-        self.draft.as_ref().and_then(Draft::changeset).or(reviewed)
-    }
-
-    /// The files that an agent's earlier attempt left, if it is to go on from them and they fit on `input`.
-    async fn files_to_go_on_from(&self, input: &TreeId) -> Result<Option<TreeId>> {
-        let Some(draft) = self.work_so_far() else { return Ok(None) };
-        let starts_clean = self.attempt.spec.settings.retry_from == RetryFrom::Clean;
-        if starts_clean || !self.attempt.is_an_agents() || draft.is_empty() {
-            return Ok(None);
-        }
-        Ok(match self.services.changesets()?.replay(draft, input).await? {
-            Replay::Clean(tree) => Some(tree),
-            Replay::Conflict(_) => None,
-        })
-    }
-
-    /// Replays a changeset that is made already on `input`, and verifies it there.
-    async fn refit(&mut self, made: &Changeset, input: &TreeId) -> PhaseResult<Accepted> {
-        let output = match self.services.changesets()?.replay(made, input).await? {
-            Replay::Clean(output) => output,
-            Replay::Conflict(paths) => {
-                return Err(ActorError::blocked(format!(
-                    "its changes conflicted in {}",
-                    listed(&paths)
-                )));
-            }
-        };
-        let verifiers = Arc::clone(&self.verifiers);
-        let mut work = self.submission(Some(input.clone()));
-        work.keep(input.clone(), output).await?;
-        let result = verify(&verifiers, &mut work).await;
-        work.conclude(result).await
     }
 
     async fn derive(
@@ -437,33 +356,4 @@ impl StepTask {
         }
         Ok(Digest::of(changeset))
     }
-
-    /// A diff only helps the next attempt, so one that cannot be made is left out.
-    async fn earlier_diff(&self) -> Option<String> {
-        let failed =
-            self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
-        let changeset =
-            self.work_so_far().or(failed).or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
-        let diff = self.services.changesets().ok()?.diff(changeset).await.ok()?;
-        Some(self.attempt.secrets.hide(&diff))
-    }
-}
-
-async fn run_actor(actor: &dyn ExecuteActor, work: &Submission<'_>) -> PhaseResult<Outcome> {
-    let attempt = work.attempt();
-    let outcome = guarded(&attempt.cancellation, actor.execute(attempt)).await?;
-    if let Some(fault) = &outcome.fault {
-        let message = format!("its output cannot be written as JSON: {fault}");
-        return Err(ActorError::failed(message).permanent().after(&outcome));
-    }
-    check_depth("its output", &outcome.output)?;
-    Ok(outcome)
-}
-
-async fn verify(verifiers: &[Arc<dyn Verifier>], work: &mut Submission<'_>) -> PhaseResult {
-    let cancellation = work.attempt().cancellation.clone();
-    for verifier in verifiers {
-        guarded(&cancellation, verifier.verify(work)).await?;
-    }
-    Ok(())
 }

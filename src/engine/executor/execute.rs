@@ -12,7 +12,7 @@ use tracing::Instrument;
 
 use super::{attempt::StepTask, execution::Execution, leased::LeasedPlan, phases::PlanExecutor};
 use crate::{
-    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor, progress::CheckpointSender},
+    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor, progress::MoveSender},
     engine::{
         components::{Components, registered},
         guard::PhaseResult,
@@ -42,7 +42,7 @@ impl PlanExecutor {
             }
         }
         let only_actor = self.only_actor()?;
-        let (sender, checkpoints) = mpsc::unbounded_channel();
+        let (sender, move_requests) = mpsc::unbounded_channel();
         let services = Arc::new(self.step_services(leased.plan(), sender).await?);
         if !is_undoing {
             self.preflight(leased).await?;
@@ -59,7 +59,7 @@ impl PlanExecutor {
             last_inputs: None,
             frozen_tree: None,
             sources: HashMap::new(),
-            checkpoints,
+            move_requests,
             saving: Vec::new(),
             inbox_read_at: Timestamp::MIN,
             leased,
@@ -69,12 +69,8 @@ impl PlanExecutor {
         outcome
     }
 
-    async fn step_services(
-        &self,
-        plan: &Plan,
-        checkpoints: CheckpointSender,
-    ) -> Result<StepServices> {
-        let services = self.components.step_services(plan, checkpoints).await?;
+    async fn step_services(&self, plan: &Plan, move_requests: MoveSender) -> Result<StepServices> {
+        let services = self.components.step_services(plan, move_requests).await?;
         if plan.first_base().is_some() {
             services.context()?.files(plan.id()).write_out(plan.spec())?;
         }
@@ -264,8 +260,8 @@ impl Execution<'_> {
             Some(ended) = self.running.join_next() => Some(ended),
             () = stop.cancelled() => None,
             () = self.executor.components.drain.cancelled(), if is_idle => None,
-            Some(request) = self.checkpoints.recv() => {
-                self.stage_checkpoints(request);
+            Some(request) = self.move_requests.recv() => {
+                self.stage_requested_moves(request);
                 None
             }
             () = self.leased.inbox_changed() => None,
@@ -275,8 +271,8 @@ impl Execution<'_> {
             }
             () = self.executor.components.clock.sleep_until(due.unwrap_or_default()), if due.is_some() => None,
         };
-        if let Ok(request) = self.checkpoints.try_recv() {
-            self.stage_checkpoints(request);
+        if let Ok(request) = self.move_requests.try_recv() {
+            self.stage_requested_moves(request);
         }
         while let Some(joined) = ended {
             let lost = |cause| Error::caused(ErrorKind::Environment, "an attempt was lost", cause);

@@ -16,7 +16,7 @@ use super::{
     phases::PlanExecutor,
 };
 use crate::{
-    actor::{ExecuteActor, progress::CheckpointRequest},
+    actor::{ExecuteActor, progress::MoveRequest},
     engine::{guard::PhaseResult, limits::Permit, step_services::StepServices, verifier::Verifier},
     plan::{decision::DecisionTree, error::Source, id::StepKey},
 };
@@ -43,8 +43,8 @@ pub(super) struct Execution<'a> {
     pub frozen_tree: Option<Arc<DecisionTree>>,
     /// The actors' own errors, for the steps that failed for good.
     pub sources: HashMap<StepKey, Source>,
-    pub checkpoints: mpsc::UnboundedReceiver<CheckpointRequest>,
-    /// The attempts whose checkpoints are staged, to be told once they are committed.
+    pub move_requests: mpsc::UnboundedReceiver<MoveRequest>,
+    /// The attempts whose requested moves are staged, to be told once they are committed.
     pub saving: Vec<oneshot::Sender<()>>,
     /// When the inbox was last read for the sake of a deadline.
     pub inbox_read_at: Timestamp,

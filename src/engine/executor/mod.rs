@@ -11,6 +11,7 @@ mod judge;
 mod land;
 mod leased;
 mod phases;
+mod pipeline;
 mod preview;
 mod record;
 mod repair;

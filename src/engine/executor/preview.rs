@@ -34,8 +34,8 @@ pub(in crate::engine) async fn next_prompt(
     if plan.is_undoing() {
         return Err(Refusal::Undoing.into());
     }
-    let (checkpoints, _) = mpsc::unbounded_channel();
-    let services = Arc::new(components.step_services(plan, checkpoints).await?);
+    let (move_requests, _) = mpsc::unbounded_channel();
+    let services = Arc::new(components.step_services(plan, move_requests).await?);
     let inputs = Arc::new(Inputs::of(plan, key).into());
     let actor = Arc::new(RuntimeActor);
     let stop = CancellationToken::new();

@@ -7,7 +7,7 @@ use super::{
     execution::{Ended, Execution},
 };
 use crate::{
-    actor::progress::CheckpointRequest,
+    actor::progress::MoveRequest,
     engine::{guard::PhaseResult, recovery::FailureRecord},
     lifecycle::{Command, Phase, Refusal, StepMove, StepProgress, actors_of},
     plan::{
@@ -47,10 +47,10 @@ impl Execution<'_> {
         Ok(())
     }
 
-    /// Stages `first`, and any other checkpoints that are waiting. One from an attempt that has ended is dropped.
-    pub(super) fn stage_checkpoints(&mut self, first: CheckpointRequest) {
+    /// Stages `first`, and any other requested moves that are waiting. One from an attempt that has ended is dropped.
+    pub(super) fn stage_requested_moves(&mut self, first: MoveRequest) {
         let mut next = Some(first);
-        while let Some(CheckpointRequest { step, attempt, step_move, saved }) = next {
+        while let Some(MoveRequest { step, attempt, step_move, saved }) = next {
             let is_current = self
                 .step(&step)
                 .is_some_and(|(it, progress)| it.key == step && progress.attempts == attempt);
@@ -58,7 +58,7 @@ impl Execution<'_> {
             if is_current && self.leased.stage(command).is_ok() {
                 self.saving.push(saved);
             }
-            next = self.checkpoints.try_recv().ok();
+            next = self.move_requests.try_recv().ok();
         }
     }
 
@@ -218,7 +218,7 @@ impl Execution<'_> {
             }
             tokio::select! {
                 biased;
-                Some(request) = self.checkpoints.recv() => self.stage_checkpoints(request),
+                Some(request) = self.move_requests.recv() => self.stage_requested_moves(request),
                 Some(joined) = self.running.join_next() => match joined {
                     Ok((key, Ok(StepEnd::Moved(step_move)))) => _ = self.stage_move(&key, step_move).await,
                     Ok((key, Err(error))) => _ = self.stage_stopped(key, error),

@@ -23,6 +23,19 @@ fn the_agent_also_runs(me: &mut Developer, script: String) {
     write(&me.note("hook"), &format!("{script}\n"));
 }
 
+#[given(regex = r"^(the first attempt|step 1's first attempt|a repair's agent) also runs `(.*)`$")]
+fn some_attempts_also_run(me: &mut Developer, which: String, script: String) {
+    let pattern = match which.as_str() {
+        "the first attempt" => "*/1",
+        "step 1's first attempt" => "1/1",
+        _ => "repair-*",
+    };
+    the_agent_also_runs(
+        me,
+        format!("case $PLANLOOM_STEP/$PLANLOOM_ATTEMPT in {pattern}) {script} ;; esac"),
+    );
+}
+
 /// For an agent whose script repeats the note "say".
 #[given(regex = r"^the agent prints and writes (\d+) lines$")]
 async fn the_agent_is_wordy(me: &mut Developer, count: u32) {
