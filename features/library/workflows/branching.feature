@@ -115,6 +115,18 @@ Feature: A plan branches, grows and is replanned
       And the plan's error says "collect"
       And the plan's steps are "list, collect"
 
+    Scenario: An added step that is changed still has the steps that it adds
+      Given step "a" adds the steps:
+        | step | input |
+        | a1   | 3     |
+      When the plan starts
+      And step "list" now adds the steps:
+        | step | input | timeout |
+        | a    | 1     | 1 hour  |
+      And the host corrects step "list" with "allow more time"
+      Then the plan is complete
+      And the plan's steps are "list, a, a1, collect"
+
     Scenario: Correcting a step drops the steps that it added
       When the plan starts
       And step "list" now adds the steps:

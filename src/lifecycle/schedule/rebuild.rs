@@ -26,7 +26,13 @@ impl Schedule {
         let mut corrected = Vec::new();
         for (node, decision) in tree.decisions().iter().enumerate() {
             let mut step = StepProgress::default();
-            if let Some(&old_node) = old_nodes.get(decision.lineage()) {
+            let old_node = old_nodes.get(decision.lineage()).copied();
+            if let Some(old) = old_node.map(|old_node| &old_steps[old_node])
+                && has_lost_its_steps(old, &tree, node)
+            {
+                step.attempts = old.attempts;
+                step.usage = old.usage;
+            } else if let Some(old_node) = old_node {
                 step = std::mem::take(&mut old_steps[old_node]);
                 let old = &old_tree.decisions()[old_node];
                 if decision.waits() != old.waits() {
@@ -95,6 +101,12 @@ impl Schedule {
             wait.expired = false;
         }
     }
+}
+
+/// Whether the step's result added steps that `tree` no longer holds. It must then run again, to add them.
+fn has_lost_its_steps(step: &StepProgress, tree: &DecisionTree, node: Node) -> bool {
+    let has_added = step.result.as_ref().is_some_and(|result| !result.outcome.added.is_empty());
+    has_added && !tree.has_added(node)
 }
 
 /// Gives `new` the edges that conflicts added to `old`, where both steps remain and keep their order.
