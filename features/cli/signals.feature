@@ -39,6 +39,7 @@ Feature: Steps that wait for a signal
     When I run `planloom signal last deployed '{"note": "$(touch oops); done"}'`
     Then it exits 0
     And the output has the line "Next: planloom resume …"
+    And the plan's status says "the signal deployed has come"
     When I have run `planloom resume last`
     Then the file "announced.txt" reads "{"note":"$(touch oops); done"}"
     And the note "checked" reads "{"note":"$(touch oops); done"}"

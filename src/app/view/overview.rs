@@ -104,7 +104,9 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
 /// A sentence for each step that waits for a timer, a signal or a child plan.
 fn waiting_steps(plan: &Plan) -> impl Iterator<Item = String> {
     let waiting = plan.steps().filter(|(_, progress)| is_waiting(plan, progress));
-    waiting.map(|(step, progress)| format!("step {} waits {}", step.key, awaited(step, progress)))
+    waiting.map(|(step, progress)| {
+        format!("step {} waits {}", step.key, awaited(plan, step, progress))
+    })
 }
 
 /// What a sleeping plan waits for, in one line.

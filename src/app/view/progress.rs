@@ -28,7 +28,7 @@ pub(crate) fn remark(
         return progress.skip_reason.as_deref().map(excerpt);
     }
     if is_waiting(plan, progress) {
-        return Some(format!("waits {}", awaited(step, progress)));
+        return Some(format!("waits {}", awaited(plan, step, progress)));
     }
     if let Some(child) = &progress.child {
         return Some(format!("started child plan {}", child.id.short()));
@@ -45,13 +45,19 @@ pub(crate) fn remark(
 }
 
 /// What a waiting step waits for, to follow the word "waits".
-pub(crate) fn awaited(step: &StrategyDecision, progress: &StepProgress) -> String {
+pub(crate) fn awaited(plan: &Plan, step: &StrategyDecision, progress: &StepProgress) -> String {
     if let Some(child) = progress.open_child() {
         return format!("for child plan {}", child.short());
     }
     let wait = progress.wait.clone().unwrap_or_default();
     if wait.signal.is_some() || wait.expired {
         return timer_and_signal(wait.due, None, None);
+    }
+    if let Some(name) = &step.awaits
+        && !plan.lacks_signal(step.key.as_str())
+    {
+        let timer = timer_and_signal(wait.due, None, None);
+        return format!("{timer}; the signal {} has come", excerpt(name));
     }
     timer_and_signal(wait.due, step.awaits.as_deref(), wait.deadline)
 }

@@ -147,7 +147,8 @@ impl ReportWriter<'_> {
             _ => {}
         }
         if is_waiting(self.plan, progress) {
-            concerns.push((Concern::Waiting, format!("waits {}", awaited(step, progress))));
+            concerns
+                .push((Concern::Waiting, format!("waits {}", awaited(self.plan, step, progress))));
         }
         if progress.wait.as_ref().is_some_and(|wait| wait.expired) {
             concerns.push((Concern::Deadline, "reached its deadline with no signal".to_owned()));

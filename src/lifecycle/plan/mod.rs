@@ -208,10 +208,17 @@ impl Plan {
             return Vec::new();
         }
         let awaited = |node| {
-            let name = self.schedule.awaited_signal(node)?;
+            let name = self.schedule.missing_signal(node)?;
             Some((&self.tree().step(node)?.key, name.as_str()))
         };
         self.schedule.queue.nodes().filter_map(awaited).collect()
+    }
+
+    /// Whether the step `key` waits for a signal that has not come.
+    pub fn lacks_signal(&self, key: &str) -> bool {
+        self.schedule
+            .step_node(key)
+            .is_some_and(|node| self.schedule.missing_signal(node).is_some())
     }
 
     /// Whether it was let go of until a timer, a signal or a child. If a step is stuck too, its state shows that.

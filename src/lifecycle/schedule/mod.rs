@@ -108,8 +108,16 @@ impl Schedule {
         }
     }
 
+    /// The name of the signal that the step waits for, if none has come that it could take.
+    pub(super) fn missing_signal(&self, node: Node) -> Option<&String> {
+        match self.queue.slot(node)? {
+            Slot::Listen(name, _) => Some(name),
+            _ => None,
+        }
+    }
+
     /// The name of the signal that the step has begun to wait for, until that or the deadline has come.
-    pub(super) fn awaited_signal(&self, node: Node) -> Option<&String> {
+    fn awaited_signal(&self, node: Node) -> Option<&String> {
         let wait = self.steps[node].wait.as_ref()?;
         if wait.signal.is_some() || wait.expired {
             return None;

@@ -21,7 +21,7 @@ pub(super) fn waits(plan: &Plan) -> Markup {
                         a href=(address(plan.id(), Some(step.key.as_str()))) data-select { "Step " (line(step.key.as_str())) }
                         " waits "
                         @if let Some(child) = progress.open_child() { "for " (child_link(child)) }
-                        @else { (line(&awaited(step, progress))) }
+                        @else { (line(&awaited(plan, step, progress))) }
                         "."
                     }
                 }
