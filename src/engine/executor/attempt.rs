@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
 
-use super::{derived::Derivation, pipeline::run_actor};
+use super::derived::Derivation;
 use crate::{
     actor::{Attempt, ExecuteActor},
     changeset::Replay,
@@ -199,20 +199,10 @@ impl StepTask {
         Err(error)
     }
 
-    fn set_idempotency_key(&mut self, key: String) {
+    pub(super) fn set_idempotency_key(&mut self, key: String) {
         let saved = self.checkpoint.as_ref().filter(|checkpoint| checkpoint.key == key);
         self.attempt.checkpoint = saved.map(|checkpoint| checkpoint.value.clone());
         self.attempt.idempotency_key = key;
-    }
-
-    /// An undo reverses what a step did to the world, so it gets no files and no verifier.
-    async fn undo(&mut self, key_of_step: &str) -> PhaseResult<StepEnd> {
-        self.set_idempotency_key(format!("{key_of_step}/undo"));
-        let actor = Arc::clone(&self.actor);
-        let mut work = self.submission(None);
-        let acted = run_actor(&*actor, &work).await.map(|outcome| work.outcome = Some(outcome));
-        let Accepted { outcome, .. } = work.conclude(acted).await?;
-        Ok(StepEnd::Moved(StepMove::Finished(Arc::new(StepResult::new(outcome)))))
     }
 
     async fn work(&mut self) -> PhaseResult<StepEnd> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attempt::StepTask;
+use super::attempt::{StepEnd, StepTask};
 use crate::{
     actor::ExecuteActor,
     changeset::Replay,
@@ -11,12 +11,12 @@ use crate::{
         submission::{Accepted, Submission},
         verifier::Verifier,
     },
-    lifecycle::Draft,
+    lifecycle::{Draft, StepMove},
     plan::{
         error::{ErrorKind, Result},
         id::TreeId,
         json::check_depth,
-        record::{ActorError, Changeset, Outcome, RetryFrom},
+        record::{ActorError, Changeset, Outcome, RetryFrom, StepResult},
         text::listed,
     },
 };
@@ -57,6 +57,16 @@ impl StepTask {
         };
         let result = result.await;
         work.conclude(result).await
+    }
+
+    /// An undo reverses what a step did to the world, so it gets no files and no verifier.
+    pub(super) async fn undo(&mut self, key_of_step: &str) -> PhaseResult<StepEnd> {
+        self.set_idempotency_key(format!("{key_of_step}/undo"));
+        let actor = Arc::clone(&self.actor);
+        let mut work = self.submission(None);
+        let acted = run_actor(&*actor, &work).await.map(|outcome| work.outcome = Some(outcome));
+        let Accepted { outcome, .. } = work.conclude(acted).await?;
+        Ok(StepEnd::Moved(StepMove::Finished(Arc::new(StepResult::new(outcome)))))
     }
 
     /// Its draft. If a failure has cost it that, the work that the reviewer last read still stands.
@@ -111,10 +121,7 @@ impl StepTask {
     }
 }
 
-pub(super) async fn run_actor(
-    actor: &dyn ExecuteActor,
-    work: &Submission<'_>,
-) -> PhaseResult<Outcome> {
+async fn run_actor(actor: &dyn ExecuteActor, work: &Submission<'_>) -> PhaseResult<Outcome> {
     let attempt = work.attempt();
     let outcome = guarded(&attempt.cancellation, actor.execute(attempt)).await?;
     if let Some(fault) = &outcome.fault {
