@@ -14,9 +14,6 @@ use crate::{
     },
 };
 
-/// The version of the tables, and of the events' JSON.
-pub(super) const FORMAT: i32 = 2;
-
 pub(super) struct Batch {
     /// The number of its last event.
     pub(super) version: i64,

@@ -25,7 +25,7 @@ use self::{
 };
 use super::{
     Append, Envelope, Filter, Lease, PlanRow, Store,
-    batch::{Batch, FORMAT, decode_log, decode_request, encode_request, too_new},
+    batch::{Batch, decode_log, decode_request, encode_request, too_new},
     owner::Owner,
 };
 use crate::{
@@ -35,6 +35,9 @@ use crate::{
         id::PlanId,
     },
 };
+
+/// The version of the tables, and of the events' JSON.
+const FORMAT: i32 = 2;
 
 const ROW: &str = "created, needs, version, standing, epoch, holder, expires_at, requests";
 /// With the plan as `$1` and the lease's epoch as `$2`.
