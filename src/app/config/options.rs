@@ -8,7 +8,7 @@ use super::{
     review::ReviewOptions,
     sandbox::SandboxOptions,
     sessions::{AgentType, SessionsTable},
-    values::{Switch, checks, duration, invariant, named, price},
+    values::{Switch, add_new, checks, duration, invariant, named, price},
 };
 use crate::{
     AgentChoice, ApprovalPoint, Goal, Invariant, RetryFrom, RetryPolicy, Settings, TestCheck,
@@ -257,14 +257,6 @@ impl From<GateOptions> for Options {
 fn set<T>(setting: &mut T, given: Option<T>) {
     if let Some(value) = given {
         *setting = value;
-    }
-}
-
-fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, given: &[T]) {
-    for item in given {
-        if !list.contains(item) {
-            list.push(item.clone());
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The sandbox's settings, as flags.
 
-use super::values::Switch;
+use super::values::{Switch, add_new};
 use crate::SandboxSettings;
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -28,10 +28,6 @@ impl SandboxOptions {
         if self.sandbox == Some(false) {
             settings.command = None;
         }
-        for path in self.allow_write {
-            if !settings.allow_write.contains(&path) {
-                settings.allow_write.push(path);
-            }
-        }
+        add_new(&mut settings.allow_write, &self.allow_write);
     }
 }

@@ -55,3 +55,11 @@ impl Switch for clap::Arg {
             .hide_possible_values(true)
     }
 }
+
+pub(super) fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, given: &[T]) {
+    for item in given {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+}

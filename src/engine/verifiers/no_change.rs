@@ -25,9 +25,10 @@ pub(super) struct NoChange;
 #[async_trait]
 impl Verifier for NoChange {
     async fn verify(&self, work: &mut Submission<'_>) -> Result<(), ActorError> {
-        let Some((_, changeset)) = work.outcome().zip(work.changeset()) else {
+        if work.outcome().is_none() {
             return Ok(());
-        };
+        }
+        let Some(changeset) = work.changeset() else { return Ok(()) };
         let has_added_nothing = work.start.as_ref() == Some(&changeset.output);
         if changeset.is_empty() {
             work.keeps_files = false;
