@@ -107,7 +107,7 @@ Feature: An agent's brief
         - [ ] Add refunds
           after: 1
         """
-      And the agent also runs `echo same > "$PLANLOOM_STEP.txt"; echo "REMEMBER: lesson $PLANLOOM_ATTEMPT"`
+      And each attempt makes the same change, and leaves a new note
       And I have run `planloom run ../plan.md`
       When I run `planloom correct last 1 --with 'Think again' --json`
       Then its JSON has:
@@ -123,7 +123,7 @@ Feature: An agent's brief
         - [ ] Four
         - [ ] Five
         """
-      And the agent also runs `for n in 1 2 3 4 5 6; do echo "REMEMBER: lesson $PLANLOOM_STEP.$n $(seq -s, 200)"; done`
+      And each step leaves 6 long notes
       When I have run `planloom run ../plan.md`
       Then the prompt of step 5 says "- Step 4: lesson 4.5"
       And the prompt of step 5 says "Left out for length"

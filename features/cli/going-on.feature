@@ -92,7 +92,7 @@ Feature: An agent goes on from its files
 
   Scenario: Files are not carried over if one of them may not land
     Given I have left the note "good"
-    And the first attempt also runs `truncate -s 51M big.bin; sleep 600`
+    And the first attempt writes a file of 51 MB, and hangs
     When I run `planloom run ../plan.md --timeout 5s`
     Then the note "work" reads "1, 2"
 

@@ -67,7 +67,7 @@ Feature: Repairs after a correction
       Then it says "A repair (repair-1, repair-2) drops out if it conflicts or is not needed"
 
     Scenario: Repairs that are not needed drop out
-      Given the agent also runs `echo mine > other.txt; exit`
+      Given the agent now writes only "other.txt"
       When I run `planloom correct last 1 --with 'Do without code' --json`
       Then its JSON has:
         | /dropped | ["repair-1", "repair-2"] |
@@ -85,7 +85,7 @@ Feature: Repairs after a correction
       And the agent was called for step 1
 
     Scenario: Replayed repairs leave the corrected work all of its own
-      Given the agent also runs `if [ "$PLANLOOM_STEP" = 1 ]; then echo 'test -e more.txt' >> tests.sh; else touch more.txt; fi`
+      Given step 1 now makes the tests want "more.txt", which only a repair adds
       When I run `planloom correct last 1 --with 'Want more' --json`
       Then its JSON has:
         | /rerun    | ["1", "repair-3"]        |

@@ -132,7 +132,7 @@ Feature: The sandbox
     Scenario Outline: With <flags>, a step reads <what>
       Given "~/.ssh" is a link to a folder elsewhere
       And the variable AWS_ACCESS_KEY_ID is "made up"
-      And a plan whose step runs `(cd; grep -ls 'made up' .ssh/* .aws/* .config/gcloud/* .azure/* .netrc; echo ${AWS_ACCESS_KEY_ID:+key}) | xargs > read`
+      And a plan whose step lists the credentials that it can read in the file "read"
       When I run `planloom run ../plan.md <flags> --apply`
       Then the file "read" reads "<read>"
 
@@ -144,7 +144,7 @@ Feature: The sandbox
         | --sandbox --allow-write '~/.aws' | only those of AWS | .aws/credentials key                                                                                   |
 
     Scenario: Allowing a folder above my checkout and my store allows neither
-      Given a plan whose step runs `try step; touch made "$NOTES/allowed" && test ! -w "$NOTES/plans.db" && test ! -w "$NOTES/plans.db-wal"`
+      Given a plan whose step leaves the note "allowed", and fails if it could write the store
       When I run `planloom run ../plan.md --sandbox --allow-write "$CHECKOUT/.." --store ../notes/plans.db --retries 0`
       Then it exits 0
       And there is a note "allowed"

@@ -36,6 +36,40 @@ fn some_attempts_also_run(me: &mut Developer, which: String, script: String) {
     );
 }
 
+#[given("the first attempt writes a file of 51 MB, and hangs")]
+fn writes_a_huge_file(me: &mut Developer) {
+    let script = "truncate -s 51M big.bin; sleep 600".to_owned();
+    some_attempts_also_run(me, "the first attempt".to_owned(), script);
+}
+
+#[given("each attempt makes the same change, and leaves a new note")]
+fn same_change_and_new_note(me: &mut Developer) {
+    let script = r#"
+        echo same > "$PLANLOOM_STEP.txt"
+        echo "REMEMBER: lesson $PLANLOOM_ATTEMPT"
+    "#;
+    the_agent_also_runs(me, script.to_owned());
+}
+
+#[given(expr = "each step leaves {int} long notes")]
+fn long_notes(me: &mut Developer, count: u32) {
+    let note = r#"echo "REMEMBER: lesson $PLANLOOM_STEP.$n $(seq -s, 200)""#;
+    the_agent_also_runs(me, format!("for n in $(seq {count}); do {note}; done"));
+}
+
+#[given(expr = "the agent now writes only {string}")]
+fn writes_only(me: &mut Developer, file: String) {
+    the_agent_also_runs(me, format!("echo mine > {file}; exit"));
+}
+
+#[given(expr = "step 1 now makes the tests want {string}, which only a repair adds")]
+fn tests_want_more(me: &mut Developer, file: String) {
+    let script = format!(
+        r#"if [ "$PLANLOOM_STEP" = 1 ]; then echo 'test -e {file}' >> tests.sh; else touch {file}; fi"#
+    );
+    the_agent_also_runs(me, script);
+}
+
 /// For an agent whose script repeats the note "say".
 #[given(regex = r"^the agent prints and writes (\d+) lines$")]
 async fn the_agent_is_wordy(me: &mut Developer, count: u32) {

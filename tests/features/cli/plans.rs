@@ -26,6 +26,20 @@ fn a_one_step_plan(me: &mut Developer, shell: String, check: String) {
     write_plan(me, &format!("- [ ] Work\n  shell: `{shell}`\n{check}"));
 }
 
+#[given(expr = "a plan whose step lists the credentials that it can read in the file {string}")]
+fn a_plan_that_looks_for_credentials(me: &mut Developer, file: String) {
+    let files = "grep -ls 'made up' .ssh/* .aws/* .config/gcloud/* .azure/* .netrc";
+    let variable = "echo ${AWS_ACCESS_KEY_ID:+key}";
+    a_one_step_plan(me, format!("(cd; {files}; {variable}) | xargs > {file}"), String::new());
+}
+
+#[given(expr = "a plan whose step leaves the note {string}, and fails if it could write the store")]
+fn a_plan_that_tries_the_store(me: &mut Developer, note: String) {
+    let writes = format!(r#"touch made "$NOTES/{note}""#);
+    let is_refused = r#"test ! -w "$NOTES/plans.db" && test ! -w "$NOTES/plans.db-wal""#;
+    a_one_step_plan(me, format!("try step; {writes} && {is_refused}"), String::new());
+}
+
 #[given(regex = r#"^the plan "(.*)", given to `(.*)` on stdin$"#)]
 async fn a_plan_on_stdin(me: &mut Developer, plan: String, command: String) {
     me.ask(&format!("printf '%s\\n' {} | {command}", quote(&plan))).await;
