@@ -149,11 +149,14 @@ pub mod files {
 /// Judging the finished work, and landing it.
 pub mod landing {
     pub use crate::engine::{
-        applier::{Applier, Intent, Landing},
+        applier::{Applier, Intent, Landing, Turn as ApplyTurn},
         candidate::Candidate,
         gate::Gate,
+        publisher::Publisher,
     };
-    pub use crate::plan::record::{Check, Finding, Judgement, Review, Severity, Verdict};
+    pub use crate::plan::record::{
+        Check, Finding, Judgement, PullRequest, Push, Review, Severity, Verdict,
+    };
 }
 
 /// Worktrees, the test gate and Apply, in a git repository.

@@ -134,11 +134,11 @@ Feature: The page
     When I post "" to "/plans/last/cancel"
     Then it does not say "to undo it"
 
-  Scenario: Long output and long diffs are cut
+  Scenario: Long output is cut, and a long diff is left to be loaded
     Given the agent prints and writes 200000 lines
     And I have run `planloom run ../plan.md`
     When I open "/plans/last?step=1"
-    Then it says "more bytes are not shown"
+    Then it says "data-source"
     And the output says "The first … bytes are not shown" on 1 line
     And the output is under 1000000 bytes
 
@@ -189,6 +189,64 @@ Feature: The page
     And a plan whose step runs `sed -i 3,5d test_it.py`
     And I have run `planloom run ../plan.md --test pytest --apply`, which stops short
     Then in a browser, I see which tests were changed and approve them
+
+  Scenario: Every line of a large diff can be read
+    Given a plan whose step runs `for n in $(seq 60); do seq 100 > file-$n.txt; done; seq 4500 > größe.txt`
+    And I have run `planloom run ../plan.md --apply --approve apply`, which stops short
+    Then in a browser, I read every file of the diff, and find my way back from a step
+
+  Scenario: A double click does the thing once, and reports no failure
+    Given I have run `planloom run ../plan.md --approve strategy`, which stops short
+    And I have left the note "hold-2"
+    And I have approved on the page what the plan waits for, twice at once
+    And in time the note "calls" has the line "2"
+    When I post "step=3&with=be+brief" to "/plans/last/preview"
+    And I confirm the correction "step=3&with=be+brief" that was previewed, twice at once
+    Then the plan's log says "was approved" on 1 line
+    And the plan's log says "was corrected" on 1 line
+    When I have removed the note "hold-2"
+    Then in time the plan's status says "ready to apply"
+
+  Scenario: Pausing, skipping, resuming, signalling and applying
+    Given the plan:
+      """
+      - [ ] Write one
+      - [ ] Write two
+      - [ ] Note the build
+        wait-for: built
+        shell: `echo "$PLANLOOM_SIGNAL" > built.txt`
+      """
+    And I have left the note "hold-2"
+    And I have run `planloom run ../plan.md --detach`
+    Then in a browser, I pause the plan, skip a step, resume it, send its signal and apply it
+    And my checkout holds "1.txt, built.txt, log.txt"
+    And the file "built.txt" reads "7"
+
+  Scenario: What the plan is waiting on
+    Given a plan whose step runs `printf '\033[31mno luck\033[0m\n'; touch done.txt; test $PLANLOOM_ATTEMPT != 1`
+    And I have left the note "hold-tests"
+    And I have run `planloom run ../plan.md --detach --retry-delay 1h --trust-exit-code --test 'while test -e $NOTES/hold-tests; do sleep 0.1; done' --apply --approve apply`
+    Then in a browser, I see when the retry is due, that the tests run, and why I am asked again
+
+  Scenario: On a phone
+    Given the plan:
+      """
+      # Give the shop a till that adds up, and prints what it has added
+      - [ ] Write the part that adds up the prices
+      - [ ] Write the part that prints
+      """
+    And I have run `planloom new ../plan.md`
+    And I have run `planloom run ../plan.md`
+    And I have run `planloom run ../plan.md --approve steps`, which stops short
+    Then in a browser, titles have room at 390 pixels, and I filter the steps
+
+  Scenario: An error is a page that can be read
+    When I open "/plans/last?attempt=many"
+    Then the page answers 400
+    And it says "<h1>That could not be done</h1>"
+    When I open "/plans/last/cancel"
+    Then the page answers 405
+    And it says "Back to the plans"
 
   Scenario: A chain of 500 steps
     Given a plan that is a chain of 500 steps

@@ -12,7 +12,7 @@ use crate::{
 /// An attempt's request to have a move recorded while it runs: a checkpoint, or its submission.
 #[derive(Debug)]
 pub(crate) struct MoveRequest {
-    pub step: StepKey,
+    pub lineage: StepKey,
     pub attempt: u32,
     pub step_move: StepMove,
     /// Fires once the move is durable. It is dropped if the move is refused.

@@ -93,9 +93,9 @@ impl Attempt {
     pub(crate) async fn record(&self, step_move: StepMove) -> Result<(), ActorError> {
         let Some(owner) = &self.move_requests else { return Ok(()) };
         let (saved, is_saved) = oneshot::channel();
-        let step = self.step.key.clone();
+        let lineage = self.step.lineage().clone();
         // If the owner is gone, `saved` is dropped with the request.
-        _ = owner.send(MoveRequest { step, attempt: self.number, step_move, saved });
+        _ = owner.send(MoveRequest { lineage, attempt: self.number, step_move, saved });
         is_saved.await.map_err(|_| {
             let message = "the checkpoint was not saved, since the attempt has been stopped";
             ActorError::of_kind(ErrorKind::Interrupted, message)

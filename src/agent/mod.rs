@@ -17,3 +17,5 @@ pub(crate) mod preset;
 mod register;
 #[cfg(feature = "models")]
 mod tool_result;
+#[cfg(feature = "cli")]
+pub(crate) use self::preset::readable::readable;

@@ -18,9 +18,9 @@ use super::{application::App, config};
 use crate::{
     Command, Correction, Error, ErrorKind, PlanId, Result,
     app::{
-        config::{GateOptions, Options},
+        config::GateOptions,
         json::{ErrorJson, GateJson, PlanJson, to_value},
-        plans::{Forecast, PlanStatus, appended},
+        plans::{Forecast, PlanStatus, ResumeRequest, appended},
         project::GateResult,
     },
     decide,
@@ -117,15 +117,17 @@ impl App {
         Ok(StartedJob { job_id: self.start_job(&JobRequest::Resume(id))?, plan_id: Some(id) })
     }
 
-    /// Records a correction, and has a job run what it affects. Returns the job's id too.
+    /// Records a correction, and has a job run what it affects. There is no job if the plan is running or paused.
     pub(crate) async fn start_correction(
         &self,
         name: &str,
         correction: Correction,
-    ) -> Result<(Forecast, Uuid)> {
+    ) -> Result<(Forecast, Option<Uuid>)> {
         let forecast = self.admit_correction(name, &correction).await?.into_result()?;
-        let plan = self.record_admitted(&forecast, correction).await?.into_result()?;
-        let job_id = self.start_job(&JobRequest::Execute(plan.id()))?;
+        let status = self.record_admitted(&forecast, correction).await?;
+        let needs_job = status.is_free_to_run();
+        let request = JobRequest::Execute(status.into_result()?.id());
+        let job_id = if needs_job { Some(self.start_job(&request)?) } else { None };
         Ok((forecast, job_id))
     }
 
@@ -218,7 +220,7 @@ async fn carry_out(id: Uuid, open: impl Future<Output = Result<App>>) -> Result<
     })?;
     let status = match request {
         JobRequest::Resume(id) => {
-            open.await?.resume(&id.to_string(), None, Options::default()).await?
+            open.await?.resume(&id.to_string(), ResumeRequest::default()).await?
         }
         JobRequest::Execute(id) => open.await?.execute(&id.to_string()).await?,
         JobRequest::MergeSession(name) => {

@@ -1,7 +1,7 @@
 //! The application: the use cases that the command line, the page and the MCP server share.
 //!
 //! Each use case is a method of `App`, with a typed answer. They are in `plans`, `project`,
-//! `session`, `issues` and `jobs`. `view` puts an answer into words, and `json` into JSON.
+//! `pull_request`, `session`, `issues` and `jobs`. `view` puts an answer into words, and `json` into JSON.
 
 pub(crate) mod issues;
 
@@ -18,6 +18,8 @@ pub(crate) mod jobs;
 #[cfg(feature = "cli")]
 pub(crate) mod json;
 #[cfg(feature = "cli")]
+pub(crate) mod live;
+#[cfg(feature = "cli")]
 mod location;
 #[cfg(feature = "cli")]
 pub(crate) mod notes;
@@ -25,6 +27,8 @@ pub(crate) mod notes;
 pub(crate) mod plans;
 #[cfg(feature = "cli")]
 pub(crate) mod project;
+#[cfg(feature = "cli")]
+pub(crate) mod pull_request;
 #[cfg(feature = "cli")]
 pub(crate) mod remedy;
 #[cfg(feature = "cli")]

@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 
-use crate::{Approval, Error, Plan, StepKey};
+use super::{live::PlanLogs, view::History};
+use crate::{Approval, Error, Plan, PlanId, Recorded, StepKey};
 
 pub(crate) use crate::actor::STRATEGIST_STEP;
 
@@ -10,7 +11,13 @@ pub(crate) use crate::actor::STRATEGIST_STEP;
 #[async_trait]
 pub(crate) trait Terminal: Send + Sync {
     /// Shows whatever happens to `plan` from here on.
-    fn follow(&self, plan: Plan);
+    fn follow(&self, plan: Plan, logs: Option<PlanLogs>);
+
+    /// Shows what another process is already doing for that plan.
+    fn show_running(&self, history: &History);
+
+    /// Shows an event that another process has recorded.
+    fn show_event(&self, id: PlanId, entry: &Recorded);
 
     /// Shows what a running step is doing.
     fn show_activity(&self, step: &StepKey, activity: &str);

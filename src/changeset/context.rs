@@ -88,6 +88,11 @@ impl PlanFiles {
         self.0.join(step.file_name()).join(format!("{attempt}.log"))
     }
 
+    /// Says where that attempt's workspace is, for as long as it has one.
+    pub(crate) fn workspace_note(&self, step: &StepKey, attempt: u32) -> PathBuf {
+        self.log(step, attempt).with_extension("workspace")
+    }
+
     /// What the reviewer of that attempt printed.
     pub(crate) fn review_log(&self, step: &StepKey, attempt: u32) -> PathBuf {
         self.log(step, attempt).with_extension("review.log")

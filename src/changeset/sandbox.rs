@@ -87,6 +87,14 @@ pub trait Sandbox: Send + Sync {
         Err(Error::new(ErrorKind::Plan, "this Sandbox has no workspaces for people"))
     }
 
+    /// A patch from `input` to the files in `root`, a workspace that a step is at work in. It changes nothing there.
+    ///
+    /// A sandbox that cannot look into an open workspace gives none.
+    async fn diff_so_far(&self, root: &Path, input: &TreeId) -> Result<Option<Vec<u8>>> {
+        let _ = (root, input);
+        Ok(None)
+    }
+
     /// The user's own copy of the files, if there is one. Work that is done there is done in the wrong place.
     fn origin(&self) -> Option<&Path> {
         None

@@ -28,6 +28,11 @@ pub trait ChangesetStore: Send + Sync {
     /// A branch that does not exist yet starts from the current one's tip.
     async fn tip(&self, target: Option<&str>) -> Result<(String, Revision)>;
 
+    /// The tip of the branch `target`, if that exists.
+    async fn find(&self, target: &str) -> Result<Option<Revision>> {
+        Ok(Some(self.tip(Some(target)).await?.1))
+    }
+
     /// A three-way merge of `changeset` into `onto`, whose base is the changeset's own input.
     async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay>;
 
@@ -101,6 +106,11 @@ pub trait ChangesetStore: Send + Sync {
 
     /// `changeset` as a patch.
     async fn diff(&self, changeset: &Changeset) -> Result<Vec<u8>>;
+
+    /// That patch, for a person to read. It may leave out the contents of binary and very large files.
+    async fn readable_diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
+        self.diff(changeset).await
+    }
 
     /// Makes a line of commits on `base`, one for each tree and message, and returns its tip.
     ///

@@ -11,6 +11,7 @@ use crate::{
         STORE_VARIABLE,
         config::{GateOptions, Options, named},
         plans::{PlanFile, WorkerOptions},
+        pull_request::PullRequestOptions,
     },
 };
 
@@ -85,6 +86,9 @@ pub(super) enum Command {
         plan: String,
         #[arg(long, hide = true)]
         tag: Option<String>,
+        /// First move the plan to its target's tip, and run again only the steps that conflict there
+        #[arg(long)]
+        rebase: bool,
         #[command(flatten)]
         options: Options,
     },
@@ -95,6 +99,13 @@ pub(super) enum Command {
         /// Land it on BRANCH instead, creating that if need be
         #[arg(long, value_name = "BRANCH")]
         into: Option<String>,
+    },
+    /// Push a plan to a branch, and open or update its pull request
+    #[command(after_help = "Example: planloom pr last --draft")]
+    Pr {
+        plan: String,
+        #[command(flatten)]
+        options: PullRequestOptions,
     },
     /// Judge the working tree, uncommitted changes too, with no plan
     #[command(after_help = "Example: planloom gate --test pytest --base main")]
@@ -132,6 +143,8 @@ pub(super) enum Command {
     /// Show where a plan and its steps stand
     #[command(after_help = "Example: planloom status last --json")]
     Status { plan: String },
+    /// Show the live progress of a plan that another process runs
+    Watch { plan: String },
     /// Write the page to read in the morning, in Markdown
     #[command(after_help = "Example: planloom report last > report.md")]
     Report { plan: String },
@@ -155,6 +168,9 @@ pub(super) enum Command {
         /// Go on showing it for as long as the plan runs
         #[arg(long, short)]
         follow: bool,
+        /// Show an agent's events as it printed them, in JSON
+        #[arg(long)]
+        raw: bool,
     },
     /// Print the changes of a plan, or of one step, as a patch
     #[command(after_help = "Example: planloom diff last 3")]
@@ -167,6 +183,9 @@ pub(super) enum Command {
         /// Only the changes to tests and test settings
         #[arg(long)]
         tests: bool,
+        /// Only each file's name, and how many lines it gains and loses
+        #[arg(long)]
+        stat: bool,
     },
     /// Watch and steer plans in a browser
     #[command(after_help = "Example: planloom serve --port 8080")]
@@ -243,6 +262,13 @@ pub(super) enum Command {
     Checkout { plan: String, step: Option<String> },
     /// Record the edits made in that worktree, and judge the plan again
     Amend { plan: String, step: Option<String> },
+    /// Let a plan's running attempts finish, and start no more
+    Pause {
+        plan: String,
+        /// Stop those attempts too; an agent goes on from its files later
+        #[arg(long)]
+        now: bool,
+    },
     /// Stop a plan for good
     Cancel { plan: String },
     /// Undo an applied plan, with a new commit on its branch
@@ -291,4 +317,10 @@ pub(super) struct CorrectionFlags {
     /// Run each step whose input changes again, and replay none
     #[arg(long)]
     pub rerun_all: bool,
+    /// Only record it, so that one `resume` can carry out several corrections
+    #[arg(long, conflicts_with_all = ["dry_run", "detach"])]
+    pub no_run: bool,
+    /// Run what it affects in the background
+    #[arg(long, conflicts_with = "dry_run")]
+    pub detach: bool,
 }

@@ -7,7 +7,7 @@ use crate::{
         App,
         json::{CheckoutJson, DryRunJson},
         notes::note,
-        plans::{CorrectedPlan, Forecast, OpenedCheckout, Preview},
+        plans::{CorrectionMode, Forecast, OpenedCheckout, Preview},
         remedy::hint_of,
         text::{listed, quoted},
         view::forecast_lines,
@@ -23,8 +23,12 @@ pub(super) async fn correct(
 ) -> Result<()> {
     correction.rerun_all = flags.rerun_all;
     if !flags.dry_run {
-        let CorrectedPlan { status, impact } = app.correct(name, correction).await?;
-        return outcome::show(console, status, impact.as_ref());
+        let mode = match (flags.no_run, flags.detach) {
+            (true, _) => CorrectionMode::Later,
+            (_, true) => CorrectionMode::InBackground,
+            _ => CorrectionMode::Here,
+        };
+        return outcome::show_correction(console, app.correct(name, correction, mode).await?);
     }
     match app.preview_correction(name, &correction).await? {
         Preview::Refused(status) => outcome::show(console, *status, None),
@@ -66,9 +70,9 @@ pub(super) async fn amend(
     name: &str,
     step: Option<&str>,
 ) -> Result<()> {
-    let CorrectedPlan { status, impact } = app.amend(name, step).await?;
-    let is_recorded = impact.is_some();
-    match outcome::show(console, status, impact.as_ref()) {
+    let amended = app.amend(name, step).await?;
+    let is_recorded = amended.impact.is_some();
+    match outcome::show_correction(console, amended) {
         Err(error) if is_recorded && error.kind() != ErrorKind::Interrupted => {
             note(format!("the edits are recorded, but {error}\nhint: {}", hint_of(&error)));
             Ok(())

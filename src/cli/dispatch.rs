@@ -8,7 +8,9 @@ use crate::{
     Correction, Edit, Error, ErrorKind, Filter, Result,
     app::{
         App, Location,
-        plans::{DiffRequest, SignalRequest, require_a_person},
+        plans::{
+            CorrectionMode, DiffRequest, LogForm, ResumeRequest, SignalRequest, require_a_person,
+        },
         project::Demo,
     },
     mcp,
@@ -32,10 +34,11 @@ pub(super) async fn dispatch(
         Command::Parse(file) => parse::parse(console, &file),
 
         Command::Run { file, options } => show(app().await?.run(&file, options).await?),
-        Command::Resume { plan, tag, options } => {
-            show(app().await?.resume(&plan, tag, options).await?)
+        Command::Resume { plan, tag, rebase, options } => {
+            show(app().await?.resume(&plan, ResumeRequest { tag, rebase, flags: options }).await?)
         }
         Command::Apply { plan, into } => show(app().await?.apply(&plan, into).await?),
+        Command::Pr { plan, options } => show(app().await?.pull_request(&plan, options).await?),
         Command::Gate { base, options } => project::gate(console, &base, options).await,
         Command::New { file, options } => show(app().await?.create(&file, options).await?),
         Command::Strategize { plan } => show(app().await?.strategize(&plan).await?),
@@ -46,6 +49,7 @@ pub(super) async fn dispatch(
             inspect::list(console, &app().await?, filter, before.as_deref()).await
         }
         Command::Status { plan } => inspect::status(console, &app().await?, &plan).await,
+        Command::Watch { plan } => show(app().await?.watch(&plan).await?),
         Command::Report { plan } => inspect::report(console, &app().await?, &plan).await,
         Command::Tree { plan, format } => {
             inspect::tree(console, &app().await?, &plan, format).await
@@ -56,12 +60,14 @@ pub(super) async fn dispatch(
         Command::Prompt { plan, step } => {
             inspect::prompt(console, &app().await?, &plan, &step).await
         }
-        Command::Log { plan, step, follow } => {
-            inspect::log(console, &app().await?, &plan, step.as_deref(), follow).await
+        Command::Log { plan, step, follow, raw } => {
+            let form = if raw { LogForm::Raw } else { LogForm::Readable };
+            inspect::log(console, &app().await?, &plan, step.as_deref(), follow, form).await
         }
-        Command::Diff { plan, step, attempt, tests } => {
-            let request = DiffRequest { step, attempt, only_tests: tests };
-            console.patch(&app().await?.diff(&plan, request).await?)
+        Command::Diff { plan, step, attempt, tests, stat } => {
+            let request = DiffRequest { step, attempt, only_tests: tests, only_to_read: stat };
+            let patch = app().await?.diff(&plan, request).await?;
+            if stat { inspect::stat(console, &patch) } else { console.patch(&patch) }
         }
         Command::Serve { port } => serve::page(console, location, port).await,
 
@@ -88,7 +94,8 @@ pub(super) async fn dispatch(
             correct::correct(console, &app, &plan, revision, flags).await
         }
         Command::Skip { plan, step } => {
-            show(app().await?.record_correction(&plan, Correction::skip(step)).await?)
+            let skip = Correction::skip(step);
+            show(app().await?.correct(&plan, skip, CorrectionMode::Later).await?.status)
         }
         Command::Checkout { plan, step } => {
             correct::checkout(console, &app().await?, &plan, step.as_deref()).await
@@ -96,6 +103,7 @@ pub(super) async fn dispatch(
         Command::Amend { plan, step } => {
             correct::amend(console, &app().await?, &plan, step.as_deref()).await
         }
+        Command::Pause { plan, now } => show(app().await?.pause(&plan, now).await?),
         Command::Cancel { plan } => show(app().await?.cancel(&plan).await?),
         Command::Rollback { plan } => {
             outcome::show_rollback(console, app().await?.rollback(&plan).await?)

@@ -13,7 +13,7 @@ pub(super) const MEANINGS: [(u8, &str); 8] = [
     ),
     (
         4,
-        "It waits for a signal, or for a person: an approval, a blocked step, a conflict or a spent budget.",
+        "It waits for a signal, or for a person: an approval, a blocked step, a conflict, a spent budget or a pause.",
     ),
     (5, "Refused: there is no such plan, step or session, or its state or its owner forbids it."),
     (6, "The store, the disk, git or a program that the plan needs failed."),
@@ -26,7 +26,7 @@ pub(super) fn code(kind: ErrorKind) -> u8 {
         Actor | GateFailed | NoChange => 1,
         Validation => 2,
         CouldNotMeasure => 3,
-        Approval | Blocked | Conflict | OverBudget => 4,
+        Approval | Blocked | Conflict | OverBudget | Paused => 4,
         Plan | NotFound | Held | LeaseLost | Cancelled => 5,
         Store | Environment => 6,
         Interrupted => 130,

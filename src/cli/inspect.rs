@@ -9,11 +9,11 @@ use crate::{
     Filter, Result,
     app::{
         App,
-        json::{ExplanationJson, LogJson, PlanJson, PlansJson, ReportJson, TreeJson},
-        plans::{AttemptOutput, ListedPlan, LoggedEvent, PlanLog, PlanStatus},
+        json::{ExplanationJson, LogJson, PlanJson, PlansJson, ReportJson, StatJson, TreeJson},
+        plans::{AttemptOutput, ListedPlan, LogForm, LoggedEvent, PlanLog, PlanStatus},
         remedy::hint_of,
         text::excerpt,
-        view::{decision_tree, mermaid, step_table, summary},
+        view::{decision_tree, files_of, mermaid, stat_lines, step_table, summary, target_line},
     },
 };
 
@@ -39,12 +39,10 @@ pub(super) async fn list(
     Ok(())
 }
 
-fn list_line(ListedPlan { row, interrupted, wakes_at }: &ListedPlan) -> String {
-    let state =
-        if *interrupted { "interrupted".to_owned() } else { row.standing.state.to_string() };
+fn list_line(ListedPlan { row, wakes_at, standing, .. }: &ListedPlan) -> String {
     let wakes = wakes_at.map(|due| format!(" (wakes at {due:.0})")).unwrap_or_default();
     format!(
-        "{}  {:.0}  {:10}  {state:11}  {}{wakes}",
+        "{}  {:.0}  {:10}  {standing:17}  {}{wakes}",
         row.id.short(),
         row.created_at,
         row.standing.phase,
@@ -60,6 +58,8 @@ pub(super) async fn status(console: &Console, app: &App, name: &str) -> Result<(
 
 fn status_lines(status: &PlanStatus) -> Vec<String> {
     let mut lines = summary(&status.plan, status.interrupted);
+    let moved = target_line(&status.plan, status.moved_target.as_ref());
+    lines.extend(moved.map(|moved| format!("  target: {moved}")));
     lines.extend(status.rolled_back.as_deref().map(rollback_line));
     lines.extend(failure_lines(&status.plan));
     lines.push(String::new());
@@ -113,27 +113,35 @@ pub(super) async fn prompt(console: &Console, app: &App, name: &str, step: &str)
     Ok(())
 }
 
+pub(super) fn stat(console: &Console, patch: &[u8]) -> Result<()> {
+    let files = files_of(patch);
+    console.answer(|| StatJson { files: &files }, || stat_lines(&files));
+    Ok(())
+}
+
 pub(super) async fn log(
     console: &Console,
     app: &App,
     name: &str,
     step: Option<&str>,
     follow: bool,
+    form: LogForm,
 ) -> Result<()> {
     let id = app.find(name).await?;
     if follow {
-        app.follow_log(id, step, |line| console.stream(line)).await?;
+        app.follow_log(id, step, form, |line| console.stream(line)).await?;
     }
     let log = app.log(id, step).await?;
     // A log that was followed has been printed already.
-    let lines = || if follow { Vec::new() } else { log_lines(&log) };
+    let lines = || if follow { Vec::new() } else { log_lines(&log, form) };
     console.answer(|| LogJson::from(&log), lines);
     Ok(())
 }
 
-fn log_lines(log: &PlanLog) -> Vec<String> {
+fn log_lines(log: &PlanLog, form: LogForm) -> Vec<String> {
     let mut lines: Vec<_> = log.events.iter().map(LoggedEvent::line).collect();
-    for AttemptOutput { number, output } in &log.attempts {
+    for AttemptOutput { number, output, transcript } in &log.attempts {
+        let output = if form == LogForm::Raw { output } else { transcript };
         let output = output.replace("\r\n", "\n");
         lines.push(format!("\n--- attempt {number} ---\n{}", output.trim_end()));
     }

@@ -17,6 +17,7 @@ mod progress;
 mod project;
 mod serve;
 mod sessions;
+mod spinners;
 mod terminal;
 
 pub use self::main::command_line;

@@ -6,7 +6,7 @@ use crate::{
     app::{
         json::{OutcomeJson, PlanJson, SignalledJson},
         notes::note,
-        plans::{PlanStatus, SentSignal},
+        plans::{CorrectedPlan, PlanStatus, SentSignal},
         text::excerpt,
         view::{checks, impact_lines, last_lines, summary},
     },
@@ -16,6 +16,24 @@ use crate::{
 pub(super) fn show(console: &Console, status: PlanStatus, impact: Option<&Impact>) -> Result<()> {
     let lines = outcome_lines(&status, impact);
     console.answer_with_summary(|| OutcomeJson::new(&status, impact), lines);
+    status.into_result().map(drop)
+}
+
+/// The same for a correction. One that is only recorded has done nothing yet to tell of.
+pub(super) fn show_correction(console: &Console, corrected: CorrectedPlan) -> Result<()> {
+    let CorrectedPlan { status, impact, has_run } = corrected;
+    if has_run || impact.is_none() {
+        return show(console, status, impact.as_ref());
+    }
+    let recorded = if status.plan.is_paused() {
+        "The correction is recorded, and the plan stays paused"
+    } else if status.is_driven {
+        "The correction is recorded. The plan is running, and carries on with it"
+    } else {
+        "The correction is recorded, and nothing has run yet"
+    };
+    let lines = [vec![recorded.to_owned()], outcome_lines(&status, None)].concat();
+    console.answer_with_summary(|| OutcomeJson::new(&status, impact.as_ref()), lines);
     status.into_result().map(drop)
 }
 

@@ -12,9 +12,10 @@ use super::progress::Progress;
 use crate::{
     Approval, ApprovalPoint, Error, Listener, Plan, PlanId, Recorded, StepKey,
     app::{
+        live::PlanLogs,
         notes::note,
         terminal::{ApprovalReply, Terminal},
-        view::{decision_tree, last_summary},
+        view::{History, decision_tree, last_summary},
     },
 };
 
@@ -39,8 +40,16 @@ impl Listener for UserTerminal {
 
 #[async_trait]
 impl Terminal for UserTerminal {
-    fn follow(&self, plan: Plan) {
-        self.progress().follow(plan);
+    fn follow(&self, plan: Plan, logs: Option<PlanLogs>) {
+        self.progress().follow(plan, logs);
+    }
+
+    fn show_running(&self, history: &History) {
+        self.progress().show_running(history);
+    }
+
+    fn show_event(&self, id: PlanId, entry: &Recorded) {
+        self.progress().show_event(id, entry);
     }
 
     fn show_activity(&self, step: &StepKey, activity: &str) {

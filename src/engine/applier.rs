@@ -1,5 +1,7 @@
 //! What lands judged work on its target.
 
+use std::any::Any;
+
 use async_trait::async_trait;
 
 use super::candidate::Candidate;
@@ -18,6 +20,9 @@ pub enum Landing {
     Moved(Revision),
 }
 
+/// The right to land on a target. It passes to another plan when this is dropped.
+pub type Turn = Box<dyn Any + Send + Sync>;
+
 /// The record of an Apply that is about to write. Once it is made, the plan can only go forward.
 #[async_trait]
 pub trait Intent: Send {
@@ -31,6 +36,14 @@ pub trait Intent: Send {
 /// Lands a plan's work on its target.
 #[async_trait]
 pub trait Applier: Send + Sync {
+    /// Waits until no other plan is landing on the same target. By default plans do not take turns.
+    ///
+    /// The turn is held while the work is judged on a target that has moved, so that it cannot move again.
+    async fn take_turn(&self, candidate: &Candidate) -> Result<Turn> {
+        let _ = candidate;
+        Ok(Box::new(()))
+    }
+
     /// Lands `candidate`. After a crash this is called again, so a repeat must be harmless.
     ///
     /// An error of the kind [`Conflict`](ErrorKind::Conflict) leaves the plan waiting for a person.

@@ -29,6 +29,8 @@ pub struct Candidate {
     pub results: Vec<(StepKey, Arc<StepResult>)>,
     /// Fires when the run is stopped.
     pub cancellation: CancellationToken,
+    /// The branch that the plan came from. A target that does not exist yet starts from its tip.
+    pub source: Option<String>,
     /// What was ticked in the plan's file.
     #[cfg_attr(not(feature = "git"), allow(dead_code))]
     pub(crate) ticks: Option<Ticks>,
@@ -48,6 +50,7 @@ impl Candidate {
             head: Head { digest, revision },
             results: Vec::new(),
             cancellation: CancellationToken::new(),
+            source: None,
             ticks: None,
         }
     }
@@ -61,6 +64,7 @@ impl Candidate {
             head,
             results: results.collect(),
             cancellation,
+            source: plan.source().map(str::to_owned),
             ticks: Ticks::of(plan),
         }
     }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::{
-    lifecycle::{Command, Impact, Plan, Refusal, State, decide},
+    lifecycle::{Command, Impact, Plan, Refusal, State, StepState, decide},
     plan::{
         decision::{DecisionTree, Role, StrategyDecision},
         error::{Error, Result},
+        id::StepKey,
         record::{Correction, Edit},
     },
 };
@@ -17,7 +18,7 @@ impl Plan {
         if matches!(self.state(), State::Applied | State::Cancelled | State::Undone) {
             return Err(Refusal::Finished(self.state()).into());
         }
-        if correction.foreseen_at.take().is_some_and(|version| version != self.version()) {
+        if correction.foreseen_at.take().is_some_and(|version| !self.is_as_seen_at(version)) {
             return Err(Refusal::NotWhatWasShown.into());
         }
         let tree = match &correction.edit {
@@ -58,11 +59,28 @@ impl Plan {
     /// The plan as `correction` would at first leave it, and what would follow if each step that
     /// runs gave a different result and each replay were clean.
     pub fn foresee(&self, correction: Correction) -> Result<(Self, Impact)> {
+        let command = self.correct(correction)?;
+        let reached = self.running_steps_stopped_by(&command);
         let mut corrected = self.clone();
-        for event in decide(self, self.correct(correction)?)? {
+        for event in decide(self, command)? {
             corrected.apply(&event);
         }
-        let impact = Impact::expected(self, &corrected)?;
+        let mut impact = Impact::expected(self, &corrected)?;
+        let running = self.steps().filter(|(_, progress)| progress.state == StepState::Running);
+        for (step, _) in running.filter(|(step, _)| !reached.contains(&step.key)) {
+            let is_other = |key: &StepKey| {
+                corrected.tree().get(key.as_str()).is_none_or(|it| it.lineage() != step.lineage())
+            };
+            impact.rerun.retain(is_other);
+        }
         Ok((corrected, impact))
+    }
+
+    /// The running steps that must stop before `command`, a correction, can be made in mid-run.
+    pub(super) fn running_steps_stopped_by(&self, command: &Command) -> Vec<StepKey> {
+        match command {
+            Command::Correct(_, tree) => self.running_steps_reached_by(tree),
+            _ => Vec::new(),
+        }
     }
 }

@@ -68,9 +68,14 @@ impl Engine {
         if spec.title.is_empty() {
             spec.title = title;
         }
+        let mut source = None;
         if let (Some(context), None) = (&components.context, &base) {
-            let (target, tip) =
-                context.changeset_store().tip(spec.settings.target.as_deref()).await?;
+            let changesets = context.changeset_store();
+            let (target, tip) = changesets.tip(spec.settings.target.as_deref()).await?;
+            if spec.settings.target.is_some() && changesets.find(&target).await?.is_none() {
+                // There need be no current branch.
+                source = changesets.tip(None).await.ok().map(|(current, _)| current);
+            }
             spec.settings.create_target &= spec.settings.target.is_some();
             spec.settings.target = Some(target);
             base = Some(tip);
@@ -78,7 +83,7 @@ impl Engine {
         let tree = base.as_ref().map(|base| &base.tree);
         self.refuse_secrets(tree, "the plan's text, a document or a setting", &spec).await?;
         let applies = components.applier.is_some() && !spec.settings.read_only;
-        Ok(NewPlan { base, gated, applies, home: self.home().await?, ..spec.into() })
+        Ok(NewPlan { base, source, gated, applies, home: self.home().await?, ..spec.into() })
     }
 
     /// The base must outlive its branch.

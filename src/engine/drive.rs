@@ -71,7 +71,7 @@ impl Engine {
     }
 
     /// Stages a resume with `change`, and says whether anything is left to run.
-    fn queue(
+    pub(super) fn queue(
         &self,
         leased: &mut LeasedPlan,
         change: impl FnOnce(&mut Goal, &mut Settings),
@@ -125,12 +125,19 @@ impl Engine {
     /// Drives the plan from `opening`, on a task of its own, and sees it through any sleeps.
     pub(super) async fn drive(&self, id: PlanId, opening: impl Opening) -> Result<Plan> {
         let engine = self.clone();
-        self.to_the_end(async move {
-            let (stopped, asked) = engine.hold(id, None, opening).await?;
-            let Some(Asked { last, to_undo }) = asked else { return Ok(stopped.plan) };
-            engine.see_through(stopped, last, Patience::Brief).await?.into_result(to_undo)
-        })
-        .await
+        self.to_the_end(async move { engine.drive_under(id, None, opening).await }).await
+    }
+
+    /// The same on this task, under a lease that is claimed here unless it is given.
+    pub(super) async fn drive_under(
+        &self,
+        id: PlanId,
+        lease: Option<Lease>,
+        opening: impl Opening,
+    ) -> Result<Plan> {
+        let (stopped, asked) = self.hold(id, lease, opening).await?;
+        let Some(Asked { last, to_undo }) = asked else { return Ok(stopped.plan) };
+        self.see_through(stopped, last, Patience::Brief).await?.into_result(to_undo)
     }
 
     /// Drives the plan up to the phase `last`, if it is due. It renews no retries.
@@ -169,13 +176,11 @@ impl Engine {
         lease: Option<Lease>,
         opening: impl Opening,
     ) -> Result<(Stopped, Option<Asked>)> {
-        let service = Arc::clone(&self.0.service);
         let lease = match lease {
             Some(lease) => lease,
-            None => service.claim(id).await?,
+            None => self.0.service.claim(id).await?,
         };
-        let mut leased = LeasedPlan::under(lease, service, &self.0.components).await?;
-        leased.courier = Some(Arc::new(self.clone()));
+        let mut leased = self.open(lease).await?;
         let mut asked = None;
         let outcome = async {
             self.check_reach(leased.plan()).await?;
@@ -191,6 +196,14 @@ impl Engine {
         };
         let outcome = outcome.await;
         Ok((leased.conclude(outcome).await?, asked))
+    }
+
+    /// Loads the plan that `lease` is for, and stages what its inbox asks for.
+    pub(super) async fn open(&self, lease: Lease) -> Result<LeasedPlan> {
+        let service = Arc::clone(&self.0.service);
+        let mut leased = LeasedPlan::under(lease, service, &self.0.components).await?;
+        leased.courier = Some(Arc::new(self.clone()));
+        Ok(leased)
     }
 
     fn executor(&self, plan: &Plan) -> Result<PlanExecutor> {

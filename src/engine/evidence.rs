@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Engine, executor::next_prompt};
+use super::{Engine, executor::next_prompt, workspace_note::WorkspaceNote};
 use crate::{
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
-    lifecycle::{Plan, Refusal, State},
+    lifecycle::{Plan, Refusal, State, StepState},
     plan::{
         error::{Error, ErrorKind, Result},
         id::{PlanId, StepKey, TreeId},
@@ -13,20 +13,33 @@ use crate::{
     },
 };
 
+/// How much of a change a patch holds.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum PatchForm {
+    /// All that it takes to apply the change.
+    #[default]
+    Whole,
+    /// What a person can read.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    Readable,
+}
+
 impl Engine {
-    /// What one step changed, or else the whole plan. A step that failed shows its last attempt.
+    /// What one step changed, or else the whole plan. A step that failed shows its last attempt, and
+    /// one that is running shows its work so far.
     ///
     /// A plan with no head yet shows its finished steps, less any that conflict and have yet to run again.
     pub async fn diff(&self, plan: &Plan, step: Option<&str>) -> Result<Vec<u8>> {
         self.check_reach(plan).await?;
         let changeset = match step {
+            Some(key) if let Some(patch) = self.diff_so_far(plan, key).await? => return Ok(patch),
             Some(key) => {
                 let step = plan.step(key).ok_or_else(|| Refusal::UnknownStep(key.into()))?;
                 step.latest_changeset().cloned()
             }
             None => self.whole_changeset(plan).await?,
         };
-        self.patch(plan, changeset.as_ref()).await
+        self.patch(plan, changeset.as_ref(), PatchForm::Whole).await
     }
 
     /// From the plan's base to its head, or to its finished steps if it has no head yet.
@@ -41,16 +54,44 @@ impl Engine {
         Ok(Some(Changeset::new(base.tree.clone(), tree)))
     }
 
+    /// What the step `key` has changed in its workspace, if it is at work there now.
+    pub(crate) async fn diff_so_far(&self, plan: &Plan, key: &str) -> Result<Option<Vec<u8>>> {
+        let Some((step, progress)) = plan.tree().get(key).zip(plan.step(key)) else {
+            return Ok(None);
+        };
+        let now = self.components().clock.now();
+        if progress.state != StepState::Running || !self.row(plan.id()).await?.is_driven(now) {
+            return Ok(None);
+        }
+        let context = self.context()?;
+        let path = context.files(plan.id()).workspace_note(step.lineage(), progress.attempts);
+        let Some(WorkspaceNote { root, input }) = WorkspaceNote::read(&path) else {
+            return Ok(None);
+        };
+        let patch = context.sandbox().diff_so_far(&root, &input).await;
+        // The attempt may have ended meanwhile, and its workspace gone to another.
+        if !path.exists() {
+            return Ok(None);
+        }
+        let secrets = self.components().secrets(plan).await?;
+        Ok(patch?.map(|mut patch| secrets.drain(&mut patch, true)))
+    }
+
     /// Any changeset in the plan's log, a superseded one too, as a patch.
     pub(crate) async fn patch(
         &self,
         plan: &Plan,
         changeset: Option<&Changeset>,
+        form: PatchForm,
     ) -> Result<Vec<u8>> {
         self.check_reach(plan).await?;
         let changesets = self.context()?.changeset_store();
         let Some(changeset) = changeset else { return Ok(Vec::new()) };
-        changesets.diff(changeset).await.map_err(|cause| match plan.state() {
+        let patch = match form {
+            PatchForm::Whole => changesets.diff(changeset).await,
+            PatchForm::Readable => changesets.readable_diff(changeset).await,
+        };
+        patch.map_err(|cause| match plan.state() {
             State::Applied => {
                 let message = "cannot read the files of a single step, which gc does not keep";
                 Error::caused(ErrorKind::NotFound, message, cause)

@@ -71,9 +71,9 @@ impl Engine {
             }
             let is_driven = row.is_driven(now);
             if !is_driven && row.due().is_some_and(|due| due <= now) {
-                self.pause(Duration::ZERO).await?;
+                self.sleep(Duration::ZERO).await?;
                 match self.carry_on(id, None, last, |_| Ok(())).await {
-                    Err(held) if held.kind() == ErrorKind::Held => self.pause(FIRST_POLL).await?,
+                    Err(held) if held.kind() == ErrorKind::Held => self.sleep(FIRST_POLL).await?,
                     next => stopped = next?,
                 }
                 poll = FIRST_POLL;
@@ -98,8 +98,8 @@ impl Engine {
                 }
                 () = woken => {}
                 Some(()) = OptionFuture::from(due.map(|due| self.components().clock.sleep_until(due))) => {}
-                paused = self.pause(poll) => {
-                    paused?;
+                slept = self.sleep(poll) => {
+                    slept?;
                     poll = SLOWEST_POLL.min(poll * 2);
                 }
             }
@@ -141,7 +141,7 @@ impl Engine {
     }
 
     /// Sleeps for `duration`, and fails if the engine is shutting down.
-    pub(super) async fn pause(&self, duration: Duration) -> Result<()> {
+    pub(super) async fn sleep(&self, duration: Duration) -> Result<()> {
         let drain = &self.components().drain;
         if !duration.is_zero() {
             drain.run_until_cancelled(tokio::time::sleep(duration)).await;

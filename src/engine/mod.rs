@@ -15,7 +15,7 @@ mod courier;
 mod create;
 mod drive;
 mod events;
-mod evidence;
+pub(crate) mod evidence;
 pub(crate) mod executor;
 mod follow;
 pub(crate) mod gate;
@@ -26,6 +26,9 @@ mod limits;
 #[cfg(feature = "cli")]
 mod live_target;
 mod metrics;
+mod pause;
+mod publish;
+pub(crate) mod publisher;
 mod recover;
 pub(crate) mod recovery;
 mod refusals;
@@ -36,12 +39,14 @@ mod steer;
 mod step_services;
 mod stopped;
 mod submission;
+mod target;
 mod tasks;
 pub mod typed;
 mod verifier;
 mod verifiers;
 mod wakers;
 pub(crate) mod worker;
+mod workspace_note;
 
 pub use self::{
     builder::EngineBuilder, checkout::Checkout, events::Subscription, gc::Collected,

@@ -94,7 +94,7 @@ impl Engine {
                 biased;
                 () = woken => {}
                 () = components.clock.sleep_until(due) => {}
-                () = components.drain.cancelled() => self.pause(Default::default()).await?,
+                () = components.drain.cancelled() => self.sleep(Default::default()).await?,
             }
         }
     }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::{
     Engine,
-    applier::{Applier, Intent, Landing},
+    applier::{Applier, Intent, Landing, Turn},
     candidate::Candidate,
     checkout::unamended,
 };
@@ -15,7 +15,7 @@ use crate::{
     lifecycle::{Event, Plan},
     plan::{
         error::{Error, ErrorKind, Result},
-        id::TreeId,
+        id::{PlanId, TreeId},
     },
 };
 
@@ -80,15 +80,23 @@ pub(super) struct AmendedFirst {
 
 #[async_trait]
 impl Applier for AmendedFirst {
+    async fn take_turn(&self, candidate: &Candidate) -> Result<Turn> {
+        self.applier.take_turn(candidate).await
+    }
+
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
-        if !intent.is_recorded()
-            && let Some(folder) = unamended(&self.context, candidate.plan_id).await.first()
-        {
-            let folder = folder.display();
-            let message = format!("the checkout in {folder} holds edits that were not amended");
-            return Err(Error::new(ErrorKind::Conflict, message)
-                .with_hint("record them with amend, or delete that folder; then try again"));
+        if !intent.is_recorded() {
+            refuse_unamended(&self.context, candidate.plan_id).await?;
         }
         self.applier.apply(candidate, intent).await
     }
+}
+
+/// Fails if a checkout of the plan holds edits that are not recorded.
+pub(super) async fn refuse_unamended(context: &ExecutionContext, id: PlanId) -> Result<()> {
+    let Some(folder) = unamended(context, id).await.into_iter().next() else { return Ok(()) };
+    let folder = folder.display();
+    let message = format!("the checkout in {folder} holds edits that were not amended");
+    Err(Error::new(ErrorKind::Conflict, message)
+        .with_hint("record them with amend, or delete that folder; then try again"))
 }

@@ -1,13 +1,10 @@
-//! Asking something of a plan without its lease: signals and undo.
+//! Asking something of a plan without its lease: signals, undo, and the way to the inbox.
 
 use std::{sync::Arc, time::Duration};
 
 use serde::Serialize;
 
-use super::{
-    executor::LeasedPlan, follow::Patience, handle::Engine, service::retry_transient,
-    stopped::Stopped,
-};
+use super::{follow::Patience, handle::Engine, service::retry_transient, stopped::Stopped};
 use crate::{
     lifecycle::{Command, Phase, Plan, Refusal, Request, Signal, State, decide},
     plan::{
@@ -17,6 +14,7 @@ use crate::{
     store::Envelope,
 };
 
+const INBOX_POLL: Duration = Duration::from_millis(50);
 const MAX_NAME_BYTES: usize = 1024;
 const MAX_SIGNAL_BYTES: usize = 1_000_000;
 /// A step with files gets its signal in a variable, and the system limits the size of those.
@@ -85,16 +83,7 @@ impl Engine {
         if decide(&plan, Command::Undo)?.is_empty() {
             return Ok(plan);
         }
-        let envelope = Envelope::from(Request::Undo);
-        self.send(id, &envelope).await?;
-        loop {
-            self.handle_inbox(id).await?;
-            if !retry_transient(|| self.store().inbox(id)).await?.contains(&envelope) {
-                break;
-            }
-            self.pause(Duration::from_millis(100)).await?;
-        }
-        let plan = self.plan(id).await?;
+        let plan = self.send_and_wait(id, Request::Undo).await?;
         if plan.is_undoing() {
             return Ok(plan);
         }
@@ -105,6 +94,20 @@ impl Engine {
         retry_transient(|| self.store().send(id, envelope)).await?;
         self.components().wakers.sent(id);
         Ok(())
+    }
+
+    /// Sends a request, and gives the plan once that has been taken or dropped.
+    pub(super) async fn send_and_wait(&self, id: PlanId, request: Request) -> Result<Plan> {
+        let envelope = Envelope::from(request);
+        self.send(id, &envelope).await?;
+        loop {
+            self.handle_inbox(id).await?;
+            let inbox = retry_transient(|| self.store().inbox(id)).await?;
+            if inbox.iter().all(|waiting| waiting.id != envelope.id) {
+                return self.plan(id).await;
+            }
+            self.sleep(INBOX_POLL).await?;
+        }
     }
 
     /// Sends a request. If the plan has no owner to take it, this takes it.
@@ -125,10 +128,7 @@ impl Engine {
                 Err(held) if held.kind() == ErrorKind::Held => return Ok(()),
                 lease => lease?,
             };
-            let service = engine.0.service.clone();
-            let mut leased = LeasedPlan::under(lease, service, engine.components()).await?;
-            leased.courier = Some(Arc::new(engine));
-            leased.conclude(Ok(())).await.map(drop)
+            engine.open(lease).await?.conclude(Ok(())).await.map(drop)
         })
         .await
     }

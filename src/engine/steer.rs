@@ -1,10 +1,14 @@
 //! What a person does to a plan that is under way: corrections and approvals.
 
-use super::{Engine, executor::LeasedPlan};
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use super::{Engine, drive::Opening, executor::LeasedPlan, service::LifecycleService};
 use crate::{
-    lifecycle::{Command, Phase, Plan, State},
+    lifecycle::{Command, Phase, Plan, Refusal, Request, State, decide},
     plan::{
-        error::Result,
+        error::{ErrorKind, Result},
         id::{Digest, PlanId},
         record::Correction,
     },
@@ -15,6 +19,10 @@ impl Engine {
     ///
     /// It works on any plan that is not applied, cancelled or undone. [`Plan::foresee`] says beforehand what
     /// it would do, and [`Impact::of`](crate::Impact::of) afterwards what it did.
+    ///
+    /// If the plan is running, in this process or another, this returns once the correction is on record, and
+    /// that run carries on to its goal. The steps that the correction reaches are stopped, and the others
+    /// are not disturbed. A [paused](Self::pause) plan takes the correction, and stays paused.
     ///
     /// ```
     /// use planloom::{Correction, Engine, ExecuteStubActor, MemoryStore, PlanSpec};
@@ -29,25 +37,78 @@ impl Engine {
     /// ```
     pub async fn correct(&self, id: PlanId, correction: Correction) -> Result<Plan> {
         let engine = self.clone();
-        self.drive(id, move |leased| {
-            if !leased.plan().has_taken(&correction) {
-                engine.stage_correction(leased, correction)?;
-            } else if is_under_way(leased.plan()) {
-                // The first call was cut short, so this one finishes its work.
-                leased.stage(Command::Resume)?;
-            } else {
-                return Ok(None);
+        self.to_the_end(async move {
+            let own = engine.clone();
+            let staged = correction.clone();
+            let opening = move |leased: &mut LeasedPlan| {
+                if leased.plan().has_taken(&staged) {
+                    // The first call may have been cut short, so this one finishes its work.
+                    return finish_correction(leased);
+                }
+                own.stage_correction(leased, staged)?;
+                let plan = leased.plan();
+                Ok(if plan.is_paused() { None } else { Some((plan.phase(), Phase::Execute)) })
+            };
+            if let Some(plan) = engine.drive_unless_held(id, opening).await? {
+                return Ok(plan);
             }
-            Ok(Some((leased.plan().phase(), Phase::Execute)))
+            let plan = engine.send_correction(id, correction).await?;
+            // The owner may have taken it just as it let go of the plan.
+            Ok(engine.drive_unless_held(id, finish_correction).await?.unwrap_or(plan))
         })
         .await
     }
 
-    /// As [`Self::correct`], but it only records the correction, and leaves the plan queued.
+    /// As [`Self::correct`], but it only records the correction. A plan that is not running is left queued.
     pub async fn record_correction(&self, id: PlanId, correction: Correction) -> Result<Plan> {
         let engine = self.clone();
-        self.drive(id, move |leased| engine.stage_correction(leased, correction).map(|()| None))
-            .await
+        self.to_the_end(async move {
+            let own = engine.clone();
+            let staged = correction.clone();
+            let opening =
+                move |leased: &mut LeasedPlan| own.stage_correction(leased, staged).map(|()| None);
+            match engine.drive_unless_held(id, opening).await? {
+                Some(plan) => Ok(plan),
+                None => engine.send_correction(id, correction).await,
+            }
+        })
+        .await
+    }
+
+    /// Gives nothing if another owner has the plan.
+    async fn drive_unless_held(&self, id: PlanId, opening: impl Opening) -> Result<Option<Plan>> {
+        match self.0.service.claim(id).await {
+            Err(held) if held.kind() == ErrorKind::Held => Ok(None),
+            lease => self.drive_under(id, Some(lease?), opening).await.map(Some),
+        }
+    }
+
+    /// Has the plan's owner make the correction, and gives the plan once that is on record.
+    async fn send_correction(&self, id: PlanId, mut correction: Correction) -> Result<Plan> {
+        let plan = self.plan(id).await?;
+        if plan.has_taken(&correction) {
+            return Ok(plan);
+        }
+        self.check_reach(&plan).await?;
+        self.check_target_kind(&plan)?;
+        let events = decide(&plan, plan.correct(correction.clone())?)?;
+        self.refuse_staged_secrets(&plan, &events).await?;
+        let mut corrected = plan.clone();
+        for event in &events {
+            corrected.apply(event);
+        }
+        self.0.components.check_actors(corrected.actors().difference(plan.actors()))?;
+        self.0.components.check_commands(corrected.tree().strategy().commands())?;
+
+        correction.foreseen_at = None;
+        // The key is how this call finds its correction on the record.
+        correction.idempotency_key.get_or_insert_with(|| Uuid::now_v7().to_string());
+        let plan = self.send_and_wait(id, Request::Correct(Arc::new(correction.clone()))).await?;
+        if plan.has_taken(&correction) {
+            return Ok(plan);
+        }
+        decide(&plan, plan.correct(correction)?)?;
+        Err(Refusal::NotWhatWasShown.into())
     }
 
     fn stage_correction(&self, leased: &mut LeasedPlan, correction: Correction) -> Result<()> {
@@ -82,8 +143,17 @@ impl Engine {
     }
 }
 
+/// Runs what a correction that is on record has left to do.
+fn finish_correction(leased: &mut LeasedPlan) -> Result<Option<(Phase, Phase)>> {
+    if !is_under_way(leased.plan()) {
+        return Ok(None);
+    }
+    leased.stage(Command::Resume)?;
+    Ok(Some((leased.plan().phase(), Phase::Execute)))
+}
+
 /// Whether the plan has steps left, and nothing has stopped it.
 fn is_under_way(plan: &Plan) -> bool {
     let is_going = matches!(plan.state(), State::Queued | State::Processing | State::Sleeping);
-    is_going && plan.phase() != Phase::Apply
+    is_going && plan.phase() != Phase::Apply && !plan.is_paused()
 }

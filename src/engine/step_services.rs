@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::{
     actor::{progress::MoveSender, tool::ToolRunner},
     changeset::{ChangesetStore, Replay, context::ExecutionContext},
+    lifecycle::Plan,
     plan::{
         error::{Error, ErrorKind, Result},
         id::{StepKey, TreeId},
@@ -42,6 +43,14 @@ impl StepServices {
 
     pub(super) fn changesets(&self) -> Result<&dyn ChangesetStore> {
         Ok(self.context()?.changeset_store().as_ref())
+    }
+
+    /// Writes out the text and documents of a plan that has files, for prompts to point to.
+    pub(super) fn write_out(&self, plan: &Plan) -> Result<()> {
+        if plan.first_base().is_none() {
+            return Ok(());
+        }
+        self.context()?.files(plan.id()).write_out(plan.spec())
     }
 
     /// Replays each changeset in turn on `start`.

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     guard::{PhaseResult, guarded},
     step_services::StepServices,
+    workspace_note::{PostedNote, WorkspaceNote},
 };
 use crate::{
     actor::{Attempt, tool::SHELL},
@@ -48,6 +49,7 @@ pub struct Submission<'a> {
     pub(super) start: Option<TreeId>,
     /// The open workspace. One whose snapshot failed is dropped, so that it is never used again.
     pub(super) workspace: Option<Box<dyn Workspace>>,
+    note: Option<PostedNote>,
     /// The step's input, if the plan has files.
     input: Option<TreeId>,
     /// Whether the input is pinned already, as the base and each step's output are.
@@ -113,6 +115,7 @@ impl<'a> Submission<'a> {
             warnings: Vec::new(),
             usage: None,
             workspace: None,
+            note: None,
             input,
             is_input_pinned,
             prepared: None,
@@ -123,6 +126,7 @@ impl<'a> Submission<'a> {
     pub(super) async fn prepare(&mut self) -> PhaseResult {
         let Some(start) = self.start.clone() else { return Ok(()) };
         self.open(&start).await?;
+        self.note = self.post_note();
         if self.attempt.spec.settings.setup.is_none() {
             return Ok(());
         }
@@ -144,6 +148,13 @@ impl<'a> Submission<'a> {
         }
         self.prepared = Some(prepared);
         Ok(())
+    }
+
+    fn post_note(&self) -> Option<PostedNote> {
+        let Attempt { files, step, number, .. } = &*self.attempt;
+        let root = self.workspace.as_ref()?.root().to_owned();
+        let note = WorkspaceNote { root, input: self.input.clone()? };
+        note.post(files.as_ref()?.workspace_note(step.lineage(), *number))
     }
 
     /// Opens a workspace that holds `tree`, and runs the plan's setup in it.
@@ -247,6 +258,7 @@ impl<'a> Submission<'a> {
 
     /// Hands the workspace back for reuse. A failure keeps what the attempt had changed, said and consumed.
     pub(super) async fn conclude(mut self, result: PhaseResult) -> PhaseResult<Accepted> {
+        self.note = None;
         if let Some(workspace) = self.workspace.take() {
             workspace.close().await;
         }

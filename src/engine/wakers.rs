@@ -87,6 +87,7 @@ impl Listener for Wakers {
         | Event::Approved(_)
         | Event::Corrected(..)
         | Event::Resumed
+        | Event::Rebased(_)
         | Event::Signalled(_)
         | Event::UndoBegan(_) = entry.event
         {

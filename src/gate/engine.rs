@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use super::{TestGate, only_tests};
 use crate::{
     changeset::{ChangesetStore, sandbox::Sandbox},
-    engine::{Engine, EngineBuilder},
+    engine::{Engine, EngineBuilder, evidence::PatchForm},
     git::{
         apply::GitApplier, changesets::GitChangesetStore, repository::Repository,
         sandbox::GitSandbox,
@@ -32,21 +32,19 @@ impl Engine {
     /// The part of the plan's diff that changes tests and test settings.
     pub async fn diff_of_tests(&self, plan: &Plan) -> Result<Vec<u8>> {
         self.check_reach(plan).await?;
-        let changeset = self.whole_changeset(plan).await?;
-        self.patch_of_tests(plan, changeset.as_ref()).await
+        let Some(changeset) = self.whole_changeset(plan).await? else { return Ok(Vec::new()) };
+        let tests = self.changes_to_tests(plan, changeset).await?;
+        self.patch(plan, Some(&tests), PatchForm::Whole).await
     }
 
-    /// As [`Self::patch`], with only the changes to tests and test settings.
-    pub(crate) async fn patch_of_tests(
+    /// The part of `changeset` that changes tests and test settings.
+    pub(crate) async fn changes_to_tests(
         &self,
         plan: &Plan,
-        changeset: Option<&Changeset>,
-    ) -> Result<Vec<u8>> {
-        self.check_reach(plan).await?;
-        let Some(changeset) = changeset else { return Ok(Vec::new()) };
+        changeset: Changeset,
+    ) -> Result<Changeset> {
         let changesets = self.context()?.changeset_store().as_ref();
         let known = plan.verdict().map_or(&[][..], |verdict| &verdict.touched_tests);
-        let tests = only_tests(changesets, changeset.clone(), plan.settings(), known).await?;
-        self.patch(plan, Some(&tests)).await
+        only_tests(changesets, changeset, plan.settings(), known).await
     }
 }

@@ -126,7 +126,8 @@ fn advise_on_refused_write(verdict: &mut Verdict) {
 /// Secrets are masked only here, at the end, since masking the output could alter a test's name.
 fn without_secrets(mut verdict: Verdict, secrets: &Secrets) -> Verdict {
     let details = verdict.checks.iter_mut().map(|check| &mut check.detail);
-    for text in details.chain(&mut verdict.changed_tests).chain([&mut verdict.output]) {
+    let names = verdict.changed_tests.iter_mut().chain(&mut verdict.excused_failures);
+    for text in details.chain(names).chain([&mut verdict.output]) {
         *text = secrets.hide(text.as_bytes());
     }
     verdict

@@ -5,7 +5,7 @@ use std::{collections::HashSet, fs, io::Write};
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use super::repository::{Repository, fields, lfs, listing, text};
+use super::repository::{READABLE_DIFF, Repository, fields, lfs, listing, text};
 #[cfg(feature = "cli")]
 use super::{repository::BATCH_BYTES, session_files::OWN_FILES};
 #[cfg(feature = "cli")]
@@ -119,7 +119,7 @@ impl GitChangesetStore {
     }
 
     /// Each object has a ref named after it, so no pin ever replaces another.
-    async fn pin_object(&self, plan: PlanId, object: &str) -> Result<()> {
+    pub(crate) async fn pin_object(&self, plan: PlanId, object: &str) -> Result<()> {
         let name = format!("refs/planloom/{plan}/{object}");
         self.repository.git().subcommand("update-ref").names([&name, object]).run().await.map(drop)
     }
@@ -142,6 +142,14 @@ impl ChangesetStore for GitChangesetStore {
             None => self.repository.resolve("HEAD").await?,
         };
         Ok((branch.to_string(), tip))
+    }
+
+    async fn find(&self, target: &str) -> Result<Option<Revision>> {
+        #[cfg(feature = "cli")]
+        if let Some(secrets) = &self.follows_files {
+            return self.files_as_commit(secrets).await.map(Some);
+        }
+        self.repository.tip(&self.repository.branch(target).await?).await
     }
 
     async fn replay(&self, changeset: &Changeset, onto: &TreeId) -> Result<Replay> {
@@ -283,6 +291,12 @@ impl ChangesetStore for GitChangesetStore {
         let diff = self.repository.git();
         let diff =
             diff.subcommand("diff-tree --patch --binary --find-renames --ignore-submodules=none");
+        diff.names([changeset.input.as_str(), changeset.output.as_str(), "--"]).run().await
+    }
+
+    async fn readable_diff(&self, changeset: &Changeset) -> Result<Vec<u8>> {
+        let diff = self.repository.git().settings(READABLE_DIFF);
+        let diff = diff.subcommand("diff-tree --patch --find-renames --ignore-submodules=none");
         diff.names([changeset.input.as_str(), changeset.output.as_str(), "--"]).run().await
     }
 

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     origin::NewPlan,
-    request::{ChildReport, Request, Signal},
+    request::{ChildReport, Signal},
     state::Phase,
 };
 use crate::plan::{
     decision::DecisionTree,
     id::{Digest, PlanId, StepKey},
     record::{
-        Changeset, Checkpoint, Correction, Failure, Goal, Head, Review, Revision, Settings,
+        Changeset, Checkpoint, Correction, Failure, Goal, Head, Push, Review, Revision, Settings,
         StepResult, Usage, Verdict,
     },
 };
@@ -45,12 +45,22 @@ pub enum Command {
     Intend,
     /// Build the head again on this revision, to which the target has moved.
     Retarget(Revision),
+    /// Have the steps start from this revision, and replay their results there.
+    Rebase(Revision),
+    /// Note that the head is about to be pushed to a pull request's branch.
+    Push(Push),
+    /// Note that the pull request at this address holds what was pushed.
+    Publish(String),
     /// Finish the phase, and queue the next.
     Complete,
     /// Stop with this failure, errored or waiting.
     Halt(Arc<Failure>),
     /// Stop, ready to carry on. The attempts in flight cost no retry.
     Suspend,
+    /// Start nothing more, and pause once the running attempts have ended.
+    BeginPause,
+    /// Have the plan wait until it is resumed. The attempts in flight cost no retry.
+    Pause,
     /// Queue the plan again, with fresh retries for its failed and blocked steps.
     Resume,
     /// Queue a plan whose owner has died, unless that keeps happening with no new result.
@@ -90,18 +100,6 @@ pub enum Command {
     UndoStep(StepMove),
 }
 
-impl From<Request> for Command {
-    fn from(request: Request) -> Self {
-        match request {
-            Request::Cancel => Self::Cancel,
-            Request::Undo => Self::Undo,
-            Request::Retry(version) => Self::Retry(version),
-            Request::Signal(signal) => Self::Signal(signal),
-            Request::Report(report) => Self::Report(report),
-        }
-    }
-}
-
 /// What happens to one step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -122,6 +120,8 @@ pub enum StepMove {
     },
     /// The attempt is being stopped, and leaves these changes for the next one.
     Stopped(Changeset),
+    /// The attempt or recheck was stopped to make way for a correction. It costs no retry.
+    Interrupted,
     /// A person has accepted this result over its reviewer's findings.
     Overruled(Arc<StepResult>),
     /// The attempt or recheck never began, because the step's ancestors conflict with each other.

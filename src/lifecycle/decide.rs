@@ -9,7 +9,9 @@ use super::{
     command::{Command, StepMove},
     draft::Draft,
     event::Event,
+    pause::{pause, paused},
     plan::Plan,
+    rebase::rebase,
     refusal::Refusal,
     state::{Phase, State, StepState},
     step::{Stage, StepProgress, Work},
@@ -58,18 +60,29 @@ fn in_any_phase(plan: &Plan, command: Command) -> Decision {
         Command::Start(phase) => {
             only_if(state == State::Queued, Refusal::NotQueued(state), Event::Started(phase))
         }
-        Command::Cancel | Command::Undo | Command::Configure { .. } | Command::Correct(..)
+        Command::Cancel
+        | Command::Undo
+        | Command::Configure { .. }
+        | Command::Correct(..)
+        | Command::BeginPause
+        | Command::Pause
+        | Command::Rebase(_)
             if plan.is_applying() =>
         {
             Err(Refusal::Applying)
         }
-        Command::Correct(..) | Command::Signal(_) if plan.is_undoing() => Err(Refusal::Undoing),
-        Command::Correct(correction, tree) => {
-            Ok(vec![Event::Corrected(correction, Change::Delta(delta_to(plan, &tree)?))])
+        Command::Correct(..) | Command::Signal(_) | Command::Rebase(_) if plan.is_undoing() => {
+            Err(Refusal::Undoing)
         }
+        Command::Correct(correction, tree) => correct(plan, correction, &tree),
         // A complete plan can only be corrected.
         _ if state == State::Complete => Err(Refusal::Finished(state)),
         Command::Cancel => Ok(vec![Event::Cancelled]),
+        Command::BeginPause if state == State::Processing => Ok(paused(plan)),
+        Command::BeginPause | Command::Pause => Ok(pause(plan)),
+        Command::Rebase(tip) => rebase(plan, tip),
+        Command::Push(push) => offer(plan, Event::Pushing(push)),
+        Command::Publish(url) => offer(plan, Event::Published(url)),
         Command::Signal(signal) => Ok(vec![Event::Signalled(signal)]),
         Command::Report(report) => Ok(take_report(plan, &report)),
         Command::Wake => only_if(plan.is_asleep(), Refusal::NotAsleep, Event::Woke),
@@ -97,9 +110,7 @@ fn in_any_phase(plan: &Plan, command: Command) -> Decision {
 /// What only the plan's owner does, once it has started a phase.
 fn while_processing(plan: &Plan, command: Command) -> Decision {
     let phase = plan.phase();
-    let is_undo_running =
-        plan.effects.current().is_some_and(|it| it.undo.state == StepState::Running);
-    let is_idle = plan.schedule.running == 0 && !is_undo_running;
+    let is_idle = plan.is_idle();
     match command {
         Command::Halt(failure) => Ok(vec![Event::Halted(phase, failure)]),
         Command::Suspend => Ok(vec![Event::Suspended]),
@@ -129,6 +140,30 @@ fn while_processing(plan: &Plan, command: Command) -> Decision {
         command if phase == Phase::Execute => in_execute(plan, command),
         command => in_apply(plan, command),
     }
+}
+
+/// The owner must first stop the steps that a live correction reaches.
+fn correct(plan: &Plan, correction: Arc<Correction>, tree: &Arc<DecisionTree>) -> Decision {
+    if correction.is_live {
+        if plan.state() != State::Processing {
+            return Err(Refusal::NotProcessing(plan.state()));
+        }
+        if let Some(step) = plan.running_steps_reached_by(tree).pop() {
+            return Err(Refusal::StepOutOfTurn(step));
+        }
+    }
+    Ok(vec![Event::Corrected(correction, Change::Delta(delta_to(plan, tree)?))])
+}
+
+/// A pull request may hold only what Apply could land.
+fn offer(plan: &Plan, event: Event) -> Decision {
+    if plan.phase() != Phase::Apply {
+        return wrong_phase(plan, Phase::Apply);
+    }
+    if plan.approval().is_some() {
+        return Err(Refusal::Unapproved);
+    }
+    only_if(plan.state() == State::Queued, Refusal::NotQueued(plan.state()), event)
 }
 
 fn delta_to(plan: &Plan, tree: &DecisionTree) -> Result<Arc<Delta>, Refusal> {
@@ -341,7 +376,7 @@ fn move_step(plan: &Plan, key: StepKey, mut step_move: StepMove) -> Decision {
         StepMove::Failed { failure, .. } if failure.review.is_some() => {
             running.is_some() && matches!(step.draft, Some(Draft::Submitted(_)))
         }
-        StepMove::Withdrawn | StepMove::Failed { .. } => running.is_some(),
+        StepMove::Withdrawn | StepMove::Interrupted | StepMove::Failed { .. } => running.is_some(),
         StepMove::Submitted(_)
         | StepMove::Finished(_)
         | StepMove::Stopped(_)

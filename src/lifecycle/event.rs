@@ -12,7 +12,7 @@ use crate::plan::{
     id::{Digest, PlanId, StepKey},
     json::check_depth,
     record::{
-        Approval, Correction, Failure, Goal, Head, Review, Revision, Settings, Usage, Verdict,
+        Approval, Correction, Failure, Goal, Head, Push, Review, Revision, Settings, Usage, Verdict,
     },
 };
 
@@ -47,12 +47,20 @@ pub enum Event {
     Intended,
     /// The target has moved to this revision.
     Retargeted(Revision),
+    /// The steps now start from this revision.
+    Rebased(Revision),
+    /// The head is about to be pushed to a pull request's branch.
+    Pushing(Push),
+    /// The pull request at this address holds what was pushed.
+    Published(String),
     /// A phase finished.
     Completed(Phase),
     /// A phase failed, or waits for a person.
     Halted(Phase, Arc<Failure>),
     /// The run was stopped, ready to carry on.
     Suspended,
+    /// A person paused the plan. Nothing more starts until it is resumed.
+    Paused,
     /// The plan was queued again.
     Resumed,
     /// Its owner died, and another took it up unasked.
@@ -143,6 +151,7 @@ impl Event {
             Self::Step(_, StepMove::Submitted(_)) => "step_submitted",
             Self::Step(_, StepMove::Finished(_) | StepMove::Overruled(_)) => "execute_step",
             Self::Step(_, StepMove::Stopped(_)) => "step_stopped",
+            Self::Step(_, StepMove::Interrupted) => "step_interrupted",
             Self::Step(_, StepMove::Failed { .. }) => "step_failed",
             Self::Step(_, StepMove::Withdrawn) => "step_withdrawn",
             Self::Step(_, StepMove::Rechecking) => "step_reviewing",
@@ -176,6 +185,10 @@ impl Event {
             Self::Reviewed(..) => "reviewed",
             Self::Intended => "apply_intended",
             Self::Retargeted(_) => "retargeted",
+            Self::Rebased(_) => "rebased",
+            Self::Pushing(_) => "pushing",
+            Self::Published(_) => "published",
+            Self::Paused => "paused",
             Self::Suspended => "suspended",
             Self::Recovered => "recovered",
             Self::Resumed => "resumed",

@@ -149,7 +149,11 @@ fn likely_moves(
         };
         return [StepMove::Started, StepMove::Finished(Arc::new(result))];
     };
-    let wanted = inputs.fingerprint_to_recheck(plan.tree(), step, earlier, input.as_ref());
+    let wanted = if rechecked.is_some_and(|step| step.is_rebased) {
+        earlier.fingerprint.clone()
+    } else {
+        inputs.fingerprint_to_recheck(plan.tree(), step, earlier, input.as_ref())
+    };
     let ending = match earlier.recheck(&wanted, input.as_ref(), plan.may_replay()) {
         Recheck::Kept => StepMove::Kept,
         Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),

@@ -47,6 +47,10 @@ pub enum Next {
 /// Says what an executing plan needs at the time `now`.
 pub fn next(plan: &Plan, now: Timestamp) -> Next {
     let schedule = &plan.schedule;
+    if plan.is_paused() {
+        let paused = Next::Halt(Arc::new(Failure::paused()));
+        return if plan.is_idle() { paused } else { Next::Wait(None) };
+    }
     if plan.is_undoing() {
         return next_in_undo(plan, now);
     }

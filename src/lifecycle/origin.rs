@@ -20,6 +20,9 @@ pub struct NewPlan {
     pub spec: Arc<PlanSpec>,
     /// The files that it starts from, if it has any.
     pub base: Option<Revision>,
+    /// The branch that those files came from, if its target did not exist yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// Whether it needs a passing verdict.
     pub gated: bool,
     /// Whether it goes on to Apply. If not, it is complete after Execute.
@@ -114,6 +117,14 @@ impl From<PlanSpec> for NewPlan {
     /// A plan with no files, no gate and nothing to apply.
     fn from(spec: PlanSpec) -> Self {
         let spec = Arc::new(spec);
-        Self { spec, base: None, gated: false, applies: false, home: None, parent: None }
+        Self {
+            spec,
+            base: None,
+            source: None,
+            gated: false,
+            applies: false,
+            home: None,
+            parent: None,
+        }
     }
 }

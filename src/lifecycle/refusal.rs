@@ -76,6 +76,9 @@ pub enum Refusal {
     /// Apply may have written part of the work, so it must be finished.
     #[error("Apply has begun to write, and can only be finished")]
     Applying,
+    /// The plan has no files, or its steps cannot start from another revision, for this reason.
+    #[error("the plan cannot be rebased: {0}")]
+    CannotRebase(&'static str),
     /// The plan is being undone, and goes forward no more.
     #[error("the plan is being undone")]
     Undoing,

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::plan::{
     error::{Error, ErrorKind},
     id::PlanId,
-    record::Failure,
+    record::{Correction, Failure},
 };
 
 /// A request in a plan's inbox. The owner passes it through [`decide`](super::decide).
@@ -19,6 +19,12 @@ use crate::plan::{
 pub enum Request {
     /// Call the plan off.
     Cancel,
+    /// Let the running attempts finish, and start no more.
+    Pause,
+    /// Stop the running attempts too.
+    PauseNow,
+    /// Make this correction.
+    Correct(Arc<Correction>),
     /// Undo the plan.
     Undo,
     /// Give the plan fresh retries, if it has been errored since this version.

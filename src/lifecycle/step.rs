@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{draft::Draft, request::Signal, state::StepState};
 use crate::plan::{
+    error::{Error, ErrorKind},
     id::PlanId,
     record::{Changeset, Checkpoint, Failure, Handover, Review, StepResult, Usage},
     retry::Retry,
@@ -47,6 +48,9 @@ pub struct StepProgress {
     /// Whether its result was made on other files, and replayed since.
     #[serde(skip)]
     pub(crate) is_replayed: bool,
+    /// Whether only a rebase has put its result in doubt. That is then replayed, whatever else has run again.
+    #[serde(skip)]
+    pub(crate) is_rebased: bool,
     /// What it has asked when it was blocked, and a person has answered.
     #[serde(skip)]
     pub(crate) questions: Vec<Question>,
@@ -150,12 +154,23 @@ impl StepProgress {
 
     pub(super) fn finish(&mut self, result: &Arc<StepResult>) {
         self.result = Some(Arc::clone(result));
+        self.is_rebased = false;
         self.last_failure = None;
         self.checkpoint = None;
         self.handover = None;
         self.draft = None;
         self.objection = None;
         self.postponed = Duration::ZERO;
+    }
+
+    /// If a rebase is what makes the step run again, its next attempt is told `why`.
+    pub(super) fn explain_rebase(&mut self, why: &str) {
+        if std::mem::take(&mut self.is_rebased) {
+            let message = format!("the plan was moved to its target's new tip, and {why}");
+            let error = Error::new(ErrorKind::Conflict, message)
+                .with_hint("make the change again on the files as they now are");
+            self.last_failure = Some(Arc::new(Failure::from(&error)));
+        }
     }
 
     /// Its child, if that may still run.
@@ -189,7 +204,7 @@ pub(crate) enum Stage {
     /// It waits for its timer or its signal.
     Waiting,
     Running(Work),
-    /// It is running, but a result that it builds on has been taken back since it started.
+    /// It is running, but a result that it builds on has been taken back or renumbered since it started.
     Stale(Work),
     /// It waits for its child plan.
     InChild,
@@ -258,7 +273,7 @@ impl Stage {
             (Running(work), Trigger::Requeue) => Pending(work),
             (Running(work), Trigger::GiveUp) => Failed(work),
             (Running(work), Trigger::Block) => Blocked(work),
-            (Running(work), Trigger::TakeBack) => Stale(work),
+            (Running(work), Trigger::TakeBack | Trigger::Correct) => Stale(work),
 
             // Whatever came of it, a stale step waits for its dependencies again.
             (Stale(_), Trigger::Finish) | (Stale(Recheck), Trigger::Outdate) => Pending(Recheck),

@@ -13,7 +13,7 @@ use crate::{
         config::{GateOptions, Options},
         jobs::GateRequest,
         json::{CorrectionJobJson, CreatedJson, PlanJson, SignalledJson, to_value},
-        plans::{DiffRequest, SignalRequest},
+        plans::{CorrectionMode, DiffRequest, SignalRequest},
     },
 };
 
@@ -24,6 +24,9 @@ pub(super) fn tools() -> Vec<(Tool, Handler)> {
         tool::<InspectPlan>(),
         tool::<DiffPlan>(),
         tool::<CorrectPlan>(),
+        tool::<RevisePlan>(),
+        tool::<SkipStep>(),
+        tool::<PausePlan>(),
         tool::<SignalPlan>(),
         tool::<RunGate>(),
     ]
@@ -133,7 +136,8 @@ impl ToolArguments for DiffPlan {
 }
 
 /// Runs one step again another way, keeps or replays the work that does not need it, and judges the whole again.
-/// It says which steps will run, and returns a job_id at once. It never applies.
+/// It says which steps will run, and returns a job_id at once. It never applies. A plan that is running or paused
+/// takes the correction itself, and there is then no job.
 #[derive(Deserialize, JsonSchema)]
 struct CorrectPlan {
     /// Its id, or "last".
@@ -160,13 +164,74 @@ impl ToolArguments for CorrectPlan {
             guidance: given(self.guidance),
             shell: given(self.shell),
         });
-        if self.dry_run {
-            let forecast =
-                app.preview_correction(&self.plan_id, &correction).await?.into_result()?;
-            return Ok(to_value(CorrectionJobJson::new(&forecast, None)));
-        }
-        let (forecast, job_id) = app.start_correction(&self.plan_id, correction).await?;
-        Ok(to_value(CorrectionJobJson::new(&forecast, Some(job_id))))
+        correct(&app, &self.plan_id, correction, self.dry_run).await
+    }
+}
+
+async fn correct(app: &App, plan: &str, correction: Correction, dry_run: bool) -> Result<Value> {
+    if dry_run {
+        let forecast = app.preview_correction(plan, &correction).await?.into_result()?;
+        return Ok(to_value(CorrectionJobJson::new(&forecast, None)));
+    }
+    let (forecast, job_id) = app.start_correction(plan, correction).await?;
+    Ok(to_value(CorrectionJobJson::new(&forecast, job_id)))
+}
+
+/// Replaces a plan's text. New and changed steps run, removed ones drop out, and the rest keep their work.
+/// It answers as correct_plan does.
+#[derive(Deserialize, JsonSchema)]
+struct RevisePlan {
+    /// Its id, or "last".
+    plan_id: String,
+    /// The whole new text.
+    plan: String,
+    /// Whether to say only what would run.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+impl ToolArguments for RevisePlan {
+    const NAME: &str = "revise_plan";
+
+    async fn call(self, app: App) -> Result<Value> {
+        correct(&app, &self.plan_id, Correction::revise(self.plan), self.dry_run).await
+    }
+}
+
+/// Drops a step from a plan, and stops it if it is running. Unless the plan is running, call start_plan next.
+#[derive(Deserialize, JsonSchema)]
+struct SkipStep {
+    /// The plan's id, or "last".
+    plan_id: String,
+    /// The step's key.
+    step: String,
+}
+
+impl ToolArguments for SkipStep {
+    const NAME: &str = "skip_step";
+
+    async fn call(self, app: App) -> Result<Value> {
+        let skip = Correction::skip(self.step);
+        let skipped = app.correct(&self.plan_id, skip, CorrectionMode::Later).await?;
+        Ok(to_value(PlanJson::from(&skipped.status.unless_failed()?)))
+    }
+}
+
+/// Lets a plan's running attempts finish, and starts no more until start_plan is called.
+#[derive(Deserialize, JsonSchema)]
+struct PausePlan {
+    /// Its id, or "last".
+    plan_id: String,
+    /// Whether to stop those attempts too.
+    #[serde(default)]
+    now: bool,
+}
+
+impl ToolArguments for PausePlan {
+    const NAME: &str = "pause_plan";
+
+    async fn call(self, app: App) -> Result<Value> {
+        Ok(to_value(PlanJson::from(&app.pause(&self.plan_id, self.now).await?.unless_failed()?)))
     }
 }
 

@@ -38,6 +38,8 @@ pub enum ErrorKind {
     Approval,
     /// The plan has spent its budget.
     OverBudget,
+    /// A person has paused the plan.
+    Paused,
     /// The target, or uncommitted work in it, is in the way.
     Conflict,
     /// The store failed, or its contents cannot be read.
@@ -53,7 +55,10 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// Whether only a person can clear this, so that the plan waits instead of erroring.
     pub(crate) fn needs_a_person(self) -> bool {
-        matches!(self, Self::Approval | Self::Blocked | Self::Conflict | Self::OverBudget)
+        matches!(
+            self,
+            Self::Approval | Self::Blocked | Self::Conflict | Self::OverBudget | Self::Paused
+        )
     }
 
     pub(crate) fn general_hint(self) -> &'static str {
@@ -70,7 +75,7 @@ impl ErrorKind {
             Self::OverBudget => "raise the budget, then resume the plan",
             Self::Store => "check the store's location, permissions and free space",
             Self::Environment => "fix the environment, then try again",
-            Self::Interrupted => "resume the plan",
+            Self::Interrupted | Self::Paused => "resume the plan",
             Self::Cancelled => "create a new plan",
         }
     }

@@ -7,6 +7,7 @@ mod detach;
 pub(crate) mod gh;
 #[cfg(feature = "cli")]
 mod hangup;
+mod lock;
 pub(crate) mod missing;
 mod output;
 mod program;
@@ -21,6 +22,7 @@ mod variables;
 
 pub(crate) use self::{
     confinement::{Confinement, expand},
+    lock::wait_for_lock,
     output::{End, Finished, Stream, Watch, tells_of_a_refused_write},
     program::{find_program, output_of},
     shell::{Shell, check_confinement},

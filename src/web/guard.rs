@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::view::PREFIX;
+use super::view::{PREFIX, bare_page};
 use crate::{Error, Result};
 
 /// Should any text ever get past the escaping, it can neither run nor fetch anything.
@@ -51,7 +51,11 @@ pub(super) async fn protect(
             ([(header::SET_COOKIE, guard.cookie())], answer.await).into_response()
         }
         Ok(Proof::Cookie) => answer.await,
-        Err(refusal) => refusal.into_response(),
+        Err((status, cause)) => {
+            let advice =
+                "Open the address that `planloom serve` printed. Each start makes a new one.";
+            (status, bare_page(cause, advice)).into_response()
+        }
     };
     (PRECAUTIONS, response).into_response()
 }
@@ -70,14 +74,14 @@ impl Guard {
         // A site that points its own name at 127.0.0.1 still has to send that name.
         let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
         let Some(host) = host.filter(|host| self.is_named(host)) else {
-            return Err((StatusCode::FORBIDDEN, "That Host is not this server.\n"));
+            return Err((StatusCode::FORBIDDEN, "That Host is not this server"));
         };
         let is_from_here = match headers.get(header::ORIGIN) {
             Some(origin) => *origin == format!("http://{host}"),
             None => request.method().is_safe(),
         };
         if !is_from_here {
-            return Err((StatusCode::FORBIDDEN, "That Origin is not this server.\n"));
+            return Err((StatusCode::FORBIDDEN, "That Origin is not this server"));
         }
         let query = request.uri().query().unwrap_or_default().split('&');
         let cookies = headers.get_all(header::COOKIE).iter().map(|line| line.as_bytes());
@@ -87,7 +91,7 @@ impl Guard {
         } else if self.is_among(cookies.flat_map(str::from_utf8), &self.cookie_name()) {
             Ok(Proof::Cookie)
         } else {
-            Err((StatusCode::UNAUTHORIZED, "Open the address that `planloom serve` printed.\n"))
+            Err((StatusCode::UNAUTHORIZED, "This page needs its token"))
         }
     }
 

@@ -50,6 +50,7 @@ impl Server {
         // A program that gives the token with each request needs no prefix.
         let routes = routes().nest(&self.guard.prefix, routes()).fallback(pages::missing);
         let guard = middleware::from_fn_with_state(self.guard, guard::protect);
+        let routes = routes.layer(middleware::map_response(pages::readable_error));
         let routes = routes.layer(guard).with_state(self.controller.clone());
         let served = stop.run_until_cancelled(axum::serve(self.listener, routes).into_future());
         let served = served.await.unwrap_or(Ok(()));
@@ -62,6 +63,12 @@ fn routes() -> Router<Controller> {
     Router::new()
         .route("/", get(pages::plans))
         .route("/plans/{plan}", get(pages::plan))
+        .route("/plans/{plan}/diff", get(pages::file))
+        .route("/plans/{plan}/resume", post(actions::resume))
+        .route("/plans/{plan}/apply", post(actions::apply))
+        .route("/plans/{plan}/pause", post(actions::pause))
+        .route("/plans/{plan}/skip", post(actions::skip))
+        .route("/plans/{plan}/signal", post(actions::signal))
         .route("/plans/{plan}/approve", post(actions::approve))
         .route("/plans/{plan}/reject", post(actions::reject))
         .route("/plans/{plan}/cancel", post(actions::cancel))

@@ -22,6 +22,11 @@ async function openStep(page, key) {
   await sees(page, "#panel h2", `Step ${key}:`);
 }
 
+/** Saves a picture in the folder $SCREENSHOTS, if that is set. @type {(page: Page, name: string) => Promise<void>} */
+async function photograph(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+}
+
 /** @type {Record<string, (page: Page) => Promise<void>>} */
 const journeys = {
   async "markup is shown as it was written"(page) {
@@ -31,11 +36,12 @@ const journeys = {
     const places = ["h1", "#graph", "#prompt", "#output", "#diff", "#story"];
     const texts = await Promise.all(places.map((place) => page.locator(place).textContent()));
     for (const text of texts) assert.ok(text?.includes(markup), String(text));
-    await sees(page, "#output", "\\u{1b}[2J");
+    assert.doesNotMatch(await page.locator("#output").innerText(), /\[2J/);
     await press(page, "Correct this step");
     await page.getByLabel("differently").fill(`"></textarea>${markup}`);
     await press(page, "Preview");
-    await sees(page, "main > pre", markup);
+    await sees(page, "#rerun", "Re-run");
+    assert.equal(await page.getByLabel("differently").inputValue(), `"></textarea>${markup}`);
     assert.equal(await page.locator(".injected").count(), 0);
     await page.goto(`/${new URL(page.url()).pathname.split("/")[1]}`);
     await sees(page, "td", markup);
@@ -62,11 +68,12 @@ const journeys = {
     const preview = async () => {
       await openStep(page, "2");
       await press(page, "Correct this step");
-      await page.getByLabel("differently").fill("be brief");
+      await page.getByLabel("differently").fill("be long");
       await press(page, "Preview");
       await sees(page, "#rerun", "Re-run: 1 step");
     };
     await preview();
+    await photograph(page, "preview");
     assert.match(await page.locator("#rerun li").innerText(), /Write two\s+\d+\.\ds/);
     await sees(page, "#replayed", "Write three");
     await sees(page, "#kept", "Write one");
@@ -74,9 +81,12 @@ const journeys = {
     await press(page, "Correct, and re-run");
     await sees(page, ".notice", "changed since that was shown");
     assert.equal(sh("cat $NOTES/calls"), "1\n2\n3");
+    assert.equal(await page.getByLabel("differently").inputValue(), "be long");
+    await photograph(page, "refused");
 
-    await press(page, "Back to the plan");
-    await preview();
+    await press(page, "Preview");
+    await sees(page, "#rerun", "Re-run: 1 step");
+    await page.getByLabel("differently").fill("be brief");
     await press(page, "Correct, and re-run");
     await sees(page, "#diff .added", "told 1");
     await sees(page, "#standing", "ready to apply");
@@ -152,6 +162,79 @@ const journeys = {
     await sees(page, "#undo", "2 of 3 reversed; the undo of step pay failed: the bank is closed");
     await sees(page, "#step-find", "undone");
     assert.equal(await page.locator("#waits").count(), 0);
+  },
+
+  async "I read every file of the diff, and find my way back from a step"(page) {
+    await sees(page, "#whole", "61 files, +10500 -0");
+    assert.equal(await page.locator(".files .diff").count(), 0);
+    await press(page, "file-60.txt");
+    await sees(page, ".files .added", "+100");
+    await press(page, "größe.txt");
+    await press(page, "Show more (2");
+    await press(page, "Show more (5");
+    await sees(page, ".files .added", "+4500");
+    assert.equal(await page.locator(".files .added").count(), 4600);
+    await press(page, "größe.txt");
+    await page.getByText("file-60.txt").scrollIntoViewIfNeeded();
+    await photograph(page, "large-diff");
+    await openStep(page, "1");
+    await press(page, "file-7.txt");
+    await sees(page, "#diff .added", "+100");
+    await press(page, "The whole plan");
+    await sees(page, "#panel h2", "The plan's changes");
+  },
+
+  async "I pause the plan, skip a step, resume it, send its signal and apply it"(page) {
+    await sees(page, "#step-2", "running");
+    await photograph(page, "running");
+    await press(page, "Pause now");
+    await sees(page, "#standing", "paused");
+    await openStep(page, "2");
+    await press(page, "Skip this step");
+    await press(page, "Skip it");
+    await sees(page, "#step-2", "skipped");
+    await photograph(page, "paused");
+    await press(page, "Resume");
+    await sees(page, "#heading .badge", "sleeping");
+    await page.getByLabel("The value of the signal built").fill("7");
+    await photograph(page, "signal");
+    await press(page, "Send the signal built");
+    await sees(page, "#heading .badge", "ready to apply");
+    await press(page, "Apply to main");
+    await sees(page, "#heading .badge", "applied");
+  },
+
+  async "I see when the retry is due, that the tests run, and why I am asked again"(page) {
+    await sees(page, "#retries", "Step 1 is due for a retry at");
+    await openStep(page, "1");
+    await sees(page, "#output .ink-red", "no luck");
+    await photograph(page, "retry");
+    sh("planloom correct last 1 --shell 'touch done.txt'");
+    await sees(page, "#gate", "the tests are running");
+    sh("rm $NOTES/hold-tests");
+    await sees(page, ".notice", "Apply waits for approval");
+    sh("git commit --quiet --allow-empty -m Mine");
+    await press(page, "Approve");
+    await sees(page, "#again", "asked again because main has moved");
+    await photograph(page, "asked-again");
+  },
+
+  async "titles have room at 390 pixels, and I filter the steps"(page) {
+    const overflow = () => page.evaluate("document.documentElement.scrollWidth - innerWidth");
+    await page.setViewportSize({ width: 390, height: 800 });
+    const name = await page.locator("#step-1 .name").boundingBox();
+    assert.ok(name && name.width > 220, JSON.stringify(name));
+    assert.equal(await overflow(), 0);
+    await photograph(page, "phone-plan");
+    await page.getByLabel("Filter the steps").fill("PRINTS");
+    await page.locator("#step-1").waitFor({ state: "detached" });
+    await openStep(page, "2");
+    assert.equal(await page.locator("#graph li").count(), 1);
+    await page.locator("#home").press("Enter");
+    await sees(page, "#plans .reason", "the result of step 1 waits for approval");
+    assert.deepEqual(await page.locator("#plans .badge").allInnerTexts(), ["waiting: approval", "ready to apply", "queued"]);
+    assert.equal(await overflow(), 0);
+    await photograph(page, "phone-list");
   },
 
   async "I reach the last of 500 steps by keyboard"(page) {

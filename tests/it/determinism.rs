@@ -12,8 +12,8 @@ use std::{
 
 use planloom::{
     ActorError, Attempt, Clock, Correction, DirectorySandbox, Engine, ExecuteActor, Impact,
-    MemoryChangesetStore, MemoryStore, Outcome, Plan, PlanSpec, StrategyDecision, ToolRunner,
-    async_trait,
+    MemoryChangesetStore, MemoryStore, Outcome, Plan, PlanId, PlanSpec, StrategyDecision,
+    ToolRunner, async_trait,
 };
 use proptest::{
     collection::{btree_set, vec},
@@ -39,7 +39,9 @@ impl ExecuteActor for Scribe {
         let folder = attempt.sandbox.as_ref().unwrap();
         let mut hasher = DefaultHasher::new();
         (self.timing, &step.key, attempt.number).hash(&mut hasher);
-        tokio::time::sleep(Duration::from_millis(1 << (hasher.finish() % 10))).await;
+        let pause = tokio::time::sleep(Duration::from_millis(1 << (hasher.finish() % 10)));
+        let stopped = || ActorError::failed("it was stopped");
+        attempt.cancellation.run_until_cancelled(pause).await.ok_or_else(stopped)?;
         // A command may read anything, so its line depends on all of its input.
         let mut seen = 0;
         if self.reads_all || !step.shell.is_empty() {
@@ -109,10 +111,14 @@ impl Desk {
         Self { engine, trees, _home: home }
     }
 
-    async fn run(&self, steps: &[StrategyDecision], jobs: usize) -> Plan {
+    async fn create(&self, steps: &[StrategyDecision], jobs: usize) -> PlanId {
         let mut spec = PlanSpec::from_steps("scribe", steps.to_vec());
         spec.settings.jobs = jobs;
-        let id = self.engine.create(spec).await.unwrap().id();
+        self.engine.create(spec).await.unwrap().id()
+    }
+
+    async fn run(&self, steps: &[StrategyDecision], jobs: usize) -> Plan {
+        let id = self.create(steps, jobs).await;
         tokio::time::timeout(Duration::from_secs(600), self.engine.run(id)).await.unwrap().unwrap()
     }
 
@@ -208,4 +214,51 @@ fn a_corrected_plan_is_a_fresh_run_of_it_and_only_dependents_ran() {
     };
     runner().run(&cases, check).unwrap();
     assert!(is_mixed.get());
+}
+
+/// Makes `correction` at some moment of a run, and compares that with making it afterwards. It gives the first run's events.
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn correct_in_mid_run(
+    steps: &[StrategyDecision],
+    correction: Correction,
+    jobs: usize,
+    moment: Index,
+) -> Vec<&'static str> {
+    let desk = Desk::new(Scribe { timing: jobs as u64, reads_all: false });
+    let began = tokio::time::Instant::now();
+    let finished = desk.run(steps, jobs).await;
+    let took = began.elapsed().as_millis() as usize;
+    let afterwards = desk.engine.correct(finished.id(), correction.clone()).await.unwrap();
+
+    let id = desk.create(steps, jobs).await;
+    desk.engine.strategize(id).await.unwrap();
+    let run = desk.engine.start(id);
+    tokio::time::sleep(Duration::from_millis(1 + moment.index(took + 1) as u64)).await;
+    desk.engine.correct(id, correction).await.unwrap();
+    run.await.unwrap();
+    let meanwhile = desk.engine.wait(id).await.unwrap();
+    assert_eq!(desk.files(&meanwhile), desk.files(&afterwards));
+    let log = desk.engine.log(id).await.unwrap();
+    let events = Vec::from_iter(log.iter().map(|entry| entry.event.name()));
+    assert_eq!(events.iter().filter(|name| **name == "corrected").count(), 1);
+    events
+}
+
+#[test]
+fn a_correction_at_any_moment_gives_the_same_tree_as_one_made_afterwards() {
+    let seen = RefCell::new(BTreeSet::new());
+    let cases = (steps(), any::<Index>(), 0..4u8, 1..4usize, any::<Index>());
+    let check =
+        |(steps, chosen, kind, jobs, moment): (Vec<StrategyDecision>, Index, u8, usize, Index)| {
+            let key = &chosen.get(&steps).key;
+            let correction = if kind == 0 {
+                Correction::skip(key)
+            } else {
+                Correction::of(key).with("otherwise")
+            };
+            seen.borrow_mut().extend(correct_in_mid_run(&steps, correction, jobs, moment));
+            Ok(())
+        };
+    runner().run(&cases, check).unwrap();
+    assert!(seen.borrow().contains("step_interrupted"), "no correction stopped a step");
 }

@@ -273,15 +273,15 @@ fn usage(tokens: &Value) -> Option<Usage> {
 }
 
 /// What a tool was called on.
-fn subject(input: &Value) -> &str {
+pub(super) fn subject(input: &Value) -> &str {
     first_text(["command", "file_path", "path", "pattern", "url"].map(|name| &input[name]))
 }
 
-fn first_text<const N: usize>(values: [&Value; N]) -> &str {
+pub(super) fn first_text<const N: usize>(values: [&Value; N]) -> &str {
     values.into_iter().map(text).find(|text| !text.is_empty()).unwrap_or_default()
 }
 
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
@@ -289,6 +289,6 @@ fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }

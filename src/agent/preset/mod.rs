@@ -3,6 +3,8 @@
 mod call;
 mod dialect;
 mod events;
+#[cfg(feature = "cli")]
+pub(crate) mod readable;
 mod reader;
 mod run;
 mod transcript;

@@ -114,6 +114,9 @@ pub(crate) struct Options {
     /// Land one commit for the plan, not one for each step
     #[arg(long, switch())]
     pub squash: Option<bool>,
+    /// Each commit's subject, with {title}, {step} and {plan}, as in 'feat: {title}' [default: the step's title]
+    #[arg(long, value_name = "TEMPLATE")]
+    pub commit_subject: Option<String>,
     /// Accept a plan that changed nothing
     #[arg(long, switch())]
     pub allow_empty: Option<bool>,
@@ -213,6 +216,7 @@ impl Options {
         settings.create_target |= self.into.is_some();
         set(&mut settings.target, self.into.map(Some));
         set(&mut settings.squash, self.squash);
+        set(&mut settings.commit_subject, self.commit_subject.map(Some));
         set(&mut settings.allow_empty, self.allow_empty);
         set(&mut settings.read_only, self.read_only);
         add_new(&mut settings.invariants, &self.invariant);

@@ -21,6 +21,7 @@ use crate::{
         config::{Layers, Options},
         database::LocalDatabase,
         notes::note,
+        plans::Until,
         plans::{PlanDraft, appended},
         remedy::hint_of,
     },
@@ -137,7 +138,7 @@ impl App {
             let mut outcome = Restarted { action, reason };
             if action == RestartAction::Restart
                 && !dry_run
-                && let Err(error) = self.resume_detached(issue_plan.plan).await
+                && let Err(error) = self.resume_detached(issue_plan.plan, Until::Goal).await
             {
                 outcome.action = RestartAction::Keep;
                 outcome.reason = format!("it did not start: {error}");

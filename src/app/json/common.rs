@@ -63,6 +63,7 @@ pub(super) struct VerdictJson<'a> {
     checks: Vec<CheckJson<'a>>,
     touched_tests: &'a [String],
     changed_tests: &'a [String],
+    excused_failures: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -93,6 +94,7 @@ impl<'a> From<&'a Verdict> for VerdictJson<'a> {
             checks,
             touched_tests: &verdict.touched_tests,
             changed_tests: &verdict.changed_tests,
+            excused_failures: &verdict.excused_failures,
         }
     }
 }

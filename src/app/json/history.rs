@@ -12,7 +12,7 @@ use crate::{
     Event, Finding, PlanId, StepKey, StepState,
     app::{
         plans::{AttemptOutput, LoggedEvent, PlanLog, PlanReport, PlanStatus, StepExplanation},
-        view::{Diffstat, added_by, closing_message, shown_state},
+        view::{Diffstat, FilePatch, added_by, closing_message, shown_state},
     },
 };
 
@@ -115,6 +115,11 @@ impl<'a> ExplanationJson<'a> {
         }
         json
     }
+}
+
+#[derive(Serialize)]
+pub(crate) struct StatJson<'a> {
+    pub files: &'a [FilePatch<'a>],
 }
 
 #[derive(Serialize)]

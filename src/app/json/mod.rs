@@ -15,7 +15,7 @@ pub(crate) use self::{
     checkout::{CheckoutJson, CollectedJson},
     common::{ErrorJson, FailedJson, to_value},
     correction::{CorrectionJobJson, DryRunJson, OutcomeJson},
-    history::{ExplanationJson, LogJson, ReportJson},
+    history::{ExplanationJson, LogJson, ReportJson, StatJson},
     issues::IssuesJson,
     outline::{ParsedJson, TreeJson},
     plan::{CreatedJson, PlanJson, PlansJson, PurgedJson, SignalledJson, WorkedJson},

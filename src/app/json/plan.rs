@@ -27,6 +27,10 @@ pub(crate) struct PlanJson<'a> {
     base: Option<&'a str>,
     head: Option<&'a str>,
     rolled_back: Option<&'a str>,
+    /// The target's tip, if the work is not built on that.
+    target_moved_to: Option<&'a str>,
+    paused: bool,
+    pull_request: Option<PullRequestJson<'a>>,
     steps: Vec<StepJson<'a>>,
     usage: Option<UsageJson>,
     gate: Option<VerdictJson<'a>>,
@@ -54,6 +58,12 @@ struct StepJson<'a> {
     findings: &'a [Finding],
     #[serde(flatten)]
     flow: StepFlowJson<'a>,
+}
+
+#[derive(Serialize)]
+struct PullRequestJson<'a> {
+    url: &'a str,
+    branch: &'a str,
 }
 
 #[derive(Serialize)]
@@ -99,6 +109,11 @@ impl<'a> From<&'a PlanStatus> for PlanJson<'a> {
             base: plan.base().map(|base| base.commit.as_str()),
             head: head.map(|head| head.commit.as_str()),
             rolled_back: status.rolled_back.as_deref(),
+            target_moved_to: status.moved_target.as_ref().map(|tip| tip.commit.as_str()),
+            paused: plan.is_paused(),
+            pull_request: plan
+                .pull_request()
+                .and_then(|it| Some(PullRequestJson { url: it.url.as_ref()?, branch: &it.branch })),
             steps: steps.collect(),
             usage: plan.usage().map(UsageJson::from),
             gate: plan.latest_verdict().map(VerdictJson::from),
@@ -162,21 +177,28 @@ struct RowJson<'a> {
     phase: Phase,
     state: State,
     interrupted: bool,
+    standing: &'a str,
+    reason: Option<&'a str>,
     created_at: Timestamp,
     wakes_at: Option<Timestamp>,
 }
 
 impl<'a> PlansJson<'a> {
     pub(crate) fn new(plans: &'a [ListedPlan]) -> Self {
-        let rows = plans.iter().map(|ListedPlan { row, interrupted, wakes_at }| RowJson {
-            id: row.id,
-            title: &row.title,
-            phase: row.standing.phase,
-            state: row.standing.state,
-            interrupted: *interrupted,
-            created_at: row.created_at,
-            wakes_at: *wakes_at,
-        });
+        let rows =
+            plans.iter().map(|ListedPlan { row, interrupted, wakes_at, standing, reason }| {
+                RowJson {
+                    id: row.id,
+                    title: &row.title,
+                    phase: row.standing.phase,
+                    state: row.standing.state,
+                    interrupted: *interrupted,
+                    standing,
+                    reason: reason.as_deref(),
+                    created_at: row.created_at,
+                    wakes_at: *wakes_at,
+                }
+            });
         Self { plans: rows.collect() }
     }
 }

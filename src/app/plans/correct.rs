@@ -44,8 +44,25 @@ impl Preview {
 /// Where a correction left the plan, and what it did.
 pub(crate) struct CorrectedPlan {
     pub status: PlanStatus,
-    /// There is none if the correction was refused.
+    /// There is none if the correction was refused. If it was only recorded, this is a forecast.
     pub impact: Option<Impact>,
+    /// Whether this call has run what the correction affects.
+    pub has_run: bool,
+}
+
+impl CorrectedPlan {
+    fn refused(status: PlanStatus) -> Self {
+        Self { status, impact: None, has_run: false }
+    }
+}
+
+/// Who runs what a correction affects, if the plan is neither running nor paused.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CorrectionMode {
+    Here,
+    InBackground,
+    /// Whoever next carries the plan on.
+    Later,
 }
 
 impl App {
@@ -72,33 +89,36 @@ impl App {
         Ok(Preview::Allowed(Box::new(forecast)))
     }
 
-    /// Makes a correction, runs what it affects, and has the gate judge the whole. It never applies.
+    /// Makes a correction, has what it affects run, and has the gate judge the whole. It never applies.
+    ///
+    /// A plan that is running takes it and carries on by itself, and a paused one stays paused.
     pub(crate) async fn correct(
         &self,
         name: &str,
         correction: Correction,
+        mode: CorrectionMode,
     ) -> Result<CorrectedPlan> {
-        let id = match self.admit_correction(name, &correction).await? {
-            Preview::Allowed(forecast) => forecast.corrected.id(),
-            Preview::Refused(status) => return Ok(CorrectedPlan { status: *status, impact: None }),
+        let forecast = match self.admit_correction(name, &correction).await? {
+            Preview::Allowed(forecast) => forecast,
+            Preview::Refused(status) => return Ok(CorrectedPlan::refused(*status)),
         };
-        let status = self.drive(id, self.engine.correct(id, correction), Until::Executed).await?;
+        let id = forecast.corrected.id();
+        let mut status = match mode {
+            CorrectionMode::Here => {
+                self.drive(id, self.engine.correct(id, correction), Until::Executed).await?
+            }
+            _ => self.record_admitted(&forecast, correction).await?,
+        };
         if status.is_refusal() {
-            return Ok(CorrectedPlan { status, impact: None });
+            return Ok(CorrectedPlan::refused(status));
         }
-        self.with_impact(status).await
-    }
-
-    /// As [`Self::correct`], but it only records the correction, and leaves the plan queued.
-    pub(crate) async fn record_correction(
-        &self,
-        name: &str,
-        correction: Correction,
-    ) -> Result<PlanStatus> {
-        match self.admit_correction(name, &correction).await? {
-            Preview::Allowed(forecast) => self.record_admitted(&forecast, correction).await,
-            Preview::Refused(status) => Ok(*status),
+        if mode == CorrectionMode::Here && status.is_free_to_run() {
+            return self.with_impact(status).await;
         }
+        if mode == CorrectionMode::InBackground && status.is_free_to_run() {
+            status = self.run_in_background(id, Until::Executed).await?;
+        }
+        Ok(CorrectedPlan { status, impact: Some(forecast.impact), has_run: false })
     }
 
     /// The correction that replaces the plan's text with that of `file`.
@@ -121,9 +141,12 @@ impl App {
     pub(crate) async fn amend(&self, name: &str, step: Option<&str>) -> Result<CorrectedPlan> {
         self.repository()?;
         let id = self.find(name).await?;
-        if let Err(refusal) = self.engine.amend(id, step).await {
-            let status = self.conclude(id, Err(refusal)).await?;
-            return Ok(CorrectedPlan { status, impact: None });
+        let status = self.conclude(id, self.engine.amend(id, step).await).await?;
+        if status.error.is_some() {
+            return Ok(CorrectedPlan::refused(status));
+        }
+        if !status.is_free_to_run() {
+            return Ok(CorrectedPlan { status, impact: Some(Impact::default()), has_run: false });
         }
         let status = self.drive(id, self.engine.execute(id), Until::Executed).await?;
         self.with_impact(status).await
@@ -157,7 +180,7 @@ impl App {
     async fn with_impact(&self, status: PlanStatus) -> Result<CorrectedPlan> {
         let log = self.engine.log(status.plan.id()).await?;
         let impact = Some(Impact::of(&status.plan, &log));
-        Ok(CorrectedPlan { status, impact })
+        Ok(CorrectedPlan { status, impact, has_run: true })
     }
 }
 

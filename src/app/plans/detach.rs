@@ -6,8 +6,9 @@ use std::{
     time::Duration,
 };
 
+use super::drive::Until;
 use crate::{
-    Error, ErrorKind, GitSandbox, PlanId, Result, Sandbox,
+    Error, ErrorKind, GitSandbox, Phase, PlanId, Result, Sandbox,
     app::{App, STORE_VARIABLE, config},
     process::{Detached, detach},
     store::private,
@@ -17,7 +18,11 @@ impl App {
     /// Has the plan resumed in the background, unless it is finished, and gives that process's log.
     ///
     /// It returns once the plan has started, so that the next `status` shows it running.
-    pub(in crate::app) async fn resume_detached(&self, id: PlanId) -> Result<Option<PathBuf>> {
+    pub(in crate::app) async fn resume_detached(
+        &self,
+        id: PlanId,
+        until: Until,
+    ) -> Result<Option<PathBuf>> {
         let log = GitSandbox::new(self.repository()?.clone(), config::home()?)
             .files(id)
             .join("detached.log");
@@ -25,7 +30,11 @@ impl App {
         if before.standing.state.is_finished() {
             return Ok(None);
         }
-        let mut driver = self.detach(&["resume", &id.to_string()], appended(&log)?, &log)?;
+        let verb = match until {
+            Until::Executed if before.standing.phase == Phase::Execute => "execute",
+            _ => "resume",
+        };
+        let mut driver = self.detach(&[verb, &id.to_string()], appended(&log)?, &log)?;
         loop {
             let has_ended = !matches!(driver.try_wait(), Ok(None));
             if self.engine.row(id).await?.version > before.version {

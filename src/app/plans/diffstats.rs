@@ -6,8 +6,9 @@ use crate::{
     Changeset, Plan,
     app::{
         App,
-        view::{Diffstat, Diffstats},
+        view::{Diffstat, Diffstats, files_of},
     },
+    engine::evidence::PatchForm,
 };
 
 const AT_ONCE: usize = 8;
@@ -20,8 +21,9 @@ impl App {
         changesets: impl Iterator<Item = &'a Changeset>,
     ) -> Diffstats {
         let measure = |changeset: Changeset| async move {
-            let patch = self.engine.patch(plan, Some(&changeset)).await.ok()?;
-            Some((changeset, Diffstat::of(&patch)))
+            let patch =
+                self.engine.patch(plan, Some(&changeset), PatchForm::Readable).await.ok()?;
+            Some((changeset, Diffstat::of(&files_of(&patch))))
         };
         let measured = stream::iter(Vec::from_iter(changesets.cloned())).map(measure);
         measured.buffer_unordered(AT_ONCE).filter_map(std::future::ready).collect().await

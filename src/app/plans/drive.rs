@@ -5,12 +5,12 @@ use tokio_util::sync::CancellationToken;
 use super::{hints::why_asleep, status::PlanStatus};
 use crate::{
     Plan, PlanId, Result, State,
-    app::{App, signals::on_stop},
+    app::{App, live::PlanLogs, signals::on_stop},
 };
 
 /// How far a plan goes on after an approval or a correction.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Until {
+pub(in crate::app) enum Until {
     /// To the end of Execute. It is never applied.
     Executed,
     /// As far as it was asked to go when it was created.
@@ -25,7 +25,7 @@ fn unless_asleep(plan: Plan) -> Result<Plan> {
 impl App {
     /// Moves the plan by `call`. If it then waits for an approval that a person gives at the
     /// terminal, it goes on `until` the given point.
-    pub(super) async fn drive(
+    pub(in crate::app) async fn drive(
         &self,
         id: PlanId,
         call: impl Future<Output = Result<Plan>>,
@@ -90,9 +90,13 @@ impl App {
         Ok(stop)
     }
 
+    pub(super) fn logs(&self, id: PlanId) -> Option<PlanLogs> {
+        Some(PlanLogs(self.engine.context().ok()?.files(id)))
+    }
+
     pub(in crate::app) async fn show_progress(&self, id: PlanId) -> Result<()> {
         if let Some(terminal) = &self.terminal {
-            terminal.follow(self.engine.plan(id).await?);
+            terminal.follow(self.engine.plan(id).await?, self.logs(id));
         }
         Ok(())
     }

@@ -2,12 +2,16 @@
 
 use tokio::task::block_in_place;
 
-use super::status::PlanStatus;
+use super::{diff::DiffRequest, status::PlanStatus};
 use crate::{
-    Error, Plan, Refusal, Result,
+    Error, Plan, PlanId, Refusal, Result,
+    agent::readable,
     app::{
         App,
-        view::{AttemptRecord, Diffstats, History, ReportWriter, StepHistory, explanation},
+        view::{
+            AttemptRecord, Attention, Diffstats, History, ReportWriter, StepHistory, explanation,
+            target_line,
+        },
     },
 };
 
@@ -17,6 +21,13 @@ pub(crate) struct PlanReport {
     /// What a person should look at, the gravest first.
     pub attention: Vec<String>,
     pub markdown: Vec<String>,
+}
+
+/// Who a report is for.
+#[derive(PartialEq)]
+pub(in crate::app) enum Reader {
+    AtTheRepository,
+    OfAPullRequest,
 }
 
 /// Why a step exists, how it went, and what depends on it.
@@ -36,18 +47,32 @@ pub(crate) struct AttemptDetails<'a> {
 
 impl App {
     pub(crate) async fn report(&self, name: &str) -> Result<PlanReport> {
-        let (status, history) = self.history(self.find(name).await?).await?;
+        self.write_report(self.find(name).await?, Reader::AtTheRepository).await
+    }
+
+    pub(in crate::app) async fn write_report(
+        &self,
+        id: PlanId,
+        reader: Reader,
+    ) -> Result<PlanReport> {
+        let (status, history) = self.history(id).await?;
         let plan = &status.plan;
+        let interrupted = status.interrupted;
         let changesets = plan.steps().filter_map(|(_, progress)| progress.latest_changeset());
         let stats = self.diffstats(plan, changesets).await;
+        // The report is written even where the plan's files cannot be read.
+        let new_dependencies = &self.new_dependencies(plan).await.unwrap_or_default();
+        let attention =
+            Attention { plan, interrupted, history: &history, new_dependencies }.items();
         let writer = ReportWriter {
             plan,
-            interrupted: status.interrupted,
+            interrupted,
             history: &history,
             stats: &stats,
-            next: &status.next,
+            attention: &attention,
+            target: target_line(plan, status.moved_target.as_ref()),
+            next: if reader == Reader::AtTheRepository { Some(&status.next) } else { None },
         };
-        let attention = writer.attention();
         let markdown = writer.markdown();
         Ok(PlanReport { status, attention, markdown })
     }
@@ -84,6 +109,8 @@ impl App {
     pub(crate) async fn attempt_details<'a>(
         &self,
         plan: &Plan,
+        history: &History,
+        key: &str,
         step: &'a StepHistory,
         number: Option<u32>,
     ) -> Option<AttemptDetails<'a>> {
@@ -92,7 +119,14 @@ impl App {
         let (prompt, output) = block_in_place(|| {
             self.engine.transcript(plan.id(), step.decision.lineage(), attempt.number)
         });
-        let patch = self.engine.patch(plan, attempt.changeset()).await;
+        let output = if attempt.decision.needs_agent() { readable(&output) } else { output };
+        let request = DiffRequest {
+            step: Some(key.to_owned()),
+            attempt: Some(attempt.number),
+            only_to_read: true,
+            ..DiffRequest::default()
+        };
+        let patch = self.diff_of(plan, history, &request).await;
         Some(AttemptDetails { attempt, prompt, output, patch })
     }
 

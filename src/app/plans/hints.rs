@@ -15,6 +15,12 @@ fn waits_with_tests(plan: &Plan) -> bool {
     plan.rejection().is_none() && plan.approval().is_some_and(|it| it.point == ApprovalPoint::Tests)
 }
 
+/// Whether the plan's work conflicts with a target that has moved.
+fn is_stuck_on_target(plan: &Plan) -> bool {
+    let has_conflict = plan.error_details().is_some_and(|why| why.kind == ErrorKind::Conflict);
+    has_conflict && plan.phase() == Phase::Execute
+}
+
 /// The approval that would overrule the reviewer, if that is what the plan has stopped for.
 fn dispute(plan: &Plan) -> Option<Approval> {
     let approval = plan.approval().filter(|it| it.point == ApprovalPoint::Review)?;
@@ -59,6 +65,14 @@ impl App {
             ErrorKind::Plan if plan.state() == State::Applied && refusal(&error).is_none() => {
                 return error;
             }
+            // An error that the plan has not stopped with says all that there is to do.
+            ErrorKind::Conflict | ErrorKind::Environment
+                if plan.error_details().is_none()
+                    && plan.phase() == Phase::Apply
+                    && !plan.is_applying() =>
+            {
+                return error;
+            }
             ErrorKind::NotFound if refusal(&error).is_none() => return error,
             ErrorKind::Plan if status.rolled_back.is_some() => {
                 format!("it has been rolled back; to start again: {}", self.command("run FILE"))
@@ -84,9 +98,16 @@ impl App {
                 None => next.clone(),
             },
             ErrorKind::Held => format!(
-                "wait for it, or stop that process with Ctrl-C or kill, which keeps its finished steps; to watch it: {}",
-                on_plan("status")
+                "wait for it, or stop it with {}, which keeps its finished steps; to watch it: {}",
+                on_plan("pause"),
+                on_plan("watch")
             ),
+            ErrorKind::Conflict if is_stuck_on_target(plan) && plan.why_no_rebase().is_none() => {
+                format!(
+                    "settle it by hand with {} and amend, undo that change on the target and resume the plan, or have the steps that conflict run again: {next}",
+                    on_plan("checkout")
+                )
+            }
             ErrorKind::CouldNotMeasure
                 if plan.error_details().is_some_and(Failure::is_reviewers_own) =>
             {
@@ -136,6 +157,8 @@ impl App {
             // Between two phases, a plan that is being driven is queued for a moment.
             (_, State::Queued, None) if is_driven => on_plan("status", ""),
             (_, State::Queued, None) if belongs_to_a_host(plan) => on_plan("status", ""),
+            (_, State::Processing, _) if is_driven => on_plan("watch", ""),
+            (_, _, Some(ErrorKind::Paused)) => on_plan("resume", ""),
             (_, State::Sleeping, _) => self.command_to_wake(plan),
             (_, State::Undone, _) => on_plan("log", ""),
             // A plan that is being undone takes no correction.
@@ -144,11 +167,21 @@ impl App {
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             _ if dispute(plan).is_some() => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
+            (Phase::Apply, State::Queued, _) if let Some(pull_request) = plan.pull_request() => {
+                if pull_request.is_current {
+                    on_plan("correct", " STEP --with TEXT")
+                } else {
+                    on_plan("pr", "")
+                }
+            }
             (Phase::Execute, State::Queued, _) if is_under_way => on_plan("resume", ""),
             (_, _, Some(ErrorKind::Blocked)) if let Some(step) = blocked_step => {
                 on_plan("correct", &format!(" {} --with TEXT", quoted(step.as_str())))
             }
-            (Phase::Execute, _, Some(ErrorKind::Conflict)) => on_plan("checkout", ""),
+            _ if is_stuck_on_target(plan) && plan.why_no_rebase().is_none() => {
+                on_plan("resume", " --rebase")
+            }
+            _ if is_stuck_on_target(plan) => on_plan("checkout", ""),
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", flags_to_measure(plan)),

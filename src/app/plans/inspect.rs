@@ -4,26 +4,9 @@ use jiff::Timestamp;
 
 use super::{hints::why_asleep, status::PlanStatus};
 use crate::{
-    Filter, Plan, PlanId, PlanRow, Result, State,
+    Plan, PlanId, Result, State,
     app::{App, view::History},
 };
-
-/// A plan in a list.
-pub(crate) struct ListedPlan {
-    pub row: PlanRow,
-    /// Whether it was stopped in mid-phase, and nobody drives it.
-    pub interrupted: bool,
-    /// When its next timer, deadline or retry is due.
-    pub wakes_at: Option<Timestamp>,
-}
-
-impl ListedPlan {
-    fn new(row: PlanRow, now: Timestamp) -> Self {
-        // A plan that is due at once has the epoch as its time.
-        let wakes_at = row.standing.due.filter(|due| *due > Timestamp::UNIX_EPOCH);
-        Self { interrupted: row.is_interrupted(now), wakes_at, row }
-    }
-}
 
 fn only_a_signal_can_move(plan: &Plan) -> bool {
     plan.state() == State::Sleeping
@@ -32,13 +15,6 @@ fn only_a_signal_can_move(plan: &Plan) -> bool {
 }
 
 impl App {
-    /// The plans that match, newest first.
-    pub(crate) async fn list(&self, filter: &Filter) -> Result<Vec<ListedPlan>> {
-        let rows = self.engine.list(filter).await?;
-        let now = Timestamp::now();
-        Ok(rows.into_iter().map(|row| ListedPlan::new(row, now)).collect())
-    }
-
     /// The plan as it is on record, with its decisions.
     pub(crate) async fn status(&self, name: &str) -> Result<PlanStatus> {
         self.load_status(self.find(name).await?).await
@@ -56,7 +32,7 @@ impl App {
     pub(crate) async fn change_stamp(&self, id: PlanId) -> Result<Option<String>> {
         let row = self.engine.row(id).await?;
         let interrupted = row.is_interrupted(Timestamp::now());
-        if row.standing.state == State::Processing && !interrupted {
+        if row.is_driven(Timestamp::now()) {
             return Ok(None);
         }
         // A rollback is kept in git, and adds no version.
@@ -65,7 +41,7 @@ impl App {
         Ok(Some(format!("{id}-{}-{interrupted}-{is_rolled_back}", row.version)))
     }
 
-    pub(super) async fn load_status(&self, id: PlanId) -> Result<PlanStatus> {
+    pub(in crate::app) async fn load_status(&self, id: PlanId) -> Result<PlanStatus> {
         self.status_of(self.engine.plan(id).await?).await
     }
 
@@ -75,10 +51,18 @@ impl App {
         let interrupted = row.is_interrupted(now);
         let is_driven = row.is_driven(now);
         let next = self.next_command(&plan, interrupted, is_driven);
-        // The plan is shown even if git cannot say whether it was rolled back.
+        // The plan is shown even if git cannot say whether it was rolled back, or where its target is.
         let rolled_back = self.engine.rolled_back(&plan).await.unwrap_or_default();
-        let mut status =
-            PlanStatus { plan, interrupted, is_driven, next, rolled_back, error: None };
+        let moved_target = self.engine.moved_target(&plan).await.unwrap_or_default();
+        let mut status = PlanStatus {
+            plan,
+            interrupted,
+            is_driven,
+            next,
+            rolled_back,
+            moved_target,
+            error: None,
+        };
         if let Some(failure) = status.plan.error_details() {
             status.error = Some(self.with_command(failure.into(), &status));
         } else if only_a_signal_can_move(&status.plan) {

@@ -1,24 +1,23 @@
 //! What has happened to a plan, or to one step with what it printed.
 
-use std::time::Duration;
-
-use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
     Event, Plan, PlanId, Recorded, Result, StepMove,
+    agent::readable,
     app::{
         App,
         view::{History, StepHistory, narrate, replay_each},
     },
 };
 
-/// How soon new output is shown, and a plan that nobody drives any more is noticed.
-const POLL: Duration = Duration::from_millis(200);
-/// How long a new plan may go without an owner before it is taken to have none coming.
-const START: Duration = Duration::from_secs(2);
-/// A run stays with its plan, though it holds no lease, for a timer that is due within this.
-const BRIEF_SLEEP: Duration = Duration::from_secs(10);
+/// How an agent's output is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LogForm {
+    Readable,
+    /// As the agent printed it, with its events in JSON.
+    Raw,
+}
 
 pub(crate) struct PlanLog {
     pub id: PlanId,
@@ -47,6 +46,8 @@ impl LoggedEvent {
 pub(crate) struct AttemptOutput {
     pub number: u32,
     pub output: String,
+    /// The output, with an agent's events put into words.
+    pub transcript: String,
 }
 
 impl App {
@@ -64,8 +65,10 @@ impl App {
         let mut attempts = Vec::new();
         if let Some(step) = &step {
             for attempt in &step.attempts {
-                let output = self.output_of(id, step, attempt.number);
-                attempts.push(AttemptOutput { number: attempt.number, output });
+                let number = attempt.number;
+                let output = self.output_of(id, step, number, LogForm::Raw);
+                let transcript = self.output_of(id, step, number, LogForm::Readable);
+                attempts.push(AttemptOutput { number, output, transcript });
             }
         }
         Ok(PlanLog { id, events, attempts })
@@ -76,41 +79,25 @@ impl App {
         &self,
         id: PlanId,
         key: Option<&str>,
+        form: LogForm,
         show: impl FnMut(&str),
     ) -> Result<()> {
         let log = self.engine.log(id).await?;
-        let (mut plan, history) = History::of(id, &log)?;
+        let (plan, history) = History::of(id, &log)?;
         let step = key.map(|key| self.find_step(&plan, &history, key)).transpose()?;
-        let mut follower = Follower { app: self, id, step, show, attempt: 0, shown_bytes: 0 };
+        let mut follower = Follower { app: self, id, step, form, show, attempt: 0, shown_bytes: 0 };
         replay_each(id, &log, |plan, entry| follower.show_event(plan, entry))?;
-        let mut events = self.engine.subscribe(id, plan.version());
-        loop {
-            let Ok(next) = tokio::time::timeout(POLL, events.next()).await else {
-                follower.show_output(LastLine::HoldBack);
-                if self.is_at_rest(&plan).await? {
-                    return Ok(());
-                }
-                continue;
-            };
-            let Some(entry) = next? else { return Ok(()) };
-            plan.apply(&entry.event);
-            follower.show_event(&plan, &entry);
-        }
+        self.follow(plan, |plan, entry| match entry {
+            Some(entry) => follower.show_event(plan, entry),
+            None => follower.show_output(LastLine::HoldBack),
+        })
+        .await
     }
 
-    /// Whether `plan` is up to date, and nobody drives it or is about to.
-    async fn is_at_rest(&self, plan: &Plan) -> Result<bool> {
-        let row = self.engine.row(plan.id()).await?;
-        let now = Timestamp::now();
-        let is_new = row.version == 1 && now < row.created_at + START;
-        let is_near = |due: Timestamp| now - START < due && due < now + BRIEF_SLEEP;
-        let wakes_soon = plan.is_asleep() && plan.wakes_at().is_some_and(is_near);
-        Ok(row.version == plan.version() && !row.is_driven(now) && !is_new && !wakes_soon)
-    }
-
-    fn output_of(&self, id: PlanId, step: &StepHistory, attempt: u32) -> String {
+    fn output_of(&self, id: PlanId, step: &StepHistory, attempt: u32, form: LogForm) -> String {
         let (_prompt, output) = self.engine.transcript(id, step.decision.lineage(), attempt);
-        output
+        let is_an_agents = step.decision.needs_agent();
+        if form == LogForm::Readable && is_an_agents { readable(&output) } else { output }
     }
 }
 
@@ -119,6 +106,7 @@ struct Follower<'a, F> {
     app: &'a App,
     id: PlanId,
     step: Option<StepHistory>,
+    form: LogForm,
     show: F,
     /// The attempt whose output is being shown.
     attempt: u32,
@@ -146,7 +134,7 @@ impl<F: FnMut(&str)> Follower<'_, F> {
 
     fn show_output(&mut self, last_line: LastLine) {
         let Some(step) = &self.step else { return };
-        let output = self.app.output_of(self.id, step, self.attempt);
+        let output = self.app.output_of(self.id, step, self.attempt, self.form);
         let end = match last_line {
             LastLine::Show => output.len(),
             LastLine::HoldBack => output.rfind('\n').map_or(0, |at| at + 1),

@@ -6,6 +6,7 @@ mod cleanup;
 mod controller;
 mod correct;
 mod create;
+mod dependencies;
 mod detach;
 mod diff;
 mod diffstats;
@@ -14,6 +15,7 @@ mod drive;
 mod explain;
 mod hints;
 mod inspect;
+mod list;
 mod log;
 mod notify;
 mod person;
@@ -22,21 +24,23 @@ mod rollback;
 mod run;
 mod signal;
 mod status;
+mod watch;
 mod worker;
 
 pub(crate) use self::{
     checkout::OpenedCheckout,
     controller::{Action, Controller},
-    correct::{CorrectedPlan, Forecast, Preview},
+    correct::{CorrectedPlan, CorrectionMode, Forecast, Preview},
     create::CreatedPlan,
     diff::DiffRequest,
     explain::{AttemptDetails, PlanReport, StepExplanation},
-    inspect::ListedPlan,
-    log::{AttemptOutput, LoggedEvent, PlanLog},
+    list::ListedPlan,
+    log::{AttemptOutput, LogForm, LoggedEvent, PlanLog},
     person::require_a_person,
     plan_file::{ParsedPlan, PlanFile},
+    run::ResumeRequest,
     signal::{SentSignal, SignalRequest},
     status::PlanStatus,
     worker::WorkerOptions,
 };
-pub(super) use self::{create::PlanDraft, detach::appended};
+pub(super) use self::{create::PlanDraft, detach::appended, drive::Until, explain::Reader};

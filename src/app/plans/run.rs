@@ -1,8 +1,10 @@
-//! Running a plan, in whole or a phase at a time, and cancelling it.
+//! Running a plan, in whole or a phase at a time, and pausing or cancelling it.
+
+use futures_util::TryFutureExt;
 
 use super::{create::PlanDraft, drive::Until, plan_file::PlanFile, status::PlanStatus};
 use crate::{
-    Error, Phase, PlanId, Result,
+    Error, Phase, PlanId, Refusal, Result,
     app::{
         App, agents,
         config::{Layers, Options},
@@ -10,6 +12,16 @@ use crate::{
         sandbox,
     },
 };
+
+/// What is to change as a plan is resumed.
+#[derive(Default)]
+pub(crate) struct ResumeRequest {
+    /// It is refused unless it is the plan's own.
+    pub tag: Option<String>,
+    /// Whether the plan first moves to its target's tip.
+    pub rebase: bool,
+    pub flags: Options,
+}
 
 impl App {
     /// Creates a plan and takes it to its goal, here or in the background.
@@ -19,7 +31,7 @@ impl App {
         let draft = PlanDraft { reserved: !detach, ..PlanDraft::of_file(file, &layers)? };
         let id = self.record_plan(draft, layers).await?.id();
         if detach {
-            return self.run_in_background(id).await;
+            return self.run_in_background(id, Until::Goal).await;
         }
         self.drive(id, self.engine.run(id), Until::Goal).await
     }
@@ -28,8 +40,7 @@ impl App {
     pub(crate) async fn resume(
         &self,
         name: &str,
-        tag: Option<String>,
-        flags: Options,
+        ResumeRequest { tag, rebase, flags }: ResumeRequest,
     ) -> Result<PlanStatus> {
         let id = self.find(name).await?;
         let plan = self.engine.plan(id).await?;
@@ -47,11 +58,24 @@ impl App {
         agents::reintroduce(&plan, layers.clone())?;
         let detach = layers.detach();
         let change = |goal: &mut _, settings: &mut _| layers.apply(goal, settings);
-        if !detach {
+        if !detach && !rebase {
             return self.drive(id, self.engine.run_with(id, change), Until::Goal).await;
         }
-        match self.engine.requeue(id, change).await {
-            Ok(_) => self.run_in_background(id).await,
+        let queue = async {
+            if let Some(reason) = plan.why_no_rebase()
+                && rebase
+            {
+                return Err(Refusal::CannotRebase(reason).into());
+            }
+            // The settings come first, since they may name another target.
+            let queued = self.engine.requeue(id, change).await?;
+            if rebase { self.engine.rebase(id).await } else { Ok(queued) }
+        };
+        if !detach {
+            return self.drive(id, queue.and_then(|_| self.engine.run(id)), Until::Goal).await;
+        }
+        match queue.await {
+            Ok(_) => self.run_in_background(id, Until::Goal).await,
             Err(refusal) => self.conclude(id, Err(refusal)).await,
         }
     }
@@ -85,8 +109,16 @@ impl App {
         self.conclude(id, self.engine.cancel(id).await).await
     }
 
-    async fn run_in_background(&self, id: PlanId) -> Result<PlanStatus> {
-        if let Some(log) = self.resume_detached(id).await? {
+    /// Has the plan start no more attempts. With `now`, those that are running are stopped too.
+    pub(crate) async fn pause(&self, name: &str, now: bool) -> Result<PlanStatus> {
+        let id = self.find(name).await?;
+        let paused =
+            if now { self.engine.pause_now(id).await } else { self.engine.pause(id).await };
+        self.conclude(id, paused).await
+    }
+
+    pub(super) async fn run_in_background(&self, id: PlanId, until: Until) -> Result<PlanStatus> {
+        if let Some(log) = self.resume_detached(id, until).await? {
             note(format!("it goes on in the background, with its progress in {}", log.display()));
         }
         self.conclude(id, self.engine.plan(id).await).await

@@ -11,6 +11,7 @@ use crate::{
 };
 
 /// A signal, as a person or a client gives it.
+#[derive(Clone, PartialEq)]
 pub(crate) struct SignalRequest {
     pub name: String,
     /// Its value. None stands for null.

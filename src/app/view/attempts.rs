@@ -1,6 +1,6 @@
 //! What attempts consumed and said, and when the next is due.
 
-use crate::{Phase, Plan, StepMove, StepProgress, Usage, plan::text::excerpt};
+use crate::{Phase, Plan, StepMove, StepProgress, Timestamp, Usage, plan::text::excerpt};
 
 /// The closing message of the attempt that this move ends.
 pub(crate) fn closing_message(step_move: &StepMove) -> Option<&str> {
@@ -43,6 +43,16 @@ pub(super) fn by_whom(plan: &Plan, step: &StepProgress) -> String {
     }
 }
 
+/// When the step's next attempt is due, if it has to wait for that.
+pub(crate) fn retry_due(plan: &Plan, step: &StepProgress) -> Option<Timestamp> {
+    // Work that the reviewer has sent back waits for no time.
+    let is_sent_back = step.last_failure.as_ref()?.review.is_some();
+    if plan.state().is_finished() || plan.is_undoing() || is_sent_back {
+        return None;
+    }
+    step.retry_at
+}
+
 /// A line for each of the first steps that wait for their next attempt.
 pub(super) fn waits(plan: &Plan) -> Vec<String> {
     let mut lines = Vec::new();
@@ -52,16 +62,8 @@ pub(super) fn waits(plan: &Plan) -> Vec<String> {
         lines.push(format!("  the strategist waits until {due:.0}"));
     }
     let steps = plan.steps().filter_map(|(decision, step)| {
-        if plan.state().is_finished() || plan.is_undoing() {
-            return None;
-        }
-        let due = step.retry_at?;
-        let failure = step.last_failure.as_ref()?;
-        // Work that the reviewer has sent back waits for no time.
-        if failure.review.is_some() {
-            return None;
-        }
-        let why = excerpt(&failure.message);
+        let due = retry_due(plan, step)?;
+        let why = excerpt(&step.last_failure.as_ref()?.message);
         Some(format!("  step {} waits until {due:.0}: {why}", decision.key))
     });
     lines.extend(steps.take(20));

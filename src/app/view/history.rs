@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::{attempts::closing_message, narrate};
 use crate::{
-    Changeset, Event, Plan, PlanId, Recorded, Result, Review, StepKey, StepMove, StepProgress,
-    StepResult, StrategyDecision, Usage,
+    Approval, Changeset, Event, Plan, PlanId, Recorded, Result, Review, StepKey, StepMove,
+    StepProgress, StepResult, StrategyDecision, Usage,
 };
 
 /// Folds `log`, and shows `visit` each entry with the plan as that entry leaves it.
@@ -28,7 +28,11 @@ pub(crate) fn replay_each<'a>(
 
 /// The steps that anything has happened to, by lineage. Those that have dropped out are here too.
 #[derive(Default)]
-pub(crate) struct History(HashMap<StepKey, StepHistory>);
+pub(crate) struct History {
+    steps: HashMap<StepKey, StepHistory>,
+    /// Each approval that was given, with what has changed the work since, in words.
+    approvals: Vec<(Approval, Option<String>)>,
+}
 
 #[derive(Clone)]
 pub(crate) struct StepHistory {
@@ -71,14 +75,17 @@ impl History {
     }
 
     fn record(&mut self, plan: &Plan, entry: &Recorded) {
+        self.track_approvals(plan, entry);
         let key = entry.event.step().map(StepKey::as_str);
         let Some((decision, progress)) =
             key.and_then(|key| plan.tree().get(key).zip(plan.step(key)))
         else {
             return;
         };
-        let step =
-            self.0.entry(decision.lineage().clone()).or_insert_with(|| StepHistory::new(decision));
+        let step = self
+            .steps
+            .entry(decision.lineage().clone())
+            .or_insert_with(|| StepHistory::new(decision));
         step.decision.clone_from(decision);
         // Neither a review nor its end is an attempt.
         let open = step
@@ -107,6 +114,14 @@ impl History {
             (Event::Step(_, end @ StepMove::Delegated { .. }), Some(open)) => {
                 open.end = Some((entry.at, end.clone()));
             }
+            (Event::Step(_, end @ StepMove::Stopped(_)), Some(open)) => {
+                open.end = Some((entry.at, end.clone()));
+            }
+            (Event::Step(_, end @ StepMove::Interrupted), open) => {
+                if let Some(open) = open {
+                    open.end = Some((entry.at, end.clone()));
+                }
+            }
             (Event::Step(_, StepMove::Withdrawn), _) => {
                 step.attempts.pop_if(|it| it.number > progress.attempts);
             }
@@ -119,14 +134,36 @@ impl History {
         }
     }
 
+    fn track_approvals(&mut self, plan: &Plan, entry: &Recorded) {
+        match &entry.event {
+            Event::Approved(approval) => self.approvals.push((approval.clone(), None)),
+            Event::Corrected(..)
+            | Event::Retargeted(_)
+            | Event::Rebased(_)
+            | Event::Configured { .. } => {
+                for (_, change) in &mut self.approvals {
+                    *change = Some(narrate(plan, entry));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Why `approval` is needed, if a person has approved the same point before.
+    pub(crate) fn why_asked_again(&self, approval: &Approval) -> Option<&str> {
+        let is_same_point = |it: &Approval| it.point == approval.point && it.step == approval.step;
+        let (_, change) = self.approvals.iter().rfind(|(earlier, _)| is_same_point(earlier))?;
+        Some(change.as_deref().unwrap_or("the work has changed"))
+    }
+
     /// The attempts of one of the plan's steps.
     pub(crate) fn attempts(&self, step: &StrategyDecision) -> &[AttemptRecord] {
-        self.0.get(step.lineage()).map_or(&[], |step| &step.attempts)
+        self.steps.get(step.lineage()).map_or(&[], |step| &step.attempts)
     }
 
     /// Whether the log has any event for the step. One that was already ticked in its file has none.
     pub(super) fn has_events(&self, step: &StrategyDecision) -> bool {
-        self.0.contains_key(step.lineage())
+        self.steps.contains_key(step.lineage())
     }
 
     /// The step that has this key, or else the one of that name that has dropped out.
@@ -135,7 +172,7 @@ impl History {
             let dropped = self.dropped(plan).into_iter().find(|(name, _)| name == key);
             return dropped.map(|(_, step)| step.clone());
         };
-        let known = self.0.get(decision.lineage()).cloned();
+        let known = self.steps.get(decision.lineage()).cloned();
         Some(StepHistory {
             decision: decision.clone(),
             ..known.unwrap_or_else(|| StepHistory::new(decision))
@@ -146,7 +183,7 @@ impl History {
     pub(crate) fn dropped(&self, plan: &Plan) -> Vec<(String, &StepHistory)> {
         let current = plan.tree().nodes_by_lineage();
         let gone = self
-            .0
+            .steps
             .iter()
             .filter(|(it, step)| !current.contains_key(*it) && !step.attempts.is_empty());
         let named = gone.map(|(lineage, step)| match plan.step(lineage.as_str()) {
@@ -219,6 +256,7 @@ impl AttemptRecord {
         match self.how()? {
             StepMove::Finished(result) => result.changeset.as_ref(),
             StepMove::Failed { failure, .. } => failure.changeset.as_ref(),
+            StepMove::Stopped(changeset) => Some(changeset),
             _ => None,
         }
     }
@@ -236,6 +274,7 @@ impl AttemptRecord {
                 };
                 (word, Some(&failure.message))
             }
+            Some(StepMove::Stopped(_) | StepMove::Interrupted) => ("interrupted", None),
             Some(_) => ("done", None),
             None if is_running => ("running", None),
             None => ("interrupted", None),

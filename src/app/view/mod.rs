@@ -2,7 +2,7 @@
 
 mod added;
 mod attempts;
-mod diffstat;
+mod attention;
 mod explain;
 mod findings;
 mod forecast;
@@ -10,6 +10,8 @@ mod history;
 mod mermaid;
 mod narrate;
 mod overview;
+mod patch;
+mod phase_work;
 mod progress;
 mod report;
 mod tree;
@@ -17,8 +19,8 @@ mod undo;
 
 pub(crate) use self::{
     added::{added_by, indent, named_dependencies},
-    attempts::{closing_message, last_summary},
-    diffstat::{Diffstat, Diffstats},
+    attempts::{closing_message, last_summary, retry_due},
+    attention::Attention,
     explain::explanation,
     findings::{all_findings, review_standing},
     forecast::{forecast_lines, impact_lines, last_time, repairs_outlook},
@@ -26,9 +28,11 @@ pub(crate) use self::{
     mermaid::mermaid,
     narrate::narrate,
     overview::{
-        checks, first_wait, headline, last_lines, standing, step_table, summary, tests,
-        touched_tests,
+        checks, first_wait, headline, last_lines, standing, step_table, summary, target_line,
+        tests, touched_tests,
     },
+    patch::{Diffstat, Diffstats, FilePatch, files_of, stat_lines},
+    phase_work::{PhaseWork, phase_work},
     progress::{awaited, is_waiting, remark, shown_state},
     report::ReportWriter,
     tree::decision_tree,

@@ -59,6 +59,12 @@ pub(crate) fn narrate(plan: &Plan, entry: &Recorded) -> String {
         Event::Retargeted(tip) => {
             format!("{target} has moved to {:.12}, so the plan is rebuilt there", tip.commit)
         }
+        Event::Rebased(tip) => {
+            format!("rebased on {target} at {:.12}, so each step is replayed there", tip.commit)
+        }
+        Event::Pushing(push) => format!("pushing {:.12} to {}", push.commit, push.branch),
+        Event::Published(url) => format!("the pull request is up to date: {url}"),
+        Event::Paused => "paused: no more attempts will start".to_owned(),
         Event::Completed(phase) => format!("{phase} complete"),
         Event::Halted(phase, failure) => format!("{phase} stopped: {}", failure.message),
         Event::Suspended => "interrupted".to_owned(),
@@ -123,6 +129,7 @@ fn step(plan: &Plan, key: &StepKey, step_move: &StepMove, entry: &Recorded) -> S
         }
         StepMove::Submitted(_) => format!("is being reviewed: {title}"),
         StepMove::Stopped(_) => "was stopped, and keeps its files".to_owned(),
+        StepMove::Interrupted => "makes way for a correction".to_owned(),
         StepMove::Overruled(_) => format!("done, since a person overruled its reviewer: {title}"),
         StepMove::Finished(result) => {
             let mut text = format!("done: {title}");

@@ -8,8 +8,8 @@ use super::{
     undo::{undo_progress, undo_reason},
 };
 use crate::{
-    ApprovalPoint, Changeset, Judgement, Phase, Plan, State, StepProgress, StepResult, StepState,
-    Verdict,
+    ApprovalPoint, Changeset, ErrorKind, Judgement, Phase, Plan, Revision, State, StepProgress,
+    StepResult, StepState, Verdict,
     plan::text::{counted, excerpt, listed},
 };
 
@@ -62,6 +62,7 @@ pub(crate) fn summary(plan: &Plan, interrupted: bool) -> Vec<String> {
         ("changed nothing", named(&changed_nothing)),
         ("invariants", invariants(plan)),
         ("tests", tests(plan)),
+        ("pull request", pull_request(plan)),
         ("used", plan.usage().map(|usage| usage.to_string()).unwrap_or_default()),
     ];
     lines.extend(
@@ -149,18 +150,50 @@ pub(crate) fn standing(plan: &Plan, interrupted: bool) -> String {
     let state = plan.state();
     let target = plan.settings().target.as_deref().unwrap_or("its target");
     let head = plan.head().and_then(|head| head.revision.as_ref()).map_or("", |head| &head.commit);
+    let is_held_by_pause = plan.error_details().is_some_and(|why| why.kind == ErrorKind::Paused);
     match (phase, state) {
         (_, State::Undone) => "undone".to_owned(),
         _ if interrupted && plan.is_undoing() => "interrupted in its undo".to_owned(),
         (_, State::Queued | State::Processing) if plan.is_undoing() => "being undone".to_owned(),
         _ if plan.is_undoing() => format!("{state} in its undo"),
+        (_, State::Waiting) if is_held_by_pause => format!("paused in {phase}"),
         _ if interrupted => format!("interrupted in {phase}"),
+        (_, State::Processing) if plan.is_paused() => {
+            "pausing, once what is running has finished".to_owned()
+        }
         (_, State::Applied) => format!("applied to {target}, at {head:.12}"),
         (Phase::Apply, State::Queued) => format!("ready to apply to {target}"),
         (_, State::Complete) => "complete, with nothing to apply".to_owned(),
         (_, State::Queued) => format!("queued for {phase}"),
         _ => format!("{state} in {phase}"),
     }
+}
+
+fn pull_request(plan: &Plan) -> String {
+    let Some(pull_request) = plan.pull_request() else { return String::new() };
+    let branch = &pull_request.branch;
+    match &pull_request.url {
+        Some(url) if pull_request.is_current => format!("{url}, from {branch}"),
+        Some(url) => format!("{url}, from {branch}, which lacks the latest changes"),
+        None => format!("not opened yet, from {branch}"),
+    }
+}
+
+/// Says that the target has moved, if it has. `moved_to` is its tip, if the work is not built on that yet.
+pub(crate) fn target_line(plan: &Plan, moved_to: Option<&Revision>) -> Option<String> {
+    let target = plan.settings().target.as_deref()?;
+    if let Some(tip) = moved_to {
+        return Some(format!(
+            "{target} has moved to {:.12}; the work will be replayed and judged there before it lands",
+            tip.commit
+        ));
+    }
+    let is_open = !plan.state().is_finished() && plan.spec().target_kind.is_history();
+    let base = plan.base()?;
+    if is_open && plan.first_base() != Some(base) {
+        return Some(format!("{target} has moved to {:.12} since the steps ran", base.commit));
+    }
+    None
 }
 
 fn invariants(plan: &Plan) -> String {

@@ -7,43 +7,28 @@ use super::{
     findings::{all_findings, review_standing},
     history::{spent, totals},
     last_summary,
-    overview::{judgement_word, standing, tests, warning},
-    progress::{awaited, is_waiting, remark, shown_state},
-    undo::{undo_progress, undo_reason},
+    overview::{judgement_word, standing, tests},
+    progress::{remark, shown_state},
 };
 use crate::{
-    Changeset, ExceptionType, Judgement, Plan, Role, StepMove, StepProgress, StepState,
-    StrategyDecision,
-    plan::text::{counted, excerpt, fenced, head, listed, tail},
+    Judgement, Plan,
+    plan::text::{counted, excerpt, fenced, head, tail},
 };
 
 const SUMMARY_BYTES: usize = 600;
 const OUTPUT_BYTES: usize = 3000;
-
-/// Why a step needs attention, the gravest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Concern {
-    Failed,
-    Blocked,
-    Waiting,
-    Deadline,
-    Retried,
-    Repair,
-    Skipped,
-    ByHand,
-    Corrected,
-    Denied,
-    NoChange,
-    Warning,
-}
 
 pub(crate) struct ReportWriter<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) interrupted: bool,
     pub(crate) history: &'a History,
     pub(crate) stats: &'a Diffstats,
-    /// The command to type next.
-    pub(crate) next: &'a str,
+    /// What a person should look at, the gravest first.
+    pub(crate) attention: &'a [String],
+    /// How the target has moved, if it has.
+    pub(crate) target: Option<String>,
+    /// The command to type next, if the reader is at the plan's repository.
+    pub(crate) next: Option<&'a str>,
 }
 
 impl ReportWriter<'_> {
@@ -51,7 +36,7 @@ impl ReportWriter<'_> {
         let plan = self.plan;
         let attempts = plan.steps().flat_map(|(step, _)| self.history.attempts(step));
         let mut attention =
-            Vec::from_iter(self.attention().iter().map(|it| format!("- {}", escaped(it))));
+            Vec::from_iter(self.attention.iter().map(|it| format!("- {}", escaped(it))));
         if attention.is_empty() {
             attention.push("Nothing.".to_owned());
         }
@@ -65,6 +50,7 @@ impl ReportWriter<'_> {
             let step = escaped(parent.step.as_str());
             opening.push(format!("It is a child of plan {}, step {step}.", parent.plan.short()));
         }
+        opening.extend(self.target.iter().map(|moved| format!("The target {}.", escaped(moved))));
         let mut blocks = vec![
             vec![format!("# {}", escaped(&excerpt(&plan.spec().title)))],
             opening,
@@ -76,131 +62,10 @@ impl ReportWriter<'_> {
             self.verdict(),
         ];
         blocks.extend(self.review());
-        blocks.extend([vec!["Next:".to_owned()], vec![fenced("sh", self.next)]]);
+        if let Some(next) = self.next {
+            blocks.extend([vec!["Next:".to_owned()], vec![fenced("sh", next)]]);
+        }
         blocks.join(&String::new())
-    }
-
-    /// What a person should look at, the gravest first.
-    pub(crate) fn attention(&self) -> Vec<String> {
-        let plan = self.plan;
-        let stopped = plan.error_details().filter(|failure| failure.step.is_none());
-        let mut items =
-            Vec::from_iter(stopped.map(|failure| format!("The plan stopped: {}", failure.message)));
-        if self.interrupted {
-            items.push("The plan was interrupted.".to_owned());
-        }
-        if let Some((reason, progress)) = undo_reason(plan).zip(undo_progress(plan)) {
-            items.push(format!("The undo began because {reason}"));
-            items.push(format!("Undo: {progress}"));
-        }
-        let mut of_steps: Vec<_> = plan
-            .steps()
-            .flat_map(|(step, progress)| {
-                let name = format!("Step {} ({})", step.key, excerpt(&step.title));
-                self.concerns(step, progress)
-                    .into_iter()
-                    .map(move |(rank, what)| (rank, format!("{name} {what}")))
-            })
-            .collect();
-        of_steps.sort_by_key(|(rank, _)| *rank);
-        items.extend(of_steps.into_iter().map(|(_, item)| item));
-        items.extend(self.history.dropped(plan).iter().map(|(name, step)| {
-            format!(
-                "Step {name} ({}) ran, and has since dropped out",
-                excerpt(&step.decision.title)
-            )
-        }));
-        if plan.is_review_overruled() {
-            items.push("The whole change was approved over its reviewer's findings.".to_owned());
-        }
-        let unfixed = plan.review().into_iter().flat_map(|review| review.must_fix());
-        items.extend(
-            unfixed.map(|finding| format!("On the whole change, the reviewer says {finding}")),
-        );
-        if plan.settlement().is_some() {
-            items.push("The work was fitted to a moved target by hand.".to_owned());
-        }
-        if let Some(verdict) = plan.verdict().filter(|it| !it.changed_tests.is_empty()) {
-            items.push(format!("Changed tests: {}", verdict.changed_tests.join(", ")));
-        }
-        if let Some(verdict) = plan.verdict().filter(|it| !it.touched_tests.is_empty()) {
-            let touched = listed(&verdict.touched_tests);
-            items.push(format!("Existing tests or test settings were changed: {touched}"));
-        }
-        if !plan.is_gated() && !plan.settings().read_only {
-            items.push("Nothing was tested.".to_owned());
-        }
-        items
-    }
-
-    /// What is worth saying of one step.
-    fn concerns(&self, step: &StrategyDecision, progress: &StepProgress) -> Vec<(Concern, String)> {
-        let mut concerns = Vec::new();
-        let why = progress.last_failure.as_ref().map(|failure| &failure.message);
-        match (progress.state, why) {
-            (StepState::Failed, Some(why)) => {
-                concerns.push((Concern::Failed, format!("failed: {why}")))
-            }
-            (StepState::Blocked, Some(why)) => {
-                concerns.push((Concern::Blocked, format!("is blocked: {why}")));
-            }
-            _ => {}
-        }
-        if is_waiting(self.plan, progress) {
-            concerns
-                .push((Concern::Waiting, format!("waits {}", awaited(self.plan, step, progress))));
-        }
-        if progress.wait.as_ref().is_some_and(|wait| wait.expired) {
-            concerns.push((Concern::Deadline, "reached its deadline with no signal".to_owned()));
-        }
-        concerns.extend(self.retries(step).map(|text| (Concern::Retried, text)));
-        if step.role == Role::Repair {
-            concerns.push((Concern::Repair, format!("is a repair: {}", step.rationale)));
-        }
-        if step.skipped && self.history.has_events(step) {
-            let text = match (&progress.skip_reason, why) {
-                (Some(reason), _) => format!("was skipped: {reason}"),
-                (None, Some(why)) => format!("was skipped after it stopped: {why}"),
-                (None, None) => "was skipped".to_owned(),
-            };
-            concerns.push((Concern::Skipped, text));
-        }
-        if step.by_hand.is_some() {
-            concerns.push((Concern::ByHand, "was done by hand".to_owned()));
-        }
-        if let Some(text) = step.guidance.last() {
-            concerns.push((Concern::Corrected, format!("was corrected: {text}")));
-        }
-        if let (StepState::Done, Some(result)) = (progress.state, &progress.result) {
-            let denied = &result.outcome.denied;
-            if !denied.is_empty() {
-                concerns.push((Concern::Denied, format!("was denied {}", listed(denied))));
-            }
-            let is_empty = result.changeset.as_ref().is_some_and(Changeset::is_empty);
-            if is_empty && !step.role.is_derived() {
-                concerns.push((Concern::NoChange, "changed nothing".to_owned()));
-            }
-            concerns.extend(warning(result).map(|text| (Concern::Warning, text)));
-        }
-        concerns
-    }
-
-    /// How often the step was retried, and how the last attempt before a retry ended.
-    fn retries(&self, step: &StrategyDecision) -> Option<String> {
-        let mut retried = Vec::new();
-        for pair in self.history.attempts(step).windows(2) {
-            // An attempt after a review or a correction is no retry.
-            let has_failed = matches!(
-                pair[0].how(),
-                Some(StepMove::Failed { failure, .. }) if failure.exception_type != ExceptionType::Review
-            );
-            if has_failed && pair[0].decision.version == pair[1].decision.version {
-                retried.push(&pair[0]);
-            }
-        }
-        let last = retried.last()?;
-        let times = counted(retried.len(), "time");
-        Some(format!("was retried {times}; attempt {} {}", last.number, last.ending(false)))
     }
 
     fn steps(&self) -> Vec<String> {
@@ -214,6 +79,9 @@ impl ReportWriter<'_> {
             state += &by_whom(self.plan, progress);
             if step.version > 0 && step.by_hand.is_none() {
                 state += ", corrected";
+            }
+            if attempts.len() > 1 {
+                state += &format!(", {}", counted(attempts.len(), "attempt"));
             }
             if let Some(adder) = step.added_by() {
                 state += &format!(", added by {adder}");

@@ -52,6 +52,7 @@ pub(super) struct StepTask {
     pub(super) draft: Option<Draft>,
     key_of_step: KeyOfStep,
     is_recheck: bool,
+    is_rebased: bool,
     may_replay: bool,
     is_gated: bool,
     /// Set if planloom works the step's change out itself. It then has the plan's first base.
@@ -130,6 +131,7 @@ impl StepTask {
             draft: progress.draft.clone(),
             key_of_step: plan.key_of_step(key),
             is_recheck: progress.stage.is_for_recheck(),
+            is_rebased: progress.is_rebased,
             may_replay: plan.may_replay(),
             is_gated: plan.is_gated(),
         })
@@ -145,7 +147,7 @@ impl StepTask {
             end = reviewed.map(|result| StepEnd::Moved(StepMove::Finished(Arc::new(result))));
         }
         metrics::time(Span::Attempt, began.elapsed());
-        (self.attempt.step.key, end)
+        (self.attempt.step.lineage().clone(), end)
     }
 
     /// The prompt that its attempt would get.
@@ -222,8 +224,11 @@ impl StepTask {
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_recheck => {
                 let Attempt { tree, step, .. } = &self.attempt;
-                let wanted =
-                    self.shared.inputs.fingerprint_to_recheck(tree, step, &earlier, input.as_ref());
+                let wanted = if self.is_rebased {
+                    earlier.fingerprint.clone()
+                } else {
+                    self.shared.inputs.fingerprint_to_recheck(tree, step, &earlier, input.as_ref())
+                };
                 match earlier.recheck(&wanted, input.as_ref(), self.may_replay) {
                     Recheck::Kept => StepMove::Kept,
                     Recheck::ToReplay(old, input) => {

@@ -10,16 +10,20 @@ use jiff::Timestamp;
 use tokio::{sync::mpsc, task::JoinSet};
 use tracing::Instrument;
 
-use super::{attempt::StepTask, execution::Execution, leased::LeasedPlan, phases::PlanExecutor};
+use super::{
+    attempt::StepTask,
+    execution::{Execution, RunningTask},
+    leased::LeasedPlan,
+    phases::PlanExecutor,
+};
 use crate::{
-    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor, progress::MoveSender},
+    actor::{ExecuteActor, ExecuteStubActor, RuntimeActor},
     engine::{
         components::{Components, registered},
         guard::PhaseResult,
         limits::Permit,
-        step_services::StepServices,
     },
-    lifecycle::{Command, Inputs, Next, Plan, Refusal, State, StepMove, next},
+    lifecycle::{Command, Inputs, Next, Refusal, Request, State, StepMove, next},
     plan::{
         error::{Error, ErrorKind, Result},
         id::StepKey,
@@ -43,7 +47,8 @@ impl PlanExecutor {
         }
         let only_actor = self.only_actor()?;
         let (sender, move_requests) = mpsc::unbounded_channel();
-        let services = Arc::new(self.step_services(leased.plan(), sender).await?);
+        let services = Arc::new(self.components.step_services(leased.plan(), sender).await?);
+        services.write_out(leased.plan())?;
         if !is_undoing {
             self.preflight(leased).await?;
         }
@@ -55,6 +60,7 @@ impl PlanExecutor {
             starting: Vec::new(),
             admission: None,
             running: JoinSet::new(),
+            tasks: HashMap::new(),
             stop_tasks: leased.stop_token().child_token(),
             last_inputs: None,
             frozen_tree: None,
@@ -67,14 +73,6 @@ impl PlanExecutor {
         let outcome = execution.work().await;
         execution.wind_down().await;
         outcome
-    }
-
-    async fn step_services(&self, plan: &Plan, move_requests: MoveSender) -> Result<StepServices> {
-        let services = self.components.step_services(plan, move_requests).await?;
-        if plan.first_base().is_some() {
-            services.context()?.files(plan.id()).write_out(plan.spec())?;
-        }
-        Ok(services)
     }
 
     fn only_actor(&self) -> Result<Option<Arc<dyn ExecuteActor>>> {
@@ -98,9 +96,13 @@ impl Execution<'_> {
     async fn work(&mut self) -> PhaseResult {
         while self.leased.plan().state() == State::Processing {
             self.leased.check_stop()?;
-            if self.leased.take_requests() {
-                self.wind_down().await;
-                self.leased.take_all_requests();
+            if let Some(request) = self.leased.take_requests() {
+                if let Request::Correct(correction) = request {
+                    self.steer(&correction).await?;
+                } else {
+                    self.wind_down().await;
+                    self.leased.take_all_requests();
+                }
                 continue;
             }
             let Components { clock, drain, .. } = &self.executor.components;
@@ -241,12 +243,18 @@ impl Execution<'_> {
     }
 
     /// A result and the starts that it unlocks go in one commit. Then this waits for something to happen.
-    async fn wait(&mut self, due: Option<Timestamp>) -> Result<()> {
+    pub(super) async fn wait(&mut self, due: Option<Timestamp>) -> Result<()> {
         self.commit().await?;
         for (task, permit) in self.starting.drain(..) {
             let step = tracing::info_span!("step", key = %task.attempt.step.key);
             let attempt =
                 tracing::info_span!(parent: &step, "attempt", number = task.attempt.number);
+            let running = RunningTask {
+                key: task.attempt.step.key.clone(),
+                stop: task.attempt.cancellation.clone(),
+                is_interrupted: false,
+            };
+            self.tasks.insert(task.attempt.step.lineage().clone(), running);
             let work = async move {
                 let _permit = permit; // Held until the attempt ends.
                 task.run().await

@@ -21,7 +21,17 @@ use crate::{
     plan::{decision::DecisionTree, error::Source, id::StepKey},
 };
 
+/// A step's lineage, and how its task has ended.
 pub(super) type Ended = (StepKey, PhaseResult<StepEnd>);
+
+/// What the loop keeps of a task that it has spawned.
+pub(super) struct RunningTask {
+    /// The key that its step has now.
+    pub key: StepKey,
+    pub stop: CancellationToken,
+    /// Whether it was stopped to make way for a correction.
+    pub is_interrupted: bool,
+}
 
 pub(super) struct Execution<'a> {
     pub executor: &'a PlanExecutor,
@@ -35,6 +45,8 @@ pub(super) struct Execution<'a> {
     /// Its place in the queue for room to run an attempt, while it has one ready.
     pub admission: Option<BoxFuture<'static, Permit>>,
     pub running: JoinSet<Ended>,
+    /// Those tasks, by the lineages of their steps.
+    pub tasks: HashMap<StepKey, RunningTask>,
     /// Stops every task.
     pub stop_tasks: CancellationToken,
     /// The inputs of the step that started last. The steps of a parallel group share them.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::leased::LeasedPlan;
 use crate::engine::step_services::{StepConflict, StepServices};
 use crate::{
-    changeset::Replay,
+    changeset::{ChangesetStore, Replay},
     engine::commit_message::{commit_message, settled_message, squashed_message},
-    lifecycle::{Command, Plan, StepMove},
+    lifecycle::{Command, Plan, Refusal, StepMove},
     plan::{
         error::{Error, ErrorKind, Result},
         id::{Digest, StepKey, TreeId},
@@ -65,8 +65,9 @@ impl StepServices {
         work: TreeId,
     ) -> Result<Rebuilt> {
         // It may have moved again, as it does when a person settles a conflict on it.
-        let (target, tip) =
-            self.changesets()?.tip(leased.plan().settings().target.as_deref()).await?;
+        let tip =
+            current_tip(self.changesets()?, leased.plan()).await?.ok_or(Refusal::Unfinished)?;
+        let target = leased.plan().settings().target.clone().unwrap_or_default();
         if leased.plan().base() != Some(&tip) {
             leased.stage(Command::Retarget(tip.clone()))?;
         }
@@ -124,6 +125,19 @@ impl StepServices {
         );
         leased.stage(Command::Step(step, StepMove::Conflicted { met, failure: Arc::new(failure) }))
     }
+}
+
+/// The tip of the plan's target. Until that exists, the tip of the branch that the plan came from, or else its base.
+pub(in crate::engine) async fn current_tip(
+    changesets: &dyn ChangesetStore,
+    plan: &Plan,
+) -> Result<Option<Revision>> {
+    for branch in [plan.settings().target.as_deref(), plan.source()].into_iter().flatten() {
+        if let Some(tip) = changesets.find(branch).await? {
+            return Ok(Some(tip));
+        }
+    }
+    Ok(plan.base().cloned())
 }
 
 fn head_without_files(plan: &Plan) -> Head {

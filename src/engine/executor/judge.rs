@@ -21,12 +21,13 @@ impl PlanExecutor {
         leased.commit().await?;
         let base = leased.plan().base().cloned();
         let candidate = leased.candidate(Head { digest: Digest::of(&base), revision: base });
-        let Some(verdict) =
-            guarded(&candidate.cancellation, self.gate(leased.plan())?.preflight(&candidate))
-                .await?
-        else {
+        let stop = &candidate.cancellation;
+        let tried = guarded(stop, self.gate(leased.plan())?.preflight(&candidate));
+        let Some(tried) = leased.attend(stop, tried).await? else {
+            leased.take_all_requests();
             return Ok(());
         };
+        let Some(verdict) = tried? else { return Ok(()) };
         discard_if_stopped(leased, &verdict)?;
         leased.stage(Command::Preflight(verdict.clone()))?;
         if verdict.judgement() == Judgement::Passed {
@@ -43,18 +44,21 @@ impl PlanExecutor {
     pub(super) async fn judge(&self, leased: &mut LeasedPlan) -> PhaseResult {
         leased.commit().await?;
         let head = leased.plan().head().ok_or(Refusal::Unfinished)?.clone();
-        let verdict = self.verdict_on(leased, head).await?;
+        let Some(verdict) = self.verdict_on(leased, head).await? else { return Ok(()) };
         discard_if_stopped(leased, &verdict)?;
         Ok(leased.stage(Command::Judge(verdict))?)
     }
 
+    /// There is none if a request has stopped the gate.
     pub(super) async fn verdict_on(
         &self,
         leased: &mut LeasedPlan,
         head: Head,
-    ) -> PhaseResult<Verdict> {
+    ) -> PhaseResult<Option<Verdict>> {
         let candidate = leased.candidate(head);
-        guarded(&candidate.cancellation, self.gate(leased.plan())?.judge(&candidate)).await
+        let stop = &candidate.cancellation;
+        let judged = guarded(stop, self.gate(leased.plan())?.judge(&candidate));
+        leased.attend(stop, judged).await?.transpose()
     }
 
     fn gate(&self, plan: &Plan) -> Result<&dyn Gate> {

@@ -20,6 +20,15 @@ impl PlanExecutor {
         })?;
         leased.commit().await?;
         let candidate = leased.candidate(leased.plan().head().ok_or(Refusal::Unfinished)?.clone());
+        if leased.turn.is_none() && !leased.plan().is_applying() {
+            let stop = &candidate.cancellation;
+            let turn = leased.attend(stop, guarded(stop, applier.take_turn(&candidate))).await?;
+            let Some(turn) = turn.transpose()? else {
+                leased.take_all_requests();
+                return Ok(());
+            };
+            leased.turn = Some(turn);
+        }
         // An applier may be half way through a write, so it is never dropped.
         let landing = guarded(&CancellationToken::new(), applier.apply(&candidate, leased)).await?;
         Ok(leased.stage(match landing {

@@ -1,4 +1,4 @@
-//! One owner's hold on one plan: its lease, its inbox, and the moves that wait to be recorded.
+//! One owner's hold on one plan: its lease, and the moves that wait to be recorded.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -11,15 +11,16 @@ use uuid::Uuid;
 use super::heartbeat::Heartbeat;
 use crate::{
     engine::{
+        applier::Turn,
         candidate::Candidate,
         components::Components,
         courier::Courier,
         guard::PhaseResult,
         recovery::{ErrorRecovery, FailureRecord},
-        service::{LifecycleService, retry_transient},
+        service::LifecycleService,
         stopped::Stopped,
     },
-    lifecycle::{Command, Event, Plan, Refusal, Request, State, decide},
+    lifecycle::{Command, Event, Plan, Refusal, State, decide},
     plan::{
         error::{Error, ErrorKind, Result},
         record::{ActorError, Head},
@@ -29,21 +30,21 @@ use crate::{
 
 /// A plan under lease. Commands are staged, then committed together; nothing acts on one until then.
 pub(crate) struct LeasedPlan {
-    service: Arc<dyn LifecycleService>,
+    pub(super) service: Arc<dyn LifecycleService>,
     recovery: Option<Arc<dyn ErrorRecovery>>,
     pub(crate) courier: Option<Arc<dyn Courier>>,
-    clock: Clock,
-    lease: Lease,
+    pub(super) clock: Clock,
+    pub(super) lease: Lease,
     plan: Plan,
     staged: Vec<Event>,
     failures: Vec<FailureRecord>,
     /// How many failures of the current phase itself were followed by a retry.
     pub(super) phase_retries: u32,
     /// The requests that have been read and not yet taken, and the ids of all that have been read.
-    unread: VecDeque<Envelope>,
-    known: HashSet<Uuid>,
+    pub(super) unread: VecDeque<Envelope>,
+    pub(super) known: HashSet<Uuid>,
     /// The requests that leave the inbox with the next commit.
-    handled: Vec<Uuid>,
+    pub(super) handled: Vec<Uuid>,
     /// What the plan's row says that it needs.
     needs: Vec<String>,
     /// Whether this owner started a phase, and so must say how it ended.
@@ -54,7 +55,9 @@ pub(crate) struct LeasedPlan {
     broken: bool,
     /// Whether a worker will come back for the plan, so that it need not be held through a long wait.
     pub(crate) may_park: bool,
-    heartbeat: Heartbeat,
+    /// Its turn to land, from the start of Apply until the run ends or the plan is corrected.
+    pub(super) turn: Option<Turn>,
+    pub(super) heartbeat: Heartbeat,
 }
 
 impl LeasedPlan {
@@ -87,6 +90,7 @@ impl LeasedPlan {
             has_cancelled: false,
             broken: false,
             may_park: false,
+            turn: None,
         };
         match leased.open(components).await {
             Ok(()) => Ok(leased),
@@ -125,62 +129,13 @@ impl LeasedPlan {
             self.plan.apply(&event);
             self.started |= matches!(event, Event::Started(_));
             self.has_cancelled |= matches!(event, Event::Cancelled);
+            if matches!(event, Event::Corrected(..)) {
+                // Steps will run again, and other plans need not wait for those.
+                self.turn = None;
+            }
             self.staged.push(event);
         }
         Ok(())
-    }
-
-    /// Reads the inbox now, without waiting for the heartbeat to.
-    pub(super) async fn read_inbox(&mut self) -> Result<()> {
-        let requests = retry_transient(|| self.service.requests(&self.lease)).await?;
-        self.note(requests);
-        Ok(())
-    }
-
-    fn note(&mut self, requests: Vec<Envelope>) {
-        self.unread.extend(requests.into_iter().filter(|it| self.known.insert(it.id)));
-    }
-
-    /// Ends when the heartbeat has seen the inbox change.
-    pub(super) async fn inbox_changed(&mut self) {
-        if self.heartbeat.inbox.changed().await.is_err() {
-            return std::future::pending().await;
-        }
-        self.heartbeat.inbox.mark_changed();
-    }
-
-    /// Stages what the requests ask for, in order, up to one for which the running attempts must stop.
-    ///
-    /// It says whether there is such a one.
-    pub(super) fn take_requests(&mut self) -> bool {
-        if self.heartbeat.inbox.has_changed().unwrap_or(false) {
-            let requests = self.heartbeat.inbox.borrow_and_update().clone();
-            self.note(requests);
-        }
-        while let Some(envelope) = self.unread.front() {
-            match envelope.request {
-                Request::Cancel => return true,
-                Request::Undo if !self.plan.is_undoing() => return true,
-                _ => self.take_first_request(),
-            }
-        }
-        false
-    }
-
-    /// Stages what all the requests ask for. No attempt may be running.
-    pub(super) fn take_all_requests(&mut self) {
-        while self.take_requests() {
-            self.take_first_request();
-        }
-    }
-
-    /// A request that is refused is dropped. Its sender finds out why from the plan.
-    fn take_first_request(&mut self) {
-        let Some(Envelope { id, request }) = self.unread.pop_front() else { return };
-        if let Err(refusal) = self.try_stage(request.into()) {
-            tracing::debug!(plan_id = %self.plan.id(), %refusal, "a request is dropped");
-        }
-        self.handled.push(id);
     }
 
     /// Commits, then delivers what the plan owes to other plans, and stages their answers.
@@ -223,7 +178,7 @@ impl LeasedPlan {
         self.submit(false).await
     }
 
-    pub(super) fn stop_token(&self) -> &CancellationToken {
+    pub(crate) fn stop_token(&self) -> &CancellationToken {
         &self.heartbeat.stop
     }
 
@@ -251,7 +206,7 @@ impl LeasedPlan {
     }
 
     pub(super) fn candidate(&self, head: Head) -> Candidate {
-        Candidate::of(&self.plan, head, self.stop_token().clone())
+        Candidate::of(&self.plan, head, self.stop_token().child_token())
     }
 
     /// Records how the run ended, and gives the lease up in the same write.

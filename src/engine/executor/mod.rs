@@ -7,6 +7,7 @@ mod execute;
 mod execution;
 mod head;
 mod heartbeat;
+mod inbox;
 mod judge;
 mod land;
 mod leased;
@@ -17,12 +18,13 @@ mod record;
 mod repair;
 mod results;
 mod review;
+mod steer;
 mod strategize;
 
 pub(crate) use self::leased::LeasedPlan;
-pub(super) use self::preview::next_prompt;
 pub use self::{
     builder::PlanExecutorBuilder,
     phases::PlanExecutor,
     results::{ExecuteResult, Executed, RuntimeExecuteResult, StrategizeResult},
 };
+pub(super) use self::{head::current_tip, preview::next_prompt};

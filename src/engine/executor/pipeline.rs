@@ -116,7 +116,7 @@ impl StepTask {
             self.attempt.last_failure.as_ref().and_then(|failure| failure.changeset.as_ref());
         let changeset =
             self.work_so_far().or(failed).or_else(|| self.earlier.as_ref()?.changeset.as_ref())?;
-        let diff = self.services.changesets().ok()?.diff(changeset).await.ok()?;
+        let diff = self.services.changesets().ok()?.readable_diff(changeset).await.ok()?;
         Some(self.attempt.secrets.hide(&diff))
     }
 }

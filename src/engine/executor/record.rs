@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     attempt::StepEnd,
-    execution::{Ended, Execution},
+    execution::{Ended, Execution, RunningTask},
 };
 use crate::{
     actor::progress::MoveRequest,
@@ -50,19 +50,21 @@ impl Execution<'_> {
     /// Stages `first`, and any other requested moves that are waiting. One from an attempt that has ended is dropped.
     pub(super) fn stage_requested_moves(&mut self, first: MoveRequest) {
         let mut next = Some(first);
-        while let Some(MoveRequest { step, attempt, step_move, saved }) = next {
-            let is_current = self
-                .step(&step)
-                .is_some_and(|(it, progress)| it.key == step && progress.attempts == attempt);
-            let command = self.command_for(step, step_move);
-            if is_current && self.leased.stage(command).is_ok() {
+        while let Some(MoveRequest { lineage, attempt, step_move, saved }) = next {
+            if let Some(key) = self.tasks.get(&lineage).map(|task| task.key.clone())
+                && self.step(&key).is_some_and(|(_, progress)| progress.attempts == attempt)
+                && self.leased.stage(self.command_for(key, step_move)).is_ok()
+            {
                 self.saving.push(saved);
             }
             next = self.move_requests.try_recv().ok();
         }
     }
 
-    pub(super) async fn record(&mut self, (key, end): Ended) -> Result<()> {
+    pub(super) async fn record(&mut self, (lineage, end): Ended) -> Result<()> {
+        let Some(RunningTask { key, is_interrupted, .. }) = self.tasks.remove(&lineage) else {
+            return Ok(());
+        };
         let error = match end {
             Ok(StepEnd::Moved(step_move)) => {
                 let step_move = self.unless_needless(&key, step_move).await?;
@@ -84,6 +86,10 @@ impl Execution<'_> {
             // The stop is what ended it, so it costs no retry.
             Err(error) if self.leased.stop_token().is_cancelled() => {
                 return self.stage_stopped(key, error);
+            }
+            Err(error) if is_interrupted => {
+                self.stage_stopped(key.clone(), error)?;
+                return self.leased.stage(Command::Step(key, StepMove::Interrupted));
             }
             Err(error) => error,
         };
@@ -207,10 +213,7 @@ impl Execution<'_> {
     ///
     /// The run is ending for another reason, which no error here must hide.
     pub(super) async fn wind_down(&mut self) {
-        for (task, _permit) in std::mem::take(&mut self.starting) {
-            _ = self.leased.stage(Command::Step(task.attempt.step.key, StepMove::Withdrawn));
-        }
-        self.admission = None;
+        self.withdraw_starts();
         self.stop_tasks.cancel();
         while !self.running.is_empty() {
             if !self.saving.is_empty() && self.commit().await.is_err() {
@@ -219,12 +222,29 @@ impl Execution<'_> {
             tokio::select! {
                 biased;
                 Some(request) = self.move_requests.recv() => self.stage_requested_moves(request),
-                Some(joined) = self.running.join_next() => match joined {
-                    Ok((key, Ok(StepEnd::Moved(step_move)))) => _ = self.stage_move(&key, step_move).await,
-                    Ok((key, Err(error))) => _ = self.stage_stopped(key, error),
-                    _ => {}
-                },
+                Some(joined) = self.running.join_next() => {
+                    if let Ok(ended) = joined {
+                        self.keep_what_is_left(ended).await;
+                    }
+                }
             }
+        }
+    }
+
+    /// Takes back the starts that are staged, and gives up any place in the queue for room.
+    pub(super) fn withdraw_starts(&mut self) {
+        for (task, _permit) in std::mem::take(&mut self.starting) {
+            _ = self.leased.stage(Command::Step(task.attempt.step.key, StepMove::Withdrawn));
+        }
+        self.admission = None;
+    }
+
+    async fn keep_what_is_left(&mut self, (lineage, end): Ended) {
+        let Some(RunningTask { key, .. }) = self.tasks.remove(&lineage) else { return };
+        match end {
+            Ok(StepEnd::Moved(step_move)) => _ = self.stage_move(&key, step_move).await,
+            Ok(StepEnd::AncestorsConflict(_)) => {}
+            Err(error) => _ = self.stage_stopped(key, error),
         }
     }
 

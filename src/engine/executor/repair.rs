@@ -31,22 +31,29 @@ impl Execution<'_> {
         }
         // Tests cannot tell whether a reviewer's finding still holds. On a moved target, no new repair could follow.
         let can_be_tried = !repair.answers_review && !plan.target_has_moved();
-        if can_be_tried && self.passes_gate(&changeset.input).await? {
-            return Ok(StepMove::Outdated("the tests pass without it".to_owned()));
+        if !can_be_tried {
+            return Ok(step_move);
         }
-        Ok(step_move)
+        Ok(match self.passes_gate(&changeset.input).await? {
+            Some(true) => StepMove::Outdated("the tests pass without it".to_owned()),
+            Some(false) => step_move,
+            None => StepMove::Interrupted,
+        })
     }
 
     /// This verdict is not recorded. The head is judged afresh, and any fault of the gate shows there.
-    async fn passes_gate(&mut self, tree: &TreeId) -> Result<bool> {
+    ///
+    /// There is no answer if a request has stopped the gate.
+    async fn passes_gate(&mut self, tree: &TreeId) -> Result<Option<bool>> {
         self.commit().await?;
         let plan = self.leased.plan();
-        let Some(base) = plan.first_base() else { return Ok(false) };
+        let Some(base) = plan.first_base() else { return Ok(Some(false)) };
         let line = [(tree.clone(), "The plan's work, without a repair".to_owned())];
         let revision = self.services.changesets()?.commit(plan.id(), base, &line).await?;
         let head = Head { digest: Digest::of(&(base, tree)), revision: Some(revision) };
         let verdict = self.executor.verdict_on(self.leased, head).await;
         self.leased.check_stop()?;
-        Ok(verdict.is_ok_and(|verdict| verdict.judgement() == Judgement::Passed))
+        let Some(verdict) = verdict.transpose() else { return Ok(None) };
+        Ok(Some(verdict.is_ok_and(|verdict| verdict.judgement() == Judgement::Passed)))
     }
 }

@@ -57,10 +57,10 @@ impl Execution<'_> {
                 return Err(error);
             };
             wait_left = left;
-            self.commit().await?;
-            let clock = self.executor.components.clock;
-            self.stop_tasks.run_until_cancelled(clock.sleep_until(clock.after(wait))).await;
-            self.leased.check_stop()?;
+            let until = self.executor.components.clock.after(wait);
+            if !self.leased.sleep_until(until).await? {
+                return Ok(());
+            }
         }
     }
 
@@ -71,8 +71,10 @@ impl Execution<'_> {
         let plan = self.leased.plan();
         let outcome = plan.outcome_as_one_step();
         let change = plan.change_to_review();
+        let stop = attempt.cancellation.clone();
         let work = Submission::new(&mut attempt, &self.services, None, true);
-        let mut reviewed = review(work, outcome, change).await;
+        let (mut reviewed, is_interrupted) =
+            self.leased.attend_to_the_end(&stop, review(work, outcome, change)).await?;
         let (review, usage) = match &mut reviewed {
             Ok(accepted) => (accepted.review.take(), accepted.outcome.usage),
             Err(error) => (error.failure.review.take(), error.failure.usage.take()),
@@ -82,6 +84,7 @@ impl Execution<'_> {
         }
         match review {
             Some(review) => Ok(self.leased.stage(Command::Review(review))?),
+            None if is_interrupted => Ok(()),
             None => reviewed.map(drop),
         }
     }

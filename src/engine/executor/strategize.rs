@@ -27,8 +27,12 @@ impl PlanExecutor {
     pub(super) async fn strategize(&self, leased: &mut LeasedPlan) -> PhaseResult {
         let spec = Arc::clone(leased.plan().spec());
         let strategy = match &spec.steps {
-            Some(steps) => steps.clone(),
+            Some(steps) => Some(steps.clone()),
             None => self.consult_until_answered(leased).await?,
+        };
+        let Some(strategy) = strategy else {
+            leased.take_all_requests();
+            return Ok(());
         };
         let strategy = match &self.components.context {
             Some(context) => {
@@ -49,7 +53,12 @@ impl PlanExecutor {
     }
 
     /// Retries the strategist's failures and waits out its rate limits, as a step's would be.
-    async fn consult_until_answered(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+    ///
+    /// There is no strategy if a request has stopped it.
+    async fn consult_until_answered(
+        &self,
+        leased: &mut LeasedPlan,
+    ) -> PhaseResult<Option<Strategy>> {
         let policy = leased.plan().settings().retry;
         let mut wait_left = leased.plan().settings().max_wait;
         loop {
@@ -87,14 +96,14 @@ impl PlanExecutor {
             };
             let until = self.components.clock.after(wait);
             leased.stage(Command::Defer(until))?;
-            leased.commit().await?;
-            leased.stop_token().run_until_cancelled(self.components.clock.sleep_until(until)).await;
-            leased.check_stop()?;
+            if !leased.sleep_until(until).await? {
+                return Ok(None);
+            }
         }
     }
 
     /// Asks the strategist. One that the plan names gets a copy of the base to look at, which is then discarded.
-    async fn consult(&self, leased: &mut LeasedPlan) -> PhaseResult<Strategy> {
+    async fn consult(&self, leased: &mut LeasedPlan) -> PhaseResult<Option<Strategy>> {
         leased.commit().await?;
         let plan = leased.plan();
         let mut request = StrategyRequest {
@@ -123,18 +132,21 @@ impl PlanExecutor {
         }
         let strategist = self.components.strategist.as_deref().unwrap_or(&StrategizeStubActor);
         let limit = plan.settings().timeout;
-        let strategy = tokio::select! {
-            biased;
-            strategy = guarded(&request.cancellation, strategist.strategize(&request)) => strategy,
-            () = sleep_awake(limit) => Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
+        let answer = async {
+            tokio::select! {
+                biased;
+                strategy = guarded(&request.cancellation, strategist.strategize(&request)) => strategy,
+                () = sleep_awake(limit) => Err(ActorError::failed(format!("the strategist timed out after {limit:?}"))),
+            }
         };
+        let strategy = leased.attend(&request.cancellation, answer).await;
         if let Some(workspace) = workspace {
             workspace.close().await;
         }
         if let Some(usage) = request.usage.take() {
             leased.stage(Command::Spend(usage))?;
         }
-        strategy
+        strategy?.transpose()
     }
 
     /// Every strategy enters a plan here, whoever made it.

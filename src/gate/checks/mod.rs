@@ -52,6 +52,9 @@ pub(super) async fn verdict(comparison: &Comparison<'_>) -> Result<Verdict> {
         verdict.checks.push(answer);
     }
     verdict.touched_tests = touched(comparison).await?;
+    if comparison.tester.settings.allow_known_failures {
+        verdict.excused_failures = failures.known;
+    }
     verdict.output.clone_from(&after.output);
     Ok(verdict)
 }

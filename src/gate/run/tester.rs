@@ -29,7 +29,7 @@ use crate::{
         secrets::Secrets,
         text::{excerpt, listed},
     },
-    process::{Confinement, End, Shell},
+    process::{Confinement, End, Shell, wait_for_lock},
 };
 
 /// A path, and what the file there is to hold. With no content, the file is removed.
@@ -84,9 +84,16 @@ impl Tester<'_> {
 
     /// The base's results. Cached ones serve only if no test failed, since a failure may be mended by now.
     pub(crate) async fn base(&self) -> Result<TestResults> {
+        // Of several plans on one base, the first measures it for the others.
+        let path = self.cache_entry(&self.trees.input).with_extension("lock");
+        let lock = self.cancel.run_until_cancelled(wait_for_lock(&path)).await;
         match self.cached_base() {
             Some(cached) if cached.tally.of(Status::Failed) == 0 => Ok(cached),
-            _ => self.run_base("base").await,
+            Some(_) => {
+                drop(lock);
+                self.run_base("base").await
+            }
+            None => self.run_base("base").await,
         }
     }
 

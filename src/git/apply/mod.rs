@@ -12,17 +12,17 @@ mod survey;
 
 use async_trait::async_trait;
 
-#[cfg(feature = "cli")]
-pub(crate) use self::files::FilesApplier;
 use self::{
     branch_move::BranchMove,
-    preconditions::{lock_for_apply, refuse_rebase, target_and_revisions},
+    preconditions::{lock_for_apply, lock_for_turn, refuse_rebase, target_and_revisions},
 };
+#[cfg(feature = "cli")]
+pub(crate) use self::{files::FilesApplier, rollback::plans_rolled_back_since};
 use super::{changesets::GitChangesetStore, repository::Repository};
 use crate::{
     changeset::{ChangesetStore, Replay},
     engine::{
-        applier::{Applier, Intent, Landing},
+        applier::{Applier, Intent, Landing, Turn},
         candidate::Candidate,
     },
     plan::{
@@ -50,6 +50,11 @@ impl GitApplier {
 
 #[async_trait]
 impl Applier for GitApplier {
+    async fn take_turn(&self, candidate: &Candidate) -> Result<Turn> {
+        let (target, ..) = target_and_revisions(candidate)?;
+        Ok(Box::new(lock_for_turn(&self.repository, target, &candidate.cancellation).await?))
+    }
+
     async fn apply(&self, candidate: &Candidate, intent: &mut dyn Intent) -> Result<Landing> {
         let (target, old, new) = target_and_revisions(candidate)?;
         if old == new {
@@ -74,6 +79,14 @@ impl Applier for GitApplier {
             && tip != old
         {
             return Ok(Landing::Moved(tip.clone()));
+        }
+        if tip.is_none()
+            && !intent.is_recorded()
+            && let Some(source) = &candidate.source
+            && let Some(start) = repository.tip(&repository.branch(source).await?).await?
+            && start != *old
+        {
+            return Ok(Landing::Moved(start));
         }
         let reason = format!("planloom: apply {}", candidate.plan_id);
         let ticks = candidate.ticks.as_ref();

@@ -12,6 +12,7 @@ use crate::{
     git::repository::{Branch, Repository},
     plan::{
         error::{Error, ErrorKind, Result},
+        id::Digest,
         record::Revision,
     },
 };
@@ -38,8 +39,21 @@ pub(super) async fn lock_for_apply(
     repository: &Repository,
     cancellation: &CancellationToken,
 ) -> Result<File> {
+    lock(repository, "apply", cancellation).await
+}
+
+/// Waits until no other plan is being judged for `target`, or is landing there.
+pub(super) async fn lock_for_turn(
+    repository: &Repository,
+    target: &str,
+    cancellation: &CancellationToken,
+) -> Result<File> {
+    lock(repository, &format!("turn-{:.16}", Digest::of(&target)), cancellation).await
+}
+
+async fn lock(repository: &Repository, name: &str, stop: &CancellationToken) -> Result<File> {
     let stopped = || Error::new(ErrorKind::Interrupted, "stopped behind another Apply");
-    cancellation.run_until_cancelled(repository.lock("apply")).await.ok_or_else(stopped)?
+    stop.run_until_cancelled(repository.lock(name)).await.ok_or_else(stopped)?
 }
 
 /// A rebase detaches `HEAD`, so the branch seems free, yet would be overwritten at its end.

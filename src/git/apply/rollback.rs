@@ -76,6 +76,19 @@ pub(super) async fn find_revert(
     Ok(if commit.is_empty() { None } else { Some(commit) })
 }
 
+/// The ids in the rollback trailers that any branch has gained since about that time.
+#[cfg(feature = "cli")]
+pub(crate) async fn plans_rolled_back_since(
+    repository: &Repository,
+    since: jiff::Timestamp,
+) -> Result<Vec<String>> {
+    // A day's margin allows for clocks that differ.
+    let oldest = format!("--max-age={}", since.as_second() - 24 * 60 * 60);
+    let search = repository.git().subcommand("rev-list --branches --no-commit-header").arg(oldest);
+    let ids = search.arg("--format=%(trailers:key=Planloom-Rollback,valueonly)").line().await?;
+    Ok(ids.split_whitespace().map(str::to_owned).collect())
+}
+
 /// An applied plan's log is closed, so a rollback's intent is a ref to its commit.
 struct RollbackIntent<'a> {
     repository: &'a Repository,

@@ -59,6 +59,7 @@ impl Project {
             head: Head { digest: "head".into(), revision: Some(self.revision("plan")) },
             results: Vec::new(),
             ticks: None,
+            source: None,
             cancellation: CancellationToken::new(),
         };
         GitApplier::new(Repository::discover(self.0.path()).await?).apply(&candidate, intent).await

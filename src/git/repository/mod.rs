@@ -7,20 +7,21 @@ pub(crate) mod lfs;
 mod merge;
 mod objects;
 #[cfg(feature = "cli")]
+mod remote;
+#[cfg(feature = "cli")]
 mod worktree;
 
 use std::{
     ffi::OsStr,
-    fs::{File, TryLockError},
+    fs::File,
     io,
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 #[cfg(feature = "cli")]
-pub(crate) use self::blobs::BATCH_BYTES;
+pub(crate) use self::{blobs::BATCH_BYTES, remote::Remote};
 pub(crate) use self::{
     branch::Branch,
     command::{Git, fields, text},
@@ -28,10 +29,10 @@ pub(crate) use self::{
 };
 use crate::{
     plan::error::{Error, ErrorKind, Result},
+    process::wait_for_lock,
     store::private,
 };
 
-const LOCK_POLL: Duration = Duration::from_millis(20);
 const OLDEST_GIT: Version = (2, 39);
 
 type Version = (u32, u32);
@@ -47,6 +48,9 @@ const PRIVATE_INDEX: &[&str] = &[
     "core.untrackedCache=false",
     "index.sparse=false",
 ];
+
+/// Settings that show names as they are, and take a large file for binary without reading it.
+pub(crate) const READABLE_DIFF: &[&str] = &["core.quotePath=false", "core.bigFileThreshold=16m"];
 
 /// A git repository, seen from one of its checkouts.
 #[derive(Debug, Clone)]
@@ -117,17 +121,19 @@ impl Repository {
         Ok(paths)
     }
 
+    /// The folder of the user's hooks.
+    pub(crate) async fn hooks_folder(&self) -> Result<PathBuf> {
+        // The pattern passes over planloom's own setting, which switches hooks off.
+        let own = self.git().subcommand("config --type=path --get core.hooksPath !^/dev/null$");
+        Ok(match own.answer().await? {
+            Some(folder) => self.root.join(folder),
+            None => self.common_dir.join("hooks"),
+        })
+    }
+
     /// The hook that `git commit` would run here, if there is one.
     pub(crate) async fn pre_commit_hook(&self) -> Result<Option<PathBuf>> {
-        // The pattern passes over planloom's own setting, which switches hooks off.
-        let own = self
-            .git()
-            .subcommand("config --type=path --get core.hooksPath !^/dev/null$")
-            .answer()
-            .await?;
-        let hooks =
-            own.map_or_else(|| self.common_dir.join("hooks"), |folder| self.root.join(folder));
-        let hook = hooks.join("pre-commit");
+        let hook = self.hooks_folder().await?.join("pre-commit");
         let is_executable =
             hook.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         Ok(is_executable.then_some(hook))
@@ -158,18 +164,8 @@ impl Repository {
     /// Waits for the lock of this name, which all the repository's checkouts share.
     /// It is held until the file is dropped.
     pub(crate) async fn lock(&self, name: &str) -> Result<File> {
-        let folder = self.common_dir.join("planloom");
-        private::create_folder(&folder).map_err(Error::io("create", &folder))?;
-        let path = folder.join(name).with_extension("lock");
-        let lock = File::options().read(true).write(true).create(true).truncate(true).open(&path);
-        let lock = lock.map_err(Error::io("open", &path))?;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => return Ok(lock),
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path)(cause)),
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL).await,
-            }
-        }
+        let path = self.common_dir.join("planloom").join(name).with_extension("lock");
+        wait_for_lock(&path).await.map_err(Error::io("lock", &path))
     }
 
     /// The submodule at `path` in the checkout, if the user has initialised it.

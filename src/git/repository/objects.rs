@@ -88,13 +88,25 @@ impl Committer<'_> {
         parent: &str,
         message: &str,
     ) -> Result<String> {
+        self.commit_on(tree, &[parent], message).await
+    }
+
+    pub(crate) async fn commit_on(
+        &self,
+        tree: &TreeId,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<String> {
         // Git refuses a NUL in a message.
         let message = format!("{}\n", message.replace('\0', "\u{fffd}").trim_end());
         let mut git = self.repository.git();
         for setting in &self.fallback {
             git = git.settings(&[setting]);
         }
-        let git = git.subcommand("commit-tree -p").arg(parent).input(message.as_bytes());
+        git = git.subcommand("commit-tree").input(message.as_bytes());
+        for parent in parents {
+            git = git.arg("-p").arg(parent);
+        }
         // Plumbing does not read `commit.gpgSign` for itself.
         let git = if self.signs { git.arg("--gpg-sign").no_terminal() } else { git };
         git.names([tree.as_str()]).line().await

@@ -52,6 +52,15 @@ pub(super) struct Leftovers {
 }
 
 impl Leftovers {
+    /// What `git add` is to read, so that it takes every file but those that are installed or provided.
+    pub(super) fn pathspecs(&self) -> Vec<u8> {
+        let mut pathspecs = b".\0".to_vec();
+        for name in self.installed.iter().chain(&self.provided) {
+            pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
+        }
+        pathspecs
+    }
+
     /// `git` works on the worktree at `root`.
     pub(super) async fn find<'a>(
         git: impl Fn() -> Git<'a>,

@@ -9,6 +9,7 @@ mod home;
 mod leftovers;
 mod number;
 mod origin;
+mod peek;
 mod pool;
 mod repository_files;
 mod snapshot;
@@ -215,6 +216,10 @@ impl Sandbox for GitSandbox {
     async fn sweep(&self) -> Result<Vec<PathBuf>> {
         let sandbox = self.clone();
         blocking(&self.home, move || sandbox.remove_idle()).await
+    }
+
+    async fn diff_so_far(&self, root: &Path, input: &TreeId) -> Result<Option<Vec<u8>>> {
+        peek::diff_so_far(&self.repository, root, input).await.map(Some)
     }
 
     fn origin(&self) -> Option<&Path> {

@@ -3,7 +3,7 @@
 use std::{
     collections::{BTreeSet, HashMap},
     fs,
-    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -171,10 +171,7 @@ impl Worktree {
             Leftovers::find(|| self.git(), &self.root, &self.environment),
             self.is_any_tracked_file_locked(),
         )?;
-        let mut pathspecs = b".\0".to_vec();
-        for name in leftovers.installed.iter().chain(&leftovers.provided) {
-            pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
-        }
+        let pathspecs = leftovers.pathspecs();
         let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
         let added = add.input(&pathspecs).output().await?;
         // A folder that git cannot read is only a warning to it.

@@ -152,16 +152,22 @@ fn config_entry(name: &str, value: &str) -> String {
 
 fn write_git_dir(user: &Path, git_dir: &Path, config: &str) -> io::Result<()> {
     remove(git_dir)?;
-    for folder in ["objects/info", "refs", "info"] {
+    for folder in ["refs", "info"] {
         fs::create_dir_all(git_dir.join(folder))?;
     }
     fs::write(git_dir.join("HEAD"), "ref: refs/heads/planloom\n")?;
     fs::write(git_dir.join("config"), config)?;
-    fs::write(git_dir.join("objects/info/alternates"), alternates_line(&user.join("objects")))?;
+    borrow_objects(user, &git_dir.join("objects"))?;
     for name in COPIED.into_iter().filter(|name| user.join(name).exists()) {
         fs::copy(user.join(name), git_dir.join(name))?;
     }
     Ok(())
+}
+
+/// Makes `objects` a store that can also read those in the `user`'s git directory.
+pub(super) fn borrow_objects(user: &Path, objects: &Path) -> io::Result<()> {
+    fs::create_dir_all(objects.join("info"))?;
+    fs::write(objects.join("info/alternates"), alternates_line(&user.join("objects")))
 }
 
 /// Quotes `path` only if it holds a newline: `git clone` misreads a quoted alternate.

@@ -9,7 +9,10 @@ use crate::{
         decision::{Change, DecisionTree, Delta},
         error::{Error, ErrorKind, Result},
         id::PlanId,
-        record::{Correction, Edit, Goal, Judgement, Settings, Usage},
+        record::{
+            Correction, Edit, Failure, Goal, Judgement, PullRequest, Push, Revision, Settings,
+            Usage,
+        },
     },
 };
 
@@ -80,6 +83,15 @@ impl Plan {
                 self.moved_to = Some(tip.clone());
                 self.drop_head();
             }
+            Event::Rebased(tip) => self.rebase(tip),
+            Event::Pushing(push) => self.note_push(push),
+            Event::Published(url) => {
+                if let Some(pull_request) = &mut self.pull_request {
+                    pull_request.url = Some(url.clone());
+                    pull_request.is_current = true;
+                }
+            }
+            Event::Paused => self.paused = true,
             Event::Completed(phase) => self.complete(*phase),
             Event::Halted(_, failure) => {
                 self.enter(if failure.kind.needs_a_person() {
@@ -98,6 +110,7 @@ impl Plan {
                 self.fruitless_recoveries += 1;
             }
             Event::Resumed => {
+                self.paused = false;
                 self.enter(State::Queued);
                 if self.is_undoing() {
                     self.effects.renew_retries();
@@ -147,6 +160,7 @@ impl Plan {
             }
             Event::Delivered => self.schedule.outbox.clear(),
             Event::UndoBegan(cause) => {
+                self.paused = false;
                 self.enter(State::Queued);
                 self.drop_head();
                 self.begin_undo(cause.clone());
@@ -154,6 +168,7 @@ impl Plan {
             Event::Undo(key, step_move) => self.move_undo(key, step_move),
             Event::Undone => self.enter(State::Undone),
         }
+        self.stay_paused();
         self.note_cancelled_children(owed_before);
         self.keep_unchanged_results();
         let has_stopped = matches!(
@@ -182,7 +197,34 @@ impl Plan {
         }
     }
 
+    /// Whatever would queue a paused plan leaves it waiting instead.
+    fn stay_paused(&mut self) {
+        if self.state.is_finished() {
+            self.paused = false;
+        }
+        if self.paused && self.state == State::Queued {
+            self.enter(State::Waiting);
+            self.error_details = Some(Arc::new(Failure::paused()));
+        }
+    }
+
+    fn rebase(&mut self, tip: &Revision) {
+        self.origin.base = Some(tip.clone());
+        self.moved_to = None;
+        self.preflight = None;
+        self.decided_at = self.version;
+        self.schedule.rebase();
+        self.drop_head();
+    }
+
+    fn note_push(&mut self, push: &Push) {
+        self.pull_request.take_if(|earlier| earlier.branch != push.branch);
+        let new = || PullRequest { branch: push.branch.clone(), ..PullRequest::default() };
+        self.pull_request.get_or_insert_with(new).commits.push(push.commit.clone());
+    }
+
     fn adopt_whole(&mut self, tree: &Arc<DecisionTree>) {
+        self.decided_at = self.version;
         self.schedule.adopt(Arc::clone(tree), true);
         self.list_actors();
         self.drop_head();
@@ -192,13 +234,16 @@ impl Plan {
         // `decide` made the delta from a sound tree, so it gives one.
         let Ok(tree) = delta.applied_to(self.tree()) else { return };
         self.schedule.adopt(Arc::new(tree), false);
+        self.decided_at = self.version;
         self.keeps_in_fold = true;
         self.list_actors();
         self.drop_head();
     }
 
     fn take_correction(&mut self, correction: &Correction, change: &Change) {
-        self.enter(State::Queued);
+        if !correction.is_live {
+            self.enter(State::Queued);
+        }
         if let Edit::Correct { step, guidance: Some(_), .. } = &correction.edit {
             self.keep_question(step);
         }
@@ -264,6 +309,9 @@ impl Plan {
         self.head = None;
         self.verdict = None;
         self.applying = false;
+        if let Some(pull_request) = &mut self.pull_request {
+            pull_request.is_current = false;
+        }
         if self.phase == Phase::Apply {
             self.phase = Phase::Execute;
             self.state = State::Queued;
@@ -279,6 +327,7 @@ impl Plan {
                 rules.sandbox.clone(),
                 rules.invariants.clone(),
                 rules.squash,
+                rules.commit_subject.clone(),
                 rules.allow_empty,
                 rules.review.is_some(),
             )

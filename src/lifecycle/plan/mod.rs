@@ -23,8 +23,8 @@ use crate::plan::{
     decision::{DecisionTree, Node, Role, StrategyDecision},
     id::{Digest, PlanId, StepKey},
     record::{
-        Changeset, Correction, Failure, Head, PlanSpec, Review, Revision, Settings, Settlement,
-        StepResult, Usage, Verdict,
+        Changeset, Correction, Failure, Head, PlanSpec, PullRequest, Review, Revision, Settings,
+        Settlement, StepResult, Usage, Verdict,
     },
     retry::RetryPolicy,
 };
@@ -40,6 +40,8 @@ pub struct Plan {
     phase: Phase,
     state: State,
     pub(super) schedule: Schedule,
+    /// The branch that its files came from, whatever its target has become.
+    source: Option<String>,
     moved_to: Option<Revision>,
     head: Option<Head>,
     verdict: Option<Verdict>,
@@ -54,6 +56,10 @@ pub struct Plan {
     rerun_all: bool,
     /// The idempotency keys of its corrections.
     correction_keys: BTreeSet<String>,
+    /// The version at which its decisions last changed.
+    decided_at: u64,
+    pull_request: Option<PullRequest>,
+    paused: bool,
     applying: bool,
     interrupted: bool,
     /// How often it has been recovered since its last result, or since a person resumed it.
@@ -87,6 +93,7 @@ impl Plan {
             had_steps: origin.spec.steps.is_some(),
             actors: origin.actors(),
             resting: origin.parent.is_none(),
+            source: origin.source.clone().or_else(|| origin.spec.settings.target.clone()),
             origin,
             phase: Phase::Strategize,
             state: State::Queued,
@@ -101,6 +108,9 @@ impl Plan {
             settlement: None,
             rerun_all: false,
             correction_keys: BTreeSet::new(),
+            decided_at: 0,
+            pull_request: None,
+            paused: false,
             applying: false,
             interrupted: false,
             fruitless_recoveries: 0,
@@ -226,6 +236,35 @@ impl Plan {
         self.asleep
     }
 
+    /// Whether a person has paused it. It is still processing while its last attempts finish.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Whether no attempt and no undo is running.
+    pub(super) fn is_idle(&self) -> bool {
+        let undo = self.effects.current().map(|effect| effect.undo.state);
+        self.schedule.running == 0 && undo != Some(StepState::Running)
+    }
+
+    /// Whether every step is done or skipped.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.schedule.is_settled()
+    }
+
+    /// Whether a person who saw it at `version` still knows what a correction would do.
+    pub(crate) fn is_as_seen_at(&self, version: u64) -> bool {
+        if self.state == State::Processing {
+            return (self.decided_at..=self.version).contains(&version);
+        }
+        version == self.version
+    }
+
+    /// Its pull request, once it has begun to [publish](crate::Engine::publish) one.
+    pub fn pull_request(&self) -> Option<&PullRequest> {
+        self.pull_request.as_ref()
+    }
+
     /// When its next timer, deadline or retry is due, if nobody drives it until then.
     pub fn wakes_at(&self) -> Option<Timestamp> {
         self.deferred
@@ -326,6 +365,11 @@ impl Plan {
     /// The revision that its steps start from, wherever the target has moved since.
     pub(crate) fn first_base(&self) -> Option<&Revision> {
         self.origin.base.as_ref()
+    }
+
+    /// The branch that its files came from, whatever its target has become.
+    pub(crate) fn source(&self) -> Option<&str> {
+        self.source.as_deref()
     }
 
     /// Names the place where its files are kept.

@@ -13,6 +13,7 @@ use std::{
 use jiff::Timestamp;
 use petgraph::Direction::Incoming;
 
+pub(super) use self::rebuild::carry_conflicts;
 use super::{
     command::StepMove,
     outbox::Message,

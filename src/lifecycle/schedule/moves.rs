@@ -48,6 +48,7 @@ impl Schedule {
                 step.attempts = step.attempts.saturating_sub(attempts);
                 Trigger::Requeue
             }
+            StepMove::Interrupted => Trigger::Requeue,
             StepMove::Finished(result) | StepMove::Replayed(result) => {
                 step.is_replayed = matches!(step_move, StepMove::Replayed(_));
                 return self.finish(node, result, Trigger::Finish);
@@ -63,10 +64,12 @@ impl Schedule {
             }
             StepMove::Kept => {
                 step.last_failure = None;
+                step.is_rebased = false;
                 Trigger::Finish
             }
             StepMove::Failed { failure, retry_at } => step.count_failure(failure, *retry_at),
-            StepMove::Outdated(_) => {
+            StepMove::Outdated(why) => {
+                step.explain_rebase(why);
                 if !step.stage.is_stale() {
                     Arc::make_mut(&mut self.tree).drop_conflicts(node, Incoming);
                     self.free_conflicting_dependents(node);
@@ -136,6 +139,17 @@ impl Schedule {
                 self.move_step(node, Trigger::Resume);
             }
         }
+    }
+
+    /// The plan has a new base, so every result must be replayed there.
+    pub(in crate::lifecycle) fn rebase(&mut self) {
+        for (step, decision) in self.steps.iter_mut().zip(self.tree.decisions()) {
+            step.is_rebased |= step.state == StepState::Done && !decision.role.is_derived();
+        }
+        for node in 0..self.steps.len() {
+            self.take_back(node);
+        }
+        self.advance(self.settled.nodes().collect());
     }
 
     /// Refuses a result whose added steps do not fit in the plan.

@@ -58,6 +58,7 @@ impl Schedule {
             if affected[node] {
                 step.renew_retries();
                 step.retry_at = None;
+                step.is_rebased = false;
                 step.fire(if decision.skipped { Trigger::Skip } else { Trigger::Correct });
             }
             steps.push(step);
@@ -110,7 +111,7 @@ fn has_lost_its_steps(step: &StepProgress, tree: &DecisionTree, node: Node) -> b
 }
 
 /// Gives `new` the edges that conflicts added to `old`, where both steps remain and keep their order.
-fn carry_conflicts(old: &DecisionTree, new: &mut Arc<DecisionTree>) {
+pub(in crate::lifecycle) fn carry_conflicts(old: &DecisionTree, new: &mut Arc<DecisionTree>) {
     let mut nodes = None;
     for (earlier, later) in old.conflicts() {
         let nodes = nodes.get_or_insert_with(|| new.nodes_by_lineage());

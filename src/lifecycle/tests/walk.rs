@@ -93,6 +93,7 @@ fn walk(mut dice: Dice, nodes: &[u64], rolls: &[u64]) -> Walk {
     let origin = NewPlan {
         spec: Arc::new(PlanSpec { settings: settings(&mut dice), ..PlanSpec::default() }),
         base: dice.one_in(2).then(|| revision("base")),
+        source: None,
         gated: dice.one_in(2),
         applies: !dice.one_in(4),
         home: None,
@@ -185,6 +186,9 @@ pub(super) fn plan_commands(
         Command::Halt(failure(ErrorKind::Environment)),
         Command::Halt(failure(ErrorKind::Conflict)),
         Command::Suspend,
+        Command::BeginPause,
+        Command::Pause,
+        Command::Rebase(revision("moved")),
         Command::Defer(Timestamp::UNIX_EPOCH),
         Command::Recover,
         Command::Resume,

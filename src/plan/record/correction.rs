@@ -34,6 +34,9 @@ pub struct Correction {
     /// Names this correction, so that a repeat of it changes nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub idempotency_key: Option<String>,
+    /// Whether the plan's owner took it in mid-run. The steps that it does not reach then go on running.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_live: bool,
     /// The version of the plan on which it was previewed.
     #[serde(skip)]
     pub(crate) foreseen_at: Option<u64>,
@@ -143,6 +146,8 @@ impl Correction {
     }
 
     /// Makes it fail unless the plan is still at `version`, on which a person previewed it.
+    ///
+    /// A running plan need only have the same decisions as it had then.
     #[must_use]
     pub fn foreseen_at(self, version: u64) -> Self {
         Self { foreseen_at: Some(version), ..self }
@@ -163,6 +168,7 @@ impl From<Edit> for Correction {
             format: None,
             reason: None,
             idempotency_key: None,
+            is_live: false,
             foreseen_at: None,
         }
     }

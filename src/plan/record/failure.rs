@@ -85,6 +85,11 @@ impl fmt::Display for ExceptionType {
 }
 
 impl Failure {
+    /// Why a paused plan waits.
+    pub(crate) fn paused() -> Self {
+        Self::from(&Error::new(ErrorKind::Paused, "the plan is paused"))
+    }
+
     /// Sets the setting to change, and with it the hint.
     pub(crate) fn set_remedy(&mut self, remedy: Remedy) {
         self.remedy = Some(remedy);

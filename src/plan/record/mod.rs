@@ -4,12 +4,14 @@ mod actor_error;
 mod agent_choice;
 mod ancestry;
 mod approval;
+mod commit_subject;
 mod correction;
 mod failure;
 mod handover;
 mod outcome;
 mod preset;
 mod prompts;
+mod pull_request;
 mod result;
 mod review;
 mod sandbox_settings;
@@ -33,6 +35,7 @@ pub use self::{
     outcome::Outcome,
     preset::{AgentPreset, AgentStream},
     prompts::Prompts,
+    pull_request::{PullRequest, Push},
     result::{Checkpoint, Head, Revision, StepResult},
     review::{Finding, Review, ReviewSettings, Severity},
     sandbox_settings::SandboxSettings,
@@ -42,5 +45,5 @@ pub use self::{
     usage::Usage,
     verdict::{Check, Judgement, Verdict},
 };
-pub(crate) use self::{review::bulleted, target_kind::TargetKind};
+pub(crate) use self::{commit_subject::SubjectFields, review::bulleted, target_kind::TargetKind};
 pub use super::changeset::Changeset;

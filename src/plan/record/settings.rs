@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AgentChoice, AgentPreset, ApprovalPoint, Prompts, ReviewSettings, SandboxSettings,
-    TestSettings, test_settings::validate_globs,
+    TestSettings, commit_subject, test_settings::validate_globs,
 };
 use crate::plan::{
     decision::Invariant,
@@ -46,6 +46,9 @@ pub struct Settings {
     pub allow_empty: bool,
     /// Whether Apply lands one commit for the plan, not one for each step.
     pub squash: bool,
+    /// A template for each commit's subject, with `{title}`, `{step}` and `{plan}`. Unset, it is the title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit_subject: Option<String>,
     /// The branch that the plan starts from and lands on. Unset, it becomes the current one.
     pub target: Option<String>,
     /// Whether Apply creates that branch if it is missing. It never does if `target` was left unset.
@@ -157,6 +160,7 @@ impl Default for Settings {
             read_only: false,
             allow_empty: false,
             squash: false,
+            commit_subject: None,
             target: None,
             create_target: true,
             agent_cmd: None,
@@ -216,6 +220,9 @@ impl Settings {
         validate_globs("a file to allow", &self.allow_files)?;
         validate_globs("a cache to keep", &self.keep)?;
         self.sandbox.validate()?;
+        if let Some(template) = &self.commit_subject {
+            commit_subject::validate(template)?;
+        }
         for invariant in &self.invariants {
             invariant.validate()?;
         }

@@ -112,7 +112,10 @@ pub struct Verdict {
     /// The tests that were removed, or whose originals do not pass on the new code. A person decides on them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed_tests: Vec<String>,
-    /// Names exactly those changes, until a person has approved them.
+    /// The tests that failed, and were excused because they fail on the base too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excused_failures: Vec<String>,
+    /// Names exactly the changes to the tests, until a person has approved them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) test_changes: Option<Digest>,
 }
@@ -125,6 +128,7 @@ impl Verdict {
             output: String::new(),
             touched_tests: Vec::new(),
             changed_tests: Vec::new(),
+            excused_failures: Vec::new(),
             test_changes: None,
         }
     }

@@ -10,6 +10,9 @@ let shown = "";
 /** The `data-keep` parts that have left the page. Each comes back with what was typed in it. @type {Map<string, ChildNode>} */
 const shelf = new Map();
 
+/** The address that each file's lines were loaded from. @type {WeakMap<Element, string>} */
+const loaded = new WeakMap();
+
 /** @param {Node} node */
 const identity = (node) => `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
 
@@ -22,7 +25,8 @@ function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old instanceof Element && fresh instanceof Element) {
     morphAttributes(old, fresh);
-    morphChildren(old, fresh);
+    // The server sends only a placeholder for what is loaded on demand.
+    if (!fresh.hasAttribute("data-source")) morphChildren(old, fresh);
   } else {
     old.nodeValue = fresh.nodeValue;
   }
@@ -81,6 +85,7 @@ async function refresh() {
     if (turn !== latest) return;
     if (response.ok && fresh) {
       morph(main, fresh);
+      loadOpenFiles();
       if (shown !== address) reveal();
       shown = address;
     }
@@ -88,6 +93,74 @@ async function refresh() {
   } catch {
     report("Not live: the server does not answer.");
   }
+}
+
+/**
+ * The lines of a file's diff, or else why they cannot be shown.
+ * @param {string} address
+ * @returns {Promise<(Node | string)[]>}
+ */
+async function fetchLines(address) {
+  try {
+    const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+    return [...(page.querySelector("#lines, #notice") ?? page.body).childNodes];
+  } catch {
+    return ["The server does not answer."];
+  }
+}
+
+/** Loads each unfolded file that has not been loaded, or has changed since. */
+function loadOpenFiles() {
+  for (const holder of document.querySelectorAll("details[open] > [data-source]")) {
+    const source = holder.getAttribute("data-source") ?? "";
+    if (loaded.get(holder) === source) continue;
+    loaded.set(holder, source);
+    void fetchLines(source).then((lines) => loaded.get(holder) === source && holder.replaceChildren(...lines));
+  }
+}
+
+/**
+ * Has a file's name fold it, and "Show more" add to it.
+ * @param {MouseEvent} event
+ */
+function unfold(event) {
+  const link = clickedLink(event, "a[data-fold], [data-source] a[data-more]");
+  if (!link) return;
+  const file = link.closest("details");
+  if (link.hasAttribute("data-fold") && file) file.open = !file.open;
+  else void fetchLines(link.href).then((lines) => link.replaceWith(...lines));
+}
+
+/**
+ * The link that was clicked, if it matches `selector` and is not for a new tab. The browser then leaves it alone.
+ * @param {MouseEvent} event
+ * @param {string} selector
+ */
+function clickedLink(event, selector) {
+  const link = event.target instanceof Element && event.target.closest(selector);
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return null;
+  event.preventDefault();
+  return link;
+}
+
+/**
+ * `address`, with the filter that is typed.
+ * @param {string} address
+ */
+function filtered(address) {
+  const url = new URL(address);
+  const box = document.querySelector("#filter input");
+  url.searchParams.delete("filter");
+  if (box instanceof HTMLInputElement && box.value) url.searchParams.set("filter", box.value);
+  return url;
+}
+
+/** @param {Event} event */
+function filter(event) {
+  if (!(event.target instanceof Element && event.target.closest("#filter"))) return;
+  event.preventDefault();
+  history.replaceState(null, "", filtered(location.href));
+  void refresh();
 }
 
 /** Scrolls the graph, and nothing else, to the chosen step. */
@@ -104,10 +177,9 @@ function reveal() {
  * @param {MouseEvent} event
  */
 function select(event) {
-  const link = event.target instanceof Element && event.target.closest("a[data-select]");
-  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  history.pushState(null, "", link.href);
+  const link = clickedLink(event, "a[data-select]");
+  if (!link) return;
+  history.pushState(null, "", filtered(link.href));
   // In a narrow window the panel lies below the graph.
   void refresh().then(() => {
     const panel = document.querySelector("#panel");
@@ -151,6 +223,10 @@ if (tidy.searchParams.has("token")) {
 if (document.querySelector("main[data-live]")) {
   shown = location.href;
   document.addEventListener("click", select);
+  document.addEventListener("click", unfold);
+  document.addEventListener("toggle", loadOpenFiles, true);
+  document.addEventListener("input", filter);
+  document.addEventListener("submit", filter);
   document.addEventListener("keydown", move);
   addEventListener("popstate", refresh);
   reveal();

@@ -4,11 +4,12 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
+    controls::action,
     frame::{Page, address},
     text::{block, line, prose, typed},
 };
 use crate::{
-    Correction, Edit, Plan, StepKey,
+    Correction, Edit, Error, Plan, StepKey,
     app::{
         plans::Forecast,
         text::counted,
@@ -43,23 +44,41 @@ impl CorrectionForm {
 }
 
 pub(super) fn form(plan: &Plan, input: &CorrectionForm) -> Markup {
-    let commands = plan.tree().get(&input.step).map_or(&[][..], |step| &step.shell);
     html! {
-        form.correction method="post" action={ (address(plan.id(), None)) "/preview" } {
-            input type="hidden" name="step" value=(input.step);
-            @if commands.is_empty() {
-                label { "What should be done differently?" textarea name="with" rows="3" required { (input.with) } }
-            } @else {
-                (block(&commands.join("\n")))
-                label { "The command to run in its place" textarea name="shell" rows="3" required { (input.shell) } }
-            }
-            label {
-                input type="checkbox" name="rerun_all" value="true" checked[input.rerun_all];
-                " Replay nothing: re-run every step whose input changes"
-            }
+        form.correction method="post" action=(action(plan, "preview")) {
+            (fields(plan, input))
             button { "Preview" }
         }
     }
+}
+
+fn fields(plan: &Plan, input: &CorrectionForm) -> Markup {
+    let commands = plan.tree().get(&input.step).map_or(&[][..], |step| &step.shell);
+    html! {
+        input type="hidden" name="step" value=(input.step);
+        @if commands.is_empty() && input.shell.is_empty() {
+            label { "What should be done differently?" textarea name="with" rows="3" required { (input.with) } }
+        } @else {
+            (block(&commands.join("\n")))
+            label { "The command to run in its place" textarea name="shell" rows="3" required { (input.shell) } }
+        }
+        label {
+            input type="checkbox" name="rerun_all" value="true" checked[input.rerun_all];
+            " Replay nothing: re-run every step whose input changes"
+        }
+    }
+}
+
+pub(in crate::web) fn refused_correction(
+    plan: &Plan,
+    input: &CorrectionForm,
+    error: &Error,
+) -> Page {
+    let rest = html! {
+        (form(plan, input))
+        p { a href=(address(plan.id(), Some(&input.step))) { "Back to the plan" } }
+    };
+    Page::refusal_with(error, rest)
 }
 
 /// What `input` would do.
@@ -89,7 +108,6 @@ pub(in crate::web) fn preview(input: &CorrectionForm, forecast: &Forecast) -> Pa
     };
     let body = html! {
         h1 { (line(&title)) " of " (line(&plan.spec().title)) }
-        @for text in [&input.with, &input.shell] { @if !text.is_empty() { (block(text)) } }
         p {
             "Last time, the steps to re-run took "
             strong { (spent(totals(impact.rerun.iter().filter_map(last)))) } ". "
@@ -104,16 +122,16 @@ pub(in crate::web) fn preview(input: &CorrectionForm, forecast: &Forecast) -> Pa
                 (step_list("dropped", "Dropped", "These repairs leave the plan.", &impact.dropped))
             }
         }
-        form.row method="post" action={ (address(plan.id(), None)) "/correct" } {
-            input type="hidden" name="step" value=(input.step);
-            input type="hidden" name="with" value=(input.with);
-            input type="hidden" name="shell" value=(input.shell);
-            input type="hidden" name="rerun_all" value=(input.rerun_all);
+        // What is in the form when it is sent is what counts, even if it was edited here.
+        form.correction method="post" action=(action(plan, "correct")) {
+            (fields(plan, input))
             input type="hidden" name="version" value=(plan.version());
-            button.primary { "Correct, and re-run " (counted(impact.rerun.len(), "step")) }
-            a href=(address(plan.id(), Some(&input.step))) { "Back to the plan" }
+            div.row {
+                button.primary { "Correct, and re-run " (counted(impact.rerun.len(), "step")) }
+                button formaction=(action(plan, "preview")) { "Preview again" }
+                a href=(address(plan.id(), Some(&input.step))) { "Back to the plan" }
+            }
         }
-        details { summary { "Change the correction" } (form(plan, input)) }
     };
     Page::still(&title, body)
 }

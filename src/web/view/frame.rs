@@ -40,19 +40,44 @@ impl Page {
     }
 
     pub(in crate::web) fn refusal(error: &Error, about: Option<PlanId>) -> Self {
+        let back = html! {
+            @if let Some(id) = about {
+                p { a href=(address(id, None)) { "Back to the plan" } }
+            } @else {
+                p { a href=(link("")) { "Back to the plans" } }
+            }
+        };
+        Self::refusal_with(error, back)
+    }
+
+    /// The page for `error`, with `rest` below it.
+    pub(super) fn refusal_with(error: &Error, rest: Markup) -> Self {
         let status = match error.kind() {
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Validation => StatusCode::BAD_REQUEST,
             ErrorKind::Store | ErrorKind::Environment => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::CONFLICT,
         };
-        let body = html! {
-            h1 { "That could not be done" }
-            (notice(error))
-            @if let Some(id) = about { p { a href=(address(id, None)) { "Back to the plan" } } }
-        };
+        let body = html! { h1 { "That could not be done" } (notice(error)) (rest) };
         Self { status, ..Self::still("That could not be done", body) }
     }
+}
+
+/// A page for somebody who has not shown the token. It holds no address, since those are secret.
+pub(in crate::web) fn bare_page(heading: &str, advice: &str) -> Html<String> {
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="color-scheme" content="light dark";
+                title { "planloom" }
+            }
+            body { main { h1 { (heading) } " " p { (advice) } } }
+        }
+    };
+    Html(document.into_string())
 }
 
 impl From<Error> for Page {
@@ -112,5 +137,7 @@ pub(in crate::web) fn notice(error: &Error) -> Markup {
 /// A state in words. The style sheet gives each its own sign and colour.
 pub(super) fn badge(state: impl Display) -> Markup {
     let state = state.to_string();
-    html! { span class={ "badge " (state.replace(' ', "-")) } { (state) } }
+    // A reason after a colon has no sign of its own.
+    let class = state.split(':').next().unwrap_or_default().replace(' ', "-");
+    html! { span class={ "badge " (class) } { (state) } }
 }

@@ -8,10 +8,10 @@ use super::{
 };
 use crate::{
     Check, Judgement, Plan,
-    app::view::{tests, touched_tests},
+    app::view::{PhaseWork, phase_work, tests, touched_tests},
 };
 
-pub(super) fn gate(plan: &Plan) -> Markup {
+pub(super) fn gate(plan: &Plan, is_driven: bool) -> Markup {
     html! {
         section #gate aria-label="Gate" {
             @if let Some(verdict) = plan.latest_verdict() {
@@ -24,6 +24,8 @@ pub(super) fn gate(plan: &Plan) -> Markup {
                 @if !verdict.output.is_empty() {
                     details { summary { "What the tests printed" } (output(&verdict.output)) }
                 }
+            } @else if is_driven && phase_work(plan) == Some(PhaseWork::Gate) {
+                p.quiet { "Gate: the tests are running." }
             } @else {
                 p.quiet { "Gate: " (line(&tests(plan))) "." }
             }

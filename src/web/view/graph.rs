@@ -37,15 +37,24 @@ pub(in crate::web) fn graph(
     status: &PlanStatus,
     history: &History,
     selected: Option<&str>,
+    filter: &str,
     now: Timestamp,
 ) -> Markup {
     let plan = &status.plan;
-    let all = Vec::from_iter(plan.tree().plan_order().filter_map(|step| {
+    let mut all = Vec::from_iter(plan.tree().plan_order().filter_map(|step| {
         let progress = plan.step(step.key.as_str())?;
         let state = shown_state(plan, progress, status.interrupted);
         let bars = bars(history.attempts(step), state == StepState::Running, now);
         Some(Row { step, progress, state, bars })
     }));
+    let tally = tally(plan, &all);
+    let has_steps = !all.is_empty();
+    let wanted = filter.trim().to_lowercase();
+    all.retain(|row| {
+        format!("{} {} {}", row.step.key, row.step.title, row.state)
+            .to_lowercase()
+            .contains(&wanted)
+    });
     let is_selected = |row: &Row| selected == Some(row.step.key.as_str());
     let entry = all.iter().position(is_selected).unwrap_or(0);
     let first = entry - entry % ROWS_AT_ONCE;
@@ -57,8 +66,11 @@ pub(in crate::web) fn graph(
     html! {
         div.caption {
             h2 { "Steps" }
-            (tally(plan, &all))
+            (tally)
             span.axis.quiet { "Timeline: " (spent((timeline.length, None))) " of work" }
+        }
+        form #filter method="get" action=(address(plan.id(), None)) role="search" {
+            input type="search" name="filter" value=(filter) aria-label="Filter the steps" placeholder="Filter by key, title or state";
         }
         ol #graph {
             @for (number, (row, needs)) in rows.iter().zip(&needs).enumerate() {
@@ -83,7 +95,8 @@ pub(in crate::web) fn graph(
             }
         }
         div #footnotes .quiet {
-            @if all.is_empty() { p { "No steps are decided yet." } }
+            @if !has_steps { p { "No steps are decided yet." } }
+            @else if all.is_empty() { p { "No step matches the filter." } }
             @if !rails.is_complete { p { "Some edges are not drawn. A step's tooltip names what it waits for." } }
             @if let Some(row) = all[..first].last() { p { (link(row.step.key.as_str(), "Earlier steps")) } }
             @if let Some(row) = all.get(first + ROWS_AT_ONCE) { p { (link(row.step.key.as_str(), "Later steps")) } }

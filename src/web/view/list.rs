@@ -15,15 +15,17 @@ pub(in crate::web) fn plans(rows: &[ListedPlan], has_older: bool, run: &str) -> 
         @if rows.is_empty() {
             p { "There are no plans yet. Start one with " code { (run) } "." }
         } @else {
-            table.card {
+            table.card #plans {
                 thead { tr { @for name in ["Plan", "State", "Phase", "Created (UTC)", "Id"] { th { (name) } } } }
                 tbody {
-                    @for ListedPlan { row, interrupted, wakes_at } in rows {
+                    @for ListedPlan { row, wakes_at, standing, reason, .. } in rows {
                         tr id=(row.id) {
-                            td { a href=(address(row.id, None)) { (line(&row.title)) } }
                             td {
-                                @if *interrupted { (badge("interrupted")) }
-                                @else { (badge(row.standing.state)) }
+                                a href=(address(row.id, None)) { (line(&row.title)) }
+                                @if let Some(reason) = reason { p.quiet.reason { (line(reason)) } }
+                            }
+                            td {
+                                (badge(standing))
                                 @if let Some(due) = wakes_at { span.quiet { " wakes at " (due.strftime("%Y-%m-%d %H:%M")) } }
                             }
                             td { (row.standing.phase) }

@@ -4,15 +4,17 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
+    controls::skip,
     correction::{self, CorrectionForm},
+    diff::{FileQuery, changes},
     frame::{address, badge},
     review::review_of_attempt,
-    text::{block, diff, line, output, prose, url_encoded},
+    text::{block, line, output, prose, url_encoded},
     timeline::bars,
     workflow::child_link,
 };
 use crate::{
-    Result, StepMove, StepState,
+    PlanId, Result, StepMove, StepState,
     app::{
         plans::{AttemptDetails, PlanStatus},
         view::{StepHistory, remark, shown_state, spent},
@@ -34,6 +36,7 @@ pub(in crate::web) fn step(
     html! {
         // With the key in its id, nothing that was typed for one step passes on to another.
         div id={ "about-" (url_encoded(key)) } data-keep {
+            a #back href=(address(plan.id(), None)) data-select { "← The whole plan" }
             div.caption {
                 h2 { "Step " (line(key)) ": " (line(&step.decision.title)) }
                 @if let Some(state) = state { (badge(state)) } @else { (badge("dropped")) }
@@ -63,8 +66,9 @@ pub(in crate::web) fn step(
                     summary { "Correct this step" }
                     (correction::form(plan, &CorrectionForm::blank(key)))
                 }
+                @if state != Some(StepState::Skipped) { (skip(plan, key)) }
             }
-            @if let Some(shown) = shown { (attempt(shown)) }
+            @if let Some(shown) = shown { (attempt(plan.id(), key, shown)) }
             details #story open[shown.is_none()] {
                 summary { "Why it exists, and how it went" }
                 (block(&story.join("\n")))
@@ -73,20 +77,22 @@ pub(in crate::web) fn step(
     }
 }
 
-/// A plan has no `patch` until its steps are put together.
-pub(in crate::web) fn whole(patch: Option<Result<Vec<u8>>>) -> Markup {
+/// There is no `patch` while the steps are running.
+pub(in crate::web) fn whole(id: PlanId, patch: Option<Result<Vec<u8>>>) -> Markup {
     html! {
         div #whole {
             @if let Some(patch) = &patch {
                 div.caption { h2 { "The plan's changes" } }
-                (changes(patch))
+                (changes(id, &FileQuery::default(), patch))
             }
             p.quiet { "Choose a step to see its prompt, output and diff, or to correct it." }
         }
     }
 }
 
-fn attempt(shown: &AttemptDetails) -> Markup {
+fn attempt(id: PlanId, key: &str, shown: &AttemptDetails) -> Markup {
+    let attempt = Some(shown.attempt.number);
+    let query = FileQuery { step: Some(key.to_owned()), attempt, ..FileQuery::default() };
     let none = html! { p.quiet { "None." } };
     html! {
         @if let Some(StepMove::Failed { failure, .. }) = shown.attempt.how() {
@@ -101,14 +107,6 @@ fn attempt(shown: &AttemptDetails) -> Markup {
             summary { "Output" }
             @if shown.output.is_empty() { (none) } @else { (output(&shown.output)) }
         }
-        details #diff open { summary { "Diff" } (changes(&shown.patch)) }
-    }
-}
-
-fn changes(patch: &Result<Vec<u8>>) -> Markup {
-    match patch {
-        Ok(patch) if patch.is_empty() => html! { p.quiet { "No changes." } },
-        Ok(patch) => diff(patch),
-        Err(error) => html! { p.quiet { (prose(&error.to_string())) } },
+        details #diff open { summary { "Diff" } (changes(id, &query, &shown.patch)) }
     }
 }

@@ -4,8 +4,8 @@ use maud::{Markup, html};
 
 use super::{frame::address, text::line};
 use crate::{
-    Plan, PlanId,
-    app::view::{awaited, is_waiting, reversed, undo_progress, undo_reason},
+    Plan, PlanId, State, Timestamp,
+    app::view::{awaited, is_waiting, retry_due, reversed, spent, undo_progress, undo_reason},
 };
 
 /// The graph shows the others.
@@ -26,6 +26,30 @@ pub(super) fn waits(plan: &Plan) -> Markup {
                     }
                 }
                 @if waiting.len() > WAITS_SHOWN { li.quiet { "And " (waiting.len() - WAITS_SHOWN) " more." } }
+            }
+        }
+    }
+}
+
+/// The steps whose next attempts are due later.
+pub(super) fn retries(plan: &Plan, now: Timestamp) -> Markup {
+    let due = plan.steps().filter_map(|(step, progress)| {
+        Some((step.key.as_str(), retry_due(plan, progress)?, progress.last_failure.as_ref()?))
+    });
+    let due = Vec::from_iter(due.take(WAITS_SHOWN));
+    html! {
+        @if !due.is_empty() {
+            ul #retries .notice aria-label="Retries" {
+                @for (key, at, failure) in due {
+                    li {
+                        a href=(address(plan.id(), Some(key))) data-select { "Step " (line(key)) }
+                        " is due for a retry at " (at.strftime("%Y-%m-%d %H:%M:%S UTC"))
+                        @if plan.state() == State::Processing && let Ok(left) = at.duration_since(now).try_into() {
+                            ", in " (spent((left, None)))
+                        }
+                        ": " (line(&failure.message))
+                    }
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Issues and pull requests on a stand-in for GitHub.
+//! Issues on a stand-in for GitHub.
 
 use std::fs;
 
@@ -93,13 +93,6 @@ fn the_choices_are(me: &mut Developer, step: &Step) {
         assert_eq!(found, json!([repo, number, row[1]]), "{document:#}");
         assert!(session["reason"].as_str().unwrap().contains(&row[2]), "{document:#}");
     }
-}
-
-#[then(expr = "GitHub has a pull request from {string} whose body holds {string}")]
-fn has_a_pull_request(me: &mut Developer, branch: String, words: String) {
-    let request = me.github.lock().unwrap().pull_request.clone().unwrap();
-    assert_eq!(request["headRefName"], branch);
-    assert!(request["body"].as_str().unwrap().contains(&words), "{request:#}");
 }
 
 #[when("GitHub cannot be reached")]

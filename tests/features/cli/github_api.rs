@@ -24,7 +24,7 @@ pub struct GitHub {
     /// The paths that answer with another status than 200, and where a 301 leads.
     pub faults: HashMap<String, (u16, String)>,
     pub asked: Vec<String>,
-    pub pull_request: Option<Value>,
+    pub pull_requests: Vec<Value>,
 }
 
 impl GitHub {
@@ -60,6 +60,12 @@ pub async fn answer(
 ) -> Response {
     let mut github = github.lock().unwrap();
     let path = uri.path().to_lowercase();
+    if let Some((_, number)) = path.split_once("/pulls/") {
+        let edit: Value = serde_json::from_str(&body).unwrap();
+        let request = &mut github.pull_requests[number.parse::<usize>().unwrap() - 1];
+        request["body"] = edit["body"].clone();
+        return Json(json!({})).into_response();
+    }
     let Some((repo, rest)) = path.trim_start_matches("/repos/").split_once("/issues") else {
         return graphql(&mut github, &body);
     };
@@ -87,13 +93,25 @@ pub async fn answer(
     }
 }
 
-/// As much as `gh pr create` needs.
+/// As much as `gh pr create` and `gh pr list` need. Unlike GitHub, it would open a second pull request from a branch.
 fn graphql(github: &mut GitHub, request: &str) -> Response {
     let request: Value = serde_json::from_str(request).unwrap();
     let data = match request["query"].as_str().unwrap() {
         query if query.contains("createPullRequest") => {
-            github.pull_request = Some(request["variables"]["input"].clone());
-            json!({ "createPullRequest": { "pullRequest": { "id": "P", "url": "pull/9" } } })
+            let mut new = request["variables"]["input"].clone();
+            let url =
+                format!("https://github.com/acme/shop/pull/{}", github.pull_requests.len() + 1);
+            new["url"] = json!(url);
+            new["state"] = json!("OPEN");
+            new["isCrossRepository"] = json!(false);
+            new["headRepositoryOwner"] = json!({ "login": "acme" });
+            github.pull_requests.push(new);
+            json!({ "createPullRequest": { "pullRequest": { "id": "P", "url": url } } })
+        }
+        query if query.contains("PullRequestList") => {
+            let branch = &request["variables"]["headBranch"];
+            let listed = github.pull_requests.iter().filter(|it| it["headRefName"] == *branch);
+            json!({ "repository": { "pullRequests": { "nodes": Vec::from_iter(listed) } } })
         }
         query if query.contains("pullRequests") => json!({}),
         _ => json!({ "repository": {

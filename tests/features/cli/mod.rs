@@ -17,6 +17,7 @@ mod page;
 mod plans;
 mod processes;
 mod projects;
+mod pull_requests;
 mod repository;
 mod sandbox;
 mod sessions;

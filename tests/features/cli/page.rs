@@ -90,6 +90,26 @@ async fn i_have_approved(me: &mut Developer) {
     the_page_accepts_it(me);
 }
 
+#[given("I have approved on the page what the plan waits for, twice at once")]
+async fn i_have_approved_twice(me: &mut Developer) {
+    let status: Value = serde_json::from_str(&me.ask("planloom status last --json").await).unwrap();
+    let form = format!("subject={}", status["approval"]["subject"].as_str().unwrap());
+    post_twice(me, &form, "/plans/last/approve").await;
+}
+
+#[when(regex = r#"^I confirm the correction "(.*)" that was previewed, twice at once$"#)]
+async fn i_confirm_twice(me: &mut Developer, form: String) {
+    let version = find_in_the_answer(me, r#""version" value="(\d+)"#);
+    post_twice(me, &format!("{form}&version={version}"), "/plans/last/correct").await;
+}
+
+/// Both must be accepted.
+async fn post_twice(me: &Developer, form: &str, path: &str) {
+    let script = format!(". $NOTES/page; ask {path} -d {} -w '%{{http_code}}'", quote(form));
+    let (first, second) = tokio::join!(me.ask(&script), me.ask(&script));
+    assert_eq!([first, second], ["303", "303"]);
+}
+
 #[given("the plan's page is open")]
 async fn the_page_is_open(me: &mut Developer) {
     request(me, "/plans/last", "").await;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cucumber::{gherkin::Step, given, then};
+use cucumber::{gherkin::Step, given, then, when};
 use serde_json::{Value, json};
 
 use super::{
@@ -160,5 +160,38 @@ fn the_notices_say(me: &mut Developer, step: &Step) {
         let words: Vec<_> = notice.split(' ').skip(4).collect();
         let expected: Vec<_> = row.split(' ').collect();
         assert!(words.starts_with(&expected), "{notices}");
+    }
+}
+
+#[when(expr = "{int} plans that count their test runs are run and applied at once")]
+async fn plans_run_at_once(me: &mut Developer, count: usize) {
+    let test = r#"echo run >> "$NOTES/test-runs"; echo "<testsuite><testcase name='it'/></testsuite>" > it.xml"#;
+    let runs = (0..count).map(|number| {
+        let plan = format!("- [ ] Add {number}\n  shell: `touch added-{number}.txt`");
+        format!(
+            "echo {} | planloom run - --apply --junit it.xml --test {}",
+            quote(&plan),
+            quote(test)
+        )
+    });
+    let runs = Vec::from_iter(runs);
+    futures_util::future::join_all(runs.iter().map(|run| me.ask(run))).await;
+}
+
+#[then(expr = "the tests ran at most {int} times")]
+fn the_tests_ran_at_most(me: &mut Developer, most: usize) {
+    let runs = std::fs::read_to_string(me.note("test-runs")).unwrap().lines().count();
+    assert!(runs <= most, "they ran {runs} times");
+}
+
+/// Each row is a part of one item.
+#[then("the report's list of what needs attention is:")]
+async fn the_report_lists(me: &mut Developer, step: &Step) {
+    me.last = me.run("planloom report last --json").await;
+    let report = me.document();
+    let items = report["attention"].as_array().unwrap();
+    assert_eq!(items.len(), column(step).len(), "{items:#?}");
+    for (item, words) in items.iter().zip(column(step)) {
+        assert!(item.as_str().unwrap().contains(words), "{items:#?}");
     }
 }

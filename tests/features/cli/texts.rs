@@ -33,6 +33,16 @@ const SUBJECTS: &[(&str, &str)] = &[
     (r"the diff of attempt (\d+) of step (\S+)", "planloom diff last ${2} --attempt ${1}"),
     (r"the explanation of step (\S+)", "planloom explain last ${1}"),
     (r#"the diff of the session "(\w+)""#, "planloom sessions diff ${1}"),
+    ("the newest commit's message", "git log -1 --format=format:%B"),
+    (
+        r"the history of (\S+) on the remote",
+        "git -C ../remote.git log --topo-order --format=%s ${1}",
+    ),
+    (r#"the remote's "([^"]*)" on (\S+)"#, "git -C ../remote.git show '${2}:${1}'"),
+    (
+        "the list of the remote's branches",
+        "git -C ../remote.git branch --format='%(refname:short)'",
+    ),
     ("the list of plans", "planloom list"),
     ("the list of sessions", "planloom sessions list"),
     ("the list of refs", "git for-each-ref"),

@@ -10,9 +10,9 @@ use std::{
 
 use planloom::{
     ActorError, Applier, Attempt, Candidate, Check, Command, Correction, Engine, EngineBuilder,
-    Error, ErrorKind, ExecuteActor, Failure, Filter, Gate, Intent, Landing, MemoryStore, Outcome,
-    Phase, Plan, PlanId, PlanSpec, Recorded, Result, StepMove, Store, StrategyDecision, Timestamp,
-    Usage, Verdict, async_trait, decide,
+    Error, ErrorKind, Event, ExecuteActor, Failure, Filter, Gate, Intent, Landing, MemoryStore,
+    NewPlan, Outcome, Phase, Plan, PlanId, PlanSpec, Push, Recorded, Result, Revision, StepMove,
+    Store, StrategyDecision, Timestamp, Usage, Uuid, Verdict, async_trait, decide,
 };
 use serde_json::json;
 
@@ -98,9 +98,26 @@ pub async fn logs() -> Vec<(PlanId, Vec<Recorded>)> {
         Command::Suspend,
     ];
     logs.push(cut("step_started", rare).await);
+    let interrupted = Command::Step("pack".into(), StepMove::Interrupted);
+    logs.push(cut("step_started", [interrupted, Command::Pause]).await);
+    let push = Push::new("review".to_owned(), "1f2e3d".to_owned(), None);
+    let published = Command::Publish("https://forge.example/pull/1".to_owned());
+    logs.push(cut("execute_complete", [Command::Push(push), published]).await);
+    logs.push(rebased());
     logs.extend(workflows().await);
     logs.push(super::reviewed::log());
     logs
+}
+
+/// No engine here has this plan's files, so it is cancelled.
+fn rebased() -> (PlanId, Vec<Recorded>) {
+    let id = PlanId::from(Uuid::now_v7());
+    let mut origin = NewPlan::from(PlanSpec::from_steps(ACTOR, [step("pick")]));
+    origin.base = Some(Revision::new("first", "files".into()));
+    let mut log = Vec::from_iter(Recorded::batch(0, Timestamp::now(), [Event::Created(origin)]));
+    append(id, &mut log, Command::Rebase(Revision::new("second", "more files".into())));
+    append(id, &mut log, Command::Cancel);
+    (id, log)
 }
 
 /// Plans that grow, branch, have a child, sleep, wake and are undone.

@@ -22,13 +22,19 @@ pub async fn ask(world: Arc<World>, engine: Engine, root: PlanId) {
 }
 
 async fn ask_of_plan(world: &World, engine: &Engine, id: PlanId) -> Option<Result<Plan>> {
-    // Behind an owner that has crashed, these two would ask for as long as the lease lasts.
+    // Behind an owner that has crashed, these would ask for as long as the lease lasts.
     let patience = Duration::from_secs(1);
     if world.strikes("cancel", 30) {
         return timeout(patience, engine.cancel(any_plan(world))).await.ok();
     }
     if world.strikes("undo", 20) {
         return timeout(patience, engine.undo(id)).await.ok();
+    }
+    if world.strikes("pause", 20) {
+        return timeout(patience, engine.pause(id)).await.ok();
+    }
+    if world.strikes("pause now", 20) {
+        return timeout(patience, engine.pause_now(id)).await.ok();
     }
     let plan = world.plan(id);
     if plan.approval().is_some() {

@@ -1,0 +1,36 @@
+//! A plan's work, offered for review on a branch that others can see.
+
+use serde::{Deserialize, Serialize};
+
+/// A commit that is about to be put on a pull request's branch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Push {
+    /// The branch.
+    pub branch: String,
+    /// The commit. It holds the files of the plan's head.
+    pub commit: String,
+    /// The branch's tip until then, if the branch exists. The push must fail if that has changed.
+    pub replaces: Option<String>,
+}
+
+impl Push {
+    /// `commit`, for `branch`, whose tip it `replaces`.
+    pub fn new(branch: String, commit: String, replaces: Option<String>) -> Self {
+        Self { branch, commit, replaces }
+    }
+}
+
+/// A plan's pull request, as far as it has come.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PullRequest {
+    /// Its branch.
+    pub branch: String,
+    /// Its address, once it is known to be open.
+    pub url: Option<String>,
+    /// Each commit that the plan may have pushed to that branch, oldest first.
+    pub commits: Vec<String>,
+    /// Whether it holds the plan's head as that now is.
+    pub is_current: bool,
+}
