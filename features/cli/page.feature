@@ -205,7 +205,7 @@ Feature: The page
     Then the plan's log says "was approved" on 1 line
     And the plan's log says "was corrected" on 1 line
     When I have removed the note "hold-2"
-    Then in time the plan's status says "ready to apply"
+    Then in time the plan's status says "2 done"
 
   Scenario: Pausing, skipping, resuming, signalling and applying
     Given the plan:

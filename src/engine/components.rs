@@ -63,6 +63,7 @@ impl Components {
             context: if has_files { self.context.clone() } else { None },
             secrets: self.secrets(plan).await?,
             move_requests,
+            known_paths: Default::default(),
         })
     }
 

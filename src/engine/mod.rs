@@ -22,6 +22,7 @@ pub(crate) mod gate;
 mod gc;
 mod guard;
 mod handle;
+mod ids;
 mod limits;
 #[cfg(feature = "cli")]
 mod live_target;

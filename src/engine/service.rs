@@ -8,9 +8,8 @@ use std::{
 
 use async_trait::async_trait;
 use tokio::time::Instant;
-use uuid::Uuid;
 
-use super::metrics::{self, Span};
+use super::{ids::IdSource, metrics::{self, Span}};
 use crate::{
     lifecycle::{Event, NewPlan, Plan, Recorded},
     plan::{
@@ -92,12 +91,13 @@ pub struct StoreLifecycle {
     pub(crate) ttl: Duration,
     pub(crate) listeners: Vec<Arc<dyn Listener>>,
     pub(crate) clock: Clock,
+    pub(super) ids: Arc<IdSource>,
 }
 
 impl StoreLifecycle {
     /// A service that keeps its plans in `store`.
     pub fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, ttl: LEASE_TTL, listeners: Vec::new(), clock: Clock::default() }
+        Self { store, ttl: LEASE_TTL, listeners: Vec::new(), clock: Clock::default(), ids: Arc::default() }
     }
 
     /// Adds a listener.
@@ -146,12 +146,14 @@ impl StoreLifecycle {
         }
     }
 
-    /// An id that sorts after every stored one, even if some clock was ahead when that was made.
+    /// An id that sorts after the stored ones, even if some clock was ahead when those were made.
     async fn next_id(&self) -> Result<PlanId> {
-        let newest = Filter { limit: Some(1), ..Filter::default() };
-        let newest = retry_transient(|| self.store.list(&newest)).await?.pop();
-        let id = PlanId::from(Uuid::now_v7());
-        Ok(newest.map_or(id, |newest| id.moved_after(newest.id)))
+        if self.ids.is_outdated() {
+            let newest = Filter { limit: Some(1), ..Filter::default() };
+            let newest = retry_transient(|| self.store.list(&newest)).await?.pop();
+            self.ids.follow(newest.map(|row| row.id));
+        }
+        Ok(self.ids.next())
     }
 
     /// Claims the plan for a moment, unless it is held or reserved.

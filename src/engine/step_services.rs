@@ -1,6 +1,8 @@
 //! What all the attempts of one plan share.
 
-use std::sync::Arc;
+use std::{collections::{HashMap, hash_map::Entry}, sync::Arc};
+
+use tokio::sync::Mutex;
 
 use crate::{
     actor::{progress::MoveSender, tool::ToolRunner},
@@ -20,6 +22,8 @@ pub(super) struct StepServices {
     pub context: Option<Arc<ExecutionContext>>,
     pub secrets: Secrets,
     pub move_requests: MoveSender,
+    /// The paths of each changeset that a conflict has met, by its input and output.
+    pub known_paths: Mutex<HashMap<(TreeId, TreeId), Vec<String>>>,
 }
 
 /// A step whose changeset does not fit on those before it.
@@ -51,6 +55,16 @@ impl StepServices {
             return Ok(());
         }
         self.context()?.files(plan.id()).write_out(plan.spec())
+    }
+
+    /// Whether `changeset` changes any of `paths`.
+    pub(super) async fn touches(&self, changeset: &Changeset, paths: &[String]) -> Result<bool> {
+        let mut known = self.known_paths.lock().await;
+        let own = match known.entry((changeset.input.clone(), changeset.output.clone())) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.changesets()?.paths(changeset).await?),
+        };
+        Ok(own.iter().any(|path| paths.contains(path)))
     }
 
     /// Replays each changeset in turn on `start`.

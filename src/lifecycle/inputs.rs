@@ -29,6 +29,15 @@ pub(crate) struct Inputs {
     /// Its files, if the plan has any, are this tree with `replays` on top.
     pub(crate) start: Option<TreeId>,
     pub(crate) replays: Vec<(StepKey, Changeset)>,
+    /// A way to the same files with fewer merges, if there are several to make.
+    pub(crate) shortcut: Option<Shortcut>,
+}
+
+/// The output of a step's largest dependency, and the changesets that it lacks.
+#[derive(Debug)]
+pub(crate) struct Shortcut {
+    pub(crate) start: TreeId,
+    pub(crate) replays: Vec<(StepKey, Changeset)>,
 }
 
 impl Inputs {
@@ -47,6 +56,7 @@ impl Inputs {
             }
         }
         let (start, replays) = files_from_ancestors(plan, &edges);
+        let shortcut = if replays.len() > 1 { shortcut(plan, &edges) } else { None };
         let needs = needs(plan, &edges);
         Self {
             outputs: Arc::new(outputs),
@@ -56,6 +66,7 @@ impl Inputs {
             generation: schedule.generation,
             start,
             replays,
+            shortcut,
         }
     }
 
@@ -174,6 +185,21 @@ fn files_from_ancestors(
     }
     replays.reverse();
     (start, replays)
+}
+
+/// Starts from the dependency that has the most ancestors, since its output holds the work of them all.
+fn shortcut(plan: &Plan, edges: &[(Node, Edge)]) -> Option<Shortcut> {
+    let tree = plan.tree();
+    let changeset_of = |node| plan.schedule.result(node)?.changeset.as_ref();
+    let nearest = tree.expand(edges.iter().map(|(node, _)| *node), |it| changeset_of(it).is_none());
+    let largest = *nearest.iter().max_by_key(|node| plan.results_up_to(&[**node]).count())?;
+    let held: HashSet<_> = plan.results_up_to(&[largest]).map(|(node, _)| node).collect();
+    let lacking = plan.results_up_to(&nearest).filter(|(node, _)| !held.contains(node));
+    let mut replays: Vec<_> = lacking
+        .filter_map(|(node, result)| Some((tree.step(node)?.key.clone(), result.changeset.clone()?)))
+        .collect();
+    replays.reverse();
+    Some(Shortcut { start: changeset_of(largest)?.output.clone(), replays })
 }
 
 impl Plan {

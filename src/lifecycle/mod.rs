@@ -56,7 +56,7 @@ pub use self::{
 };
 pub(crate) use self::{
     draft::Draft,
-    inputs::Inputs,
+    inputs::{Inputs, Shortcut},
     keys::KeyOfStep,
     memory::Memory,
     origin::{Needs, actors_of},

@@ -20,7 +20,7 @@ use crate::{
     },
 };
 
-/// Where plans are kept. A write that has returned is durable.
+/// Where plans are kept. A write that has returned is durable. A lease need only last as long as its holder can.
 ///
 /// Check an implementation of your own with [`conformance::check`](crate::conformance::check). The rules of leasing are
 /// [`PlanRow`]'s methods, which a store can call between reading a row and writing it back.

@@ -238,7 +238,7 @@ const journeys = {
   },
 
   async "I reach the last of 500 steps by keyboard"(page) {
-    await page.locator("#first-pending").press("Tab");
+    await page.locator("#filter input").press("Tab");
     await page.keyboard.press("End");
     await page.keyboard.press("Enter");
     await sees(page, "#panel h2", "Step 500");

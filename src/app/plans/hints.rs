@@ -62,6 +62,9 @@ impl App {
         let hint = match error.kind() {
             ErrorKind::Validation => return error,
             _ if matches!(refusal(&error), Some(Refusal::UnknownStep(_))) => on_plan("status"),
+            _ if matches!(refusal(&error), Some(Refusal::NotWhatWasShown)) => {
+                format!("look at it as it is now, then try again: {}", on_plan("status"))
+            }
             ErrorKind::Plan if plan.state() == State::Applied && refusal(&error).is_none() => {
                 return error;
             }

@@ -20,7 +20,7 @@ use crate::{
         submission::{Accepted, Submission},
         verifier::Verifier,
     },
-    lifecycle::{Draft, Inputs, KeyOfStep, Plan, Recheck, StepMove},
+    lifecycle::{Draft, Inputs, KeyOfStep, Plan, Recheck, Shortcut, StepMove},
     plan::{
         error::Result,
         id::{Digest, StepKey, TreeId},
@@ -263,6 +263,12 @@ impl StepTask {
         let SharedInputs { inputs, files } = &*self.shared;
         let Some(start) = &inputs.start else { return Ok(None) };
         let compose = async || {
+            if let Some(Shortcut { start, replays }) = &inputs.shortcut
+                && let Ok(trees) = self.services.stack(start, replays).await?
+            {
+                return Ok(Ok(trees.last().unwrap_or(start).clone()));
+            }
+            // Only a replay in plan order names the later of two steps that conflict.
             let stacked = self.services.stack(start, &inputs.replays).await?;
             Result::<_>::Ok(stacked.map(|trees| trees.last().unwrap_or(start).clone()))
         };

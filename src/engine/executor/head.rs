@@ -109,7 +109,7 @@ impl StepServices {
         let independent = leased.plan().independent_changes_before(&step, reader);
         let mut met = Vec::new();
         for (key, changeset) in &independent {
-            if self.changesets()?.paths(changeset).await?.iter().any(|path| paths.contains(path)) {
+            if self.touches(changeset, &paths).await? {
                 met.push((*key).clone());
             }
         }

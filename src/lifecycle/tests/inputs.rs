@@ -32,6 +32,16 @@ fn a_step_starts_from_the_last_tree_that_all_its_ancestors_share() {
 }
 
 #[test]
+fn the_shortcut_replays_only_what_the_largest_dependency_lacks() {
+    let chain = [step("a", &[]), step("b", &["a"]), step("c", &["b"])];
+    let rest = [step("far", &[]), step("near", &["a", "far"]), step("it", &["c", "far"])];
+    let plan = executing_steps(chain.into_iter().chain(rest)).finish_all();
+    let Shortcut { start, replays } = Inputs::of(&plan, &"it".into()).shortcut.unwrap();
+    assert_eq!(start.to_string(), "after c");
+    assert_eq!(listed(replays.iter().map(|(key, _)| key)), "far");
+}
+
+#[test]
 fn every_step_of_a_read_only_plan_starts_from_the_base() {
     assert_eq!(given(&diamond(true), "d"), ["base", "", "b c"]);
 }

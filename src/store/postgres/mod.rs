@@ -1,6 +1,8 @@
 //! The store for several machines. Each write is one statement, and leases run on the server's clock.
 
 mod address;
+mod calls;
+mod group;
 mod server;
 mod statements;
 mod tls;
@@ -19,9 +21,11 @@ use tokio_postgres::Row;
 use uuid::Uuid;
 
 use self::{
+    calls::{AppendCall, ClaimCall, CreateCall, LoadCall},
+    group::{Call, Group},
     server::{Params, Server},
-    statements::{APPEND, APPEND_AND_HANDLE, INBOX, SEND, WITHDRAW},
-    values::{bytes, json, lease_columns, limit, plan_row, standing_columns, uuids},
+    statements::{INBOX, IS_FREE, IS_LEASED, ROW, SEND, WITHDRAW, claim_for},
+    values::{bytes, json, lease_columns, limit, plan_row, uuids},
 };
 use super::{
     Append, Envelope, Filter, Lease, PlanRow, Store,
@@ -39,20 +43,19 @@ use crate::{
 /// The version of the tables, and of the events' JSON.
 const FORMAT: i32 = 2;
 
-const ROW: &str = "created, needs, version, standing, epoch, holder, expires_at, requests";
-/// With the plan as `$1` and the lease's epoch as `$2`.
-const IS_LEASED: &str = "id = $1 AND epoch = $2 AND holder IS NOT NULL";
-const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";
-/// With the owner as `$1` and the lease's seconds as `$2`. A repeat by the same owner gives the same lease.
-const CLAIM: &str = "epoch = epoch + (holder IS DISTINCT FROM $1)::int, holder = $1,
-    expires_at = clock_timestamp() + make_interval(secs => $2)";
 /// Narrows the search for the start or the end of an id, of four characters or more, to two indexes.
 const MAY_BE_NAMED: &str = "(right(id::text, 4) = right(?, 4) OR id
     BETWEEN rpad(translate(?, '-x', ''), 32, '0')::uuid AND rpad(translate(?, '-x', ''), 32, 'f')::uuid)";
 
 /// A [`Store`] in the schema `planloom` of a Postgres database, which any number of machines may share.
+///
+/// Plans that write at the same time share one statement, and so one commit.
 pub struct PostgresStore {
     server: Server,
+    creates: Group<CreateCall>,
+    claims: Group<ClaimCall>,
+    loads: Group<LoadCall>,
+    appends: Group<AppendCall>,
     woken: Arc<Notify>,
     /// Started when a worker first waits.
     listener: OnceLock<AbortHandle>,
@@ -70,7 +73,7 @@ impl PostgresStore {
             server.run_script(include_str!("schema.sql")).await?;
         }
         match stored_format(&server).await? {
-            FORMAT => Ok(Self { server, woken: Arc::default(), listener: OnceLock::new() }),
+            FORMAT => Ok(Self { creates: Group::new(&server), claims: Group::new(&server), loads: Group::new(&server), appends: Group::new(&server), server, woken: Arc::default(), listener: OnceLock::new() }),
             format => Err(too_new(&server.name, format, FORMAT)),
         }
     }
@@ -84,7 +87,10 @@ impl PostgresStore {
     }
 
     async fn rows(&self, statement: &str, params: Params<'_>) -> Result<Vec<PlanRow>> {
-        let rows = self.server.query(statement, params).await?;
+        self.decode_rows(&self.server.query(statement, params).await?)
+    }
+
+    fn decode_rows(&self, rows: &[Row]) -> Result<Vec<PlanRow>> {
         let damaged = |cause| self.server.error(&format!("a plan's row cannot be read: {cause}"));
         rows.iter().map(|row| plan_row(row).map_err(damaged)).collect()
     }
@@ -154,42 +160,13 @@ async fn stored_format(server: &Server) -> Result<i32> {
 #[async_trait]
 impl Store for PostgresStore {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
-        let statement = "
-            WITH plan AS (
-                INSERT INTO planloom.plans (id, scope, key, needs, created, version, standing, state, due_ms, epoch, holder, expires_at)
-                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, clock_timestamp() + make_interval(secs => $12))
-                ON CONFLICT DO NOTHING RETURNING id, version
-            ) INSERT INTO planloom.log SELECT id, version, $13, $14, $15 FROM plan RETURNING plan";
-        let id = Uuid::from(row.id);
-        let batch = Batch::encode(first)?;
-        let holder = row.holder.as_ref();
-        let scope = row.scope.as_bytes();
-        let key = row.key.as_ref().map(String::as_bytes);
-        let (standing, state, due) = standing_columns(first);
-        let ttl = holder.map(|it| it.expires_at.duration_since(row.created_at).as_secs_f64());
-        let params: Params = &[
-            &id,
-            &scope,
-            &key,
-            &bytes(&row.needs),
-            &json(row),
-            &batch.version,
-            &standing,
-            &state,
-            &due,
-            &(row.epoch as i64),
-            &holder.map(|it| json(&it.owner)),
-            &ttl,
-            &batch.command,
-            &batch.at_ns,
-            &batch.events,
-        ];
-        if !self.server.query(statement, params).await?.is_empty() {
+        let call = Arc::new(CreateCall::new(row, first)?);
+        if !self.creates.make(&call).await?.is_empty() {
             return Ok(row.id);
         }
         let earlier =
             format!("SELECT {ROW} FROM planloom.plans WHERE id = $1 OR (scope = $2 AND key = $3)");
-        let earlier = self.rows(&earlier, &[&id, &scope, &key]).await?.pop();
+        let earlier = self.rows(&earlier, &[&call.id, &call.scope, &call.key]).await?.pop();
         earlier
             .map(|row| row.id)
             .ok_or_else(|| self.server.error("the key was purged meanwhile").transient())
@@ -208,14 +185,8 @@ impl Store for PostgresStore {
     }
 
     async fn load(&self, id: PlanId, after: u64) -> Result<Vec<Recorded>> {
-        let statement = "
-            SELECT plans.version, log.version, command, at_ns, events
-            FROM planloom.plans LEFT JOIN planloom.log ON plan = id AND log.version > $2
-            WHERE id = $1 ORDER BY log.version";
-        let rows = self
-            .server
-            .query(statement, &[&Uuid::from(id), &i64::try_from(after).unwrap_or(i64::MAX)])
-            .await?;
+        let call = LoadCall { id: id.into(), after: after.try_into().unwrap_or(i64::MAX) };
+        let rows = self.loads.make(&Arc::new(call)).await?;
         let version: i64 =
             rows.first().and_then(|row| row.try_get(0).ok()).ok_or_else(|| PlanRow::missing(id))?;
         let batch = |row: &Row| {
@@ -235,11 +206,8 @@ impl Store for PostgresStore {
     }
 
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
-        let statement = format!(
-            "UPDATE planloom.plans SET {CLAIM} WHERE id = $3 AND ({IS_FREE} OR holder = $1) RETURNING {ROW}"
-        );
-        let params: Params = &[&json(owner), &ttl.as_secs_f64(), &Uuid::from(id)];
-        match self.rows(&statement, params).await?.pop() {
+        let claimed = self.claims.make(&Arc::new(ClaimCall::new(id, owner, ttl))).await?;
+        match self.decode_rows(&claimed)?.pop() {
             Some(row) => Ok(row.lease()),
             // The server has found the lease to be live, whatever this machine's clock says.
             None => {
@@ -254,11 +222,12 @@ impl Store for PostgresStore {
         owner: &Owner,
         ttl: Duration,
     ) -> Result<Vec<PlanRow>> {
+        let lease = claim_for("$1", "$2");
         let claim = |matches: &str| {
             format!(
                 "WITH next AS MATERIALIZED (
                     SELECT id FROM planloom.plans WHERE {matches} AND {IS_FREE} ORDER BY id LIMIT $3 FOR UPDATE SKIP LOCKED
-                ) UPDATE planloom.plans SET {CLAIM} FROM next WHERE plans.id = next.id RETURNING {ROW}"
+                ) UPDATE planloom.plans SET {lease} FROM next WHERE plans.id = next.id RETURNING {ROW}"
             )
         };
         let mut rows = self
@@ -287,36 +256,19 @@ impl Store for PostgresStore {
     }
 
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
-        let (id, epoch) = lease_columns(lease);
-        let batch = Batch::encode(append)?;
-        let (standing, state, due) = standing_columns(append);
-        let needs = append.needs.as_deref().map(bytes);
-        let params: Params = &[
-            &id,
-            &epoch,
-            &(append.expected_version as i64),
-            &batch.version,
-            &standing,
-            &state,
-            &due,
-            &append.release,
-            &batch.command,
-            &batch.at_ns,
-            &batch.events,
-            &needs,
-            &append.handled,
-        ];
-        let appended = if append.handled.is_empty() && !append.events.is_empty() {
-            self.server.query(APPEND, &params[..params.len() - 1]).await?
+        let call = Arc::new(AppendCall::new(lease, append)?);
+        let appended = if call.only_adds_events() {
+            self.appends.make(&call).await?
         } else {
-            self.server.query(APPEND_AND_HANDLE, params).await?
+            call.alone(&self.server).await?
         };
         if !appended.is_empty() {
             return Ok(());
         }
         let find_same =
             "SELECT FROM planloom.log WHERE plan = $1 AND version = $2 AND command = $3";
-        let same = self.server.query(find_same, &[&id, &batch.version, &batch.command]).await?;
+        let AppendCall { id, batch, .. } = &*call;
+        let same = self.server.query(find_same, &[id, &batch.version, &batch.command]).await?;
         let is_repeat = !same.is_empty();
         if is_repeat {
             return Ok(());

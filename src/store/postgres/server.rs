@@ -21,7 +21,11 @@ const SECOND_CONNECTION: Duration = Duration::from_secs(2);
 const RECONNECT: Duration = Duration::from_secs(1);
 
 /// Whatever the server's defaults are, a commit is durable, and a statement sees all that came before it.
+///
+/// A statement is planned once, and by the indexes: a scan that suits a new table would soon be slow.
 const SESSION: &str = "
+    SET enable_seqscan = off;
+    SET jit = off;
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 

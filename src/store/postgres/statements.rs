@@ -1,27 +1,19 @@
-//! The statements that write a plan's log and its inbox.
+//! The parts that several statements share, and the statements on a plan's inbox.
 //!
-//! Each locks the plan's row before it touches the inbox, so no two of them can deadlock.
+//! Each of those locks the plan's row before it touches the inbox, so no two of them can deadlock.
 
-pub(super) const APPEND: &str = "
-    WITH plan AS (
-        UPDATE planloom.plans SET version = $4, standing = $5, state = $6, due_ms = $7,
-            holder = CASE WHEN $8 THEN NULL ELSE holder END, needs = coalesce($12, needs)
-        WHERE id = $1 AND epoch = $2 AND holder IS NOT NULL AND version = $3 RETURNING id, version
-    ) INSERT INTO planloom.log SELECT id, version, $9, $10, $11 FROM plan RETURNING plan";
+pub(super) const ROW: &str = "created, needs, version, standing, epoch, holder, expires_at, requests";
+/// With the plan as `$1` and the lease's epoch as `$2`.
+pub(super) const IS_LEASED: &str = "id = $1 AND epoch = $2 AND holder IS NOT NULL";
+pub(super) const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";
 
-/// As [`APPEND`], with the requests to remove as `$13`. There may be no events.
-pub(super) const APPEND_AND_HANDLE: &str = "
-    WITH locked AS (
-        SELECT id FROM planloom.plans
-        WHERE id = $1 AND epoch = $2 AND holder IS NOT NULL AND version = $3 FOR UPDATE
-    ), handled AS (
-        DELETE FROM planloom.inbox USING locked WHERE plan = locked.id AND inbox.id = ANY($13) RETURNING 1
-    ), logged AS (
-        INSERT INTO planloom.log SELECT id, $4, $9, $10, $11 FROM locked WHERE $4::bigint > $3
-    ) UPDATE planloom.plans SET version = $4, standing = $5, state = $6, due_ms = $7,
-        holder = CASE WHEN $8 THEN NULL ELSE holder END, needs = coalesce($12, needs),
-        requests = requests - (SELECT count(*) FROM handled)
-    FROM locked WHERE plans.id = locked.id RETURNING plans.id";
+/// Sets a lease, given SQL for its owner and its seconds. A repeat by the same owner gives the same lease.
+pub(super) fn claim_for(owner: &str, seconds: &str) -> String {
+    format!(
+        "epoch = epoch + (holder IS DISTINCT FROM {owner})::int, holder = {owner},
+        expires_at = clock_timestamp() + make_interval(secs => {seconds})"
+    )
+}
 
 pub(super) const SEND: &str = "
     WITH locked AS (SELECT id FROM planloom.plans WHERE id = $1 FOR UPDATE), sent AS (

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::{
     plan::{error::Source, id::PlanId},
-    store::{Append, Filter, Holder, Lease, PlanRow},
+    store::{Filter, Holder, Lease, PlanRow, Standing},
 };
 
 pub(super) fn plan_row(row: &Row) -> Result<PlanRow, Source> {
@@ -29,8 +29,17 @@ pub(super) fn plan_row(row: &Row) -> Result<PlanRow, Source> {
 }
 
 /// The values of `standing`, `state` and `due_ms`.
-pub(super) fn standing_columns(Append { standing, .. }: &Append) -> (String, String, Option<i64>) {
-    (json(standing), standing.state.to_string(), standing.due.map(|due| due.as_millisecond()))
+pub(super) struct StandingColumns {
+    pub json: String,
+    pub state: String,
+    pub due_ms: Option<i64>,
+}
+
+impl From<&Standing> for StandingColumns {
+    fn from(standing: &Standing) -> Self {
+        let due_ms = standing.due.map(|due| due.as_millisecond());
+        Self { json: json(standing), state: standing.state.to_string(), due_ms }
+    }
 }
 
 /// The values of `id` and `epoch`.
@@ -49,6 +58,13 @@ pub(super) fn json(value: &impl Serialize) -> String {
 
 pub(super) fn bytes(texts: &[String]) -> Vec<&[u8]> {
     texts.iter().map(String::as_bytes).collect()
+}
+
+/// A `bytea[]` written as text, since an array cannot hold arrays of different lengths.
+pub(super) fn bytes_literal(texts: &[String]) -> String {
+    let hex = |text: &String| String::from_iter(text.bytes().map(|byte| format!("{byte:02x}")));
+    let elements = Vec::from_iter(texts.iter().map(|text| format!(r"\\x{}", hex(text))));
+    format!("{{{}}}", elements.join(","))
 }
 
 pub(super) fn uuids(ids: &[PlanId]) -> Vec<Uuid> {

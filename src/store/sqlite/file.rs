@@ -1,12 +1,13 @@
 //! Creating the file, migrating an older one, and refusing any other.
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, config::DbConfig};
 
 use crate::{
     plan::error::{Error, ErrorKind, Result, Source},
@@ -28,6 +29,8 @@ impl Kind {
 }
 
 const PAGE_SIZE: u64 = 4096;
+/// SQLite starts its journal again after 1,000 pages, each with a small header.
+const FULL_JOURNAL: u64 = 1024 * PAGE_SIZE;
 
 pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     if !path.exists() {
@@ -135,6 +138,21 @@ fn prepare(db: &Connection) -> rusqlite::Result<()> {
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT count(*) FROM sqlite_schema;",
     )?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)
+}
+
+/// Pads the journal with zeros to its full length, since overwriting a file syncs about twice as fast as growing it.
+///
+/// SQLite reads its journal only as far as the checksums hold, so the zeros mean nothing to it.
+pub(super) fn lengthen_journal(path: &Path, db: &Connection) -> Result<(), Source> {
+    // No other process can add to the journal while this is held.
+    let _write_lock = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+    let mut journal = fs::File::options().append(true).open(beside(path, "-wal"))?;
+    let missing_pages = FULL_JOURNAL.saturating_sub(journal.metadata()?.len()) / PAGE_SIZE;
+    // After one large write, Linux would cache the file in large pieces, and write a whole piece at each sync.
+    for _ in 0..missing_pages {
+        journal.write_all(&[0; PAGE_SIZE as usize])?;
+    }
+    Ok(())
 }
 
 pub(crate) fn durability(db: &Connection) -> rusqlite::Result<String> {

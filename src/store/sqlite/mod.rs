@@ -54,13 +54,13 @@ impl SqliteStore {
         self.writer.read(|db| file::durability(db).map(Ok)).await
     }
 
-    /// Reads the row, lets `change` alter or refuse it, and writes it back.
-    async fn update<T: Send + 'static>(
+    /// Reads the row, lets `change` alter its lease or refuse, and writes it back.
+    async fn update_lease<T: Send + 'static>(
         &self,
         id: PlanId,
         change: impl FnOnce(&mut PlanRow) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.writer.write(move |db| tables::update(db, id, change)).await
+        self.writer.write_lease(move |db| tables::update(db, id, change)).await
     }
 }
 
@@ -98,7 +98,7 @@ impl Store for SqliteStore {
         let claim = move |mut row: PlanRow| {
             row.claim(&owner, clock.now(), clock.after(ttl)).is_ok().then_some(row)
         };
-        self.writer.write(move |db| tables::claim_next(db, &filter, claim).map(Ok)).await
+        self.writer.write_lease(move |db| tables::claim_next(db, &filter, claim).map(Ok)).await
     }
 
     async fn purge(&self, lease: &Lease) -> Result<()> {
@@ -109,18 +109,18 @@ impl Store for SqliteStore {
     async fn claim(&self, id: PlanId, owner: &Owner, ttl: Duration) -> Result<Lease> {
         let owner = owner.clone();
         let clock = self.clock;
-        self.update(id, move |row| row.claim(&owner, clock.now(), clock.after(ttl))).await
+        self.update_lease(id, move |row| row.claim(&owner, clock.now(), clock.after(ttl))).await
     }
 
     async fn renew(&self, lease: &Lease, ttl: Duration) -> Result<()> {
         let lease = *lease;
         let clock = self.clock;
-        self.update(lease.plan_id, move |row| row.renew(&lease, clock.after(ttl))).await
+        self.update_lease(lease.plan_id, move |row| row.renew(&lease, clock.after(ttl))).await
     }
 
     async fn release(&self, lease: &Lease) -> Result<()> {
         let lease = *lease;
-        self.update(lease.plan_id, move |row| {
+        self.update_lease(lease.plan_id, move |row| {
             row.release(&lease);
             Ok(())
         })

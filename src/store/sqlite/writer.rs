@@ -10,13 +10,16 @@ use std::{
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::file::failure;
+use super::file::{failure, lengthen_journal};
 use crate::plan::error::{Error, ErrorKind, Result};
 
 // Waking two threads can cost as much as a sync on a fast disk. So a caller that is alone stays awake
 // for its answer, and the writer for its next job, for this long at most.
 const CALLER_SPINS_FOR: Duration = Duration::from_micros(500);
 const WRITER_SPINS_FOR: Duration = Duration::from_micros(100);
+
+/// After this many commits the store counts as busy, and its journal is worth writing out in full.
+const COMMITS_OF_A_BUSY_STORE: u64 = 16;
 
 /// The outer error is SQLite's, and undoes the whole group. The inner is a refusal, made before any write.
 pub(crate) type Answer<T> = rusqlite::Result<Result<T>>;
@@ -25,8 +28,16 @@ pub(crate) type Answer<T> = rusqlite::Result<Result<T>>;
 type Work = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Reply> + Send>;
 type Reply = Box<dyn FnOnce() + Send>;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    /// It need not be synced: a power cut that undoes a lease also ends every process that uses the file.
+    WriteLease,
+    Write,
+}
+
 struct Job {
-    writes: bool,
+    access: Access,
     work: Work,
     failed: oneshot::Sender<Error>,
 }
@@ -61,7 +72,7 @@ impl Writer {
         &self,
         work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
-        self.submit(false, work).await
+        self.submit(Access::Read, work).await
     }
 
     /// Returns once the group that `work` joined is on disk.
@@ -69,12 +80,20 @@ impl Writer {
         &self,
         work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
-        self.submit(true, work).await
+        self.submit(Access::Write, work).await
+    }
+
+    /// As [`Self::write`], for `work` that changes only leases. It reaches the disk with the next write.
+    pub(super) async fn write_lease<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+    ) -> Result<T> {
+        self.submit(Access::WriteLease, work).await
     }
 
     async fn submit<T: Send + 'static>(
         &self,
-        writes: bool,
+        access: Access,
         work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
         let (answer, answered) = oneshot::channel();
@@ -85,13 +104,13 @@ impl Writer {
             Ok(reply)
         });
         if let Some((jobs, _)) = &self.running {
-            _ = jobs.send(Job { writes, work, failed });
+            _ = jobs.send(Job { access, work, failed });
         }
         let callers = Arc::clone(&self.callers);
         let sent = Instant::now();
         // The writer holds one clone, and this caller the other.
         let is_alone = || Arc::strong_count(&callers) == 2;
-        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_SPINS_FOR {
+        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_SPINS_FOR && *SPIN {
             // The writer may need this core, and other tasks this thread.
             thread::yield_now();
             tokio::task::yield_now().await;
@@ -116,34 +135,60 @@ impl Drop for Writer {
 }
 
 fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
+    let mut commits = 0;
+    let mut syncing = Syncing { is_on: true };
     while let Some(first) = next_job(queue) {
         let mut group = Vec::new();
-        for Job { writes, work, failed } in std::iter::once(first).chain(queue.try_iter()) {
-            if writes {
+        let mut needs_sync = false;
+        for Job { access, work, failed } in std::iter::once(first).chain(queue.try_iter()) {
+            if access != Access::Read {
+                needs_sync |= access == Access::Write;
                 group.push((work, failed));
                 continue;
             }
             // Reads run between transactions, so they see only what is durable.
-            match work(db) {
+            match syncing.set(db, true).and_then(|()| work(db)) {
                 Ok(reply) => reply(),
                 Err(cause) => _ = failed.send(failure(path, &cause)),
             }
         }
+        if group.is_empty() {
+            continue;
+        }
+        commits += 1;
+        if commits == COMMITS_OF_A_BUSY_STORE
+            && let Err(error) = lengthen_journal(path, db)
+        {
+            tracing::debug!(%error, "the journal is left to grow by itself");
+        }
         let (works, failed): (Vec<_>, Vec<_>) = group.into_iter().unzip();
-        match commit(db, works) {
+        match syncing.set(db, needs_sync).and_then(|()| commit(db, works)) {
             Ok(replies) => {
                 for reply in replies {
                     reply();
                 }
             }
             Err(cause) => {
-                // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
-                _ = db.execute_batch("ROLLBACK");
                 for caller in failed {
                     _ = caller.send(failure(path, &cause));
                 }
             }
         }
+    }
+}
+
+/// Whether the connection syncs its commits.
+struct Syncing {
+    is_on: bool,
+}
+
+impl Syncing {
+    fn set(&mut self, db: &Connection, is_on: bool) -> rusqlite::Result<()> {
+        if self.is_on != is_on {
+            db.pragma_update(None, "synchronous", if is_on { "FULL" } else { "NORMAL" })?;
+            self.is_on = is_on;
+        }
+        Ok(())
     }
 }
 
@@ -159,11 +204,13 @@ fn next_job(queue: &mpsc::Receiver<Job>) -> Option<Job> {
 }
 
 fn commit(db: &Connection, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
-    if works.is_empty() {
-        return Ok(Vec::new());
-    }
-    db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
-    let replies = works.into_iter().map(|work| work(db)).collect::<Result<_, _>>()?;
-    db.prepare_cached("COMMIT")?.execute([])?;
-    Ok(replies)
+    let run = || {
+        db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+        let replies = works.into_iter().map(|work| work(db)).collect::<Result<_, _>>()?;
+        db.prepare_cached("COMMIT")?.execute([])?;
+        Ok(replies)
+    };
+    // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
+    run().inspect_err(|_| _ = db.execute_batch("ROLLBACK"))
 }
+static SPIN: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("NOSPIN").is_none());
