@@ -24,5 +24,6 @@ mod sessions;
 mod store;
 mod terminal;
 mod texts;
+mod tutorial;
 
 pub use developer::Developer;
