@@ -113,10 +113,10 @@ pub(super) fn advice(error: &str) -> &'static str {
     let says = |signs: &[&str]| signs.iter().any(|sign| error.contains(sign));
     if says(&["uid map: Permission denied"]) {
         "AppArmor restricts user namespaces, as on Ubuntu 24.04: give bwrap a profile with the rule `userns,` \
-         (see docs/sandbox.md)"
+         (see docs/safety.md)"
     } else if says(&["namespace", "Operation not permitted", "make / slave"]) {
         "this system forbids new namespaces: a container must be started with the right to make them, \
-         and a host must allow user namespaces (see docs/sandbox.md)"
+         and a host must allow user namespaces (see docs/safety.md)"
     } else {
         "mend what bwrap reports"
     }
