@@ -34,4 +34,6 @@ mod service;
 mod simulation;
 mod steering;
 mod store;
+#[cfg(all(feature = "sqlite", feature = "testing"))]
+mod tutorial;
 mod typed;
