@@ -245,7 +245,7 @@ struct Readme;
 struct LibraryGuide;
 
 #[cfg(all(doctest, feature = "postgres"))]
-#[doc = concat!(include_str!("../docs/service.md"), include_str!("../docs/sizing.md"))]
+#[doc = include_str!("../docs/service.md")]
 struct ServiceGuide;
 
 #[cfg(doctest)]
