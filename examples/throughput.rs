@@ -4,17 +4,18 @@
 
 use std::{
     error::Error,
+    ops::Range,
     sync::{Arc, Mutex, PoisonError},
     time::Instant,
 };
 
 use clap::{Parser, value_parser};
-use futures_util::{StreamExt, TryStreamExt, stream};
 use planloom::{
     ActorError, Attempt, Engine, EngineBuilder, ExecuteActor, Outcome, PlanId, PlanSpec,
     PostgresStore, Recorded, SqliteStore, State, Store, StrategyDecision, Timestamp, async_trait,
 };
 use serde_json::json;
+use tokio::task::JoinSet;
 
 #[derive(Parser)]
 struct Options {
@@ -49,15 +50,21 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let results = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&results);
     let time_results = move |_: PlanId, recorded: &Recorded| {
-        if plans == 1 && recorded.event.name() == "execute_step" {
+        if recorded.event.name() == "execute_step" {
             heard.lock().unwrap_or_else(PoisonError::into_inner).push(Instant::now());
         }
     };
-    let engine = EngineBuilder::new(store).actor("echo", Echo).listener(time_results).build();
+    let mut builder = EngineBuilder::new(store).actor("echo", Echo);
+    if plans == 1 {
+        builder = builder.listener(time_results);
+    }
+    let engine = builder.build();
 
     let start = Instant::now();
-    let runs = stream::iter(0..plans).map(|_| run_chain(&engine, steps));
-    let ids: Vec<_> = runs.buffer_unordered(concurrency.into()).try_collect().await?;
+    let unstarted = Arc::new(Mutex::new(0..plans));
+    let lanes = (0..concurrency).map(|_| run_lane(engine.clone(), Arc::clone(&unstarted), steps));
+    let lanes = JoinSet::from_iter(lanes).join_all().await;
+    let ids = lanes.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     let seconds = start.elapsed().as_secs_f64();
     let done_at = Timestamp::now();
 
@@ -99,6 +106,19 @@ async fn open(db: &str) -> planloom::Result<(Arc<dyn Store>, String)> {
     let store = Arc::new(SqliteStore::open(db)?);
     let sync = store.durability().await?;
     Ok((store, sync))
+}
+
+/// Runs one plan after another, until none is left to start.
+async fn run_lane(
+    engine: Engine,
+    unstarted: Arc<Mutex<Range<u32>>>,
+    steps: u32,
+) -> planloom::Result<Vec<PlanId>> {
+    let mut ids = Vec::new();
+    while unstarted.lock().unwrap_or_else(PoisonError::into_inner).next().is_some() {
+        ids.push(run_chain(&engine, steps).await?);
+    }
+    Ok(ids)
 }
 
 async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from engines import drive
-from race import TARGET, Bench, Failed, Reading, at_most, run
+from race import TARGET, Bench, Failed, Reading, row, run
 
 PLANLOOM = TARGET / "release/planloom"
 
@@ -56,12 +56,12 @@ def writes(count: int, before: str = "") -> list[str]:
     return [f"{before}echo {uuid.uuid4()} > src/0/0/{number}.txt" for number in range(count)]
 
 
-def compared(work: str, medians: dict[str, Reading], target: float) -> str:
+def compared(work: str, medians: dict[str, Reading]) -> str:
     """The first contender against the second."""
     (_, own), (name, other) = ((name, it["seconds"]) for name, it in medians.items())
     unit, scale, digits = ("s", 1, 2) if other > 0.5 else ("ms", 1000, 1)
     mine, theirs = (f"{it * scale:.{digits}f} {unit}" for it in [own, other])
-    return at_most(work, mine, f"{name}: {theirs}", own / other, target)
+    return row(work, mine, f"{name}: {theirs}", own / other)
 
 
 def large_store(bench: Bench) -> Iterator[str]:
@@ -78,7 +78,7 @@ def large_store(bench: Bench) -> Iterator[str]:
         }
     for what in calls["planloom"]:
         medians = bench.race({name: it[what] for name, it in calls.items()}, laps=5)
-        yield compared(f"{what}, with 100,000 plans stored", medians, 2)
+        yield compared(f"{what}, with 100,000 plans stored", medians)
 
 
 def large_repository(bench: Bench) -> Iterator[str]:
@@ -91,7 +91,7 @@ def large_repository(bench: Bench) -> Iterator[str]:
         )
 
     medians = bench.race({"planloom": lambda: own.plan(writes(50)), "a shell loop": loop})
-    yield compared("50 one-file steps on 20,000 files, through Apply", medians, 2)
+    yield compared("50 one-file steps on 20,000 files, through Apply", medians)
 
 
 def parallel_steps(bench: Bench) -> Iterator[str]:
@@ -102,4 +102,4 @@ def parallel_steps(bench: Bench) -> Iterator[str]:
 
     steps(8)  # Warms the pool.
     medians = bench.race({"planloom": partial(steps, 8), "one step": partial(steps, 1)}, laps=3)
-    yield compared("8 one-second steps with `--jobs 8`, through Apply", medians, 1.25)
+    yield compared("8 one-second steps with `--jobs 8`, through Apply", medians)

@@ -2,33 +2,51 @@
 
 import json
 import os
+import platform
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
 
-from race import DUROXIDE, PEERS, TARGET, VENV, Bench, Reading, at_least, row, run
+from race import DUROXIDE, FASTEST, PEERS, RESTATE, TARGET, VENV, Bench, Reading, row, run
 
-DRIVERS = {
+CPU = "arm64" if platform.machine() == "aarch64" else "x64"
+RESTATE_SERVER = RESTATE / f"node_modules/@restatedev/restate-server-linux-{CPU}/bin/restate-server"
+# Restate's server asks for a newer release when it starts, so it gets loopback and no other network.
+WITH_LOOPBACK_ALONE = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+DRIVERS: dict[str, Sequence[object]] = {
     "planloom": [TARGET / "release/examples/throughput"],
+    "memable": [FASTEST / "release/examples/memable"],
+    "Restate": [*WITH_LOOPBACK_ALONE, FASTEST / "release/examples/restate"],
+    "the dbos crate": [FASTEST / "release/examples/dbos"],
     "LangGraph": [VENV / "bin/python", PEERS / "langgraph_chains.py"],
     "DBOS": [VENV / "bin/python", PEERS / "dbos_chains.py"],
     "duroxide": [DUROXIDE / "release/examples/chains"],
     "bare SQLite": [VENV / "bin/python", PEERS / "bare_sqlite.py"],
 }
-ENGINES = ["LangGraph", "DBOS", "duroxide"]
+FASTEST_ENGINES = ["memable", "Restate"]
+OTHER_ENGINES = ["LangGraph", "DBOS", "duroxide"]
 
 # Plans, the steps of each, and how many plans run at once.
 Workload = tuple[int, int, int]
-SERIAL, CONCURRENT, LONG = (200, 10, 1), (640, 10, 64), (1, 1000, 1)
+SERIAL = (200, 10, 1)
+CONCURRENT = (640, 10, 64)
+LONG = (1, 1000, 1)
+WORK = {
+    SERIAL: "200 plans of 10 steps, one at a time",
+    CONCURRENT: "640 plans of 10 steps, 64 at once",
+    LONG: "one plan of 1,000 steps",
+}
 
 
 def drive(bench: Bench, name: str, workload: Workload, db: str = "") -> Reading:
     plans, steps, at_once = workload
     flags = [f"--plans={plans}", f"--steps={steps}", f"--concurrency={at_once}"]
-    quiet = {**os.environ, "RUST_LOG": "off"}  # duroxide would log each wait for a lock.
-    output = run(*DRIVERS[name], *flags, "--db", db or bench.folder() / "plans.db", env=quiet)
+    # duroxide would log each wait for a lock.
+    env = {**os.environ, "RUST_LOG": "off", "RESTATE_SERVER": str(RESTATE_SERVER)}
+    output = run(*DRIVERS[name], *flags, "--db", db or bench.folder() / "plans.db", env=env)
     line = json.loads(output.splitlines()[-1])
     if failed := line.get("failed_plans"):
         bench.settings.add(f"{name} failed {failed} of {plans} plans; the steps it stored count")
@@ -37,35 +55,48 @@ def drive(bench: Bench, name: str, workload: Workload, db: str = "") -> Reading:
     return {key: line[key] for key in kept if key in line}
 
 
-def race(bench: Bench, names: list[str], workload: Workload) -> dict[str, Reading]:
-    return bench.race({name: partial(drive, bench, name, workload) for name in names})
+def race(bench: Bench, names: list[str], workload: Workload, laps: int = 1) -> dict[str, Reading]:
+    return bench.race({name: partial(drive, bench, name, workload) for name in names}, laps)
 
 
-def beside(work: str, medians: dict[str, Reading], others: list[str], target: float) -> str:
+def beside(work: str, medians: dict[str, Reading], others: list[str]) -> str:
     """planloom against the fastest of `others`."""
     rates = {name: medians[name]["steps_per_s"] for name in others}
-    own, theirs = medians["planloom"]["steps_per_s"], rates.items()
-    listed = ", ".join(f"{name} {rate:,.0f}" for name, rate in theirs)
-    return at_least(work, f"{own:,.0f} steps/s", listed, own / max(rates.values()), target)
+    own = medians["planloom"]["steps_per_s"]
+    listed = ", ".join(f"{name} {rate:,.0f}" for name, rate in rates.items())
+    return row(work, f"{own:,.0f} steps/s", listed, own / max(rates.values()))
+
+
+def peak_memory(medians: dict[str, Reading], others: list[str]) -> str:
+    peak = {name: it["peak_rss_mb"] for name, it in medians.items()}
+    listed = ", ".join(f"{name} {peak[name]:.0f}" for name in others)
+    return row("its peak memory", f"{peak['planloom']:.0f} MB", listed, None)
 
 
 def serial(bench: Bench) -> Iterator[str]:
-    medians = race(bench, ["bare SQLite", "planloom", *ENGINES], SERIAL)
-    yield beside("200 plans of 10 steps, one at a time", medians, ENGINES, 2.5)
-    yield beside("the same, beside one-row commits", medians, ["bare SQLite"], 0.6)
+    medians = race(bench, ["bare SQLite", "planloom", *FASTEST_ENGINES], SERIAL, laps=3)
+    yield beside(WORK[SERIAL], medians, FASTEST_ENGINES)
+    yield beside("the same, beside one-row commits", medians, ["bare SQLite"])
 
 
 def concurrent(bench: Bench) -> Iterator[str]:
-    medians = race(bench, ["planloom", *ENGINES], CONCURRENT)
-    yield beside("640 plans of 10 steps, 64 at once", medians, ENGINES, 40)
-    peak = {name: it["peak_rss_mb"] for name, it in medians.items()}
-    own, theirs = peak["planloom"], ", ".join(f"{it} {peak[it]:.0f}" for it in ENGINES)
-    yield row("its peak memory", f"{own:.0f} MB", theirs, f"{own:.0f} MB", "≤ 40 MB", own <= 40)
+    medians = race(bench, ["planloom", *FASTEST_ENGINES], CONCURRENT, laps=3)
+    yield beside(WORK[CONCURRENT], medians, FASTEST_ENGINES)
+    yield peak_memory(medians, FASTEST_ENGINES)
 
 
 def long(bench: Bench) -> Iterator[str]:
-    medians = race(bench, ["planloom", *ENGINES], LONG)
-    yield beside("one plan of 1,000 steps", medians, ENGINES, 2.5)
+    medians = race(bench, ["planloom", *FASTEST_ENGINES], LONG, laps=3)
+    yield beside(WORK[LONG], medians, FASTEST_ENGINES)
+
+
+def other_engines(bench: Bench) -> Iterator[str]:
+    for workload, work in WORK.items():
+        medians = race(bench, ["planloom", *OTHER_ENGINES], workload)
+        yield beside(work, medians, OTHER_ENGINES)
+        if workload == CONCURRENT:
+            yield peak_memory(medians, OTHER_ENGINES)
+    yield on_postgres(bench, CONCURRENT, "DBOS", laps=1)
 
 
 @contextmanager
@@ -78,19 +109,24 @@ def new_database(server: str) -> Iterator[str]:
         run("psql", server, "-c", f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def postgres(bench: Bench) -> Iterator[str]:
-    work, server = "640 plans, 64 at once, on Postgres", bench.postgres
+def on_postgres(bench: Bench, workload: Workload, peer: str, laps: int) -> str:
+    work = f"{WORK[workload]}, on Postgres"
+    server = bench.postgres
     if not server:
-        yield row(work, "not measured", "it needs `--postgres URL`", "", "≥ 5×", False)
-        return
+        return row(work, "not measured", "it needs `--postgres URL`", None)
 
     def on_server(name: str) -> Reading:
         with new_database(server) as db:
-            return drive(bench, name, CONCURRENT, db)
+            return drive(bench, name, workload, db)
 
     bench.settings.add("Postgres " + run("psql", server, "-Atc", "SHOW server_version").strip())
-    medians = bench.race({name: partial(on_server, name) for name in ["planloom", "DBOS"]})
-    yield beside(work, medians, ["DBOS"], 5)
+    medians = bench.race({name: partial(on_server, name) for name in ["planloom", peer]}, laps)
+    return beside(work, medians, [peer])
+
+
+def postgres(bench: Bench) -> Iterator[str]:
+    for workload in [SERIAL, CONCURRENT]:
+        yield on_postgres(bench, workload, "the dbos crate", laps=3)
 
 
 def scale(bench: Bench) -> Iterator[str]:
@@ -102,7 +138,7 @@ def scale(bench: Bench) -> Iterator[str]:
         sizes = {"a tenth of it": few, "planloom": many}
         runs = {name: partial(drive, bench, "planloom", size) for name, size in sizes.items()}
         medians = bench.race(runs)
-        yield beside(work, medians, ["a tenth of it"], 0.7)
+        yield beside(work, medians, ["a tenth of it"])
     first, last = (100 / medians["planloom"][it] for it in ["first_100_s", "last_100_s"])
-    own, theirs = f"{last:,.0f} steps/s", f"its first 100: {first:,.0f}"
-    yield at_least("its last 100 steps", own, theirs, last / first, 1)
+    theirs = f"its first 100: {first:,.0f}"
+    yield row("its last 100 steps", f"{last:,.0f} steps/s", theirs, last / first)

@@ -47,7 +47,7 @@ def race(bench: Bench, project: Project, what: str, command: str, source: str) -
     }
     for warm_up in contenders.values():
         warm_up()
-    return compared(f"the gate, on {what}", bench.race(dict(contenders), laps=3), 1.1)
+    return compared(f"the gate, on {what}", bench.race(dict(contenders), laps=3))
 
 
 def python(bench: Bench) -> str:

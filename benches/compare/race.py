@@ -1,4 +1,4 @@
-"""Measuring contenders in turn, and judging their medians against a target."""
+"""Measuring contenders in turn, and setting their medians side by side."""
 
 import os
 import subprocess
@@ -14,6 +14,8 @@ TARGET = ROOT / "target"
 PEERS = ROOT / "benches/peers"
 VENV = TARGET / "peers/venv"
 DUROXIDE = TARGET / "peers/duroxide"
+FASTEST = TARGET / "peers/fastest"
+RESTATE = TARGET / "peers/restate"
 
 Reading = dict[str, float]
 
@@ -57,14 +59,6 @@ class Bench:
         }
 
 
-def at_least(work: str, own: str, beside: str, ratio: float, target: float) -> str:
-    return row(work, own, beside, f"{ratio:.2f}×", f"≥ {target}×", ratio >= target)
-
-
-def at_most(work: str, own: str, beside: str, ratio: float, target: float) -> str:
-    return row(work, own, beside, f"{ratio:.2f}×", f"≤ {target}×", ratio <= target)
-
-
-def row(work: str, own: str, beside: str, result: str, target: str, is_met: bool) -> str:
-    cells = [work, own, beside, result, target, "yes" if is_met else "**no**"]
-    return f"| {' | '.join(cells)} |"
+def row(work: str, own: str, beside: str, ratio: float | None) -> str:
+    result = "" if ratio is None else f"{ratio:.2f}×"
+    return f"| {work} | {own} | {beside} | {result} |"

@@ -66,7 +66,7 @@ Feature: A host's plans, seen from the command line
     Scenario: `list`, `log` and `report` show it too
       Given the shop's store is my store
       When I run `planloom list --state sleeping`
-      Then the output has the line "… sleeping     Order 81 (wakes at …)"
+      Then the output has the line "… sleeping … Order 81 (wakes at …)"
       When I run `planloom list --json`
       Then its JSON has a time 2 days from now at /plans/0/wakes_at
       When I run `planloom log $ORDER --follow` for at most 60 seconds

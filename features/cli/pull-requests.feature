@@ -57,8 +57,9 @@ Feature: Taking a plan to a pull request
 
   Scenario: It obeys the approval for Apply, and the plan then lands nowhere by itself
     Given I have run `planloom run ../plan.md --apply --approve apply`, which exits 4
-    When I run `planloom pr last`
+    When I run `planloom pr last --draft`
     Then it exits 4
+    And it says " --draft"
     And the list of the remote's branches reads "main"
     When I have run `planloom approve last`
     And I have run `planloom pr last`
@@ -81,8 +82,41 @@ Feature: Taking a plan to a pull request
     And the remote's "1.txt" on tidy reads "told 1"
     When I have run `planloom skip last 2`
     And I have run `planloom pr last`
-    Then the history of tidy on the remote says "Theirs"
+    Then the history of tidy on the remote reads "Tidy the shop, Tidy the shop, Theirs, Write two, Write one, Start"
     And GitHub has 1 pull request
+
+  Scenario: A change that was taken in is not undone later without a word
+    Given I have run `planloom run ../plan.md`
+    And I have run `planloom pr last --branch tidy`
+    And I have committed a new file "mine.txt" as "Mine"
+    And I have run `planloom pr last`
+    And someone else has pushed "theirs.txt" to tidy as "Theirs"
+    When I run `planloom pr last`
+    And I have typed the commands in its hint
+    And I have run `planloom skip last amend-1`
+    And I run `planloom pr last`
+    Then it exits 4
+    And it says "would undo"
+    And the remote's "theirs.txt" on tidy reads "Theirs"
+
+  Scenario: A commit that someone else has dropped from the branch is not put back
+    Given I have run `planloom run ../plan.md`
+    And I have run `planloom pr last --branch tidy`
+    And I have run `git push --quiet --force origin origin/tidy^:refs/heads/tidy`
+    When I run `planloom pr last`
+    Then it exits 4
+    And the history of tidy on the remote reads "Write one, Start"
+
+  Scenario: Work is not called green on a target that lags behind the remote
+    Given I have run `planloom run ../plan.md`
+    And someone else has pushed "theirs.txt" to main as "Theirs"
+    When I run `planloom pr last --branch tidy`
+    Then it exits 4
+    And it says "git pull origin main"
+    And GitHub has 0 pull requests
+    When I have run `git pull --quiet ../remote.git main`
+    And I have run `planloom pr last --branch tidy`
+    Then the history of tidy on the remote reads "Write two, Write one, Theirs, Start"
 
   Scenario: A commit that is pushed at the last moment is not overwritten either
     Given I have run `planloom run ../plan.md`

@@ -4,14 +4,16 @@ Feature: Running a plan
   Background:
     Given a repository
 
-  Scenario: The demo runs a real plan through to Apply
+  Scenario: The demo takes a real plan through a review and a correction to Apply
     When I run `planloom demo ../demo --json`
     Then it exits 0
-    And its steps are "done x1, done x2, done x1, done x1, done x1"
+    And its steps are "done x1, done x2, done x1, done x1, done x3, done x1"
+    And it says "The crate also counts lines"
+    And it says "planloom correct last 5"
     And its JSON has:
       | /state        | "applied" |
       | /gate/verdict | "passed"  |
-    And main in the folder "../demo" has 6 commits
+    And main in the folder "../demo" has 7 commits
 
   Scenario: Without cargo the demo says so, and makes nothing
     When I run `planloom demo ../demo` with no other program on PATH

@@ -202,9 +202,9 @@ Feature: The user's work survives
       Given a plan whose step runs `touch "$NOTES/begun"; sleep 60`
       And `planloom run ../plan.md` is running
       And in time there is a note "begun"
-      When I run `planloom revise last ../plan.md`
+      When I run `planloom resume last`
       Then it exits 5
-      And it says "Ctrl-C"
+      And it says "planloom pause"
       And it does not say "cancel"
 
     Scenario: `last` is the plan that was stored last, whatever the clock said

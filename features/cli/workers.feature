@@ -19,12 +19,12 @@ Feature: Workers, and a store on Postgres
     When I run `planloom worker --drain`
     Then it exits 0
     And it says "Drove 0 plans"
-    And the plans are "errored, waiting, queued, applied"
+    And the plans are "errored, waiting: approval, ready to apply, applied"
     And the note "ran" has 3 lines
     And there is a note "told"
     And 1 plan is queued
     When I run `planloom list -n 2 --before last`
-    Then it lists plans that are "waiting, queued"
+    Then it lists plans that are "waiting: approval, ready to apply"
 
   Scenario: A worker takes up an orphan at once, and not a plan with a live owner
     Given I have left the note "hold"

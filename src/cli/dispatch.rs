@@ -1,8 +1,8 @@
 //! For each command, the use case that it calls and how the answer is shown.
 
 use super::{
-    args::Command, cleanup, console::Console, correct, help, inspect, issues, manual, outcome,
-    parse, project, serve, sessions, terminal::UserTerminal,
+    args::Command, cleanup, console::Console, correct, demo, help, inspect, issues, manual,
+    outcome, parse, project, serve, sessions, terminal::UserTerminal,
 };
 use crate::{
     Correction, Edit, Error, ErrorKind, Filter, Result,
@@ -11,7 +11,6 @@ use crate::{
         plans::{
             CorrectionMode, DiffRequest, LogForm, ResumeRequest, SignalRequest, require_a_person,
         },
-        project::Demo,
     },
     mcp,
 };
@@ -25,10 +24,7 @@ pub(super) async fn dispatch(
     let app = || App::open_in(location.clone(), UserTerminal::new());
     let show = |status| outcome::show(console, status, None);
     match command {
-        Command::Demo { dir } => {
-            let Demo { location, file, flags } = App::make_demo(dir, location).await?;
-            show(App::open_in(location, UserTerminal::new()).await?.run(&file, flags).await?)
-        }
+        Command::Demo { dir } => demo::demo(console, dir, location).await,
         Command::Init => project::init(console).await,
         Command::Doctor { options } => project::doctor(console, location, options).await,
         Command::Parse(file) => parse::parse(console, &file),

@@ -4,6 +4,7 @@ mod args;
 mod cleanup;
 mod console;
 mod correct;
+mod demo;
 mod dispatch;
 mod exit;
 mod help;

@@ -129,15 +129,17 @@ impl Engine {
     }
 
     /// The same on this task, under a lease that is claimed here unless it is given.
+    ///
+    /// Its parts are boxed, so that this future is cheap to move.
     pub(super) async fn drive_under(
         &self,
         id: PlanId,
         lease: Option<Lease>,
         opening: impl Opening,
     ) -> Result<Plan> {
-        let (stopped, asked) = self.hold(id, lease, opening).await?;
+        let (stopped, asked) = Box::pin(self.hold(id, lease, opening)).await?;
         let Some(Asked { last, to_undo }) = asked else { return Ok(stopped.plan) };
-        self.see_through(stopped, last, Patience::Brief).await?.into_result(to_undo)
+        Box::pin(self.see_through(stopped, last, Patience::Brief)).await?.into_result(to_undo)
     }
 
     /// Drives the plan up to the phase `last`, if it is due. It renews no retries.

@@ -9,7 +9,10 @@ use std::{
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{ids::IdSource, metrics::{self, Span}};
+use super::{
+    ids::IdSource,
+    metrics::{self, Span},
+};
 use crate::{
     lifecycle::{Event, NewPlan, Plan, Recorded},
     plan::{
@@ -97,7 +100,13 @@ pub struct StoreLifecycle {
 impl StoreLifecycle {
     /// A service that keeps its plans in `store`.
     pub fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, ttl: LEASE_TTL, listeners: Vec::new(), clock: Clock::default(), ids: Arc::default() }
+        Self {
+            store,
+            ttl: LEASE_TTL,
+            listeners: Vec::new(),
+            clock: Clock::default(),
+            ids: Arc::default(),
+        }
     }
 
     /// Adds a listener.

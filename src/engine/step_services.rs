@@ -1,6 +1,9 @@
 //! What all the attempts of one plan share.
 
-use std::{collections::{HashMap, hash_map::Entry}, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
 use tokio::sync::Mutex;
 

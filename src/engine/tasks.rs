@@ -92,11 +92,13 @@ impl Engine {
     }
 
     /// Runs `work` to its end, whatever becomes of the caller's future.
-    pub(super) async fn to_the_end<T: Send + 'static>(
+    pub(super) fn to_the_end<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> Result<T> {
-        self.spawn(work).await
+    ) -> impl Future<Output = Result<T>> {
+        // So that the caller's own future stays small.
+        let work = Box::pin(work);
+        async move { self.spawn(work).await }
     }
 
     /// A task that a shutdown of this engine, or of any that it is scoped from, waits for.

@@ -196,7 +196,9 @@ fn shortcut(plan: &Plan, edges: &[(Node, Edge)]) -> Option<Shortcut> {
     let held: HashSet<_> = plan.results_up_to(&[largest]).map(|(node, _)| node).collect();
     let lacking = plan.results_up_to(&nearest).filter(|(node, _)| !held.contains(node));
     let mut replays: Vec<_> = lacking
-        .filter_map(|(node, result)| Some((tree.step(node)?.key.clone(), result.changeset.clone()?)))
+        .filter_map(|(node, result)| {
+            Some((tree.step(node)?.key.clone(), result.changeset.clone()?))
+        })
         .collect();
     replays.reverse();
     Some(Shortcut { start: changeset_of(largest)?.output.clone(), replays })

@@ -1,5 +1,10 @@
 //! One write to a plan's log.
 
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU64, Ordering},
+};
+
 use jiff::Timestamp;
 use uuid::Uuid;
 
@@ -37,7 +42,7 @@ impl Append {
         standing: Standing,
     ) -> Self {
         Self {
-            command_id: Uuid::now_v7(),
+            command_id: next_command_id(),
             expected_version,
             at,
             events,
@@ -52,4 +57,12 @@ impl Append {
     pub fn version(&self) -> u64 {
         self.expected_version + self.events.len() as u64
     }
+}
+
+/// Counts up from a random id, since asking the system for random numbers would slow each append.
+fn next_command_id() -> Uuid {
+    static FIRST: LazyLock<Uuid> = LazyLock::new(Uuid::now_v7);
+    static MADE: AtomicU64 = AtomicU64::new(0);
+    let made = MADE.fetch_add(1, Ordering::Relaxed);
+    Uuid::from_u128(FIRST.as_u128() + u128::from(made))
 }

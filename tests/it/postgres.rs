@@ -1,6 +1,7 @@
 //! The Postgres store, on a real server.
 
 mod cluster;
+mod groups;
 mod soak;
 
 use std::{

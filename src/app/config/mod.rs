@@ -25,6 +25,7 @@ use crate::{
 
 pub(crate) use self::{
     options::{GateOptions, Options},
+    review::ReviewOptions,
     sandbox::SandboxOptions,
     values::{duration, named},
 };

@@ -188,7 +188,11 @@ impl App {
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", flags_to_measure(plan)),
-            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => {
+                // An agent repairs only work that lies on the plan's own base.
+                let can_repair = plan.spec().has_agent() && plan.why_no_rebase().is_none();
+                on_plan("resume", if can_repair { " --rebase" } else { "" })
+            }
             (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
                 "resume",
                 &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),

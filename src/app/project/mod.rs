@@ -6,7 +6,6 @@ mod gate;
 mod init;
 
 pub(crate) use self::{
-    demo::Demo,
     doctor::Finding,
     gate::GateResult,
     init::{Initialized, Trial},

@@ -4,12 +4,16 @@ use crate::{
     Changeset, ChangesetStore, Error, ErrorKind, GitChangesetStore, Plan, Push, Refusal, Replay,
     Result, Revision,
     app::App,
+    engine::commit_message::plan_subject,
     git::repository::{Branch, Remote},
 };
 
 /// How many words of the plan's title a branch's name holds.
 const TITLE_WORDS: usize = 5;
 const LONGEST_WORD: usize = 20;
+
+/// The body of a commit that is added to a branch which holds other people's commits.
+const UPDATE: &str = "Brings the branch up to the plan's latest work.";
 
 pub(super) fn default_name(plan: &Plan) -> String {
     let title = plan.spec().title.to_lowercase();
@@ -27,7 +31,7 @@ pub(super) struct RemoteBranch<'a> {
 }
 
 impl RemoteBranch<'_> {
-    /// The plan's own commits are simply replaced. Once the branch holds anyone else's, it only grows, by merges.
+    /// The plan's own commits are simply replaced. Once the branch holds anyone else's, it only grows, by one commit each time.
     pub(super) async fn next_push(&self, taken_in: Option<&str>) -> Result<Push> {
         let repository = self.app.repository()?;
         let head = self.head()?;
@@ -42,22 +46,30 @@ impl RemoteBranch<'_> {
             return Err(Error::new(ErrorKind::Conflict, message)
                 .with_hint("name another with --branch NAME"));
         }
-        if tip == head.commit || (self.own_commits().contains(&tip) && !self.is_merge(&tip).await?)
+        if tip == head.commit
+            || (self.own_commits().contains(&tip) && !self.is_update(&tip).await?)
         {
             return Ok(push(&head.commit, Some(&tip)));
         }
         let pin = format!("refs/planloom/{}/pushed", self.plan.id());
         let tip = self.remote.fetch(&self.branch, &pin).await?;
-        if !self.own_commits().contains(&tip.commit) {
-            self.require_taken_in(&tip, taken_in).await?;
-        } else if tip.tree == head.tree && repository.holds(&tip, head).await? {
+        if !taken_in.is_some_and(|id| tip.commit.starts_with(id)) {
+            self.require_taken_in(&tip).await?;
+            self.require_still_kept(&tip).await?;
+        }
+        let base = self.plan.base().ok_or(Refusal::Unfinished)?;
+        let mut parents = vec![tip.commit.as_str()];
+        if !repository.holds(&tip, base).await? {
+            parents.push(&base.commit);
+        } else if tip.tree == head.tree && self.own_commits().contains(&tip.commit) {
             return Ok(push(&tip.commit, Some(&tip.commit)));
         }
-        let message = format!("Merge the plan's latest work\n\nPlanloom-Plan: {}", self.plan.id());
-        let parents = [tip.commit.as_str(), head.commit.as_str()];
-        let merge = repository.committer().await?.commit_on(&head.tree, &parents, &message).await?;
-        GitChangesetStore::new(repository.clone()).pin_object(self.plan.id(), &merge).await?;
-        Ok(push(&merge, Some(&tip.commit)))
+        let subject = plan_subject(self.plan);
+        let message = format!("{subject}\n\n{UPDATE}\n\n{}", self.trailer());
+        let update =
+            repository.committer().await?.commit_on(&head.tree, &parents, &message).await?;
+        GitChangesetStore::new(repository.clone()).pin_object(self.plan.id(), &update).await?;
+        Ok(push(&update, Some(&tip.commit)))
     }
 
     fn head(&self) -> Result<&Revision> {
@@ -72,43 +84,82 @@ impl RemoteBranch<'_> {
         earlier.map_or(&[], |it| &it.commits)
     }
 
-    async fn is_merge(&self, commit: &str) -> Result<bool> {
-        let ask = self.app.repository()?.git().subcommand("rev-parse --quiet --verify");
-        Ok(ask.names([&format!("{commit}^2")]).answer().await?.is_some())
+    fn trailer(&self) -> String {
+        format!("Planloom-Plan: {}", self.plan.id())
     }
 
-    /// Fails unless the plan's head holds all that others have changed, or a person says that it does.
-    async fn require_taken_in(&self, tip: &Revision, taken_in: Option<&str>) -> Result<()> {
-        const SHORTEST_ID: usize = 7;
-        if taken_in.is_some_and(|id| id.len() >= SHORTEST_ID && tip.commit.starts_with(id)) {
-            return Ok(());
-        }
-        let head = self.head()?;
-        let start = self.where_others_began(tip).await?;
-        let theirs = Changeset::new(start.tree, tip.tree.clone());
+    async fn is_update(&self, commit: &str) -> Result<bool> {
+        let read = self.app.repository()?.git().subcommand("cat-file commit").names([commit]);
+        Ok(read.line().await?.lines().any(|line| line == UPDATE))
+    }
+
+    /// Whether `files` have the change from `old` to `new` in them already.
+    async fn has_change(&self, files: &Revision, old: &Revision, new: &Revision) -> Result<bool> {
+        let change = Changeset::new(old.tree.clone(), new.tree.clone());
         let changesets = GitChangesetStore::new(self.app.repository()?.clone());
-        if changesets.replay(&theirs, &head.tree).await? == Replay::Clean(head.tree.clone()) {
+        Ok(changesets.replay(&change, &files.tree).await? == Replay::Clean(files.tree.clone()))
+    }
+
+    /// Fails if the head would undo a commit of someone else's that an earlier push took in.
+    async fn require_still_kept(&self, tip: &Revision) -> Result<()> {
+        let repository = self.app.repository()?;
+        let head = self.head()?;
+        let list = repository
+            .git()
+            .subcommand("rev-list --min-parents=1 --no-merges --invert-grep --fixed-strings");
+        let list = list.arg(format!("--grep={}", self.trailer()));
+        for commit in
+            list.names([&tip.commit, &format!("^{}", head.commit), "--"]).line().await?.lines()
+        {
+            let old = repository.resolve(&format!("{commit}^")).await?;
+            let new = repository.resolve(commit).await?;
+            if self.has_change(tip, &old, &new).await? && !self.has_change(head, &old, &new).await?
+            {
+                let message = format!(
+                    "the plan's work would undo or alter {commit:.12}, which someone else pushed to {}",
+                    self.branch
+                );
+                return Err(self.refusal(message, &old, &new, tip));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails unless the plan's head holds all that others have changed since its last push.
+    async fn require_taken_in(&self, tip: &Revision) -> Result<()> {
+        let start = self.where_others_began(tip).await?;
+        if self.has_change(self.head()?, &start, tip).await? {
             return Ok(());
         }
-        let on_plan = |verb| self.app.command(format_args!("{verb} {}", self.plan.id().short()));
         let message = format!(
             "someone else has pushed {:.12} to {}, and the plan's work lacks its changes",
             tip.commit, self.branch
         );
-        let hint = format!(
-            "take them in, and try again:\n  \
-             git diff-tree -p --binary {:.12} {tip:.12} | git -C \"$({})\" apply --3way\n  {}\n  {pr}\n\
-             if you settle them another way, say so with: {pr} --taken-in {tip:.12}",
-            start.commit,
-            on_plan("checkout"),
-            on_plan("amend"),
-            tip = tip.commit,
-            pr = on_plan("pr"),
-        );
-        Err(Error::new(ErrorKind::Conflict, message).with_hint(hint))
+        Err(self.refusal(message, &start, tip, tip))
     }
 
-    /// The plan's latest commit below `tip`. If the branch was rewritten, the last that it shares with the head.
+    /// Its hint takes in the change from `old` to `new`.
+    fn refusal(&self, message: String, old: &Revision, new: &Revision, tip: &Revision) -> Error {
+        let on_plan = |verb| self.app.command(format_args!("{verb} {}", self.plan.id().short()));
+        let mut commands = Vec::new();
+        // An edit on a moved target would be no step, and could not be replayed later.
+        if self.plan.target_has_moved() && self.plan.why_no_rebase().is_none() {
+            commands.push(on_plan("resume") + " --rebase");
+        }
+        let diff = format!("git diff-tree -p --binary {:.12} {:.12}", old.commit, new.commit);
+        commands.push(format!("{diff} | git -C \"$({})\" apply --3way", on_plan("checkout")));
+        commands.extend([on_plan("amend"), on_plan("pr")]);
+        let hint = format!(
+            "take the changes in, and try again:\n  {}\n\
+             if you settle them another way, say so with: {} --taken-in {:.12}",
+            commands.join("\n  "),
+            on_plan("pr"),
+            tip.commit,
+        );
+        Error::new(ErrorKind::Conflict, message).with_hint(hint)
+    }
+
+    /// The plan's latest commit below `tip`. If the branch was rewritten, the one that the plan last published.
     async fn where_others_began(&self, tip: &Revision) -> Result<Revision> {
         let repository = self.app.repository()?;
         for commit in self.own_commits().iter().rev() {
@@ -117,8 +168,6 @@ impl RemoteBranch<'_> {
                 return Ok(own);
             }
         }
-        let shared =
-            repository.git().subcommand("merge-base").names([&tip.commit, &self.head()?.commit]);
-        repository.resolve(&shared.line().await?).await
+        repository.resolve(self.own_commits().first().ok_or(Refusal::Unfinished)?).await
     }
 }

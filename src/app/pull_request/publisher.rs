@@ -9,7 +9,12 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Plan, Publisher, Push, Result,
-    app::{App, notes::note, plans::Reader, text::counted},
+    app::{
+        App,
+        notes::note,
+        plans::Reader,
+        text::{counted, quoted},
+    },
     engine::commit_message::plan_subject,
     git::repository::{Branch, Remote},
 };
@@ -23,8 +28,32 @@ pub(crate) struct PullRequestOptions {
     #[arg(long)]
     pub draft: bool,
     /// Say that the plan's work takes in what someone else pushed, up to this commit
-    #[arg(long, value_name = "COMMIT")]
+    #[arg(long, value_name = "COMMIT", value_parser = commit_id)]
     pub taken_in: Option<String>,
+}
+
+impl PullRequestOptions {
+    /// These options as flags to type, each after a space.
+    pub(super) fn as_flags(&self) -> String {
+        let mut flags = String::new();
+        if let Some(branch) = &self.branch {
+            flags += &format!(" --branch {}", quoted(branch));
+        }
+        if self.draft {
+            flags += " --draft";
+        }
+        if let Some(commit) = &self.taken_in {
+            flags += &format!(" --taken-in {commit}");
+        }
+        flags
+    }
+}
+
+fn commit_id(text: &str) -> Result<String, &'static str> {
+    if text.len() >= 7 && text.chars().all(|c| c.is_ascii_hexdigit()) {
+        return Ok(text.to_ascii_lowercase());
+    }
+    Err("give at least the first 7 digits of the commit's id")
 }
 
 pub(super) struct GitHubPublisher {
@@ -53,8 +82,27 @@ impl GitHubPublisher {
         let publisher = Self { base: base.to_owned(), app, options, remote, hub };
         if !plan.state().is_finished() {
             publisher.hub.find(plan, &publisher.branch(plan).await?).await?;
+            publisher.refuse_outdated_base().await?;
         }
         Ok(publisher)
+    }
+
+    /// The gate judges the work on the local branch, which says nothing of a remote one that has moved on.
+    async fn refuse_outdated_base(&self) -> Result<()> {
+        let repository = self.app.repository()?;
+        let base = repository.branch(&self.base).await?;
+        let Some(local) = repository.tip(&base).await? else { return Ok(()) };
+        // With a fork, the branch follows another remote than the one that is pushed to.
+        let followed = repository.pull_remote(&self.base).await?;
+        let upstream = followed.filter(|remote| remote.name != self.remote.name);
+        let remote = upstream.as_ref().unwrap_or(&self.remote);
+        if !remote.is_ahead(&base, &local).await? {
+            return Ok(());
+        }
+        let message = format!("{base} has commits on {} that your {base} lacks", remote.name);
+        let pull = format!("git pull {} {}", quoted(&remote.name), quoted(&self.base));
+        Err(Error::new(ErrorKind::Conflict, message)
+            .with_hint(format!("run `{pull}` on that branch, then try again")))
     }
 
     /// The branch to push to. Once the plan has pushed to one, it keeps that.

@@ -21,6 +21,7 @@ impl App {
     ) -> Result<PlanStatus> {
         let id = self.find(name).await?;
         let plan = self.engine.plan(id).await?;
+        let again = self.command(format_args!("pr {}{}", id.short(), options.as_flags()));
         // What is wrong with the remote or with GitHub should show before the tests have run.
         let publisher = Arc::new(GitHubPublisher::find(self.clone(), &plan, options).await?);
         loop {
@@ -34,7 +35,6 @@ impl App {
                 continue;
             };
             status.error = Some(if error.kind() == ErrorKind::Approval {
-                let again = self.command(format_args!("pr {}", id.short()));
                 let hint = format!("{}; then: {again}", hint_of(&error));
                 error.with_hint(hint)
             } else {

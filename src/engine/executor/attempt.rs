@@ -137,13 +137,14 @@ impl StepTask {
         })
     }
 
-    pub(super) async fn run(mut self) -> (StepKey, PhaseResult<StepEnd>) {
+    /// Each kind of work is boxed, here and below, so that this future is cheap to move.
+    pub(super) async fn run(mut self: Box<Self>) -> (StepKey, PhaseResult<StepEnd>) {
         let began = Instant::now();
         let mut end = self.work_in_time().await;
         if let Ok(StepEnd::Moved(StepMove::Finished(result))) = &end
             && self.is_reviewed(result)
         {
-            let reviewed = self.submit_for_review(Arc::clone(result)).await;
+            let reviewed = Box::pin(self.submit_for_review(Arc::clone(result))).await;
             end = reviewed.map(|result| StepEnd::Moved(StepMove::Finished(Arc::new(result))));
         }
         metrics::time(Span::Attempt, began.elapsed());
@@ -209,7 +210,7 @@ impl StepTask {
 
     async fn work(&mut self) -> PhaseResult<StepEnd> {
         if let Some(key_of_step) = self.attempt.undoes.clone() {
-            return self.undo(&key_of_step).await;
+            return Box::pin(self.undo(&key_of_step)).await;
         }
         let input = match self.input().await? {
             Some(Ok(tree)) => Some(tree),
@@ -232,7 +233,7 @@ impl StepTask {
                 match earlier.recheck(&wanted, input.as_ref(), self.may_replay) {
                     Recheck::Kept => StepMove::Kept,
                     Recheck::ToReplay(old, input) => {
-                        self.replay(&earlier, old, input, fingerprint).await?
+                        Box::pin(self.replay(&earlier, old, input, fingerprint)).await?
                     }
                     Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),
                 }
@@ -285,13 +286,13 @@ impl StepTask {
         let Accepted { outcome, changeset, warnings, review } =
             match (input, derivation, self.attempt.step.by_hand.clone()) {
                 (Some(input), Some((derivation, base)), _) => {
-                    self.derive(&derivation, input, &base).await?
+                    Box::pin(self.derive(&derivation, input, &base)).await?
                 }
                 (Some(input), None, Some(edits)) => Accepted {
                     outcome: Outcome::new(json!({ "summary": "Done by hand." })),
-                    ..self.refit(&edits, &input).await?
+                    ..Box::pin(self.refit(&edits, &input)).await?
                 },
-                (input, ..) => self.act(input).await?,
+                (input, ..) => Box::pin(self.act(input)).await?,
             };
         let identity = match &changeset {
             Some(_) if is_derived => Digest::of(&changeset),

@@ -224,7 +224,7 @@ impl Execution<'_> {
         if let Some(tree) = &self.frozen_tree {
             task.attempt.tree = Arc::clone(tree);
         }
-        self.starting.push((task, permit));
+        self.starting.push((Box::new(task), permit));
         Ok(())
     }
 

@@ -41,7 +41,7 @@ pub(super) struct Execution<'a> {
     /// The actor of every step, if the executor has no engine to look names up in.
     pub only_actor: Option<Arc<dyn ExecuteActor>>,
     /// Tasks whose start is staged. They begin once it is committed.
-    pub starting: Vec<(StepTask, Permit)>,
+    pub starting: Vec<(Box<StepTask>, Permit)>,
     /// Its place in the queue for room to run an attempt, while it has one ready.
     pub admission: Option<BoxFuture<'static, Permit>>,
     pub running: JoinSet<Ended>,

@@ -10,8 +10,8 @@ use crate::plan::{
 pub(crate) struct Remote {
     repository: Repository,
     pub name: String,
-    /// Where pushes go, which need not be where fetches come from. It may hold a password.
-    push_url: String,
+    /// A remote may have one address for pushes and another for fetches. It may hold a password.
+    url: String,
 }
 
 impl Repository {
@@ -31,8 +31,18 @@ impl Repository {
             Error::validation("the repository has no remote to push to")
                 .with_hint("add one with `git remote add origin URL`, or set remote.pushDefault")
         })?;
-        let push_url = self.git().subcommand("remote get-url --push --").arg(&name).line().await?;
-        Ok(Remote { repository: self.clone(), name, push_url })
+        let url = self.git().subcommand("remote get-url --push --").arg(&name).line().await?;
+        Ok(Remote { repository: self.clone(), name, url })
+    }
+
+    /// The remote that `git pull` would use on the branch `base`, if that branch follows one.
+    pub(crate) async fn pull_remote(&self, base: &str) -> Result<Option<Remote>> {
+        let setting = format!("branch.{base}.remote");
+        let name = self.git().subcommand("config --get").arg(setting).answer().await?;
+        let names = self.remotes().await?;
+        let Some(name) = name.filter(|name| names.contains(name)) else { return Ok(None) };
+        let url = self.git().subcommand("remote get-url --").arg(&name).line().await?;
+        Ok(Some(Remote { repository: self.clone(), name, url }))
     }
 
     pub(crate) async fn remotes(&self) -> Result<Vec<String>> {
@@ -57,10 +67,19 @@ impl Remote {
     /// The commit that `branch` is at there, if it exists.
     pub(crate) async fn tip(&self, branch: &Branch) -> Result<Option<String>> {
         let reference = branch.reference();
-        let list = self.git().subcommand("ls-remote --").arg(&self.push_url).arg(&reference);
+        let list = self.git().subcommand("ls-remote --").arg(&self.url).arg(&reference);
         let rows = self.finish("reach", list.output().await?)?;
         let mut rows = rows.lines().filter_map(|row| row.split_once('\t'));
         Ok(rows.find(|(_, name)| *name == reference).map(|(commit, _)| commit.to_owned()))
+    }
+
+    /// Whether its `branch` has commits that `local` lacks. Nothing is fetched.
+    pub(crate) async fn is_ahead(&self, branch: &Branch, local: &Revision) -> Result<bool> {
+        let Some(tip) = self.tip(branch).await? else { return Ok(false) };
+        let git = self.repository.git().env("GIT_NO_LAZY_FETCH", "1");
+        // This also fails for a commit that was never fetched.
+        let holds = git.subcommand("merge-base --is-ancestor").names([&tip, &local.commit]);
+        Ok(!holds.output().await?.status.success())
     }
 
     /// Fetches `branch` into the ref `into`, and gives its tip.
@@ -68,7 +87,7 @@ impl Remote {
         let fetch = self.git().subcommand(
             "fetch --no-tags --no-write-fetch-head --no-recurse-submodules --no-auto-gc --",
         );
-        let fetch = fetch.arg(&self.push_url).arg(format!("+{}:{into}", branch.reference()));
+        let fetch = fetch.arg(&self.url).arg(format!("+{}:{into}", branch.reference()));
         self.finish("fetch from", fetch.output().await?)?;
         self.repository.resolve(into).await
     }
@@ -108,8 +127,8 @@ impl Remote {
         if output.status.success() {
             return Ok(text(&output.stdout));
         }
-        let mut said = output.stderr.replace(&self.push_url, &self.name);
-        for password in url_passwords(&self.push_url) {
+        let mut said = output.stderr.replace(&self.url, &self.name);
+        for password in url_passwords(&self.url) {
             said = said.replace(&password, "***");
         }
         Err(Error::new(ErrorKind::Environment, format!("cannot {verb} {}: {said}", self.name))

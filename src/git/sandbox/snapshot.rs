@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rustix::fs::{AtFlags, statat};
+
 use super::{
     disk::folded,
     environment::{nul_separated, paths},
@@ -16,7 +18,7 @@ use super::{
     worktree::Worktree,
 };
 use crate::{
-    git::repository::{Git, fields, listing, path},
+    git::repository::{Git, fields, listing},
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
@@ -167,24 +169,8 @@ impl Worktree {
             return self.git().subcommand("add --update").run().await.map(drop);
         }
         // Both look at every file, so they run side by side.
-        let (leftovers, is_tracked_file_locked) = tokio::try_join!(
-            Leftovers::find(|| self.git(), &self.root, &self.environment),
-            self.is_any_tracked_file_locked(),
-        )?;
-        let pathspecs = leftovers.pathspecs();
-        let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
-        let added = add.input(&pathspecs).output().await?;
-        // A folder that git cannot read is only a warning to it.
-        if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
-            return Err(cannot_snapshot(&added.stderr));
-        }
-        // Git goes on with the unfiltered file, which may hold what the filter was to take out.
-        if let Some(fault) = added.stderr.lines().find(|line| line.contains("external filter")) {
-            return Err(Error::new(ErrorKind::Environment, format!("git could not filter a file: {fault}"))
-                .with_hint("name the filter's program by an absolute path or a tracked one, then resume the plan"));
-        }
-        added.success()?;
-
+        let (leftovers, is_tracked_file_locked) =
+            tokio::try_join!(self.add_all_but_leftovers(), self.is_any_tracked_file_locked())?;
         if is_tracked_file_locked
             || leftovers.new.iter().any(|name| is_locked(&self.root.join(name)))
         {
@@ -198,11 +184,33 @@ impl Worktree {
         Ok(())
     }
 
+    async fn add_all_but_leftovers(&self) -> Result<Leftovers> {
+        let leftovers = Leftovers::find(|| self.git(), &self.root, &self.environment).await?;
+        let pathspecs = leftovers.pathspecs();
+        let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
+        let added = add.input(&pathspecs).output().await?;
+        // A folder that git cannot read is only a warning to it.
+        if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
+            return Err(cannot_snapshot(&added.stderr));
+        }
+        // Git goes on with the unfiltered file, which may hold what the filter was to take out.
+        if let Some(fault) = added.stderr.lines().find(|line| line.contains("external filter")) {
+            return Err(Error::new(ErrorKind::Environment, format!("git could not filter a file: {fault}"))
+                .with_hint("name the filter's program by an absolute path or a tracked one, then resume the plan"));
+        }
+        added.success()?;
+        Ok(leftovers)
+    }
+
     async fn is_any_tracked_file_locked(&self) -> Result<bool> {
         let names = self.git().subcommand("ls-files -z").run().await?;
         let root = self.root.clone();
         blocking(&self.root, move || {
-            Ok(fields(&names).any(|name| is_locked(&root.join(path(name)))))
+            // Each name is then looked up from here, and not from the top of the disk.
+            let root = fs::File::open(root)?;
+            let stat = |name: &[u8]| statat(&root, name, AtFlags::SYMLINK_NOFOLLOW);
+            Ok(fields(&names)
+                .any(|name| stat(name).is_ok_and(|it| lacks_rights(it.st_mode.into()))))
         })
         .await
     }
@@ -215,7 +223,11 @@ impl Worktree {
     }
 }
 
-/// Git does not track the rights to read and write, so a reset would not restore them.
 fn is_locked(file: &Path) -> bool {
-    file.symlink_metadata().is_ok_and(|found| found.permissions().mode() & 0o600 != 0o600)
+    file.symlink_metadata().is_ok_and(|found| lacks_rights(found.permissions().mode().into()))
+}
+
+/// Git does not track the rights to read and write, so a reset would not restore them.
+fn lacks_rights(mode: u64) -> bool {
+    mode & 0o600 != 0o600
 }

@@ -89,6 +89,7 @@ impl Plan {
                 if let Some(pull_request) = &mut self.pull_request {
                     pull_request.url = Some(url.clone());
                     pull_request.is_current = true;
+                    pull_request.commits = Vec::from_iter(pull_request.commits.pop());
                 }
             }
             Event::Paused => self.paused = true,

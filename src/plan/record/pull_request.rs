@@ -29,7 +29,7 @@ pub struct PullRequest {
     pub branch: String,
     /// Its address, once it is known to be open.
     pub url: Option<String>,
-    /// Each commit that the plan may have pushed to that branch, oldest first.
+    /// The commit that was last published there, and then each that the plan may have pushed since.
     pub commits: Vec<String>,
     /// Whether it holds the plan's head as that now is.
     pub is_current: bool,

@@ -21,8 +21,10 @@ pub(super) trait Call: Send + Sync + Sized + 'static {
     /// Makes those of `calls` that need not wait for a lock, so that one plan cannot hold up the rest.
     ///
     /// Each row also has the column `position`, which counts the calls from 1.
-    fn together(calls: &[Arc<Self>], server: &Server)
-    -> impl Future<Output = Result<Vec<Row>>> + Send;
+    fn together(
+        calls: &[Arc<Self>],
+        server: &Server,
+    ) -> impl Future<Output = Result<Vec<Row>>> + Send;
 }
 
 pub(super) struct Group<C> {

@@ -73,7 +73,15 @@ impl PostgresStore {
             server.run_script(include_str!("schema.sql")).await?;
         }
         match stored_format(&server).await? {
-            FORMAT => Ok(Self { creates: Group::new(&server), claims: Group::new(&server), loads: Group::new(&server), appends: Group::new(&server), server, woken: Arc::default(), listener: OnceLock::new() }),
+            FORMAT => Ok(Self {
+                creates: Group::new(&server),
+                claims: Group::new(&server),
+                loads: Group::new(&server),
+                appends: Group::new(&server),
+                server,
+                woken: Arc::default(),
+                listener: OnceLock::new(),
+            }),
             format => Err(too_new(&server.name, format, FORMAT)),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! Each of those locks the plan's row before it touches the inbox, so no two of them can deadlock.
 
-pub(super) const ROW: &str = "created, needs, version, standing, epoch, holder, expires_at, requests";
+pub(super) const ROW: &str =
+    "created, needs, version, standing, epoch, holder, expires_at, requests";
 /// With the plan as `$1` and the lease's epoch as `$2`.
 pub(super) const IS_LEASED: &str = "id = $1 AND epoch = $2 AND holder IS NOT NULL";
 pub(super) const IS_FREE: &str = "(holder IS NULL OR expires_at <= clock_timestamp())";

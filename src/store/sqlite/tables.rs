@@ -1,7 +1,9 @@
 //! The tables, and the statements on them.
 
+use std::sync::LazyLock;
+
 use rusqlite::{
-    Connection, OptionalExtension, params, params_from_iter,
+    Connection, OptionalExtension, Row, params, params_from_iter,
     types::{FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use uuid::Uuid;
@@ -38,6 +40,15 @@ pub(super) const FORMAT_1: &str = "
     ) STRICT;
     CREATE UNIQUE INDEX log_by_plan ON log (plan, version);
 ";
+
+/// What [`read_row`] reads.
+///
+/// An append that changes only the row's version does not write the row, which spares it a page. So
+/// the version is the later of the row's own and the log's.
+const ROW: &str = "number, row, (SELECT max(version) FROM log WHERE plan = number)";
+
+static ROW_BY_ID: LazyLock<String> =
+    LazyLock::new(|| format!("SELECT {ROW} FROM plans WHERE id = ?"));
 
 /// With the start or the end of an id as `?1`. Fewer than four characters soon match in a scan.
 const MAY_BE_NAMED: &str = "number IN (
@@ -113,10 +124,15 @@ pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite:
 }
 
 pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
-    let mut select = db.prepare_cached("SELECT number, row FROM plans WHERE id = ?")?;
-    let found = select
-        .query_row([id.to_string()], |found| Ok((found.get(0)?, found.get::<_, StoredRow>(1)?.0)));
+    let found = db.prepare_cached(&ROW_BY_ID)?.query_row([id.to_string()], read_row);
     Ok(found.optional()?.ok_or_else(|| PlanRow::missing(id)))
+}
+
+fn read_row(found: &Row) -> rusqlite::Result<(i64, PlanRow)> {
+    let StoredRow(mut row) = found.get(1)?;
+    let logged: Option<i64> = found.get(2)?;
+    row.version = row.version.max(logged.unwrap_or(0) as u64);
+    Ok((found.get(0)?, row))
 }
 
 pub(super) fn list(db: &Connection, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
@@ -175,11 +191,10 @@ fn matching(
         clauses.into_iter().filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)));
     let (condition, values): (String, Vec<_>) = given.unzip();
     let mut select = db.prepare_cached(&format!(
-        "SELECT number, row FROM plans WHERE {first}{condition} ORDER BY id {order}"
+        "SELECT {ROW} FROM plans WHERE {first}{condition} ORDER BY id {order}"
     ))?;
     let rows = select.query_map(params_from_iter(values), |found| {
-        let number = found.get(0)?;
-        let StoredRow(row) = found.get(1)?;
+        let (number, row) = read_row(found)?;
         if !filter.matches(&row) {
             return Ok(None);
         }
@@ -238,6 +253,10 @@ pub(super) fn update<T>(
 pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
     with_row(db, lease.plan_id, |number, mut row| {
         let before = Indexed::from(&row);
+        let changes_row = append.standing != row.standing
+            || append.release
+            || append.needs.is_some()
+            || !append.handled.is_empty();
         if let Err(refusal) = row.append(lease, append) {
             let mut same = db.prepare_cached(
                 "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
@@ -247,8 +266,10 @@ pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Ba
             return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
         }
         remove_requests(db, number, &mut row, &append.handled)?;
-        save(db, number, &row)?;
-        // Only when they change, since each index that is written is one more page to sync.
+        // Only what changes is written, since the row and each index are one more page to sync.
+        if changes_row {
+            save(db, number, &row)?;
+        }
         if Indexed::from(&row) != before {
             save_indexed(db, number, &row)?;
         }

@@ -2,7 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, mpsc},
+    sync::mpsc,
     thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
@@ -13,9 +13,7 @@ use tokio::sync::oneshot;
 use super::file::{failure, lengthen_journal};
 use crate::plan::error::{Error, ErrorKind, Result};
 
-// Waking two threads can cost as much as a sync on a fast disk. So a caller that is alone stays awake
-// for its answer, and the writer for its next job, for this long at most.
-const CALLER_SPINS_FOR: Duration = Duration::from_micros(500);
+/// Waking a thread can cost as much as a sync on a fast disk, so the writer stays awake for its next job this long.
 const WRITER_SPINS_FOR: Duration = Duration::from_micros(100);
 
 /// After this many commits the store counts as busy, and its journal is worth writing out in full.
@@ -46,8 +44,6 @@ struct Job {
 pub(crate) struct Writer {
     path: PathBuf,
     running: Option<(mpsc::Sender<Job>, JoinHandle<()>)>,
-    /// Each waiting caller holds a clone, so they can be counted.
-    callers: Arc<()>,
 }
 
 impl Writer {
@@ -59,7 +55,6 @@ impl Writer {
             .spawn(move || serve(&own_path, &db, &queue));
         Ok(Self {
             path: path.to_owned(),
-            callers: Arc::default(),
             running: Some((jobs, thread.map_err(Error::io("start a writer for", path))?)),
         })
     }
@@ -105,15 +100,6 @@ impl Writer {
         });
         if let Some((jobs, _)) = &self.running {
             _ = jobs.send(Job { access, work, failed });
-        }
-        let callers = Arc::clone(&self.callers);
-        let sent = Instant::now();
-        // The writer holds one clone, and this caller the other.
-        let is_alone = || Arc::strong_count(&callers) == 2;
-        while answered.is_empty() && is_alone() && sent.elapsed() < CALLER_SPINS_FOR && *SPIN {
-            // The writer may need this core, and other tasks this thread.
-            thread::yield_now();
-            tokio::task::yield_now().await;
         }
         match answered.await {
             Ok(answer) => answer,
@@ -213,4 +199,3 @@ fn commit(db: &Connection, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
     // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
     run().inspect_err(|_| _ = db.execute_batch("ROLLBACK"))
 }
-static SPIN: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("NOSPIN").is_none());

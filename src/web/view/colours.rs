@@ -74,11 +74,35 @@ impl Perform for Screen {
     }
 }
 
-/// Reads a colour from the table of 256, or one in red, green and blue. Only the table's first 16 have a class.
+/// Reads a colour from the table of 256, or one in red, green and blue.
 fn extended_colour(codes: &mut impl Iterator<Item = usize>) -> Option<&'static str> {
-    if codes.next()? == 5 {
-        return codes.next().filter(|number| *number < 16).map(|number| COLOURS[number % 8]);
+    if codes.next()? != 5 {
+        return Some(nearest([codes.next()?, codes.next()?, codes.next()?]));
     }
-    codes.nth(2);
-    None
+    Some(match codes.next()? {
+        number @ 0..16 => COLOURS[number % 8],
+        // A cube with six levels of each of the three.
+        number @ 16..232 => nearest([36, 6, 1].map(|weight| (number - 16) / weight % 6)),
+        _ => "grey",
+    })
+}
+
+/// The basic colour that is made of the strong parts among red, green and blue.
+fn nearest(parts: [usize; 3]) -> &'static str {
+    let strongest = parts.into_iter().max().unwrap_or(0);
+    let [red, green, blue] = parts.map(|part| usize::from(part * 2 > strongest));
+    COLOURS[red + 2 * green + 4 * blue]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::coloured;
+
+    #[test]
+    fn any_colour_gets_the_nearest_class() {
+        for (code, class) in [("31", "red"), ("38;5;33", "blue"), ("38;2;250;200;9", "amber")] {
+            let shown = coloured(&format!("\x1b[{code}mx")).into_string();
+            assert_eq!(shown, format!(r#"<span class="ink-{class}">x</span>"#));
+        }
+    }
 }

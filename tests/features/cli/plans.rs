@@ -95,9 +95,10 @@ async fn list_as_json(me: &Developer, options: &str) -> Value {
 }
 
 /// The states in the output of `planloom list`.
-fn states(list: &str) -> String {
-    let states: Vec<_> = list.lines().map(|line| line.split_whitespace().nth(3).unwrap()).collect();
-    states.join(", ")
+fn states<'a>(list: &'a str) -> String {
+    // Two spaces or more part the columns.
+    let columns = |line: &'a str| line.split("  ").map(str::trim).filter(|it| !it.is_empty());
+    Vec::from_iter(list.lines().map(|line| columns(line).nth(3).unwrap())).join(", ")
 }
 
 #[then("there are no plans")]

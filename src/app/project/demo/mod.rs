@@ -7,15 +7,10 @@ use std::{
 
 use crate::{
     Error, ErrorKind, Repository, Result,
-    app::{
-        App, Location, agents,
-        config::{GateOptions, Options},
-        notes::note,
-        plans::PlanFile,
-    },
+    app::{App, Location, agents, notes::note},
 };
 
-const PROJECT: [(&str, &str); 5] = [
+const PROJECT: [(&str, &str); 7] = [
     (".gitignore", "/target\n/Cargo.lock\n"),
     (
         "Cargo.toml",
@@ -27,18 +22,13 @@ const PROJECT: [(&str, &str); 5] = [
         "#[test]\nfn it_is_named_tally() {\n    assert_eq!(env!(\"CARGO_PKG_NAME\"), \"tally\");\n}\n",
     ),
     ("plan.md", include_str!("plan.md")),
+    ("agent.sh", include_str!("agent.sh")),
+    ("reviewer.sh", include_str!("reviewer.sh")),
 ];
 
-/// The demo's project, and how to run its plan.
-pub(crate) struct Demo {
-    pub location: Location,
-    pub file: PlanFile,
-    pub flags: Options,
-}
-
 impl App {
-    /// Makes the project in `dir` or a temporary folder, and changes to it.
-    pub(crate) async fn make_demo(dir: Option<PathBuf>, location: Location) -> Result<Demo> {
+    /// Makes the project in `dir` or a temporary folder, changes to it, and says where it is.
+    pub(crate) async fn make_demo(dir: Option<PathBuf>, location: Location) -> Result<Location> {
         if !agents::is_installed("cargo") {
             let cause = "the demo is a Rust project, and cargo is not on PATH";
             return Err(Error::new(ErrorKind::Environment, cause)
@@ -58,26 +48,8 @@ impl App {
             .and_then(|()| std::env::set_current_dir(&dir))
             .map_err(Error::io("write in", &dir))?;
         let repository = Repository::init(Path::new(".")).await?;
-        note(format!(
-            "Made a small Rust project in {}, and there this runs:",
-            repository.root().display()
-        ));
-        note("  planloom run plan.md --jobs 2 --test 'cargo test' --apply\n");
-        let flags = Options {
-            jobs: Some(2),
-            gate: GateOptions { test: Some("cargo test".to_owned()), ..GateOptions::default() },
-            apply: Some(true),
-            ..Options::default()
-        };
-        Ok(Demo {
-            location: Location {
-                dir: repository.root().to_owned(),
-                is_elsewhere: true,
-                ..location
-            },
-            file: PlanFile { file: "plan.md".into(), tag: None, format: None },
-            flags,
-        })
+        note(format!("Made a small Rust project in {}.", repository.root().display()));
+        Ok(Location { dir: repository.root().to_owned(), is_elsewhere: true, ..location })
     }
 }
 
