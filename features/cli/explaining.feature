@@ -18,7 +18,7 @@ Feature: Reading what happened
     When I run `planloom report last`
     Then it exits 0
     And the output matches the snapshot "report_of_a_failed_plan"
-    And it says "| done | made one | 1 file, +2 -0 |"
+    And it says "| done, 2 attempts | made one | 1 file, +2 -0 |"
     And it does not say "<b>"
 
   Scenario: The report gives each step's cost, and the verdict

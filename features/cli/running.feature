@@ -7,7 +7,7 @@ Feature: Running a plan
   Scenario: The demo takes a real plan through a review and a correction to Apply
     When I run `planloom demo ../demo --json`
     Then it exits 0
-    And its steps are "done x1, done x2, done x1, done x1, done x3, done x1"
+    And its steps are "done x1, done x2, done x1, done x1, done x3, done x2"
     And it says "The crate also counts lines"
     And it says "planloom correct last 5"
     And its JSON has:

@@ -1,48 +1,36 @@
 //! Ids for new plans, each of which sorts after the last.
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
 
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use crate::plan::id::PlanId;
+use crate::plan::{error::Result, id::PlanId};
 
 /// A burst of new plans reads the store's newest id only this often.
 const READ_EVERY: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub(super) struct IdSource(Mutex<Newest>);
-
-#[derive(Default)]
-struct Newest {
-    id: Option<PlanId>,
+pub(super) struct IdSource {
+    newest: Option<PlanId>,
     read_at: Option<Instant>,
 }
 
 impl IdSource {
-    pub(super) fn is_outdated(&self) -> bool {
-        self.newest().read_at.is_none_or(|read_at| read_at.elapsed() >= READ_EVERY)
-    }
-
-    /// Takes note of the newest id in the store.
-    pub(super) fn follow(&self, stored: Option<PlanId>) {
-        let mut newest = self.newest();
-        newest.id = newest.id.max(stored);
-        newest.read_at = Some(Instant::now());
-    }
-
-    pub(super) fn next(&self) -> PlanId {
-        let mut newest = self.newest();
+    /// An id that sorts after `newest_stored`, even if some clock was ahead when that was made.
+    pub(super) async fn next(
+        &mut self,
+        newest_stored: impl Future<Output = Result<Option<PlanId>>>,
+    ) -> Result<PlanId> {
+        if self.read_at.is_none_or(|read_at| read_at.elapsed() >= READ_EVERY) {
+            let stored = newest_stored.await;
+            // Even after a failure, so that the callers who wait do not each try in turn.
+            self.read_at = Some(Instant::now());
+            self.newest = self.newest.max(stored?);
+        }
         let fresh = PlanId::from(Uuid::now_v7());
-        let id = newest.id.map_or(fresh, |newest| fresh.moved_after(newest));
-        newest.id = Some(id);
-        id
-    }
-
-    fn newest(&self) -> MutexGuard<'_, Newest> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        let id = self.newest.map_or(fresh, |newest| fresh.moved_after(newest));
+        self.newest = Some(id);
+        Ok(id)
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use tokio::time::Instant;
+use tokio::{sync::Mutex, time::Instant};
 
 use super::{
     ids::IdSource,
@@ -94,7 +94,7 @@ pub struct StoreLifecycle {
     pub(crate) ttl: Duration,
     pub(crate) listeners: Vec<Arc<dyn Listener>>,
     pub(crate) clock: Clock,
-    pub(super) ids: Arc<IdSource>,
+    pub(super) ids: Arc<Mutex<IdSource>>,
 }
 
 impl StoreLifecycle {
@@ -155,14 +155,12 @@ impl StoreLifecycle {
         }
     }
 
-    /// An id that sorts after the stored ones, even if some clock was ahead when those were made.
     async fn next_id(&self) -> Result<PlanId> {
-        if self.ids.is_outdated() {
+        let newest_stored = async {
             let newest = Filter { limit: Some(1), ..Filter::default() };
-            let newest = retry_transient(|| self.store.list(&newest)).await?.pop();
-            self.ids.follow(newest.map(|row| row.id));
-        }
-        Ok(self.ids.next())
+            Ok(retry_transient(|| self.store.list(&newest)).await?.pop().map(|row| row.id))
+        };
+        self.ids.lock().await.next(newest_stored).await
     }
 
     /// Claims the plan for a moment, unless it is held or reserved.

@@ -33,9 +33,10 @@ impl Plan {
         self.settings().review.as_ref()?;
         let head = self.head()?.revision.as_ref()?;
         let change = Changeset::new(self.base()?.tree.clone(), head.tree.clone());
-        let is_past_gate = self.verdict().map_or(!self.is_gated(), |verdict| {
-            verdict.judgement() == Judgement::Passed || verdict.tests_to_approve().is_some()
-        });
+        let is_past_gate = !self.is_gated()
+            || self.verdict().is_some_and(|verdict| {
+                verdict.judgement() == Judgement::Passed || verdict.tests_to_approve().is_some()
+            });
         if is_past_gate && !change.is_empty() { Some(change) } else { None }
     }
 

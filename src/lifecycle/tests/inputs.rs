@@ -34,7 +34,7 @@ fn a_step_starts_from_the_last_tree_that_all_its_ancestors_share() {
 #[test]
 fn the_shortcut_replays_only_what_the_largest_dependency_lacks() {
     let chain = [step("a", &[]), step("b", &["a"]), step("c", &["b"])];
-    let rest = [step("far", &[]), step("near", &["a", "far"]), step("it", &["c", "far"])];
+    let rest = [step("far", &["a"]), step("it", &["c", "far"])];
     let plan = executing_steps(chain.into_iter().chain(rest)).finish_all();
     let Shortcut { start, replays } = Inputs::of(&plan, &"it".into()).shortcut.unwrap();
     assert_eq!(start.to_string(), "after c");

@@ -2,7 +2,7 @@
 
 use std::{iter::successors, sync::Arc, time::Duration};
 
-use deadpool_postgres::{Hook, HookError, Manager, Pool, PoolError, Runtime};
+use deadpool_postgres::{Hook, HookError, Manager, Pool, PoolError, QueueMode, Runtime};
 use futures_util::{StreamExt, stream};
 use tokio::sync::Notify;
 use tokio_postgres::{AsyncMessage, Client, Config, Row, SimpleQueryMessage, types::ToSql};
@@ -22,7 +22,7 @@ const RECONNECT: Duration = Duration::from_secs(1);
 
 /// Whatever the server's defaults are, a commit is durable, and a statement sees all that came before it.
 ///
-/// A statement is planned once, and by the indexes: a scan that suits a new table would soon be slow.
+/// Statements stay prepared, so they must use the indexes: a scan that suits a new table would soon be slow.
 const SESSION: &str = "
     SET enable_seqscan = off;
     SET jit = off;
@@ -68,6 +68,8 @@ impl Server {
         });
         let pool = Pool::builder(Manager::new(config.clone(), tls.clone()))
             .max_size(pool_size)
+            // The connection that was used last has its statements prepared, and its caches warm.
+            .queue_mode(QueueMode::Lifo)
             .runtime(Runtime::Tokio1)
             .create_timeout(Some(connect_timeout))
             .post_create(begin_session);
