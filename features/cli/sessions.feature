@@ -46,7 +46,7 @@ Feature: Sessions
     Then it exits 4
     And it says "planloom sessions merge kid"
     And the plan's log is as it was
-    And the plans are "waiting: approval, waiting: approval"
+    And the plans are "waiting: blocked, waiting: blocked"
 
   Scenario: Children have children, of their own types, which are found after a restart
     Given the file "planloom.toml":

@@ -91,7 +91,8 @@ impl Progress {
 
     fn start_step(&mut self, key: &StepKey, text: &str, elapsed: Duration) {
         self.spinners.start(Activity::Step(key.clone()), text, elapsed);
-        let (Some(plan), Some(logs)) = (&self.plan, &self.logs) else { return };
+        let Some(plan) = &self.plan else { return };
+        let Some(logs) = &self.logs else { return };
         if let Some((step, progress)) = plan.tree().get(key.as_str()).zip(plan.step(key.as_str())) {
             let log = logs.of_step(step, progress.attempts);
             self.spinners.show_log(&Activity::Step(key.clone()), format!("step {key}"), log);
@@ -114,7 +115,9 @@ impl Progress {
             return;
         }
         self.spinners.start(activity_of(work), &work.in_words(plan), Duration::ZERO);
-        if let (PhaseWork::Preflight | PhaseWork::Gate, Some(logs)) = (work, &self.logs) {
+        if matches!(work, PhaseWork::Preflight | PhaseWork::Gate)
+            && let Some(logs) = &self.logs
+        {
             self.spinners.show_log(&Activity::Gate, "testing".to_owned(), logs.of_tests(since));
         }
     }

@@ -136,6 +136,8 @@ impl Plan {
             Event::Approved(Approval { point: ApprovalPoint::Tests, subject, .. }) => {
                 self.approvals.granted_tests = Some(subject.clone());
             }
+            // A person has overruled only the findings that they saw.
+            Event::Reviewed(..) => self.approvals.granted_review = None,
             Event::Approved(Approval { point: ApprovalPoint::Review, subject, .. }) => {
                 self.approvals.granted_review = Some(subject.clone());
             }

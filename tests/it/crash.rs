@@ -2,7 +2,12 @@
 
 mod scene;
 
-use std::{collections::BTreeSet, thread, time::Instant};
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst},
+    thread,
+    time::Instant,
+};
 
 use self::scene::{Kill, Scene};
 
@@ -80,23 +85,31 @@ fn kill_around_git_calls(new_scene: fn() -> Scene) -> BTreeSet<String> {
 
 #[test]
 fn kills_at_random_times_lose_nothing() {
-    let start = Instant::now();
-    let (_, expected) = undisturbed(Scene::new);
-    let whole_run = start.elapsed();
     let wanted = kills(40);
-    let mut killed = 0;
-    let mut plans = 0;
-    while killed < wanted {
-        let mut scene = Scene::new();
-        let mut random = fastrand::Rng::with_seed(plans);
-        let mut kill = || Kill::Timed {
-            wait: whole_run.mul_f64(random.f64() / 3.0),
-            whole_group: random.bool(),
-        };
-        killed += (0..20).take_while(|_| scene.drive(kill())).count();
-        scene.drive(Kill::Never);
-        assert_eq!(scene.outcome(), expected, "with seed {plans}");
-        plans += 1;
-    }
-    println!("{killed} kills at random times, in {plans} plans");
+    let killed = AtomicUsize::new(0);
+    let plans = AtomicU64::new(0);
+    let kill_until_enough = || {
+        // Timed beside the other threads, so that the kills reach the end of a run too.
+        let start = Instant::now();
+        let (_, expected) = undisturbed(Scene::new);
+        let whole_run = start.elapsed();
+        while killed.load(SeqCst) < wanted {
+            let seed = plans.fetch_add(1, SeqCst);
+            let mut scene = Scene::new();
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut kill = || Kill::Timed {
+                wait: whole_run.mul_f64(random.f64() / 3.0),
+                whole_group: random.bool(),
+            };
+            killed.fetch_add((0..20).take_while(|_| scene.drive(kill())).count(), SeqCst);
+            scene.drive(Kill::Never);
+            assert_eq!(scene.outcome(), expected, "with seed {seed}");
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..THREADS {
+            scope.spawn(kill_until_enough);
+        }
+    });
+    println!("{killed:?} kills at random times, in {plans:?} plans");
 }

@@ -23,7 +23,11 @@ fn nothing_lands_past_the_reviewer() {
                         is_cleared = true;
                     }
                     Event::Completed(Phase::Execute) if has_work_to_review(plan) => {
-                        assert!(is_cleared);
+                        assert!(
+                            is_cleared,
+                            "{:?}",
+                            Vec::from_iter(walk.log.iter().map(Event::name))
+                        );
                         landed.set(landed.get() + 1);
                     }
                     _ => {}
