@@ -106,6 +106,35 @@ Feature: Taking a plan to a pull request
     When I run `planloom pr last`
     Then it exits 4
     And the history of tidy on the remote reads "Write one, Start"
+    When I have typed the commands in its hint
+    And I run `planloom correct last 2 --with 'be brief'`
+    Then it exits 4
+    And it says "planloom checkout"
+    When I have run `planloom skip last amend-1`
+    And I run `planloom pr last`
+    Then it says "would undo"
+    And the history of tidy on the remote reads "Write one, Start"
+
+  Scenario: A reviewer who only rewords a commit keeps the wording, and blocks no correction
+    Given I have run `planloom run ../plan.md`
+    And I have run `planloom pr last --branch tidy`
+    And someone else has reworded the last commit of tidy as "Better"
+    And I have run `planloom pr last`
+    And I have run `planloom correct last 2 --with 'be brief'`
+    When I have run `planloom pr last`
+    Then the history of tidy on the remote reads "Tidy the shop, Better, Write one, Start"
+    And the remote's "2.txt" on tidy reads "told 1"
+
+  Scenario: A conflict with someone else's commit cannot be amended into the plan unresolved
+    Given I have run `planloom run ../plan.md`
+    And I have run `planloom pr last --branch tidy`
+    And someone else has pushed "2.txt" to tidy as "Theirs"
+    And I have run `planloom correct last 2 --with 'be brief'`
+    When I run `planloom pr last`
+    And I type only the first command in its hint
+    And I run `planloom amend last`
+    Then it exits 2
+    And it says "a conflict is still marked in 2.txt"
 
   Scenario: Work is not called green on a target that lags behind the remote
     Given I have run `planloom run ../plan.md`

@@ -69,7 +69,7 @@ Feature: Stopping, crashing and carrying on
   Scenario: A plan that goes on in the background is to be watched, not started again
     When I run `planloom run ../plan.md --apply --detach`
     And I have left the note "go"
-    Then it says "Next: planloom status"
+    Then it says "Next: planloom watch"
     And in time there is a file "second"
 
   Scenario: A plan can be resumed in the background, with new settings

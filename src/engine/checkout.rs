@@ -1,6 +1,7 @@
 //! A result in a folder for a person to try, and their edits there as a correction.
 
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
 };
@@ -10,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{evidence::stacked, gc::remove, handle::Engine};
 use crate::{
     changeset::{
-        Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT, screen::FileGuard,
+        ChangesetStore, Replay, context::ExecutionContext, sandbox::ENVIRONMENT_SCRIPT,
+        screen::FileGuard,
     },
     lifecycle::{Inputs, Plan, Refusal, State, StepState},
     plan::{
@@ -105,14 +107,7 @@ impl Engine {
             return unfit(message, "check it out, edit the files there, then amend it");
         };
         let edited = files_in(context, &folder, &source).await?;
-        let mut marked = Vec::new();
-        for path in &source.conflicts {
-            let text = changesets.read(&edited, path).await?.unwrap_or_default();
-            let mut lines = text.split(|byte| *byte == b'\n');
-            if lines.any(|line| line.starts_with(b"<<<<<<< ")) {
-                marked.push(path);
-            }
-        }
+        let marked = still_marked(&**changesets, &source, &edited).await?;
         if !marked.is_empty() {
             let message = format!("a conflict is still marked in {}", listed(&marked));
             return unfit(message, "settle it in the checkout, then amend it again");
@@ -176,6 +171,38 @@ impl Engine {
         let removed = finished.filter(|folder| !edited.contains(folder)).map(|it| remove(&it));
         removed.filter_map(Result::transpose).collect()
     }
+}
+
+/// The files of `edited` in which a conflict is marked: one that the person was shown, or a new one.
+async fn still_marked(
+    changesets: &dyn ChangesetStore,
+    source: &CheckoutSource,
+    edited: &TreeId,
+) -> Result<Vec<String>> {
+    const LARGEST_TEXT: u64 = 16_000_000;
+    let is_marked = |text: Option<&[u8]>| {
+        text.unwrap_or_default()
+            .split(|byte| *byte == b'\n')
+            .any(|line| line.starts_with(b"<<<<<<< "))
+    };
+    let mut candidates = BTreeSet::from_iter(source.conflicts.iter().cloned());
+    let mut visit = |path: &str, content: Option<&[u8]>| {
+        if is_marked(content) {
+            candidates.insert(path.to_owned());
+        }
+    };
+    let edits = Changeset::new(source.shown.clone(), edited.clone());
+    changesets.visit_written(&edits, LARGEST_TEXT, &mut visit).await?;
+    let mut marked = Vec::new();
+    for path in candidates {
+        // A file may hold such lines on purpose, as a test of a merge tool does.
+        let has_them_anyway = !source.conflicts.contains(&path)
+            && is_marked(changesets.read(&source.shown, &path).await?.as_deref());
+        if !has_them_anyway && is_marked(changesets.read(edited, &path).await?.as_deref()) {
+            marked.push(path);
+        }
+    }
+    Ok(marked)
 }
 
 /// The folders of the plan's checkouts that hold edits which are not recorded.

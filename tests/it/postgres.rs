@@ -104,6 +104,9 @@ async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_brea
     }
 }
 
+/// The start of a row with one `bigint`, which a group's write gives for each of its calls.
+const ROW_OF_A_GROUP: &[u8] = b"D\0\0\0\x12\0\x01\0\0\0\x08";
+
 /// Passes everything on to `server`, but hangs up in place of each seventh reply to an insert that has committed.
 async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsize>) {
     while let Ok((client, _)) = proxy.accept().await {
@@ -115,7 +118,8 @@ async fn lose_replies(proxy: TcpListener, server: String, inserts: Arc<AtomicUsi
         tokio::spawn(async move {
             let mut reply = vec![0; 1 << 16];
             while let Ok(size @ 1..) = replies.read(&mut reply).await {
-                let is_insert = reply[..size].windows(10).any(|it| it == b"INSERT 0 1");
+                let holds = |part: &[u8]| reply[..size].windows(part.len()).any(|it| it == part);
+                let is_insert = holds(b"INSERT 0 1") || holds(ROW_OF_A_GROUP);
                 let is_lost = is_insert && inserts.fetch_add(1, SeqCst).is_multiple_of(7);
                 if is_lost || client.write_all(&reply[..size]).await.is_err() {
                     break;
@@ -141,7 +145,7 @@ async fn a_commit_whose_reply_is_lost_is_recorded_once_and_repeats_no_attempt() 
         assert!(plan.steps().all(|(_, step)| step.attempts == 1));
     }
     assert_eq!(sql(&database.url, "SELECT count(*) FROM planloom.plans").await, ["5"]);
-    assert!(inserts.load(SeqCst) > 50);
+    assert!(inserts.load(SeqCst) > 14, "fewer than three replies were lost");
 }
 
 /// Connecting to `url` works, or else fails with these words.

@@ -21,6 +21,17 @@ fn is_stuck_on_target(plan: &Plan) -> bool {
     has_conflict && plan.phase() == Phase::Execute
 }
 
+/// The key of a step that a person made by hand, if the plan has stopped at one.
+fn stuck_edit(plan: &Plan) -> Option<String> {
+    let step = plan.tree().get(plan.error_details()?.step.as_ref()?.as_str())?;
+    if step.by_hand.is_some() { Some(quoted(step.key.as_str())) } else { None }
+}
+
+/// Whether the tests fail on a target that has moved, where an agent could repair the work after a rebase.
+fn needs_rebase_to_repair(plan: &Plan) -> bool {
+    plan.target_has_moved() && plan.spec().has_agent() && plan.why_no_rebase().is_none()
+}
+
 /// The approval that would overrule the reviewer, if that is what the plan has stopped for.
 fn dispute(plan: &Plan) -> Option<Approval> {
     let approval = plan.approval().filter(|it| it.point == ApprovalPoint::Review)?;
@@ -118,6 +129,13 @@ impl App {
                     "mend the reviewer, or choose another with --reviewer NAME; this repeats only the review: {next}"
                 )
             }
+            ErrorKind::GateFailed if needs_rebase_to_repair(plan) => format!(
+                "the target has moved; move the plan there, so that its agent can repair the work: {next}"
+            ),
+            ErrorKind::Blocked if let Some(step) = stuck_edit(plan) => {
+                let skip = on_plan("skip");
+                format!("drop that edit with {skip} {step}, or fit it by hand and amend it: {next}")
+            }
             ErrorKind::Blocked
                 if plan.spec().target_kind.is_history()
                     && plan.error_details().is_some_and(|it| it.retry == Retry::Never) =>
@@ -158,7 +176,7 @@ impl App {
                 self.command(format_args!("sessions merge {}", quoted(name)))
             }
             // Between two phases, a plan that is being driven is queued for a moment.
-            (_, State::Queued, None) if is_driven => on_plan("status", ""),
+            (_, State::Queued, None) if is_driven => on_plan("watch", ""),
             (_, State::Queued, None) if belongs_to_a_host(plan) => on_plan("status", ""),
             (_, State::Processing, _) if is_driven => on_plan("watch", ""),
             (_, _, Some(ErrorKind::Paused)) => on_plan("resume", ""),
@@ -178,6 +196,9 @@ impl App {
                 }
             }
             (Phase::Execute, State::Queued, _) if is_under_way => on_plan("resume", ""),
+            (_, _, Some(ErrorKind::Blocked)) if let Some(step) = stuck_edit(plan) => {
+                on_plan("checkout", &format!(" {step}"))
+            }
             (_, _, Some(ErrorKind::Blocked)) if let Some(step) = blocked_step => {
                 on_plan("correct", &format!(" {} --with TEXT", quoted(step.as_str())))
             }
@@ -188,11 +209,10 @@ impl App {
             (_, _, Some(ErrorKind::NoChange)) => on_plan("resume", " --allow-empty"),
             (_, _, Some(ErrorKind::OverBudget)) => on_plan("resume", " --budget USD"),
             (_, _, Some(ErrorKind::CouldNotMeasure)) => on_plan("resume", flags_to_measure(plan)),
-            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => {
-                // An agent repairs only work that lies on the plan's own base.
-                let can_repair = plan.spec().has_agent() && plan.why_no_rebase().is_none();
-                on_plan("resume", if can_repair { " --rebase" } else { "" })
+            (_, _, Some(ErrorKind::GateFailed)) if needs_rebase_to_repair(plan) => {
+                on_plan("resume", " --rebase")
             }
+            (_, _, Some(ErrorKind::GateFailed)) if plan.target_has_moved() => on_plan("resume", ""),
             (_, _, Some(ErrorKind::GateFailed)) if plan.spec().has_agent() => on_plan(
                 "resume",
                 &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),

@@ -102,7 +102,7 @@ impl GitHubPublisher {
         let message = format!("{base} has commits on {} that your {base} lacks", remote.name);
         let pull = format!("git pull {} {}", quoted(&remote.name), quoted(&self.base));
         Err(Error::new(ErrorKind::Conflict, message)
-            .with_hint(format!("run `{pull}` on that branch, then try again")))
+            .with_hint(format!("bring that branch up to date, as with `{pull}`, then try again")))
     }
 
     /// The branch to push to. Once the plan has pushed to one, it keeps that.

@@ -221,7 +221,9 @@ impl Plan {
     fn note_push(&mut self, push: &Push) {
         self.pull_request.take_if(|earlier| earlier.branch != push.branch);
         let new = || PullRequest { branch: push.branch.clone(), ..PullRequest::default() };
-        self.pull_request.get_or_insert_with(new).commits.push(push.commit.clone());
+        let pull_request = self.pull_request.get_or_insert_with(new);
+        pull_request.commits.push(push.commit.clone());
+        pull_request.by_others.extend(push.by_others.clone());
     }
 
     fn adopt_whole(&mut self, tree: &Arc<DecisionTree>) {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Changeset;
+
 /// A commit that is about to be put on a pull request's branch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -12,12 +14,15 @@ pub struct Push {
     pub commit: String,
     /// The branch's tip until then, if the branch exists. The push must fail if that has changed.
     pub replaces: Option<String>,
+    /// What other people have changed on the branch since the last push, if they have pushed to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_others: Option<Changeset>,
 }
 
 impl Push {
     /// `commit`, for `branch`, whose tip it `replaces`.
     pub fn new(branch: String, commit: String, replaces: Option<String>) -> Self {
-        Self { branch, commit, replaces }
+        Self { branch, commit, replaces, by_others: None }
     }
 }
 
@@ -31,6 +36,8 @@ pub struct PullRequest {
     pub url: Option<String>,
     /// The commit that was last published there, and then each that the plan may have pushed since.
     pub commits: Vec<String>,
+    /// What other people have changed on that branch, oldest first.
+    pub by_others: Vec<Changeset>,
     /// Whether it holds the plan's head as that now is.
     pub is_current: bool,
 }

@@ -57,12 +57,32 @@ async fn i_run_until_killed(me: &mut Developer, command: String, program: String
 }
 
 /// They are the hint's indented lines.
-#[when("I have typed the commands in its hint")]
-async fn i_have_typed_the_hint(me: &mut Developer) {
+#[given(expr = "someone else has reworded the last commit of {word} as {string}")]
+async fn someone_has_reworded(me: &mut Developer, branch: String, subject: String) {
+    me.set_up(&format!(
+        "cd \"$NOTES/..\"; git clone --quiet --branch {branch} remote.git theirs; cd theirs
+        git -c user.name=Reviewer -c user.email=reviewer@localhost commit --quiet --amend -m {subject}
+        git push --quiet --force"
+    ))
+    .await;
+}
+
+fn commands_in_hint(me: &Developer) -> Vec<&str> {
     let (_, hint) = me.last.stderr.split_once("hint: ").unwrap();
     let commands = Vec::from_iter(hint.lines().filter(|line| line.starts_with("  ")));
     assert!(!commands.is_empty(), "{hint}");
-    me.set_up(&commands.join("\n")).await;
+    commands
+}
+
+#[when("I have typed the commands in its hint")]
+async fn i_have_typed_the_hint(me: &mut Developer) {
+    me.set_up(&commands_in_hint(me).join("\n")).await;
+}
+
+#[when("I type only the first command in its hint")]
+async fn i_type_the_first_command(me: &mut Developer) {
+    let first = commands_in_hint(me)[0].to_owned();
+    me.last = me.run(&first).await;
 }
 
 #[when("the pull request is closed")]
