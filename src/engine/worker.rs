@@ -118,6 +118,7 @@ impl Worker {
             }
             drop(claiming);
             let mut done = tokio::select! {
+                biased;
                 Some(done) = running.next() => Some(done),
                 () = queued => None,
                 () = engine.store().work_arrived() => None,

@@ -1,6 +1,10 @@
 //! Execute: the only loop.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_util::{
     FutureExt,
@@ -60,7 +64,7 @@ impl PlanExecutor {
             starting: Vec::new(),
             admission: None,
             running: JoinSet::new(),
-            tasks: HashMap::new(),
+            tasks: BTreeMap::new(),
             stop_tasks: leased.stop_token().child_token(),
             last_inputs: None,
             frozen_tree: None,

@@ -1,6 +1,9 @@
 //! The state of one pass through Execute that is not on the record.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
@@ -46,7 +49,7 @@ pub(super) struct Execution<'a> {
     pub admission: Option<BoxFuture<'static, Permit>>,
     pub running: JoinSet<Ended>,
     /// Those tasks, by the lineages of their steps.
-    pub tasks: HashMap<StepKey, RunningTask>,
+    pub tasks: BTreeMap<StepKey, RunningTask>,
     /// Stops every task.
     pub stop_tasks: CancellationToken,
     /// The inputs of the step that started last. The steps of a parallel group share them.
