@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import sys
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ DRIVERS: dict[str, Sequence[object]] = {
     "LangGraph": [VENV / "bin/python", PEERS / "langgraph_chains.py"],
     "DBOS": [VENV / "bin/python", PEERS / "dbos_chains.py"],
     "duroxide": [DUROXIDE / "release/examples/chains"],
-    "bare SQLite": [VENV / "bin/python", PEERS / "bare_sqlite.py"],
+    "bare SQLite": [sys.executable, PEERS / "bare_sqlite.py"],
 }
 FASTEST_ENGINES = ["memable", "Restate"]
 OTHER_ENGINES = ["LangGraph", "DBOS", "duroxide"]
