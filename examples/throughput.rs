@@ -1,6 +1,6 @@
 //! Measures durable steps per second: chains of steps that do nothing, on an `Engine`.
 //!
-//! `cargo run --release --example throughput -- --plans 640 --concurrency 64 --db new.db`
+//! `cargo run --profile bench --example throughput -- --plans 640 --concurrency 64 --db new.db`
 
 use std::{
     error::Error,

@@ -217,6 +217,9 @@ Feature: Steering a plan while it runs
       And I run `planloom correct last 1 --with 'be brief'`
       Then it exits 0
       And it says "stays paused"
+      When I run `planloom status last --json`
+      Then its JSON has:
+        | /state | "waiting" |
       When I run `planloom worker --drain`
       Then the agent was called 2 times
       And the plan's status says "paused in execute"
