@@ -38,6 +38,7 @@ Feature: Agent programs
     And it says "ANTHROPIC_API_KEY is set"
     And the agent's call 1 was allowed only "Bash(cargo:*), Bash(echo ok:*), Bash(ls:*), Bash(pwd:*), Bash(true:*)"
 
+  @needs-python3
   Scenario: On a terminal, a step's line shows what its agent is doing
     Given agents that replay `works sleep 1`
     And the agents stop printing once they have started a command

@@ -26,6 +26,7 @@ Feature: A fallback agent
       | rate-limited  | limit  |
       | out of credit | credit |
 
+  @needs-curl
   Scenario: The record says who did each attempt, and the next step starts with its own agent
     Given the plan:
       """

@@ -155,6 +155,7 @@ Feature: Landing in real repositories, rolling back and cleaning up
     Then it exits 2
     And it says "--into"
 
+  @needs-ssh-keygen
   Scenario: Commits have the user's name and signature
     Given I sign my commits with an SSH key
     When I have run `planloom run ../plan.md --apply`

@@ -1,3 +1,4 @@
+@needs-curl
 Feature: The page
   `planloom serve` shows plans and steers them, for whoever has its token and nobody else.
 
@@ -219,8 +220,6 @@ Feature: The page
     And I have left the note "hold-2"
     And I have run `planloom run ../plan.md --detach`
     Then in a browser, I pause the plan, skip a step, resume it, send its signal and apply it
-    And my checkout holds "1.txt, built.txt, log.txt"
-    And the file "built.txt" reads "7"
 
   Scenario: What the plan is waiting on
     Given a plan whose step runs `printf '\033[31mno luck\033[0m\n'; touch done.txt; test $PLANLOOM_ATTEMPT != 1`

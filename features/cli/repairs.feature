@@ -61,6 +61,7 @@ Feature: Repairs after a correction
         | /replayed | ["repair-1", "repair-2"] |
       And the agent was called for steps 1 and 1
 
+    @needs-curl
     Scenario: The page's preview accounts for them
       Given the page is served
       When I post "step=1&with=more" to "/plans/last/preview"

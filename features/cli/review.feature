@@ -200,6 +200,7 @@ Feature: Review
       When I run `planloom run ../plan.md --review-rounds 1 --json`
       Then its steps are "blocked x1, done x1"
 
+    @needs-curl
     Scenario: The page shows the findings, and can overrule them
       Given I have run `planloom run ../plan.md --review-rounds 1`, which exits 4
       And the page is served

@@ -207,6 +207,7 @@ Feature: The user's work survives
       And it says "planloom pause"
       And it does not say "cancel"
 
+    @needs-python3
     Scenario: `last` is the plan that was stored last, whatever the clock said
       Given a plan whose step runs `touch old`
       And I have run `planloom new ../plan.md`
@@ -233,6 +234,7 @@ Feature: The user's work survives
         | skip in     | skip last 1                          |
         | cancel      | cancel last                          |
 
+    @needs-python3
     Scenario: `doctor` notices a damaged store
       Given a plan whose step runs `touch work`
       And I have run `planloom run ../plan.md`

@@ -202,6 +202,8 @@ const journeys = {
     await sees(page, "#heading .badge", "ready to apply");
     await press(page, "Apply to main");
     await sees(page, "#heading .badge", "applied");
+    assert.deepEqual(sh("ls").split("\n"), ["1.txt", "built.txt", "log.txt"]);
+    assert.equal(sh("cat built.txt"), "7");
   },
 
   async "I see when the retry is due, that the tests run, and why I am asked again"(page) {
