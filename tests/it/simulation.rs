@@ -132,3 +132,10 @@ fn a_seed_replays_exactly() {
         assert_eq!(schedule(seed), schedule(seed), "seed {seed}");
     }
 }
+
+/// In this schedule the heartbeat ends with a change to the inbox unread, while the gate runs.
+#[test]
+fn a_run_ends_after_its_heartbeat_does() {
+    let trace = schedule(28_491);
+    assert!(trace.iter().any(|(_, what)| *what == "takeover"));
+}

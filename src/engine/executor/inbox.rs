@@ -100,7 +100,8 @@ impl LeasedPlan {
     }
 
     fn take_until_interruption(&mut self, work: Work) -> Option<Request> {
-        if self.heartbeat.inbox.has_changed().unwrap_or(false) {
+        // A heartbeat that has ended may have left a last change. Unread, it would wake the run for ever.
+        if self.heartbeat.inbox.has_changed().unwrap_or(true) {
             let requests = self.heartbeat.inbox.borrow_and_update().clone();
             self.note(requests);
         }
