@@ -166,7 +166,9 @@ impl Attention<'_> {
         if let Some(text) = step.guidance.last() {
             concerns.push((Concern::Corrected, format!("was corrected: {text}")));
         }
-        if let (StepState::Done, Some(result)) = (progress.state, &progress.result) {
+        if progress.state == StepState::Done
+            && let Some(result) = &progress.result
+        {
             let denied = &result.outcome.denied;
             if !denied.is_empty() {
                 concerns.push((Concern::Denied, format!("was denied {}", listed(denied))));
