@@ -149,11 +149,9 @@ fn likely_moves(
         };
         return [StepMove::Started, StepMove::Finished(Arc::new(result))];
     };
-    let wanted = if rechecked.is_some_and(|step| step.is_rebased) {
-        earlier.fingerprint.clone()
-    } else {
-        inputs.fingerprint_to_recheck(plan.tree(), step, earlier, input.as_ref())
-    };
+    let is_rebased = rechecked.is_some_and(|step| step.is_rebased);
+    let wanted =
+        inputs.fingerprint_to_recheck(plan.tree(), step, earlier, input.as_ref(), is_rebased);
     let ending = match earlier.recheck(&wanted, input.as_ref(), plan.may_replay()) {
         Recheck::Kept => StepMove::Kept,
         Recheck::Outdated(why) => StepMove::Outdated(why.to_owned()),

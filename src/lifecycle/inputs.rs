@@ -94,7 +94,12 @@ impl Inputs {
         step: &StrategyDecision,
         earlier: &StepResult,
         input: Option<&TreeId>,
+        is_rebased: bool,
     ) -> Digest {
+        // After a rebase every result is replayed, whatever its inputs have become.
+        if is_rebased {
+            return earlier.fingerprint.clone();
+        }
         let input = match &earlier.changeset {
             Some(old) if step.role == Role::Repair && step.shell.is_empty() => Some(&old.input),
             _ => input,

@@ -225,11 +225,13 @@ impl StepTask {
         let step_move = match self.earlier.clone() {
             Some(earlier) if self.is_recheck => {
                 let Attempt { tree, step, .. } = &self.attempt;
-                let wanted = if self.is_rebased {
-                    earlier.fingerprint.clone()
-                } else {
-                    self.shared.inputs.fingerprint_to_recheck(tree, step, &earlier, input.as_ref())
-                };
+                let wanted = self.shared.inputs.fingerprint_to_recheck(
+                    tree,
+                    step,
+                    &earlier,
+                    input.as_ref(),
+                    self.is_rebased,
+                );
                 match earlier.recheck(&wanted, input.as_ref(), self.may_replay) {
                     Recheck::Kept => StepMove::Kept,
                     Recheck::ToReplay(old, input) => {

@@ -102,7 +102,7 @@ fn recheck(plan: Script, key: &StepKey, fits: bool) -> Script {
     let earlier = plan.at(key.as_str()).result.clone().unwrap();
     let inputs = Inputs::of(&plan, key);
     let input = inputs.start.as_ref();
-    let wanted = inputs.fingerprint_to_recheck(plan.tree(), step, &earlier, input);
+    let wanted = inputs.fingerprint_to_recheck(plan.tree(), step, &earlier, input, false);
     let ending = match earlier.recheck(&wanted, input, plan.may_replay()) {
         Recheck::Kept => StepMove::Kept,
         Recheck::ToReplay(..) if fits => StepMove::Replayed(Arc::new(StepResult {
