@@ -115,6 +115,15 @@ mod sqlite {
     }
 
     #[test]
+    fn a_file_with_larger_pages_is_refused_if_it_has_lost_half_of_one() {
+        assert_refused("is damaged", |path| {
+            sql(path, "PRAGMA journal_mode = DELETE; PRAGMA page_size = 4096; VACUUM;");
+            sql(path, "PRAGMA journal_mode = WAL");
+            truncate(path, |length| length - 2048);
+        });
+    }
+
+    #[test]
     fn a_newer_file_is_refused_and_left_alone() {
         assert_refused("format 999, newer", |path| sql(path, "PRAGMA user_version = 999"));
     }

@@ -30,9 +30,12 @@ impl Kind {
     }
 }
 
-const PAGE_SIZE: u64 = 4096;
+/// Each commit writes whole pages, and most commits are much smaller than SQLite's usual page. Older files keep theirs.
+const NEW_PAGE_SIZE: u32 = 2048;
 /// SQLite starts its journal again after 1,000 pages, each with a small header.
-const FULL_JOURNAL: u64 = 1024 * PAGE_SIZE;
+const PAGES_OF_A_FULL_JOURNAL: u64 = 1024;
+/// The size of the pieces in which Linux caches a file.
+const BLOCK_SIZE: usize = 4096;
 
 pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
     if !path.exists() {
@@ -56,12 +59,13 @@ pub(crate) fn open(path: &Path, kind: &Kind) -> Result<Connection> {
             restore_hint,
         );
     }
-    // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
-    if !length.is_multiple_of(PAGE_SIZE) && !beside(path, "-wal").exists() {
-        return refuse("is damaged, or is not a planloom store: it ends in mid-page", restore_hint);
-    }
+    let has_journal = beside(path, "-wal").metadata().is_ok_and(|journal| journal.len() > 0);
     let failed = |cause| failure(path, &cause);
     let mut db = connect(path).map_err(failed)?;
+    // SQLite would read the rest of a cut page as zeros. With a journal, it can mend one.
+    if !has_journal && !length.is_multiple_of(page_size(&db).map_err(failed)?) {
+        return refuse("is damaged, or is not a planloom store: it ends in mid-page", restore_hint);
+    }
     let header =
         |name| db.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(failed);
     let application_id = header("application_id")?;
@@ -112,7 +116,7 @@ fn create(path: &Path, kind: &Kind) -> Result<(), Source> {
     let draft = aside.path().join("store");
     let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
-        "PRAGMA page_size = {PAGE_SIZE};
+        "PRAGMA page_size = {NEW_PAGE_SIZE};
          BEGIN; PRAGMA application_id = {application_id}; PRAGMA user_version = {format}; {schema} COMMIT;
          PRAGMA journal_mode = WAL;"
     ))?;
@@ -149,12 +153,17 @@ pub(super) fn lengthen_journal(path: &Path, db: &Connection) -> Result<(), Sourc
     // No other process can add to the journal while this is held.
     let _write_lock = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
     let mut journal = fs::File::options().append(true).open(beside(path, "-wal"))?;
-    let missing_pages = FULL_JOURNAL.saturating_sub(journal.metadata()?.len()) / PAGE_SIZE;
+    let full_length = PAGES_OF_A_FULL_JOURNAL * page_size(db)?;
+    let missing = full_length.saturating_sub(journal.metadata()?.len());
     // After one large write, Linux would cache the file in large pieces, and write a whole piece at each sync.
-    for _ in 0..missing_pages {
-        journal.write_all(&[0; PAGE_SIZE as usize])?;
+    for _ in 0..missing / BLOCK_SIZE as u64 {
+        journal.write_all(&[0; BLOCK_SIZE])?;
     }
     Ok(())
+}
+
+fn page_size(db: &Connection) -> rusqlite::Result<u64> {
+    db.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0)).map(u64::from)
 }
 
 pub(crate) fn durability(db: &Connection) -> rusqlite::Result<String> {

@@ -1,15 +1,16 @@
 //! The statements on the plans' inboxes.
 
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use uuid::Uuid;
 
 use super::{
+    database::Database,
     tables::{remove_requests, save, save_indexed, with_row},
     writer::Answer,
 };
 use crate::plan::id::PlanId;
 
-pub(super) fn send(db: &Connection, plan: PlanId, id: Uuid, request: &str) -> Answer<()> {
+pub(super) fn send(db: &Database, plan: PlanId, id: Uuid, request: &str) -> Answer<()> {
     with_row(db, plan, |number, mut row| {
         let mut insert = db.prepare_cached(
             "INSERT INTO inbox (plan, id, request) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
@@ -20,7 +21,7 @@ pub(super) fn send(db: &Connection, plan: PlanId, id: Uuid, request: &str) -> An
     })
 }
 
-pub(super) fn list(db: &Connection, plan: PlanId) -> Answer<Vec<(Uuid, String)>> {
+pub(super) fn list(db: &Database, plan: PlanId) -> Answer<Vec<(Uuid, String)>> {
     with_row(db, plan, |number, _| {
         let mut select =
             db.prepare_cached("SELECT id, request FROM inbox WHERE plan = ? ORDER BY number")?;
@@ -30,7 +31,7 @@ pub(super) fn list(db: &Connection, plan: PlanId) -> Answer<Vec<(Uuid, String)>>
     })
 }
 
-pub(super) fn withdraw(db: &Connection, plan: PlanId, id: Uuid) -> Answer<()> {
+pub(super) fn withdraw(db: &Database, plan: PlanId, id: Uuid) -> Answer<()> {
     with_row(db, plan, |number, mut row| {
         remove_requests(db, number, &mut row, &[id])?;
         save(db, number, &row)?;

@@ -1,5 +1,6 @@
 //! The default store: one SQLite file, in WAL mode, synced on every commit.
 
+mod database;
 pub(crate) mod file;
 mod inbox;
 mod tables;

@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use rusqlite::{
-    Connection, OptionalExtension, Row, params, params_from_iter,
+    OptionalExtension, Row, params, params_from_iter,
     types::{FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use uuid::Uuid;
 
-use super::writer::Answer;
+use super::{database::Database, writer::Answer};
 use crate::{
     lifecycle::State,
     plan::{error::Result, id::PlanId},
@@ -76,7 +76,7 @@ impl From<&PlanRow> for Indexed {
     }
 }
 
-pub(super) fn save_indexed(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+pub(super) fn save_indexed(db: &Database, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
     let Indexed { state, is_due, wake_ms } = row.into();
     db.prepare_cached("UPDATE plans SET state = ?, is_due = ?, wake_ms = ? WHERE number = ?")?
         .execute(params![state.to_string(), is_due, wake_ms, number])
@@ -84,7 +84,7 @@ pub(super) fn save_indexed(db: &Connection, number: i64, row: &PlanRow) -> rusql
 }
 
 pub(super) fn remove_requests(
-    db: &Connection,
+    db: &Database,
     number: i64,
     row: &mut PlanRow,
     ids: &[Uuid],
@@ -97,13 +97,13 @@ pub(super) fn remove_requests(
     Ok(())
 }
 
-fn insert_batch(db: &Connection, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
+fn insert_batch(db: &Database, plan: i64, batch: &Batch) -> rusqlite::Result<()> {
     let Batch { version, command, at_ns, events } = batch;
     let mut insert = db.prepare_cached("INSERT INTO log VALUES (?, ?, ?, ?, ?)")?;
     insert.execute(params![plan, version, command.as_bytes(), at_ns, events]).map(drop)
 }
 
-pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
+pub(super) fn create(db: &Database, row: &PlanRow, first: &Batch) -> rusqlite::Result<PlanId> {
     let id = row.id.to_string();
     let Indexed { state, is_due, wake_ms } = row.into();
     let state = state.to_string();
@@ -114,7 +114,11 @@ pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite:
     let added =
         add.execute(params![id, row.scope, row.key, state, is_due, wake_ms, to_json(row)?])?;
     if added > 0 {
-        insert_batch(db, db.last_insert_rowid(), first)?;
+        let number = db.last_insert_rowid();
+        insert_batch(db, number, first)?;
+        if row.holder.is_some() {
+            db.keep_row(number, row.clone());
+        }
         return Ok(row.id);
     }
     let mut earlier =
@@ -123,7 +127,7 @@ pub(super) fn create(db: &Connection, row: &PlanRow, first: &Batch) -> rusqlite:
         .query_row(params![id, row.scope, row.key], |found| Ok(found.get::<_, StoredRow>(0)?.0.id))
 }
 
-pub(super) fn row(db: &Connection, id: PlanId) -> Answer<(i64, PlanRow)> {
+pub(super) fn row(db: &Database, id: PlanId) -> Answer<(i64, PlanRow)> {
     let found = db.prepare_cached(&ROW_BY_ID)?.query_row([id.to_string()], read_row);
     Ok(found.optional()?.ok_or_else(|| PlanRow::missing(id)))
 }
@@ -135,14 +139,14 @@ fn read_row(found: &Row) -> rusqlite::Result<(i64, PlanRow)> {
     Ok((found.get(0)?, row))
 }
 
-pub(super) fn list(db: &Connection, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
+pub(super) fn list(db: &Database, filter: &Filter) -> rusqlite::Result<Vec<PlanRow>> {
     let rows = matching(db, filter, Purpose::List, Some)?;
     Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
 /// Of the oldest rows that match, saves and returns those that `claim` takes.
 pub(super) fn claim_next(
-    db: &Connection,
+    db: &Database,
     filter: &Filter,
     claim: impl Fn(PlanRow) -> Option<PlanRow>,
 ) -> rusqlite::Result<Vec<PlanRow>> {
@@ -168,7 +172,7 @@ enum Purpose {
 
 /// The statement only narrows the search to an index. The filter itself says what matches.
 fn matching(
-    db: &Connection,
+    db: &Database,
     filter: &Filter,
     purpose: Purpose,
     take: impl Fn(PlanRow) -> Option<PlanRow>,
@@ -203,10 +207,11 @@ fn matching(
     rows.filter_map(Result::transpose).take(filter.limit.unwrap_or(usize::MAX)).collect()
 }
 
-pub(super) fn purge(db: &Connection, lease: &Lease) -> Answer<()> {
+pub(super) fn purge(db: &Database, lease: &Lease) -> Answer<()> {
     let Ok((number, row)) = row(db, lease.plan_id)? else { return Ok(Ok(())) };
     let allowed = row.check(lease);
     if allowed.is_ok() {
+        db.take_row(row.id);
         db.execute("DELETE FROM log WHERE plan = ?", [number])?;
         db.execute("DELETE FROM inbox WHERE plan = ?", [number])?;
         db.execute("DELETE FROM plans WHERE number = ?", [number])?;
@@ -215,7 +220,7 @@ pub(super) fn purge(db: &Connection, lease: &Lease) -> Answer<()> {
 }
 
 /// The plan's version, and the batches that take its log from `after` up to that.
-pub(super) fn load(db: &Connection, id: PlanId, after: u64) -> Answer<(u64, Vec<Batch>)> {
+pub(super) fn load(db: &Database, id: PlanId, after: u64) -> Answer<(u64, Vec<Batch>)> {
     with_row(db, id, |number, row| {
         let mut select = db.prepare_cached(
             "SELECT version, command, at_ns, events FROM log
@@ -237,7 +242,7 @@ pub(super) fn load(db: &Connection, id: PlanId, after: u64) -> Answer<(u64, Vec<
 }
 
 pub(super) fn update<T>(
-    db: &Connection,
+    db: &Database,
     id: PlanId,
     change: impl FnOnce(&mut PlanRow) -> Result<T>,
 ) -> Answer<T> {
@@ -250,38 +255,45 @@ pub(super) fn update<T>(
     })
 }
 
-pub(super) fn append(db: &Connection, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
-    with_row(db, lease.plan_id, |number, mut row| {
-        let before = Indexed::from(&row);
-        let changes_row = append.standing != row.standing
-            || append.release
-            || append.needs.is_some()
-            || !append.handled.is_empty();
-        if let Err(refusal) = row.append(lease, append) {
-            let mut same = db.prepare_cached(
-                "SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?",
-            )?;
-            let is_repeat =
-                same.exists(params![number, batch.version, batch.command.as_bytes()])?;
-            return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
-        }
-        remove_requests(db, number, &mut row, &append.handled)?;
-        // Only what changes is written, since the row and each index are one more page to sync.
-        if changes_row {
-            save(db, number, &row)?;
-        }
-        if Indexed::from(&row) != before {
-            save_indexed(db, number, &row)?;
-        }
-        if !append.events.is_empty() {
-            insert_batch(db, number, batch)?;
-        }
-        Ok(Ok(()))
-    })
+pub(super) fn append(db: &Database, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
+    let found = match db.take_row(lease.plan_id) {
+        Some(kept) => Ok(kept),
+        None => row(db, lease.plan_id)?,
+    };
+    let (number, mut row) = match found {
+        Ok(found) => found,
+        Err(missing) => return Ok(Err(missing)),
+    };
+    let before = Indexed::from(&row);
+    let changes_row = append.standing != row.standing
+        || append.release
+        || append.needs.is_some()
+        || !append.handled.is_empty();
+    if let Err(refusal) = row.append(lease, append) {
+        let mut same =
+            db.prepare_cached("SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?")?;
+        let is_repeat = same.exists(params![number, batch.version, batch.command.as_bytes()])?;
+        return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
+    }
+    remove_requests(db, number, &mut row, &append.handled)?;
+    // Only what changes is written, since the row and each index are one more page to sync.
+    if changes_row {
+        save(db, number, &row)?;
+    }
+    if Indexed::from(&row) != before {
+        save_indexed(db, number, &row)?;
+    }
+    if !append.events.is_empty() {
+        insert_batch(db, number, batch)?;
+    }
+    if row.holder.is_some() {
+        db.keep_row(number, row);
+    }
+    Ok(Ok(()))
 }
 
 pub(super) fn with_row<T>(
-    db: &Connection,
+    db: &Database,
     id: PlanId,
     act: impl FnOnce(i64, PlanRow) -> Answer<T>,
 ) -> Answer<T> {
@@ -291,7 +303,8 @@ pub(super) fn with_row<T>(
     }
 }
 
-pub(super) fn save(db: &Connection, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+pub(super) fn save(db: &Database, number: i64, row: &PlanRow) -> rusqlite::Result<()> {
+    db.take_row(row.id);
     db.prepare_cached("UPDATE plans SET row = ? WHERE number = ?")?
         .execute(params![to_json(row)?, number])
         .map(drop)

@@ -10,7 +10,10 @@ use std::{
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::file::{failure, lengthen_journal};
+use super::{
+    database::Database,
+    file::{failure, lengthen_journal},
+};
 use crate::plan::error::{Error, ErrorKind, Result};
 
 /// Waking a thread can cost as much as a sync on a fast disk, so the writer stays awake for its next job this long.
@@ -23,7 +26,7 @@ const COMMITS_OF_A_BUSY_STORE: u64 = 16;
 pub(crate) type Answer<T> = rusqlite::Result<Result<T>>;
 
 /// Runs some statements, and returns a reply to send to the caller once they are committed.
-type Work = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Reply> + Send>;
+type Work = Box<dyn FnOnce(&Database) -> rusqlite::Result<Reply> + Send>;
 type Reply = Box<dyn FnOnce() + Send>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +55,7 @@ impl Writer {
         let own_path = path.to_owned();
         let thread = thread::Builder::new()
             .name("planloom-sqlite".into())
-            .spawn(move || serve(&own_path, &db, &queue));
+            .spawn(move || serve(&own_path, &Database::new(db), &queue));
         Ok(Self {
             path: path.to_owned(),
             running: Some((jobs, thread.map_err(Error::io("start a writer for", path))?)),
@@ -65,7 +68,7 @@ impl Writer {
 
     pub(crate) async fn read<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+        work: impl FnOnce(&Database) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
         self.submit(Access::Read, work).await
     }
@@ -73,7 +76,7 @@ impl Writer {
     /// Returns once the group that `work` joined is on disk.
     pub(crate) async fn write<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+        work: impl FnOnce(&Database) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
         self.submit(Access::Write, work).await
     }
@@ -81,7 +84,7 @@ impl Writer {
     /// As [`Self::write`], for `work` that changes only leases. It reaches the disk with the next write.
     pub(super) async fn write_lease<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+        work: impl FnOnce(&Database) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
         self.submit(Access::WriteLease, work).await
     }
@@ -89,7 +92,7 @@ impl Writer {
     async fn submit<T: Send + 'static>(
         &self,
         access: Access,
-        work: impl FnOnce(&Connection) -> Answer<T> + Send + 'static,
+        work: impl FnOnce(&Database) -> Answer<T> + Send + 'static,
     ) -> Result<T> {
         let (answer, answered) = oneshot::channel();
         let (failed, failure) = oneshot::channel();
@@ -120,7 +123,7 @@ impl Drop for Writer {
     }
 }
 
-fn serve(path: &Path, db: &Connection, queue: &mpsc::Receiver<Job>) {
+fn serve(path: &Path, db: &Database, queue: &mpsc::Receiver<Job>) {
     let mut commits = 0;
     let mut syncing = Syncing { is_on: true };
     while let Some(first) = next_job(queue) {
@@ -189,13 +192,6 @@ fn next_job(queue: &mpsc::Receiver<Job>) -> Option<Job> {
     queue.recv().ok()
 }
 
-fn commit(db: &Connection, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
-    let run = || {
-        db.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
-        let replies = works.into_iter().map(|work| work(db)).collect::<Result<_, _>>()?;
-        db.prepare_cached("COMMIT")?.execute([])?;
-        Ok(replies)
-    };
-    // SQLite has rolled back by itself after some errors, and then this fails harmlessly.
-    run().inspect_err(|_| _ = db.execute_batch("ROLLBACK"))
+fn commit(db: &Database, works: Vec<Work>) -> rusqlite::Result<Vec<Reply>> {
+    db.write(|| works.into_iter().map(|work| work(db)).collect())
 }
