@@ -4,6 +4,7 @@ use crate::{
     lifecycle::Plan,
     plan::{
         decision::StrategyDecision,
+        id::PlanId,
         record::SubjectFields,
         text::{excerpt, head, tail},
     },
@@ -16,7 +17,7 @@ const PARAGRAPH_BYTES: usize = 1024;
 
 /// The message of the commit that lands one step.
 pub(crate) fn commit_message(plan: &Plan, step: &StrategyDecision) -> String {
-    let trailers = format!("Planloom-Plan: {}\n{}", plan.id(), step_trailer(step));
+    let trailers = format!("{}\n{}", plan_trailer(plan.id()), step_trailer(step));
     paragraphs([subject(plan, &step.title, step.key.as_str()), body(plan, step), trailers])
 }
 
@@ -26,7 +27,7 @@ pub(crate) fn squashed_message<'a>(
     steps: impl Iterator<Item = &'a StrategyDecision>,
 ) -> String {
     let mut list = String::new();
-    let mut trailers = format!("Planloom-Plan: {}\n", plan.id());
+    let mut trailers = format!("{}\n", plan_trailer(plan.id()));
     for step in steps {
         list += &format!("- {}\n", excerpt(&step.title));
         for line in body(plan, step).lines().filter(|line| !line.is_empty()) {
@@ -40,7 +41,12 @@ pub(crate) fn squashed_message<'a>(
 /// The message of the commit that holds what a person settled with a moved target.
 pub(crate) fn settled_message(plan: &Plan) -> String {
     let body = "Fitted to the target by hand.".to_owned();
-    paragraphs([plan_subject(plan), body, format!("Planloom-Plan: {}", plan.id())])
+    paragraphs([plan_subject(plan), body, plan_trailer(plan.id())])
+}
+
+/// The line by which a plan's commits are found again.
+pub(crate) fn plan_trailer(id: PlanId) -> String {
+    format!("Planloom-Plan: {id}")
 }
 
 /// The subject for the plan's work as a whole.

@@ -4,7 +4,7 @@ use crate::{
     Changeset, ChangesetStore, Error, ErrorKind, GitChangesetStore, Plan, PullRequest, Push,
     Refusal, Replay, Result, Revision, TreeId,
     app::App,
-    engine::commit_message::plan_subject,
+    engine::commit_message::{plan_subject, plan_trailer},
     git::repository::{Branch, Remote},
     plan::text::listed,
 };
@@ -95,7 +95,7 @@ impl RemoteBranch<'_> {
             return Ok(tip.commit.clone());
         }
         let subject = plan_subject(self.plan);
-        let message = format!("{subject}\n\n{UPDATE}\n\nPlanloom-Plan: {}", self.plan.id());
+        let message = format!("{subject}\n\n{UPDATE}\n\n{}", plan_trailer(self.plan.id()));
         repository.committer().await?.commit_on(files, &parents, &message).await
     }
 

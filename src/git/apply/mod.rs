@@ -24,6 +24,7 @@ use crate::{
     engine::{
         applier::{Applier, Intent, Landing, Turn},
         candidate::Candidate,
+        commit_message::plan_trailer,
     },
     plan::{
         error::{Error, ErrorKind, Result},
@@ -118,7 +119,7 @@ impl Applier for GitApplier {
             // Later commits have changed those lines, so only the history can tell.
             Replay::Conflict(_) => {
                 let search = repository.git().subcommand("rev-list -1 --fixed-strings");
-                let search = search.arg(format!("--grep=Planloom-Plan: {}", candidate.plan_id));
+                let search = search.arg(format!("--grep={}", plan_trailer(candidate.plan_id)));
                 Ok(!search.names([&tip.commit, "--"]).run().await?.is_empty())
             }
         }
