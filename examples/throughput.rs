@@ -28,6 +28,9 @@ struct Options {
     /// How many plans run at once.
     #[arg(long, default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
     concurrency: u16,
+    /// Call `create` and then `run`, in place of `create_and_start`.
+    #[arg(long)]
+    two_calls: bool,
     /// The store: a new file on the disk to be measured, or a `postgres://` URL.
     #[arg(long)]
     db: String,
@@ -45,7 +48,7 @@ impl ExecuteActor for Echo {
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let Options { plans, steps, concurrency, db } = Options::parse();
+    let Options { plans, steps, concurrency, two_calls, db } = Options::parse();
     let (store, sync) = open(&db).await?;
     let results = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&results);
@@ -62,7 +65,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     let start = Instant::now();
     let unstarted = Arc::new(Mutex::new(0..plans));
-    let lanes = (0..concurrency).map(|_| run_lane(engine.clone(), Arc::clone(&unstarted), steps));
+    let lane = |_| run_lane(engine.clone(), Arc::clone(&unstarted), steps, two_calls);
+    let lanes = (0..concurrency).map(lane);
     let lanes = JoinSet::from_iter(lanes).join_all().await;
     let ids = lanes.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     let seconds = start.elapsed().as_secs_f64();
@@ -113,22 +117,26 @@ async fn run_lane(
     engine: Engine,
     unstarted: Arc<Mutex<Range<u32>>>,
     steps: u32,
+    two_calls: bool,
 ) -> planloom::Result<Vec<PlanId>> {
     let mut ids = Vec::new();
     while unstarted.lock().unwrap_or_else(PoisonError::into_inner).next().is_some() {
-        ids.push(run_chain(&engine, steps).await?);
+        let plan = if two_calls {
+            engine.run(engine.create(chain(steps)).await?.id()).await?
+        } else {
+            engine.create_and_start(chain(steps)).await?.await?
+        };
+        ids.push(plan.id());
     }
     Ok(ids)
 }
 
-async fn run_chain(engine: &Engine, steps: u32) -> planloom::Result<PlanId> {
+fn chain(steps: u32) -> PlanSpec {
     let link = |n: u32| {
         StrategyDecision::new(n.to_string(), "Do nothing")
             .after(n.checked_sub(1).map(|n| n.to_string()))
     };
-    let id = engine.create(PlanSpec::from_steps("echo", (0..steps).map(link))).await?.id();
-    engine.run(id).await?;
-    Ok(id)
+    PlanSpec::from_steps("echo", (0..steps).map(link))
 }
 
 /// Reads every result back from the store.

@@ -17,8 +17,10 @@ RESTATE_SERVER = RESTATE / f"node_modules/@restatedev/restate-server-linux-{CPU}
 # Restate's server asks for a newer release when it starts, so it gets loopback and no other network.
 WITH_LOOPBACK_ALONE = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
+TWO_CALLS = "planloom, by `create` and `run`"
 DRIVERS: dict[str, Sequence[object]] = {
     "planloom": [TARGET / "release/examples/throughput"],
+    TWO_CALLS: [TARGET / "release/examples/throughput", "--two-calls"],
     "memable": [FASTEST / "release/examples/memable"],
     "Restate": [*WITH_LOOPBACK_ALONE, FASTEST / "release/examples/restate"],
     "the dbos crate": [FASTEST / "release/examples/dbos"],
@@ -60,10 +62,12 @@ def race(bench: Bench, names: list[str], workload: Workload, laps: int = 1) -> d
     return bench.race({name: partial(drive, bench, name, workload) for name in names}, laps)
 
 
-def beside(work: str, medians: dict[str, Reading], others: list[str]) -> str:
+def beside(
+    work: str, medians: dict[str, Reading], others: list[str], own_name: str = "planloom"
+) -> str:
     """planloom against the fastest of `others`."""
     rates = {name: medians[name]["steps_per_s"] for name in others}
-    own = medians["planloom"]["steps_per_s"]
+    own = medians[own_name]["steps_per_s"]
     listed = ", ".join(f"{name} {rate:,.0f}" for name, rate in rates.items())
     return row(work, f"{own:,.0f} steps/s", listed, own / max(rates.values()))
 
@@ -75,8 +79,10 @@ def peak_memory(medians: dict[str, Reading], others: list[str]) -> str:
 
 
 def serial(bench: Bench) -> Iterator[str]:
-    medians = race(bench, ["bare SQLite", "planloom", *FASTEST_ENGINES], SERIAL, laps=3)
+    names = ["bare SQLite", "planloom", TWO_CALLS, *FASTEST_ENGINES]
+    medians = race(bench, names, SERIAL, laps=3)
     yield beside(WORK[SERIAL], medians, FASTEST_ENGINES)
+    yield beside("the same, by `create` and `run`", medians, FASTEST_ENGINES, own_name=TWO_CALLS)
     yield beside("the same, beside one-row commits", medians, ["bare SQLite"])
 
 

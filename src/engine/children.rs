@@ -68,7 +68,7 @@ impl Engine {
             }
             child => child?,
         };
-        self.pin_base(&child).await?;
+        self.pin_base(child.id(), child.first_base()).await?;
         if child.state() != State::Errored {
             return Ok(child.report());
         }

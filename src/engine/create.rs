@@ -1,6 +1,6 @@
 //! Creating a plan. Whatever is wrong with it is found before anything is recorded.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{
     Engine,
@@ -14,6 +14,7 @@ use crate::{
     plan::{
         decision::DecisionTree,
         error::Result,
+        id::PlanId,
         record::{PlanSpec, Revision},
         text::excerpt,
     },
@@ -41,13 +42,22 @@ impl Engine {
     }
 
     async fn record(&self, spec: PlanSpec, base: Option<Revision>, reserved: bool) -> Result<Plan> {
-        let mut origin = NewPlan::from(spec);
+        let origin = self.admit_to_run_here(spec, base).await?;
+        let plan = self.0.service.record(origin, reserved).await?;
+        self.pin_base(plan.id(), plan.first_base()).await?;
+        Ok(plan)
+    }
+
+    /// As [`Self::admit`], and it also refuses a plan that names an actor which this engine lacks.
+    pub(super) async fn admit_to_run_here(
+        &self,
+        spec: PlanSpec,
+        base: Option<Revision>,
+    ) -> Result<NewPlan> {
+        let origin = NewPlan::from(spec);
         self.components().check_actors(&origin.actors())?;
         self.strategist_of(&origin.spec)?;
-        origin = self.admit(Arc::unwrap_or_clone(origin.spec), base).await?;
-        let plan = self.0.service.record(origin, reserved).await?;
-        self.pin_base(&plan).await?;
-        Ok(plan)
+        self.admit(Arc::unwrap_or_clone(origin.spec), base).await
     }
 
     /// What a plan is created with, unless something is wrong with `spec`.
@@ -87,9 +97,9 @@ impl Engine {
     }
 
     /// The base must outlive its branch.
-    pub(super) async fn pin_base(&self, plan: &Plan) -> Result<()> {
-        if let Some((context, base)) = self.components().context.as_ref().zip(plan.first_base()) {
-            context.changeset_store().commit(plan.id(), base, &[]).await?;
+    pub(super) async fn pin_base(&self, id: PlanId, base: Option<&Revision>) -> Result<()> {
+        if let Some((context, base)) = self.components().context.as_ref().zip(base) {
+            context.changeset_store().commit(id, base, &[]).await?;
         }
         Ok(())
     }
@@ -107,16 +117,16 @@ impl Engine {
         let (title, strategy) = match (&spec.steps, &spec.strategist) {
             (Some(steps), _) => {
                 let tree = DecisionTree::new(steps.clone())?;
-                (
-                    tree.decisions().first().map(|root| root.title.clone()).unwrap_or_default(),
-                    steps.clone(),
-                )
+                let root = tree.decisions().first();
+                (root.map(|root| root.title.clone()).unwrap_or_default(), Cow::Borrowed(steps))
             }
-            (None, Some(_)) => (excerpt(&spec.definition), Default::default()),
-            (None, None) => import_spec(spec).map(|read| (read.title, read.strategy))?,
+            (None, Some(_)) => (excerpt(&spec.definition), Cow::default()),
+            (None, None) => {
+                import_spec(spec).map(|read| (read.title, Cow::Owned(read.strategy)))?
+            }
         };
-        let strategy = strategy.with_invariants(spec.settings.invariants.clone());
-        self.0.components.check_commands(strategy.commands())?;
+        let rules = spec.settings.invariants.iter().flat_map(|rule| &rule.checks);
+        self.0.components.check_commands(strategy.commands().chain(rules))?;
         Ok(title)
     }
 }

@@ -138,6 +138,18 @@ impl Engine {
         opening: impl Opening,
     ) -> Result<Plan> {
         let (stopped, asked) = Box::pin(self.hold(id, lease, opening)).await?;
+        self.answer(stopped, asked).await
+    }
+
+    /// As [`Self::run`], for a new plan that is `leased` already.
+    pub(super) async fn run_new(&self, leased: LeasedPlan) -> Result<Plan> {
+        let opening = |leased: &mut LeasedPlan| Ok(Some(remaining_phases(leased.plan())));
+        let (stopped, asked) = Box::pin(self.hold_leased(leased, opening)).await?;
+        self.answer(stopped, asked).await
+    }
+
+    /// What a call returns, once its plan has been seen through any sleeps.
+    async fn answer(&self, stopped: Stopped, asked: Option<Asked>) -> Result<Plan> {
         let Some(Asked { last, to_undo }) = asked else { return Ok(stopped.plan) };
         Box::pin(self.see_through(stopped, last, Patience::Brief)).await?.into_result(to_undo)
     }
@@ -182,7 +194,14 @@ impl Engine {
             Some(lease) => lease,
             None => self.0.service.claim(id).await?,
         };
-        let mut leased = self.open(lease).await?;
+        self.hold_leased(self.open(lease).await?, opening).await
+    }
+
+    async fn hold_leased(
+        &self,
+        mut leased: LeasedPlan,
+        opening: impl Opening,
+    ) -> Result<(Stopped, Option<Asked>)> {
         let mut asked = None;
         let outcome = async {
             self.check_reach(leased.plan()).await?;
@@ -202,7 +221,14 @@ impl Engine {
 
     /// Loads the plan that `lease` is for, and stages what its inbox asks for.
     pub(super) async fn open(&self, lease: Lease) -> Result<LeasedPlan> {
-        let service = Arc::clone(&self.0.service);
+        self.open_on(self.0.service.clone(), lease).await
+    }
+
+    pub(super) async fn open_on(
+        &self,
+        service: Arc<dyn LifecycleService>,
+        lease: Lease,
+    ) -> Result<LeasedPlan> {
         let mut leased = LeasedPlan::under(lease, service, &self.0.components).await?;
         leased.courier = Some(Arc::new(self.clone()));
         Ok(leased)
@@ -227,6 +253,6 @@ impl Engine {
 }
 
 /// The phase that a queued plan is in, and the last one that it was asked to run.
-fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
+pub(super) fn remaining_phases(plan: &Plan) -> (Phase, Phase) {
     (plan.phase(), if plan.spec().goal == Goal::Apply { Phase::Apply } else { Phase::Execute })
 }

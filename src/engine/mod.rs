@@ -13,6 +13,7 @@ mod components;
 mod correction;
 mod courier;
 mod create;
+mod create_and_start;
 mod drive;
 mod events;
 pub(crate) mod evidence;

@@ -130,20 +130,26 @@ impl StoreLifecycle {
     ) -> Result<Plan> {
         origin.validate()?;
         let plan = Plan::new(id, origin.clone());
-        let first = Append::new(
-            0,
-            self.clock.now(),
-            vec![Event::Created(origin.clone())],
-            Standing::from(&plan),
-        );
-        let mut row = PlanRow::new(plan.id(), &origin, &first);
+        let created = vec![Event::Created(origin.clone())];
+        let first = Append::new(0, self.clock.now(), created, Standing::from(&plan));
+        let mut row = PlanRow::new(id, &origin, &first);
         if reserved {
             row.claim(&Owner::reservation(), first.at, self.clock.after(self.ttl))?;
         }
-        let id = retry_transient(|| self.store.create(&row, &first)).await?;
-        if id == plan.id() {
-            self.announce(id, &first);
-            return Ok(plan);
+        Ok(self.insert(&origin, &row, &first).await?.unwrap_or(plan))
+    }
+
+    /// Adds a plan's row and the start of its log. If an earlier plan has its key, it returns that plan instead.
+    pub(super) async fn insert(
+        &self,
+        origin: &NewPlan,
+        row: &PlanRow,
+        first: &Append,
+    ) -> Result<Option<Plan>> {
+        let id = retry_transient(|| self.store.create(row, first)).await?;
+        if id == row.id {
+            self.announce(id, first);
+            return Ok(None);
         }
         let log = retry_transient(|| self.store.load(id, 0)).await?;
         match log.first().map(|entry| &entry.event) {
@@ -151,11 +157,11 @@ impl StoreLifecycle {
                 format!("that idempotency key was used for another request, plan {id}"),
             )
             .with_hint("give a different request a key of its own")),
-            _ => Plan::replay(id, log.iter().map(|entry| &entry.event)),
+            _ => Plan::replay(id, log.iter().map(|entry| &entry.event)).map(Some),
         }
     }
 
-    async fn next_id(&self) -> Result<PlanId> {
+    pub(super) async fn next_id(&self) -> Result<PlanId> {
         let newest_stored = async {
             let newest = Filter { limit: Some(1), ..Filter::default() };
             Ok(retry_transient(|| self.store.list(&newest)).await?.pop().map(|row| row.id))

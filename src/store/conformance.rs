@@ -33,6 +33,7 @@ const EXPIRED: Duration = Duration::ZERO;
 pub async fn check(store: &dyn Store) -> Result<()> {
     plans_are_listed_newest_first(store).await?;
     a_log_reads_back_as_written(store).await?;
+    a_plan_can_be_created_under_a_lease_with_several_events(store).await?;
     an_unknown_plan_is_not_found(store).await;
     a_lease_has_one_holder(store).await?;
     a_former_owner_writes_nothing(store).await?;
@@ -132,6 +133,21 @@ async fn a_log_reads_back_as_written(store: &dyn Store) -> Result<()> {
     let cancelled = Filter { state: Some(State::Cancelled), ..Filter::default() };
     assert_eq!(store.list(&cancelled).await?, [row], "listing by the state that an append left");
     Ok(())
+}
+
+async fn a_plan_can_be_created_under_a_lease_with_several_events(store: &dyn Store) -> Result<()> {
+    let mut first = creation();
+    first.events.push(Event::Started(Phase::Strategize));
+    let mut row = PlanRow::new(Uuid::now_v7().into(), &PlanSpec::default().into(), &first);
+    let lease = row.claim(&Owner::this_process(), Timestamp::now(), Timestamp::now() + LONG)?;
+    store.create(&row, &first).await?;
+
+    let second_claim = store.claim(row.id, &Owner::this_process(), LONG).await;
+    assert_eq!(refusal(second_claim), Some(ErrorKind::Held));
+    store.append(&lease, &append(2, [Event::Cancelled])).await?;
+    let log = store.load(row.id, 0).await?;
+    assert!(log.iter().map(|entry| entry.seq).eq(1..=3), "{log:?}");
+    store.release(&lease).await
 }
 
 async fn an_unknown_plan_is_not_found(store: &dyn Store) {

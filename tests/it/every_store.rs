@@ -72,8 +72,8 @@ async fn run_everything(store: impl Store + 'static) {
     let undone = Undone::default();
     let restart = || engine(&store, &undone);
 
-    let id = restart().create(spec()).await.unwrap().id();
-    let plan = restart().run(id).await.unwrap();
+    let plan = restart().create_and_start(spec()).await.unwrap().await.unwrap();
+    let id = plan.id();
     assert_eq!(plan.state(), State::Sleeping);
     assert_eq!(plan.output("sum").unwrap(), 6);
     assert_eq!(plan.step("never").unwrap().state, StepState::Skipped);

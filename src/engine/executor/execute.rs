@@ -43,11 +43,8 @@ const WORTH_SLEEPING: Duration = Duration::from_millis(500);
 impl PlanExecutor {
     pub(super) async fn execute(&self, leased: &mut LeasedPlan) -> PhaseResult {
         let is_undoing = leased.plan().is_undoing();
-        if !is_undoing {
-            let strategy = self.build_decisions(leased.plan()).await?;
-            if strategy != *leased.plan().tree().strategy() {
-                self.adopt(leased, strategy)?;
-            }
+        if !is_undoing && let Some(strategy) = self.changed_decisions(leased.plan()).await? {
+            self.adopt(leased, strategy)?;
         }
         let only_actor = self.only_actor()?;
         let (sender, move_requests) = mpsc::unbounded_channel();

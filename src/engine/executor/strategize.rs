@@ -161,9 +161,21 @@ impl PlanExecutor {
     /// Stored decisions that are missing or corrupt give way to the plan's definition, with a
     /// warning. Once a step has a result, or the plan an approval, a guess could do harm, so then it is an error.
     pub async fn build_decisions(&self, plan: &Plan) -> Result<Strategy> {
-        let stored = self.stored_decisions(plan).await?;
-        let strategy = stored.unwrap_or_else(|| plan.tree().strategy().clone());
-        Ok(strategy.with_invariants(plan.settings().invariants.clone()))
+        let changed = self.changed_decisions(plan).await?;
+        Ok(changed.unwrap_or_else(|| plan.tree().strategy().clone()))
+    }
+
+    /// Those decisions, if they differ from the log's.
+    pub(super) async fn changed_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {
+        let logged = plan.tree().strategy();
+        let rules = &plan.settings().invariants;
+        let strategy = match self.stored_decisions(plan).await? {
+            Some(stored) => stored,
+            None if rules.iter().all(|rule| logged.invariants.contains(rule)) => return Ok(None),
+            None => logged.clone(),
+        };
+        let strategy = strategy.with_invariants(rules.clone());
+        Ok(if strategy == *logged { None } else { Some(strategy) })
     }
 
     async fn stored_decisions(&self, plan: &Plan) -> Result<Option<Strategy>> {

@@ -3,6 +3,7 @@
 mod given;
 mod parts;
 mod service;
+mod starting;
 mod then;
 mod when;
 
