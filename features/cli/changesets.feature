@@ -39,6 +39,22 @@ Feature: Worktrees and changesets
       | I have run `planloom apply last`        |
       | I have applied the plan's diff with git |
 
+  Scenario Outline: A variable that changes how git reads paths does not change what lands
+    Given a clone of the repository, to compare with
+    And the agent:
+      """
+      [ "$PLANLOOM_STEP" = 2 ] && exec echo 'NO CHANGE: it is all there'
+      echo more >> log.txt
+      echo new > 'new*.txt'
+      """
+    When I have run `<variable>=1 planloom run ../plan.md --apply`
+    Then my files are exactly what the agent makes when it is run by hand in the clone
+
+    Examples:
+      | variable              |
+      | GIT_LITERAL_PATHSPECS |
+      | GIT_GLOB_PATHSPECS    |
+
   Scenario Outline: An agent's own use of git changes neither its changeset nor the user's repository
     Given I have run `git branch mine`
     And I have added the line "wip" to "log.txt"

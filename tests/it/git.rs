@@ -1,5 +1,7 @@
 //! The git changeset store and sandbox, on real repositories.
 
+mod random_edits;
+
 use std::{path::Path, process::Command};
 
 use planloom::{
@@ -143,6 +145,24 @@ async fn files_that_git_would_lose_fail_the_step_by_name() {
         assert!(error.to_string().contains(name), "{error}");
         assert!(project.step("true").await.unwrap().is_empty());
     }
+}
+
+#[tokio::test]
+async fn a_quick_rewrite_that_keeps_the_size_and_an_old_date_is_recorded() {
+    let project = Project::new().await;
+    let mut workspace = project.sandbox.open(&project.base.tree, Purpose::Step).await.unwrap();
+    for digit in 1..=4 {
+        sh(workspace.root(), &format!("echo {digit} > a; touch -t 202001010000 a"));
+        let tree = workspace.snapshot().await.unwrap();
+        assert_eq!(sh(workspace.root(), &format!("git show {tree}:a")), digit.to_string());
+    }
+}
+
+#[tokio::test]
+async fn what_a_failed_snapshot_left_does_not_reach_the_next_step() {
+    let project = Project::new().await;
+    project.step("echo z > a; git init -q inner; sleep 0.1").await.unwrap_err();
+    assert!(project.step("grep -x a a").await.unwrap().is_empty());
 }
 
 #[tokio::test]

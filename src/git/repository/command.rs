@@ -1,7 +1,7 @@
 //! The one builder of git commands.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::File,
     io::{self, Read, Seek, Write},
     path::Path,
@@ -19,6 +19,10 @@ use crate::{
 
 /// Variables that would change what git prints.
 const OUTPUT_VARIABLES: &[&str] = &["GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF"];
+
+/// Variables that would change which files a pathspec names.
+const PATHSPEC_VARIABLES: &[&str] =
+    &["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
 
 const SETTINGS: &[&str] = &[
     "core.hooksPath=/dev/null",
@@ -50,7 +54,7 @@ impl<'a> Git<'a> {
         let mut command = Command::new("git");
         command.arg("--no-pager").arg("-C").arg(folder);
         command.envs([("LC_ALL", "C"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0")]);
-        for name in REPOSITORY_VARIABLES.iter().chain(OUTPUT_VARIABLES) {
+        for name in REPOSITORY_VARIABLES.iter().chain(OUTPUT_VARIABLES).chain(PATHSPEC_VARIABLES) {
             command.env_remove(name);
         }
         Self {
@@ -88,6 +92,12 @@ impl<'a> Git<'a> {
     /// The last arguments, which are never read as options.
     pub(crate) fn names<const N: usize>(mut self, names: [&str; N]) -> Self {
         self.command.arg("--end-of-options").args(names);
+        self
+    }
+
+    /// The last arguments, which limit the command to some paths.
+    pub(crate) fn pathspecs(mut self, pathspecs: &[OsString]) -> Self {
+        self.command.arg("--").args(pathspecs);
         self
     }
 

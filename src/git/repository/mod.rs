@@ -24,7 +24,7 @@ use std::{
 pub(crate) use self::{blobs::BATCH_BYTES, remote::Remote};
 pub(crate) use self::{
     branch::Branch,
-    command::{Git, fields, text},
+    command::{Git, Output, fields, text},
     objects::{Entry, PathChange, listing},
 };
 use crate::{

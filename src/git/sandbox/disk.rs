@@ -2,29 +2,42 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fs::{self, Permissions},
+    fs::{self, File, Permissions},
     io,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
+    time::{Duration, UNIX_EPOCH},
 };
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Disk {
     keeps_modes: bool,
     pub ignores_case: bool,
+    /// Whether a folder's time changes when a file is added to it.
+    dates_folders: bool,
 }
 
 impl Disk {
     /// Tries a file in `folder`, as `git init` does.
     pub(super) fn of(folder: &Path) -> io::Result<Self> {
-        let file = tempfile::Builder::new().prefix("probe-").tempfile_in(folder)?;
+        let probe = tempfile::Builder::new().prefix("probe-").tempdir_in(folder)?;
+        let long_ago = UNIX_EPOCH + Duration::from_secs(1_000_000_000);
+        let is_backdated = File::open(&probe)?.set_modified(long_ago).is_ok();
+        let file = probe.path().join("file");
+        File::create(&file)?;
+        let dates_folders = is_backdated && fs::metadata(&probe)?.modified()? > long_ago;
         let is_executable =
             || Ok::<_, io::Error>(fs::metadata(&file)?.permissions().mode() & 0o100 != 0);
         let keeps_modes = !is_executable()?
             && fs::set_permissions(&file, Permissions::from_mode(0o700)).is_ok()
             && is_executable()?;
-        let in_capitals = file.path().file_name().unwrap_or_default().to_ascii_uppercase();
-        Ok(Self { keeps_modes, ignores_case: folder.join(in_capitals).exists() })
+        let ignores_case = probe.path().join("FILE").exists();
+        Ok(Self { keeps_modes, ignores_case, dates_folders })
+    }
+
+    /// Whether a scan here finds every change, under the name that git knows it by.
+    pub(super) fn can_be_scanned(self) -> bool {
+        self.dates_folders && !self.ignores_case
     }
 
     /// The settings that tell git so, as `name=value`.

@@ -55,3 +55,14 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
         fs::remove_dir_all(path)
     })
 }
+
+/// Removes `name` under `root`, and each folder above it that is then empty.
+pub(super) fn remove_with_emptied_folders(root: &Path, name: &Path) -> io::Result<()> {
+    remove(&root.join(name))?;
+    for folder in name.ancestors().skip(1).filter(|folder| folder.file_name().is_some()) {
+        if fs::remove_dir(root.join(folder)).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::{
     environment::{Environment, is_venv, paths},
     files::{blocking, file_name},
+    pathspecs::Pathspecs,
 };
 use crate::{
     git::repository::{Git, fields, path},
@@ -41,6 +42,8 @@ const CACHE_ENDINGS: [&str; 3] = [".egg-info", ".pyc", ".tsbuildinfo"];
 
 #[derive(Default)]
 pub(super) struct Leftovers {
+    /// The outermost untracked files and folders that git does not ignore.
+    pub unignored: BTreeSet<PathBuf>,
     /// The files that `git add` will take.
     pub new: BTreeSet<PathBuf>,
     /// The files that git ignores, other than packages and caches.
@@ -52,13 +55,9 @@ pub(super) struct Leftovers {
 }
 
 impl Leftovers {
-    /// What `git add` is to read, so that it takes every file but those that are installed or provided.
-    pub(super) fn pathspecs(&self) -> Vec<u8> {
-        let mut pathspecs = b".\0".to_vec();
-        for name in self.installed.iter().chain(&self.provided) {
-            pathspecs.extend([b":(exclude,literal)", name.as_os_str().as_bytes(), b"\0"].concat());
-        }
-        pathspecs
+    /// What `git add` is to read, so that it takes `wanted` but for what is installed or provided.
+    pub(super) fn pathspecs(&self, wanted: &Pathspecs) -> Vec<u8> {
+        wanted.without(self.installed.iter().chain(&self.provided))
     }
 
     /// `git` works on the worktree at `root`.
@@ -68,6 +67,16 @@ impl Leftovers {
         environment: &Environment,
     ) -> Result<Self> {
         let untracked = paths(git().subcommand("ls-files -z --others --directory")).await?;
+        Self::among(untracked, git, root, environment).await
+    }
+
+    /// As [`Self::find`], if the `untracked` files and folders are known.
+    pub(super) async fn among<'a>(
+        untracked: BTreeSet<PathBuf>,
+        git: impl Fn() -> Git<'a>,
+        root: &Path,
+        environment: &Environment,
+    ) -> Result<Self> {
         if untracked.is_empty() {
             return Ok(Self::default());
         }
@@ -75,8 +84,9 @@ impl Leftovers {
         let environment = environment.clone();
         let mut all = blocking(root, move || Ok(Self::sort(untracked, &top, &environment))).await?;
 
-        let names = Vec::from_iter(all.new.iter().chain(&all.installed).chain(&all.provided));
-        let ignored = ignored_among(git(), &names).await?;
+        let lists = [&all.unignored, &all.new, &all.installed, &all.provided];
+        let ignored = ignored_among(git(), &lists.into_iter().flatten().collect()).await?;
+        all.unignored.retain(|name| !ignored.contains(name));
         all.ignored = all.new.extract_if(.., |name| ignored.contains(name)).collect();
         all.installed.retain(|name| !ignored.contains(name));
         all.provided.retain(|name| !ignored.contains(name));
@@ -101,7 +111,8 @@ impl Leftovers {
         for top in &untracked {
             // Collecting the parts again drops the slash that git ends a folder with.
             let top: PathBuf = top.iter().collect();
-            let mut entries = WalkDir::new(root.join(top)).follow_root_links(false).into_iter();
+            let mut entries = WalkDir::new(root.join(&top)).follow_root_links(false).into_iter();
+            all.unignored.insert(top);
             while let Some(entry) = entries.next() {
                 let Ok(entry) = entry else { continue };
                 let path = entry.path();
@@ -138,7 +149,7 @@ fn is_cache(path: &Path) -> bool {
         || path.join("CACHEDIR.TAG").exists()
 }
 
-async fn ignored_among(git: Git<'_>, names: &[&PathBuf]) -> Result<BTreeSet<PathBuf>> {
+async fn ignored_among(git: Git<'_>, names: &BTreeSet<&PathBuf>) -> Result<BTreeSet<PathBuf>> {
     // With `./` in front, no name is read as a magic pathspec.
     let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
     let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();

@@ -9,13 +9,16 @@ mod home;
 mod leftovers;
 mod number;
 mod origin;
+mod pathspecs;
 mod peek;
 mod pool;
 mod repository_files;
+mod scan;
 mod snapshot;
 mod snapshot_state;
 mod sweep;
 mod throwaway;
+mod tracker;
 mod workspace;
 mod worktree;
 
@@ -35,6 +38,7 @@ use self::{
     files::blocking,
     number::SlotNumber,
     pool::Slot,
+    tracker::IdleTrackers,
     worktree::Worktree,
 };
 use super::repository::{Repository, lfs};
@@ -61,6 +65,7 @@ pub struct GitSandbox {
     repository: Repository,
     home: PathBuf,
     source: EnvironmentSource,
+    trackers: IdleTrackers,
 }
 
 impl GitSandbox {
@@ -69,7 +74,8 @@ impl GitSandbox {
         let home = home.into();
         home::restrict(&home);
         let source = EnvironmentSource::new(repository.clone());
-        Self { repository, source, home: std::path::absolute(&home).unwrap_or(home) }
+        let home = std::path::absolute(&home).unwrap_or(home);
+        Self { repository, source, home, trackers: IdleTrackers::default() }
     }
 
     /// The user's own checkout, if `root` is a worktree that was lent from it.
@@ -125,6 +131,7 @@ impl GitSandbox {
         let slot = blocking(&self.pool(purpose), move || Slot::take(&pool, &wanted)).await?;
         let mut worktree = Worktree::new(self.repository.clone(), slot, tree.clone());
         worktree.ancestry = ancestry.cloned();
+        worktree.idle_trackers = self.trackers.clone();
         while let Err(error) = worktree.reset(&self.source, &caches).await {
             if !worktree.slot.is_used() {
                 return Err(error);

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{environment::Environment, leftovers::Leftovers, throwaway::borrow_objects};
+use super::{
+    environment::Environment, leftovers::Leftovers, pathspecs::Pathspecs, throwaway::borrow_objects,
+};
 use crate::{
     git::repository::{READABLE_DIFF, Repository, copy_index},
     plan::{
@@ -23,7 +25,8 @@ pub(super) async fn diff_so_far(user: &Repository, root: &Path, input: &TreeId) 
         let git = user.git_with_index(root, &index).env("GIT_OBJECT_DIRECTORY", &objects);
         git.settings(&["core.fsync=none"])
     };
-    let pathspecs = Leftovers::find(git, root, &Environment::load(slot)).await?.pathspecs();
+    let leftovers = Leftovers::find(git, root, &Environment::load(slot)).await?;
+    let pathspecs = leftovers.pathspecs(&Pathspecs::Everything);
     // The step may remove a file between git's listing it and reading it.
     let add =
         git().subcommand("add --all --ignore-errors --pathspec-from-file=- --pathspec-file-nul");

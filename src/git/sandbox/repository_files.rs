@@ -10,6 +10,7 @@ use super::{
     environment::paths,
     error::cannot_snapshot,
     files::{blocking, is_folder, remove},
+    pathspecs::Pathspecs,
     pool::Slot,
     throwaway::{self, BranchContent},
 };
@@ -36,6 +37,8 @@ pub(super) struct ResetResult {
     pub(super) submodules: Vec<RepositoryFiles>,
     /// The folders of the tree that are not those submodules.
     pub(super) folders: BTreeSet<PathBuf>,
+    /// Whether git had to write files.
+    pub(super) has_written: bool,
     /// What is left that the tree lacks, ignored or not, by its path in the worktree.
     pub(super) untracked: BTreeSet<PathBuf>,
 }
@@ -70,30 +73,32 @@ impl RepositoryFiles {
         git.subcommand("read-tree --reset").names([changeset.output.as_str()]).run().await.map(drop)
     }
 
-    /// Puts its tracked files back.
+    /// Puts its tracked files back. Its tree has these `folders`, and only the paths in `changed` can differ from its index.
     pub(super) async fn reset(
         &self,
         slot: &Slot,
         ancestry: Option<&Ancestry>,
+        folders: &[Folder],
+        changed: &Pathspecs,
     ) -> Result<ResetResult> {
         let root = slot.files().join(&self.prefix);
         let git_dir = root.join(".git");
-        // All three run to their end, even if one fails, so that
+        // Both run to their end, even if one fails, so that
         // nothing is still writing if the folder is then discarded.
-        let (untracked, folders, throwaway) = tokio::join!(
-            self.reset_files(slot),
-            self.folders(self.head.id()),
+        let (files, throwaway) = tokio::join!(
+            self.reset_files(slot, changed),
             throwaway::create(&self.repository, &git_dir, &self.head, ancestry, slot.disk),
         );
+        let (untracked, has_written) = files?;
         let untracked =
-            untracked?.iter().map(|name| self.prefix.join(name).iter().collect()).collect();
+            untracked.iter().map(|name| self.prefix.join(name).iter().collect()).collect();
         let mut submodules = Vec::new();
         let mut plain = Vec::new();
         throwaway?;
-        for folder in folders? {
-            match self.submodule(&folder).await? {
+        for folder in folders {
+            match self.submodule(folder).await? {
                 Some(submodule) => submodules.push(submodule),
-                None => plain.push(folder),
+                None => plain.push(folder.clone()),
             }
         }
         let folders =
@@ -108,32 +113,45 @@ impl RepositoryFiles {
             copy_index(&index, &git_dir.join("index"))
         })
         .await?;
-        Ok(ResetResult { submodules, folders, untracked })
+        Ok(ResetResult { submodules, folders, has_written, untracked })
     }
 
     /// The submodules that [`Self::reset`] gives, with nothing touched.
     pub(super) async fn submodules(&self) -> Result<Vec<Self>> {
         let mut submodules = Vec::new();
-        for folder in self.folders(self.head.id()).await? {
+        for folder in self.folders().await? {
             submodules.extend(self.submodule(&folder).await?);
         }
         Ok(submodules)
     }
 
-    /// Returns the untracked paths that are left.
-    async fn reset_files(&self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
-        let untracked = || paths(self.git(slot).subcommand("ls-files -z --others --directory"));
+    /// Returns the untracked paths that are left, and whether git had to write files.
+    async fn reset_files(
+        &self,
+        slot: &Slot,
+        changed: &Pathspecs,
+    ) -> Result<(BTreeSet<PathBuf>, bool)> {
+        if changed.is_empty() {
+            return Ok((BTreeSet::new(), false));
+        }
+        let untracked = |among: &Pathspecs| {
+            let list = self.git(slot).subcommand("ls-files -z --others --directory");
+            paths(list.pathspecs(&among.arguments()))
+        };
         // Asking takes half the time of a reset, since no index is written.
         if slot.last_held(self.head.id()) {
             let differs = self.git(slot).subcommand("diff-index --quiet --ignore-submodules=dirty");
-            let (same, untracked) =
-                tokio::join!(differs.names([self.head.id(), "--"]).run(), untracked());
+            let differs = differs.names([self.head.id()]).pathspecs(&changed.arguments());
+            let (same, untracked) = tokio::join!(differs.run(), untracked(changed));
             if same.is_ok() {
-                return untracked;
+                return Ok((untracked?, false));
             }
         }
         self.git(slot).subcommand("read-tree --reset -u").names([self.head.id()]).run().await?;
-        if slot.is_used() { untracked().await } else { Ok(BTreeSet::new()) }
+        if !slot.is_used() {
+            return Ok((BTreeSet::new(), true));
+        }
+        Ok((untracked(&Pathspecs::Everything).await?, true))
     }
 
     async fn submodule(&self, folder: &Folder) -> Result<Option<Self>> {
@@ -150,9 +168,10 @@ impl RepositoryFiles {
         Ok(Some(Self { repository, prefix: folder.path.clone(), head }))
     }
 
-    /// Every folder and submodule of `tree`.
-    pub(super) async fn folders(&self, tree: &str) -> Result<Vec<Folder>> {
-        let list = self.repository.git().subcommand("ls-tree -r -d -z").names([tree]).run().await?;
+    /// Every folder and submodule of its tree.
+    pub(super) async fn folders(&self) -> Result<Vec<Folder>> {
+        let list = self.repository.git().subcommand("ls-tree -r -d -z");
+        let list = list.names([self.head.id()]).run().await?;
         let folders = listing(&list).map(|(row, path)| {
             let is_submodule = row.starts_with(Entry::SUBMODULE);
             let id = if is_submodule { row.rsplit(' ').next() } else { None };
@@ -178,6 +197,7 @@ impl RepositoryFiles {
 }
 
 /// A folder of a tree, by its path in the worktree.
+#[derive(Debug, Clone)]
 pub(super) struct Folder {
     pub(super) path: PathBuf,
     /// The commit that it names, if it is a submodule.

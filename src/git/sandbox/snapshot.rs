@@ -2,23 +2,23 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fs,
+    fs, mem,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
-
-use rustix::fs::{AtFlags, statat};
 
 use super::{
     disk::folded,
     environment::{nul_separated, paths},
     error::cannot_snapshot,
-    files::{blocking, is_folder},
+    files::is_folder,
     leftovers::Leftovers,
+    pathspecs::Pathspecs,
+    tracker::Tracker,
     worktree::Worktree,
 };
 use crate::{
-    git::repository::{Git, fields, listing},
+    git::repository::{Git, Output, fields, listing, path},
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
@@ -36,19 +36,21 @@ const BAD_FILE_ERRORS: [&str; 5] = [
 
 impl Worktree {
     pub(super) async fn take_snapshot(&mut self) -> Result<TreeId> {
+        // If this stops short, git has not seen all that the tracker has, so the tracker is lost.
+        let mut tracker = mem::take(&mut self.tracker);
         self.refuse_damage().await?;
-        let project = self.project();
         let mut folders = Vec::new();
         // Innermost first, so that a failure names the submodule that holds the change.
         for submodule in self.submodules.iter().rev() {
             submodule.check_unchanged(&self.slot).await?;
-            folders.extend(submodule.folders(submodule.head.id()).await?);
+            folders.extend(submodule.folders().await?);
         }
         self.follow_renames_of_case().await?;
         self.add_forced().await?;
-        self.add_files().await?;
+        self.add_files(&mut tracker).await?;
         self.tree = self.git().subcommand("write-tree").line().await?.into();
-        folders.extend(project.folders(self.tree.as_str()).await?);
+        tracker.folders = self.project().folders().await?;
+        folders.extend(tracker.folders.iter().cloned());
 
         let submodule_commits: HashMap<_, _> =
             self.submodules.iter().map(|it| (&it.prefix, it.head.id())).collect();
@@ -64,6 +66,7 @@ impl Worktree {
                 None => folder.check_recordable(&self.root)?,
             }
         }
+        self.tracker = tracker;
         Ok(self.tree.clone())
     }
 
@@ -164,17 +167,25 @@ impl Worktree {
     }
 
     /// Adds every file to the index, except those that are ignored, installed or provided.
-    async fn add_files(&mut self) -> Result<()> {
+    async fn add_files(&mut self, tracker: &mut Tracker) -> Result<()> {
         if self.snapshots.is_after_hook {
             return self.git().subcommand("add --update").run().await.map(drop);
         }
-        // Both look at every file, so they run side by side.
-        let (leftovers, is_tracked_file_locked) =
-            tokio::try_join!(self.add_all_but_leftovers(), self.is_any_tracked_file_locked())?;
-        if is_tracked_file_locked
-            || leftovers.new.iter().any(|name| is_locked(&self.root.join(name)))
-        {
-            self.snapshots.has_locked_files = true;
+        let changed = tracker.changed_paths(&self.slot).await?;
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let (tracked, untracked) = self.tracked_and_untracked(&changed).await?;
+        tracker.note_untracked(&untracked);
+        let leftovers =
+            Leftovers::among(untracked, || self.git(), &self.root, &self.environment).await?;
+        let wanted = match changed {
+            Pathspecs::Everything => Pathspecs::Everything,
+            Pathspecs::Only(_) => Pathspecs::covering(&(&tracked | &leftovers.unignored)),
+        };
+        // Git refuses some paths if they are named, such as a tracked file in a folder that it ignores.
+        if !wanted.is_empty() && !self.add(&leftovers.pathspecs(&wanted)).await?.status.success() {
+            self.add(&leftovers.pathspecs(&Pathspecs::Everything)).await?.success()?;
         }
         self.snapshots.warn("wrote files that git ignores, which will not land", leftovers.ignored);
         self.snapshots.warn(
@@ -184,11 +195,29 @@ impl Worktree {
         Ok(())
     }
 
-    async fn add_all_but_leftovers(&self) -> Result<Leftovers> {
-        let leftovers = Leftovers::find(|| self.git(), &self.root, &self.environment).await?;
-        let pathspecs = leftovers.pathspecs();
+    /// The tracked files among `changed`, unless that is everything, and the outermost untracked paths.
+    async fn tracked_and_untracked(
+        &self,
+        changed: &Pathspecs,
+    ) -> Result<(BTreeSet<PathBuf>, BTreeSet<PathBuf>)> {
+        let mut list = self.git().subcommand("ls-files -z -t --others --directory");
+        if let Pathspecs::Only(_) = changed {
+            list = list.arg("--cached");
+        }
+        let rows = list.pathspecs(&changed.arguments()).run().await?;
+        let mut tracked = BTreeSet::new();
+        let mut untracked = BTreeSet::new();
+        for (tag, name) in fields(&rows).filter_map(|row| row.split_at_checked(2)) {
+            let list = if tag == b"? " { &mut untracked } else { &mut tracked };
+            list.insert(path(name));
+        }
+        Ok((tracked, untracked))
+    }
+
+    /// Runs `git add`, and fails if the files or a filter are at fault.
+    async fn add(&self, pathspecs: &[u8]) -> Result<Output> {
         let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
-        let added = add.input(&pathspecs).output().await?;
+        let added = add.input(pathspecs).output().await?;
         // A folder that git cannot read is only a warning to it.
         if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
             return Err(cannot_snapshot(&added.stderr));
@@ -198,21 +227,7 @@ impl Worktree {
             return Err(Error::new(ErrorKind::Environment, format!("git could not filter a file: {fault}"))
                 .with_hint("name the filter's program by an absolute path or a tracked one, then resume the plan"));
         }
-        added.success()?;
-        Ok(leftovers)
-    }
-
-    async fn is_any_tracked_file_locked(&self) -> Result<bool> {
-        let names = self.git().subcommand("ls-files -z").run().await?;
-        let root = self.root.clone();
-        blocking(&self.root, move || {
-            // Each name is then looked up from here, and not from the top of the disk.
-            let root = fs::File::open(root)?;
-            let stat = |name: &[u8]| statat(&root, name, AtFlags::SYMLINK_NOFOLLOW);
-            Ok(fields(&names)
-                .any(|name| stat(name).is_ok_and(|it| lacks_rights(it.st_mode.into()))))
-        })
-        .await
+        Ok(added)
     }
 
     async fn update_index(&self, subcommand: &'static str, names: &[u8]) -> Result<()> {
@@ -221,13 +236,4 @@ impl Worktree {
         }
         Ok(())
     }
-}
-
-fn is_locked(file: &Path) -> bool {
-    file.symlink_metadata().is_ok_and(|found| lacks_rights(found.permissions().mode().into()))
-}
-
-/// Git does not track the rights to read and write, so a reset would not restore them.
-fn lacks_rights(mode: u64) -> bool {
-    mode & 0o600 != 0o600
 }

@@ -11,8 +11,6 @@ pub(super) struct SnapshotState {
     named: BTreeSet<PathBuf>,
     /// A hook's new files count only if it stages them.
     pub is_after_hook: bool,
-    /// Whether a file is left that its owner cannot write, which a reset would not mend.
-    pub has_locked_files: bool,
 }
 
 impl SnapshotState {

@@ -74,10 +74,7 @@ impl Workspace for Worktree {
     }
 
     async fn close(self: Box<Self>) {
-        // A pooled worktree that is not handed back is discarded by whoever takes it next.
-        if self.snapshots.has_locked_files && self.number.is_some() {
-            return;
-        }
+        self.idle_trackers.keep(&self.slot, self.tree.clone(), self.tracker);
         if let Err(error) = self.slot.release(&self.tree) {
             tracing::warn!(%error, "cannot keep a worktree for reuse");
         }

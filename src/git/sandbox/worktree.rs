@@ -1,15 +1,17 @@
 //! One worktree, and how it is reset to a tree.
 
-use std::{collections::BTreeSet, fs, os::unix::fs::PermissionsExt, path::PathBuf};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use super::{
     disk::case_clash,
     environment::{self, Caches, Destination, Environment, EnvironmentSource},
-    files::{blocking, remove},
+    files::{blocking, remove_with_emptied_folders},
     number::SlotNumber,
+    pathspecs::Pathspecs,
     pool::Slot,
-    repository_files::RepositoryFiles,
+    repository_files::{RepositoryFiles, ResetResult},
     snapshot_state::SnapshotState,
+    tracker::{IdleTrackers, Tracker},
 };
 use crate::{
     changeset::sandbox::Access,
@@ -35,6 +37,9 @@ pub(super) struct Worktree {
     /// What no confined command may touch, in any worktree.
     pub protection: Access,
     pub snapshots: SnapshotState,
+    pub tracker: Tracker,
+    /// Where the tracker is kept between uses.
+    pub idle_trackers: IdleTrackers,
     /// A worktree that is lent to a person has none.
     pub number: Option<SlotNumber>,
 }
@@ -51,6 +56,8 @@ impl Worktree {
             environment: Environment::default(),
             protection: Access::default(),
             snapshots: SnapshotState::default(),
+            tracker: Tracker::default(),
+            idle_trackers: IdleTrackers::default(),
             number: None,
         }
     }
@@ -65,15 +72,16 @@ impl Worktree {
         caches: &Caches,
     ) -> Result<()> {
         let project = self.project();
-        let mut found = project.reset(&self.slot, self.ancestry.as_ref()).await?;
+        let mut found = self.reset_project().await?;
         self.submodules.clear();
         while let Some(submodule) = found.submodules.pop() {
-            let inner = submodule.reset(&self.slot, None).await?;
+            let folders = submodule.folders().await?;
+            let inner = submodule.reset(&self.slot, None, &folders, &Pathspecs::Everything).await?;
             found.submodules.extend(inner.submodules);
             found.untracked.extend(inner.untracked);
             self.submodules.push(submodule);
         }
-        self.refuse_locked(&found.folders)?;
+        self.refuse_locked(&found)?;
         self.refuse_case_clash().await?;
         let may_hold_caches = !found.untracked.is_empty();
         let destination = Destination {
@@ -90,17 +98,42 @@ impl Worktree {
         Ok(())
     }
 
-    /// Git does not put back the rights of a folder that a step has made read-only.
-    fn refuse_locked(&self, folders: &BTreeSet<PathBuf>) -> Result<()> {
-        let paths = folders.iter().map(|name| self.root.join(name)).chain([self.root.clone()]);
-        let is_locked = |path: &PathBuf| {
-            fs::metadata(path).is_ok_and(|found| found.permissions().mode() & 0o700 != 0o700)
-        };
-        match paths.into_iter().find(is_locked) {
-            Some(path) if self.slot.is_used() => {
-                Err(Error::new(ErrorKind::Environment, format!("{} is locked", path.display())))
+    /// Resets the project's own files, and leaves the tracker up to date with them.
+    async fn reset_project(&mut self) -> Result<ResetResult> {
+        let project = self.project();
+        let mut changed = Pathspecs::Everything;
+        match self.idle_trackers.take(&self.slot, &self.tree) {
+            Some(tracker) => {
+                self.tracker = tracker;
+                changed = self.tracker.changed_paths(&self.slot).await?;
             }
-            _ => Ok(()),
+            None => self.tracker = Tracker::new(project.folders().await?),
+        }
+        let folders = &self.tracker.folders;
+        let found = project.reset(&self.slot, self.ancestry.as_ref(), folders, &changed).await?;
+        if found.has_written || !self.tracker.has_scanned() {
+            self.tracker.start_again(&self.slot).await?;
+        }
+        self.tracker.note_untracked(&found.untracked);
+        Ok(found)
+    }
+
+    /// Git does not put back the rights of a file or a folder that a step has made read-only.
+    fn refuse_locked(&self, found: &ResetResult) -> Result<()> {
+        if !self.slot.is_used() {
+            return Ok(());
+        }
+        let is_locked = |name: &PathBuf| {
+            let folder = fs::metadata(self.root.join(name));
+            folder.is_ok_and(|it| it.permissions().mode() & 0o700 != 0o700)
+        };
+        let folder = found.folders.iter().cloned().chain([PathBuf::new()]).find(is_locked);
+        match folder.or_else(|| self.tracker.locked_file(&found.untracked)) {
+            Some(name) => {
+                let message = format!("{} is locked", self.root.join(name).display());
+                Err(Error::new(ErrorKind::Environment, message))
+            }
+            None => Ok(()),
         }
     }
 
@@ -128,8 +161,10 @@ impl Worktree {
         let mut names = environment::paths(list).await?;
         names.retain(|name| !self.environment.was_provided(name));
         let root = self.root.clone();
-        blocking(&self.root, move || names.iter().try_for_each(|name| remove(&root.join(name))))
-            .await
+        blocking(&self.root, move || {
+            names.iter().try_for_each(|name| remove_with_emptied_folders(&root, name))
+        })
+        .await
     }
 
     /// Finds again what a reset left here, and touches nothing.

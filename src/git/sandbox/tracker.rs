@@ -1,0 +1,107 @@
+//! What is known of a worktree's files since git last looked at them, from one use to the next.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    mem,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use super::{
+    files::blocking,
+    pathspecs::Pathspecs,
+    pool::Slot,
+    repository_files::Folder,
+    scan::{Scan, Stamp},
+};
+use crate::plan::{error::Result, id::TreeId};
+
+/// Knows which paths of a worktree may differ from planloom's index for it.
+///
+/// After each scan, its holder has git bring the index and those paths into agreement, and names what is left untracked.
+#[derive(Debug, Default)]
+pub(super) struct Tracker {
+    /// The folders of the tree that the index holds.
+    pub folders: Vec<Folder>,
+    scan: Scan,
+}
+
+impl Tracker {
+    pub(super) fn new(folders: Vec<Folder>) -> Self {
+        Self { folders, scan: Scan::default() }
+    }
+
+    pub(super) fn has_scanned(&self) -> bool {
+        !self.scan.is_empty()
+    }
+
+    /// Scans the worktree, and returns the paths that git must look at.
+    pub(super) async fn changed_paths(&mut self, slot: &Slot) -> Result<Pathspecs> {
+        if !self.has_scanned() || !slot.disk.can_be_scanned() {
+            self.start_again(slot).await?;
+            return Ok(Pathspecs::Everything);
+        }
+        Ok(Pathspecs::covering(&self.refresh(slot).await?))
+    }
+
+    /// Scans the worktree as if for the first time.
+    pub(super) async fn start_again(&mut self, slot: &Slot) -> Result<()> {
+        self.scan = Scan::default();
+        self.refresh(slot).await.map(drop)
+    }
+
+    async fn refresh(&mut self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
+        let plain = self.folders.iter().filter(|folder| folder.commit.is_none());
+        let folders = BTreeSet::from_iter(plain.map(|folder| folder.path.clone()));
+        let root = slot.files();
+        let mut scan = mem::take(&mut self.scan);
+        let refresh = move || Ok((scan.refresh(&root, &folders)?, scan));
+        let (changed, scan) = blocking(&slot.files(), refresh).await?;
+        self.scan = scan;
+        Ok(changed)
+    }
+
+    /// Git must look at untracked paths each time, since a rule that ignores them may change.
+    pub(super) fn note_untracked(&mut self, paths: &BTreeSet<PathBuf>) {
+        self.scan.distrust(paths);
+    }
+
+    /// A tracked file that its owner could not both read and write at the last scan.
+    pub(super) fn locked_file(&self, untracked: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+        self.scan.locked_files().find(|path| !untracked.contains(path))
+    }
+}
+
+/// The trackers of the worktrees that this process has handed back, by their slots' folders.
+#[derive(Debug, Clone, Default)]
+pub(super) struct IdleTrackers(Arc<Mutex<HashMap<PathBuf, Idle>>>);
+
+#[derive(Debug)]
+struct Idle {
+    tracker: Tracker,
+    tree: TreeId,
+    /// Another process may use the worktree meanwhile. If it changes the index, the tracker no longer holds.
+    index: Stamp,
+}
+
+impl IdleTrackers {
+    pub(super) fn keep(&self, slot: &Slot, tree: TreeId, tracker: Tracker) {
+        if tracker.has_scanned()
+            && let Ok(index) = Stamp::of(&slot.index(Path::new("")))
+        {
+            self.lock().insert(slot.folder().to_owned(), Idle { tracker, tree, index });
+        }
+    }
+
+    /// The tracker of the worktree in `slot`, if its index still holds `tree`.
+    pub(super) fn take(&self, slot: &Slot, tree: &TreeId) -> Option<Tracker> {
+        let idle = self.lock().remove(slot.folder())?;
+        let index = Stamp::of(&slot.index(Path::new(""))).ok()?;
+        let still_holds = idle.tree == *tree && idle.index == index;
+        if still_holds { Some(idle.tracker) } else { None }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Idle>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
