@@ -113,7 +113,7 @@ def new_database(server: str) -> Iterator[str]:
     try:
         yield urlsplit(server)._replace(path=name).geturl()
     finally:
-        run("psql", server, "-c", f"DROP DATABASE {name} WITH (FORCE)")
+        run("psql", server, "-c", f"DROP DATABASE {name}")
 
 
 def on_postgres(bench: Bench, workload: Workload, peer: str, laps: int) -> str:

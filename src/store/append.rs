@@ -57,6 +57,13 @@ impl Append {
     pub fn version(&self) -> u64 {
         self.expected_version + self.events.len() as u64
     }
+
+    /// A cheap copy, for a store that has encoded the events already.
+    #[cfg(feature = "sqlite")]
+    pub(super) fn without_events(&self) -> Self {
+        let handled = self.handled.clone();
+        Self { events: Vec::new(), handled, needs: self.needs.clone(), ..*self }
+    }
 }
 
 /// Counts up from a random id, since asking the system for random numbers would slow each append.

@@ -131,7 +131,7 @@ impl Store for SqliteStore {
     async fn append(&self, lease: &Lease, append: &Append) -> Result<()> {
         let batch = Batch::encode(append)?;
         let lease = *lease;
-        let append = append.clone();
+        let append = append.without_events();
         self.writer.write(move |db| tables::append(db, &lease, &append, &batch)).await
     }
 

@@ -255,6 +255,7 @@ pub(super) fn update<T>(
     })
 }
 
+/// The events of `append` are in `batch`.
 pub(super) fn append(db: &Database, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
     let found = match db.take_row(lease.plan_id) {
         Some(kept) => Ok(kept),
@@ -275,6 +276,7 @@ pub(super) fn append(db: &Database, lease: &Lease, append: &Append, batch: &Batc
         let is_repeat = same.exists(params![number, batch.version, batch.command.as_bytes()])?;
         return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
     }
+    row.version = batch.version as u64;
     remove_requests(db, number, &mut row, &append.handled)?;
     // Only what changes is written, since the row and each index are one more page to sync.
     if changes_row {
@@ -283,7 +285,7 @@ pub(super) fn append(db: &Database, lease: &Lease, append: &Append, batch: &Batc
     if Indexed::from(&row) != before {
         save_indexed(db, number, &row)?;
     }
-    if !append.events.is_empty() {
+    if row.version > append.expected_version {
         insert_batch(db, number, batch)?;
     }
     if row.holder.is_some() {
