@@ -39,6 +39,22 @@ Feature: Worktrees and changesets
       | I have run `planloom apply last`        |
       | I have applied the plan's diff with git |
 
+  Scenario Outline: What lands is what the steps did, after a step that <does>
+    Given I have committed the files "a/x, a/sub/y", of 3 lines each
+    And a clone of the repository, to compare with
+    And the agent:
+      """
+      if [ "$PLANLOOM_STEP" = 2 ]; then exec echo 'NO CHANGE: it is all there'; fi
+      <script>
+      """
+    When I have run `planloom run ../plan.md --apply`
+    Then my files are exactly what the agent makes when it is run by hand in the clone
+
+    Examples:
+      | does                         | script                      |
+      | only deletes a nested folder | rm -r a/sub                 |
+      | makes that folder a file     | rm -r a/sub; echo 1 > a/sub |
+
   Scenario Outline: A variable that changes how git reads paths does not change what lands
     Given a clone of the repository, to compare with
     And the agent:

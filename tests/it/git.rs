@@ -158,6 +158,45 @@ async fn a_quick_rewrite_that_keeps_the_size_and_an_old_date_is_recorded() {
     }
 }
 
+/// What a step finds in the folder `new`, after earlier `steps` and the `check` of the last one.
+async fn files_after(steps: &[&str], check: &str) -> String {
+    let project = Project::new().await;
+    let mut tree = project.base.tree.clone();
+    for (step, number) in steps.iter().zip(1..) {
+        let mut workspace = project.sandbox.open(&tree, Purpose::Step).await.unwrap();
+        sh(workspace.root(), step);
+        tree = workspace.snapshot().await.unwrap();
+        if number == steps.len() {
+            sh(workspace.root(), check);
+        }
+        workspace.close().await;
+    }
+    let workspace = project.sandbox.open(&tree, Purpose::Step).await.unwrap();
+    sh(workspace.root(), "grep -rs . new || true")
+}
+
+const NEW_FOLDER: &str = "mkdir new; echo A > new/v; touch -t 202001010000 new/v; sleep 0.05";
+
+#[tokio::test]
+async fn a_folder_comes_back_after_a_check_has_put_a_link_in_its_place() {
+    assert_eq!(files_after(&[NEW_FOLDER, "true"], "mv new z; ln -s z new").await, "new/v:A");
+}
+
+#[tokio::test]
+async fn a_checks_backdated_rewrite_in_a_new_folder_is_undone() {
+    let check = "echo B > new/v; touch -t 202001010000 new/v";
+    assert_eq!(files_after(&[NEW_FOLDER], check).await, "new/v:A");
+}
+
+#[tokio::test]
+async fn a_step_can_stop_tracking_a_file_but_not_by_making_a_new_repository() {
+    let ignore = "echo new/v > .gitignore";
+    let untrack = [NEW_FOLDER, ignore, "git rm -q --cached new/v"];
+    assert_eq!(files_after(&untrack, "true").await, "");
+    let start_again = [NEW_FOLDER, ignore, "rm -rf .git; git init -q; git add ."];
+    assert_eq!(files_after(&start_again, "true").await, "new/v:A");
+}
+
 #[tokio::test]
 async fn what_a_failed_snapshot_left_does_not_reach_the_next_step() {
     let project = Project::new().await;

@@ -86,7 +86,7 @@ impl RepositoryFiles {
         // Both run to their end, even if one fails, so that
         // nothing is still writing if the folder is then discarded.
         let (files, throwaway) = tokio::join!(
-            self.reset_files(slot, changed),
+            self.reset_files(slot, folders, changed),
             throwaway::create(&self.repository, &git_dir, &self.head, ancestry, slot.disk),
         );
         let (untracked, has_written) = files?;
@@ -129,6 +129,7 @@ impl RepositoryFiles {
     async fn reset_files(
         &self,
         slot: &Slot,
+        folders: &[Folder],
         changed: &Pathspecs,
     ) -> Result<(BTreeSet<PathBuf>, bool)> {
         if changed.is_empty() {
@@ -147,6 +148,7 @@ impl RepositoryFiles {
                 return Ok((untracked?, false));
             }
         }
+        remove_links_in_place_of(folders, slot).await?;
         self.git(slot).subcommand("read-tree --reset -u").names([self.head.id()]).run().await?;
         if !slot.is_used() {
             return Ok((BTreeSet::new(), true));
@@ -194,6 +196,17 @@ impl RepositoryFiles {
             None => Ok(()),
         }
     }
+}
+
+/// Git would find a folder's files through such a link, and so not write them again.
+///
+/// `folders` must list each folder before those inside it, so that nothing is removed through a link.
+async fn remove_links_in_place_of(folders: &[Folder], slot: &Slot) -> Result<()> {
+    let paths = Vec::from_iter(folders.iter().map(|folder| slot.files().join(&folder.path)));
+    blocking(&slot.files(), move || {
+        paths.iter().filter(|path| path.is_symlink()).try_for_each(|link| remove(link))
+    })
+    .await
 }
 
 /// A folder of a tree, by its path in the worktree.

@@ -70,11 +70,12 @@ impl Scan {
         root: &Path,
         folders: &BTreeSet<PathBuf>,
     ) -> io::Result<BTreeSet<PathBuf>> {
+        let is_first_scan = self.is_empty();
         self.listings.retain(|folder, _| folders.contains(folder) || is_top(folder));
         for folder in folders.iter().cloned().chain([PathBuf::new()]) {
             self.listings.entry(folder).or_default();
         }
-        let worktree = Folders { root, top: File::open(root)?, scanned: folders };
+        let worktree = Folders { root, top: File::open(root)?, scanned: folders, is_first_scan };
         let mut listings = Vec::from_iter(&mut self.listings);
         let threads = thread::available_parallelism().map_or(1, usize::from);
         let share = listings.len().div_ceil(threads).max(FOLDERS_PER_THREAD);
@@ -127,6 +128,7 @@ struct Folders<'a> {
     /// Each name is looked up from here, and not from the top of the disk.
     top: File,
     scanned: &'a BTreeSet<PathBuf>,
+    is_first_scan: bool,
 }
 
 impl Folders<'_> {
@@ -151,6 +153,7 @@ impl Folders<'_> {
         let relative = if is_top(folder) { Path::new(".") } else { folder };
         let opened = openat(&self.top, relative, flags, Mode::empty())?;
         let stamp = Stamp::from(fstat(&opened)?);
+        let is_newly_tracked = listing.entries.is_empty() && !self.is_first_scan;
         if listing.stamp != Some(stamp) {
             for entry in fs::read_dir(self.root.join(folder))? {
                 let name = entry?.file_name();
@@ -170,7 +173,9 @@ impl Folders<'_> {
             if !entry.is_trusted || !found.is_trusted || entry.stamp != found.stamp {
                 changed.push(folder.join(name));
             }
-            if found.stamp.hides_a_change_from(entry.stamp) {
+            // Git compares times in whole seconds, so it can miss a quick rewrite that keeps a size and an old date.
+            let may_be_missed = is_newly_tracked || found.stamp.differs_subtly_from(entry.stamp);
+            if may_be_missed && found.stamp.is_backdated() {
                 _ = utimensat(&opened, name.as_os_str(), &NOW, AtFlags::SYMLINK_NOFOLLOW);
             }
             *entry = found;
@@ -194,13 +199,15 @@ impl Stamp {
         Ok(rustix::fs::lstat(path)?.into())
     }
 
-    /// Git compares times in whole seconds. So it can miss a quick rewrite that keeps a file's size and its old date.
-    fn hides_a_change_from(self, earlier: Self) -> bool {
-        let is_backdated = self.modified / SECOND < self.changed / SECOND;
-        let looks_the_same = self.modified / SECOND == earlier.modified / SECOND
+    fn is_backdated(self) -> bool {
+        self.modified / SECOND < self.changed / SECOND
+    }
+
+    fn differs_subtly_from(self, earlier: Self) -> bool {
+        self != earlier
+            && self.modified / SECOND == earlier.modified / SECOND
             && self.size == earlier.size
-            && self.mode == earlier.mode;
-        self != earlier && is_backdated && looks_the_same
+            && self.mode == earlier.mode
     }
 
     fn is_folder(&self) -> bool {

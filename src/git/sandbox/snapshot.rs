@@ -14,6 +14,7 @@ use super::{
     files::is_folder,
     leftovers::Leftovers,
     pathspecs::Pathspecs,
+    throwaway,
     tracker::Tracker,
     worktree::Worktree,
 };
@@ -26,13 +27,17 @@ use crate::{
 };
 
 /// What `git add` says when the fault lies in the files, and not in the machine.
-const BAD_FILE_ERRORS: [&str; 5] = [
+const BAD_FILE_ERRORS: [&str; 4] = [
     "does not have a commit checked out",
-    "could not open directory",
     "error: open(",
     "invalid path",
     "can only add regular files",
 ];
+
+const LIST_TRACKED_BUT_IGNORED: &str = "ls-files -z --cached --ignored --exclude-standard";
+
+/// A folder that git cannot read is only a warning to it.
+const UNREADABLE_FOLDER: &str = "could not open directory";
 
 impl Worktree {
     pub(super) async fn take_snapshot(&mut self) -> Result<TreeId> {
@@ -46,7 +51,7 @@ impl Worktree {
             folders.extend(submodule.folders().await?);
         }
         self.follow_renames_of_case().await?;
-        self.add_forced().await?;
+        self.follow_staging(&mut tracker).await?;
         self.add_files(&mut tracker).await?;
         self.tree = self.git().subcommand("write-tree").line().await?.into();
         tracker.folders = self.project().folders().await?;
@@ -108,8 +113,8 @@ impl Worktree {
         self.update_index("update-index --force-remove -z --stdin", &renamed).await
     }
 
-    /// Adds what the step has staged in its own repository though git ignores it, or a hook has staged.
-    async fn add_forced(&self) -> Result<()> {
+    /// An ignored file is tracked if the step's own repository tracks it. So is any file that a hook has staged.
+    async fn follow_staging(&self, tracker: &mut Tracker) -> Result<()> {
         let step_index = self.root.join(".git/index");
         let modified = |index: &Path| fs::metadata(index).and_then(|it| it.modified()).ok();
         // It starts as a copy of planloom's index, so the same time means that nothing was staged.
@@ -122,10 +127,17 @@ impl Worktree {
         let list = if self.snapshots.is_after_hook {
             list.subcommand("ls-files -z --cached")
         } else {
-            list.subcommand("ls-files -z --cached --ignored --exclude-standard")
+            list.subcommand(LIST_TRACKED_BUT_IGNORED)
         };
         // The step may have spoilt its own repository. Its ignored files are then named in a warning.
-        let staged = paths(list).await.unwrap_or_default();
+        let Ok(staged) = paths(list).await else { return Ok(()) };
+        // A repository that the step has made anew never knew which ignored files were tracked.
+        if !self.snapshots.is_after_hook && throwaway::is_planlooms(&self.root.join(".git")) {
+            let unstaged = &paths(self.git().subcommand(LIST_TRACKED_BUT_IGNORED)).await? - &staged;
+            let names = nul_separated(unstaged.iter());
+            self.update_index("update-index --force-remove -z --stdin", &names).await?;
+            tracker.note_untracked(&unstaged);
+        }
         if staged.is_empty() {
             return Ok(());
         }
@@ -183,9 +195,8 @@ impl Worktree {
             Pathspecs::Everything => Pathspecs::Everything,
             Pathspecs::Only(_) => Pathspecs::covering(&(&tracked | &leftovers.unignored)),
         };
-        // Git refuses some paths if they are named, such as a tracked file in a folder that it ignores.
-        if !wanted.is_empty() && !self.add(&leftovers.pathspecs(&wanted)).await?.status.success() {
-            self.add(&leftovers.pathspecs(&Pathspecs::Everything)).await?.success()?;
+        if !wanted.is_empty() {
+            self.add_but_for(&leftovers, &wanted).await?;
         }
         self.snapshots.warn("wrote files that git ignores, which will not land", leftovers.ignored);
         self.snapshots.warn(
@@ -214,11 +225,22 @@ impl Worktree {
         Ok((tracked, untracked))
     }
 
+    async fn add_but_for(&self, leftovers: &Leftovers, wanted: &Pathspecs) -> Result<()> {
+        let mut added = self.add(&leftovers.pathspecs(wanted)).await?;
+        // Git objects to some paths only if they are named, such as those in a folder that is ignored or gone.
+        if !added.status.success() || added.stderr.contains(UNREADABLE_FOLDER) {
+            added = self.add(&leftovers.pathspecs(&Pathspecs::Everything)).await?;
+        }
+        if added.stderr.contains(UNREADABLE_FOLDER) {
+            return Err(cannot_snapshot(&added.stderr));
+        }
+        added.success().map(drop)
+    }
+
     /// Runs `git add`, and fails if the files or a filter are at fault.
     async fn add(&self, pathspecs: &[u8]) -> Result<Output> {
         let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
         let added = add.input(pathspecs).output().await?;
-        // A folder that git cannot read is only a warning to it.
         if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
             return Err(cannot_snapshot(&added.stderr));
         }

@@ -170,6 +170,11 @@ pub(super) fn borrow_objects(user: &Path, objects: &Path) -> io::Result<()> {
     fs::write(objects.join("info/alternates"), alternates_line(&user.join("objects")))
 }
 
+/// Whether `git_dir` is still the repository that planloom made, and not one that a step has made in its place.
+pub(super) fn is_planlooms(git_dir: &Path) -> bool {
+    git_dir.join("objects/info/alternates").exists()
+}
+
 /// Quotes `path` only if it holds a newline: `git clone` misreads a quoted alternate.
 fn alternates_line(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_bytes();

@@ -102,7 +102,7 @@ async fn i_have_committed_text(me: &mut Developer, text: String, name: String, s
 #[given(regex = r#"^I have committed the files "(.*)", of (\d+) lines each$"#)]
 async fn i_have_committed_long_files(me: &mut Developer, names: String, lines: u32) {
     for name in list(&names) {
-        me.ask(&format!("seq {lines} > '{name}'")).await;
+        me.ask(&format!("mkdir -p \"$(dirname '{name}')\"; seq {lines} > '{name}'")).await;
     }
     i_have_committed(me, "More".to_owned()).await;
 }

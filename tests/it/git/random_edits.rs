@@ -26,7 +26,7 @@ fn random_script(random: &mut fastrand::Rng) -> String {
         let other = random_path(random);
         let digit = random.digit(10);
         let make_room = format!("mkdir -p \"$(dirname {path})\"");
-        let edit = match random.usize(0..12) {
+        let edit = match random.usize(0..13) {
             0..=2 => format!("{make_room} && echo {digit} > {path}"),
             // The size and the modification time stay as they were.
             3 => format!("test -f {path} && echo {digit} > {path} && touch -t 202001010000 {path}"),
@@ -37,6 +37,7 @@ fn random_script(random: &mut fastrand::Rng) -> String {
             8 => format!("rm -rf {path} && ln -s {} {path}", random.choice(["a", "src"]).unwrap()),
             9 => format!("rm -rf {path} && mkdir {path} && echo {digit} > {path}/x.o"),
             10 => format!("rm -rf {path} && echo {digit} > {path}"),
+            11 => format!("test -d {path} && mv {path} moved && ln -s \"$PWD/moved\" {path}"),
             _ => format!("echo '{}' > .gitignore", random.choice(IGNORE_RULES).unwrap()),
         };
         script += &format!("({edit}) 2> /dev/null || true\n");
