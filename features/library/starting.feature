@@ -89,3 +89,23 @@ Feature: Creating a plan and starting it in one call
     And that first run returns
     Then each attempt was for "acme", with the host's metadata
     And to the tenant "globex", every call says that there is no such plan
+
+  Scenario: A plan that names another tenant is refused
+    Given the host acts for the tenant "acme"
+    And the plan names the tenant "globex"
+    When the host tries to create and start the plan
+    Then the error is of the kind "validation", and says "another scope"
+    And no plan is on record
+
+  Scenario: A blank key is refused
+    Given the idempotency key " "
+    When the host tries to create and start the plan
+    Then the error is of the kind "validation", and says "blank"
+    And no plan is on record
+
+  Scenario: A key can be used while its earlier plan is being purged
+    Given the idempotency key "order-7"
+    And the steps:
+      | step | after | does |
+      | pay  |       |      |
+    Then four callers that each start and purge the plan 50 times are never refused

@@ -18,6 +18,7 @@ use crate::{
         record::{PlanSpec, Revision},
         text::excerpt,
     },
+    store::wrong_scope,
 };
 
 impl Engine {
@@ -66,9 +67,10 @@ impl Engine {
         mut spec: PlanSpec,
         mut base: Option<Revision>,
     ) -> Result<NewPlan> {
-        if let Some(scope) = &self.0.scope
-            && spec.scope.is_empty()
-        {
+        if let Some(scope) = &self.0.scope {
+            if !spec.scope.is_empty() && spec.scope != *scope {
+                return Err(wrong_scope());
+            }
             spec.scope.clone_from(scope);
         }
         let components = self.components();

@@ -153,6 +153,9 @@ impl LifecycleService for CreatingService {
     }
 
     async fn renew(&self, lease: &Lease) -> Result<()> {
+        if !self.is_created() {
+            return Ok(());
+        }
         self.inner().renew(lease).await
     }
 

@@ -146,18 +146,34 @@ impl StoreLifecycle {
         row: &PlanRow,
         first: &Append,
     ) -> Result<Option<Plan>> {
-        let id = retry_transient(|| self.store.create(row, first)).await?;
-        if id == row.id {
-            self.announce(id, first);
+        let Some((id, log)) = retry_transient(|| self.create_or_load(row, first)).await? else {
+            self.announce(row.id, first);
             return Ok(None);
-        }
-        let log = retry_transient(|| self.store.load(id, 0)).await?;
+        };
         match log.first().map(|entry| &entry.event) {
             Some(Event::Created(earlier)) if earlier.spec != origin.spec => Err(Error::validation(
                 format!("that idempotency key was used for another request, plan {id}"),
             )
             .with_hint("give a different request a key of its own")),
             _ => Plan::replay(id, log.iter().map(|entry| &entry.event)).map(Some),
+        }
+    }
+
+    /// Creates the plan, or else returns the id and log of the earlier plan that has its key.
+    async fn create_or_load(
+        &self,
+        row: &PlanRow,
+        first: &Append,
+    ) -> Result<Option<(PlanId, Vec<Recorded>)>> {
+        let id = self.store.create(row, first).await?;
+        if id == row.id {
+            return Ok(None);
+        }
+        match self.store.load(id, 0).await {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(Error::new(ErrorKind::Store, "the key was purged meanwhile").transient())
+            }
+            log => Ok(Some((id, log?))),
         }
     }
 

@@ -29,6 +29,8 @@ pub trait Store: Send + Sync {
     /// Adds a plan, with the start of its log. Returns its id.
     ///
     /// If a plan with that id, or with that key in that scope, exists already, nothing changes and its id is returned.
+    ///
+    /// The row may have a holder. A store may start that lease at the write, for as long as it had left at `created_at`.
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId>;
 
     /// One plan's row.

@@ -24,7 +24,7 @@ mod standing;
 
 #[cfg(feature = "postgres")]
 pub use self::postgres::PostgresStore;
-pub(crate) use self::scoped::Scoped;
+pub(crate) use self::scoped::{Scoped, wrong_scope};
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteStore;
 pub use self::{

@@ -22,6 +22,10 @@ pub(crate) struct Scoped {
     pub(crate) scope: String,
 }
 
+pub(crate) fn wrong_scope() -> Error {
+    Error::validation("the plan names another scope than its engine's")
+}
+
 impl Scoped {
     /// `filter` within this scope. If it asks for another scope, it matches nothing.
     fn narrowed(&self, filter: &Filter) -> Filter {
@@ -35,7 +39,7 @@ impl Scoped {
 impl Store for Scoped {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
         if row.scope != self.scope {
-            return Err(Error::validation("the plan names another scope than its engine's"));
+            return Err(wrong_scope());
         }
         self.store.create(row, first).await
     }

@@ -15,13 +15,16 @@ mod sqlite {
         path::{Path, PathBuf},
         sync::Barrier,
         thread,
+        time::Duration,
     };
 
     use planloom::{
-        Engine, ErrorKind, ExecuteStubActor, Filter, Plan, PlanSpec, SqliteStore, conformance,
+        Append, Engine, ErrorKind, Event, ExecuteStubActor, Filter, NewPlan, Owner, Plan, PlanRow,
+        PlanSpec, SqliteStore, Store, Timestamp, conformance,
     };
     use rusqlite::Connection;
     use tempfile::{TempDir, tempdir};
+    use uuid::Uuid;
 
     fn place() -> (TempDir, PathBuf) {
         let folder = tempdir().unwrap();
@@ -85,6 +88,23 @@ mod sqlite {
         let store = SqliteStore::open(path).unwrap();
         conformance::check(&store).await.unwrap();
         assert_eq!(store.durability().await.unwrap(), "journal_mode=wal synchronous=FULL");
+    }
+
+    #[tokio::test]
+    async fn a_new_plans_lease_runs_from_when_it_is_written() {
+        let (_folder, path) = place();
+        let store = SqliteStore::open(&path).unwrap();
+        let plan = Plan::new(Uuid::now_v7().into(), PlanSpec::default().into());
+        let minute = Duration::from_secs(60);
+        let long_ago = Timestamp::now() - 10 * minute;
+        let origin = NewPlan::from(PlanSpec::default());
+        let first = Append::new(0, long_ago, vec![Event::Created(origin.clone())], (&plan).into());
+        let mut row = PlanRow::new(plan.id(), &origin, &first);
+        row.claim(&Owner::this_process(), long_ago, long_ago + minute).unwrap();
+
+        store.create(&row, &first).await.unwrap();
+        let refusal = store.claim(plan.id(), &Owner::this_process(), minute).await.unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::Held);
     }
 
     #[test]

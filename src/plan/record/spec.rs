@@ -111,6 +111,10 @@ impl PlanSpec {
                 self.idempotency_key.iter().chain([&self.scope]).all(|name| name.len() <= LONGEST),
                 "a scope or an idempotency key has at most 1024 bytes",
             ),
+            (
+                self.idempotency_key.iter().all(|key| !key.trim().is_empty()),
+                "an idempotency key cannot be blank; leave it out if the request has none",
+            ),
         ])
     }
 

@@ -11,7 +11,7 @@ use std::{path::Path, time::Duration};
 use async_trait::async_trait;
 use uuid::Uuid;
 
-use self::{file::Kind, writer::Writer};
+use self::{database::Database, file::Kind, writer::Writer};
 use super::{
     Append, Envelope, Filter, Lease, PlanRow, Store,
     batch::{Batch, decode_log, decode_request, encode_request},
@@ -68,9 +68,18 @@ impl SqliteStore {
 #[async_trait]
 impl Store for SqliteStore {
     async fn create(&self, row: &PlanRow, first: &Append) -> Result<PlanId> {
-        let row = row.clone();
+        let mut row = row.clone();
         let batch = Batch::encode(first)?;
-        self.writer.write(move |db| tables::create(db, &row, &batch).map(Ok)).await
+        let clock = self.clock;
+        let create = move |db: &Database| {
+            // The wait for the file's lock must not use up the lease.
+            if let Some(holder) = &mut row.holder {
+                let ttl = holder.expires_at.duration_since(row.created_at);
+                holder.expires_at = clock.after(ttl.try_into().unwrap_or_default());
+            }
+            tables::create(db, &row, &batch).map(Ok)
+        };
+        self.writer.write(create).await
     }
 
     async fn row(&self, id: PlanId) -> Result<PlanRow> {

@@ -1,10 +1,16 @@
 //! The steps of a host that creates a plan and starts it in one call.
 
-use cucumber::{then, when};
+use cucumber::{given, then, when};
+use futures_util::future::join_all;
 use planloom::{Engine, PlanId};
 
 use super::Host;
 use crate::support::eventually;
+
+#[given(expr = "the plan names the tenant {string}")]
+fn names_tenant(host: &mut Host, name: String) {
+    host.spec.scope = name;
+}
 
 #[when(regex = "^the host creates and starts the plan(?: again)?$")]
 async fn creates_and_starts(host: &mut Host) {
@@ -39,4 +45,18 @@ async fn same_log(host: &mut Host) {
     let other = engine.create(host.spec.clone()).await.unwrap().id();
     eventually(engine.run(other)).await.unwrap();
     assert_eq!(event_names(&engine, host.id().await).await, event_names(&engine, other).await);
+}
+
+#[then(expr = "four callers that each start and purge the plan {int} times are never refused")]
+async fn starts_and_purges(host: &mut Host, times: usize) {
+    let caller = async |engine: Engine| {
+        for _ in 0..times {
+            let handle = engine.create_and_start(host.spec.clone()).await.unwrap();
+            let id = handle.id();
+            // Another caller may purge the plan at any time.
+            _ = handle.await;
+            _ = engine.purge(id).await;
+        }
+    };
+    eventually(join_all((0..4).map(|_| caller(host.new_engine())))).await;
 }
