@@ -188,4 +188,9 @@ pub trait Workspace: Send + Sync {
 
     /// Hands it back for reuse. A workspace that is only dropped may be half written, and is never reused.
     async fn close(self: Box<Self>) {}
+
+    /// As [`Self::close`], if nothing has been written in it since its last snapshot. Its next use can then be quicker.
+    async fn close_as_snapshotted(self: Box<Self>) {
+        self.close().await;
+    }
 }

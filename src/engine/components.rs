@@ -124,7 +124,7 @@ impl Components {
 
     /// The verifiers for the attempts of one plan, in order.
     pub(super) fn all_verifiers(&self) -> Arc<[Arc<dyn Verifier>]> {
-        verifiers::built_in().into_iter().chain(self.verifiers.iter().cloned()).collect()
+        verifiers::followed_by(&self.verifiers)
     }
 }
 

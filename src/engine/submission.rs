@@ -49,6 +49,8 @@ pub struct Submission<'a> {
     pub(super) start: Option<TreeId>,
     /// The open workspace. One whose snapshot failed is dropped, so that it is never used again.
     pub(super) workspace: Option<Box<dyn Workspace>>,
+    /// Whether nobody has had the chance to write in the workspace since its last snapshot.
+    pub(super) is_as_snapshotted: bool,
     note: Option<PostedNote>,
     /// The step's input, if the plan has files.
     input: Option<TreeId>,
@@ -81,6 +83,7 @@ impl Submission<'_> {
         {
             self.open(&changeset.output).await?;
         }
+        self.is_as_snapshotted = false;
         Ok(self.attempt.sandbox.as_deref())
     }
 
@@ -115,6 +118,7 @@ impl<'a> Submission<'a> {
             warnings: Vec::new(),
             usage: None,
             workspace: None,
+            is_as_snapshotted: false,
             note: None,
             input,
             is_input_pinned,
@@ -203,6 +207,7 @@ impl<'a> Submission<'a> {
         self.warnings.extend(workspace.take_warnings());
         let snapshot = snapshot?;
         self.workspace = Some(workspace);
+        self.is_as_snapshotted = true;
 
         let own = self.own_change(input, snapshot).await?;
         let screen = FileGuard {
@@ -260,7 +265,12 @@ impl<'a> Submission<'a> {
     pub(super) async fn conclude(mut self, result: PhaseResult) -> PhaseResult<Accepted> {
         self.note = None;
         if let Some(workspace) = self.workspace.take() {
-            workspace.close().await;
+            // An actor that was stopped may still be writing.
+            if self.is_as_snapshotted && result.is_ok() {
+                workspace.close_as_snapshotted().await;
+            } else {
+                workspace.close().await;
+            }
         }
         let reported = self.attempt.usage.take();
         let Self { outcome, changeset, warnings, review, keeps_files, mut usage, .. } = self;

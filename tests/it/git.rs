@@ -1,5 +1,6 @@
 //! The git changeset store and sandbox, on real repositories.
 
+mod leftovers;
 mod random_edits;
 
 use std::{path::Path, process::Command};

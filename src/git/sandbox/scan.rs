@@ -93,6 +93,16 @@ impl Scan {
         Ok(changed)
     }
 
+    /// Whether the last scan looked into exactly these `folders`.
+    pub(super) fn covers(&self, folders: &BTreeSet<PathBuf>) -> bool {
+        self.listings.keys().filter(|folder| !is_top(folder)).eq(folders)
+    }
+
+    /// The paths that a new scan would return, if nothing had changed.
+    pub(super) fn distrusted(&self) -> BTreeSet<PathBuf> {
+        self.paths_where(|entry| !entry.is_trusted).collect()
+    }
+
     /// Has the next scan return `paths`, whether they have changed or not.
     pub(super) fn distrust(&mut self, paths: &BTreeSet<PathBuf>) {
         for (folder, name) in paths.iter().filter_map(|path| path.parent().zip(path.file_name())) {
@@ -115,9 +125,13 @@ impl Scan {
 
     /// The files that their owner cannot both read and write.
     pub(super) fn locked_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.listings.iter().flat_map(|(folder, listing)| {
-            let locked = listing.entries.iter().filter(|(_, entry)| entry.stamp.is_locked_file());
-            locked.map(|(name, _)| folder.join(name))
+        self.paths_where(|entry| entry.stamp.is_locked_file())
+    }
+
+    fn paths_where(&self, is_wanted: fn(&Entry) -> bool) -> impl Iterator<Item = PathBuf> {
+        self.listings.iter().flat_map(move |(folder, listing)| {
+            let wanted = listing.entries.iter().filter(move |(_, entry)| is_wanted(entry));
+            wanted.map(|(name, _)| folder.join(name))
         })
     }
 }

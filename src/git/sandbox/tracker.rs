@@ -2,9 +2,10 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    mem,
+    io, mem,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -16,6 +17,9 @@ use super::{
 };
 use crate::plan::{error::Result, id::TreeId};
 
+/// How long a worktree that was handed back unchanged is taken to stay so. In time a person or a cleaner may get at it.
+const STAYS_UNCHANGED_FOR: Duration = Duration::from_secs(1);
+
 /// Knows which paths of a worktree may differ from planloom's index for it.
 ///
 /// After each scan, its holder has git bring the index and those paths into agreement, and names what is left untracked.
@@ -24,22 +28,34 @@ pub(super) struct Tracker {
     /// The folders of the tree that the index holds.
     pub folders: Vec<Folder>,
     scan: Scan,
+    /// When its holder said that nothing had changed since the last scan.
+    unchanged_at: Option<Instant>,
 }
 
 impl Tracker {
     pub(super) fn new(folders: Vec<Folder>) -> Self {
-        Self { folders, scan: Scan::default() }
+        Self { folders, ..Self::default() }
     }
 
     pub(super) fn has_scanned(&self) -> bool {
         !self.scan.is_empty()
     }
 
-    /// Scans the worktree, and returns the paths that git must look at.
+    /// Lets the last scan serve once more.
+    pub(super) fn note_unchanged(&mut self) {
+        self.unchanged_at = Some(Instant::now());
+    }
+
+    /// Returns the paths that git must look at. It scans the worktree, unless the last scan still holds.
     pub(super) async fn changed_paths(&mut self, slot: &Slot) -> Result<Pathspecs> {
+        let unchanged_at = self.unchanged_at.take();
         if !self.has_scanned() || !slot.disk.can_be_scanned() {
             self.start_again(slot).await?;
             return Ok(Pathspecs::Everything);
+        }
+        let is_unchanged = unchanged_at.is_some_and(|at| at.elapsed() < STAYS_UNCHANGED_FOR);
+        if is_unchanged && self.scan.covers(&self.plain_folders()) {
+            return Ok(Pathspecs::covering(&self.scan.distrusted()));
         }
         Ok(Pathspecs::covering(&self.refresh(slot).await?))
     }
@@ -50,9 +66,13 @@ impl Tracker {
         self.refresh(slot).await.map(drop)
     }
 
-    async fn refresh(&mut self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
+    fn plain_folders(&self) -> BTreeSet<PathBuf> {
         let plain = self.folders.iter().filter(|folder| folder.commit.is_none());
-        let folders = BTreeSet::from_iter(plain.map(|folder| folder.path.clone()));
+        plain.map(|folder| folder.path.clone()).collect()
+    }
+
+    async fn refresh(&mut self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
+        let folders = self.plain_folders();
         let root = slot.files();
         let mut scan = mem::take(&mut self.scan);
         let refresh = move || Ok((scan.refresh(&root, &folders)?, scan));
@@ -80,24 +100,27 @@ pub(super) struct IdleTrackers(Arc<Mutex<HashMap<PathBuf, Idle>>>);
 struct Idle {
     tracker: Tracker,
     tree: TreeId,
-    /// Another process may use the worktree meanwhile. If it changes the index, the tracker no longer holds.
-    index: Stamp,
+    stamps: [Stamp; 2],
+}
+
+/// These change if another process uses the worktree, and the tracker then no longer holds.
+fn stamps(slot: &Slot) -> io::Result<[Stamp; 2]> {
+    Ok([Stamp::of(&slot.index(Path::new("")))?, Stamp::of(&slot.files().join(".git/config"))?])
 }
 
 impl IdleTrackers {
     pub(super) fn keep(&self, slot: &Slot, tree: TreeId, tracker: Tracker) {
         if tracker.has_scanned()
-            && let Ok(index) = Stamp::of(&slot.index(Path::new("")))
+            && let Ok(stamps) = stamps(slot)
         {
-            self.lock().insert(slot.folder().to_owned(), Idle { tracker, tree, index });
+            self.lock().insert(slot.folder().to_owned(), Idle { tracker, tree, stamps });
         }
     }
 
     /// The tracker of the worktree in `slot`, if its index still holds `tree`.
     pub(super) fn take(&self, slot: &Slot, tree: &TreeId) -> Option<Tracker> {
         let idle = self.lock().remove(slot.folder())?;
-        let index = Stamp::of(&slot.index(Path::new(""))).ok()?;
-        let still_holds = idle.tree == *tree && idle.index == index;
+        let still_holds = idle.tree == *tree && idle.stamps == stamps(slot).ok()?;
         if still_holds { Some(idle.tracker) } else { None }
     }
 

@@ -79,4 +79,12 @@ impl Workspace for Worktree {
             tracing::warn!(%error, "cannot keep a worktree for reuse");
         }
     }
+
+    async fn close_as_snapshotted(mut self: Box<Self>) {
+        // A snapshot after a hook makes no scan.
+        if !self.snapshots.is_after_hook {
+            self.tracker.note_unchanged();
+        }
+        self.close().await;
+    }
 }

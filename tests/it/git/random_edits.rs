@@ -84,8 +84,10 @@ async fn check_steps(seed: u64) {
             let script = random_script(&mut random);
             story += &format!("# its check\n{script}");
             sh(&root, &script);
+            workspace.close().await;
+        } else {
+            workspace.close_as_snapshotted().await;
         }
-        workspace.close().await;
         if random.usize(0..10) == 0 {
             story += "# it failed\n";
         } else {
