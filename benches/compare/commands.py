@@ -90,7 +90,7 @@ def large_repository(bench: Bench) -> Iterator[str]:
             "\n".join(f"{it}; git add -A && git commit -m Write" for it in writes(50))
         )
 
-    medians = bench.race({"planloom": lambda: own.plan(writes(50)), "a shell loop": loop})
+    medians = bench.race({"planloom": lambda: own.plan(writes(50)), "a shell loop": loop}, laps=3)
     yield compared("50 one-file steps on 20,000 files, through Apply", medians)
 
 

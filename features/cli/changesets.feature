@@ -55,6 +55,24 @@ Feature: Worktrees and changesets
       | only deletes a nested folder | rm -r a/sub                 |
       | makes that folder a file     | rm -r a/sub; echo 1 > a/sub |
 
+  Scenario: Each step starts with my ignored Cargo.lock, and a step can make it tracked
+    Given the committed file ".gitignore":
+      """
+      Cargo.lock
+      """
+    And a file "Cargo.lock" that git ignores, which holds "mine"
+    And the plan:
+      """
+      - [ ] Update
+        shell: `cp Cargo.lock first; echo updated > Cargo.lock`
+      - [ ] Track
+        shell: `cp Cargo.lock second; git add -f Cargo.lock`
+      """
+    When I have run `planloom run ../plan.md`
+    Then it does not say "will not land"
+    When I run `planloom diff last`
+    Then it says "+mine" on 3 lines
+
   Scenario Outline: A variable that changes how git reads paths does not change what lands
     Given a clone of the repository, to compare with
     And the agent:

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::{
     environment::{Environment, is_venv, paths},
     files::{blocking, file_name},
+    lock_files::CARGO_LOCK,
     pathspecs::Pathspecs,
 };
 use crate::{
@@ -46,7 +47,7 @@ pub(super) struct Leftovers {
     pub unignored: BTreeSet<PathBuf>,
     /// The files that `git add` will take.
     pub new: BTreeSet<PathBuf>,
-    /// The files that git ignores, other than packages and caches.
+    /// The files that git ignores, other than packages, caches and cargo's lock files.
     pub ignored: BTreeSet<PathBuf>,
     /// The new folders of packages or compiled code that git does not ignore.
     pub installed: BTreeSet<PathBuf>,
@@ -88,6 +89,7 @@ impl Leftovers {
         let ignored = ignored_among(git(), &lists.into_iter().flatten().collect()).await?;
         all.unignored.retain(|name| !ignored.contains(name));
         all.ignored = all.new.extract_if(.., |name| ignored.contains(name)).collect();
+        all.ignored.retain(|name| !name.ends_with(CARGO_LOCK));
         all.installed.retain(|name| !ignored.contains(name));
         all.provided.retain(|name| !ignored.contains(name));
         if !all.installed.is_empty() {
@@ -149,7 +151,10 @@ fn is_cache(path: &Path) -> bool {
         || path.join("CACHEDIR.TAG").exists()
 }
 
-async fn ignored_among(git: Git<'_>, names: &BTreeSet<&PathBuf>) -> Result<BTreeSet<PathBuf>> {
+pub(super) async fn ignored_among(
+    git: Git<'_>,
+    names: &BTreeSet<&PathBuf>,
+) -> Result<BTreeSet<PathBuf>> {
     // With `./` in front, no name is read as a magic pathspec.
     let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
     let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();

@@ -7,6 +7,7 @@ mod files;
 mod history;
 mod home;
 mod leftovers;
+mod lock_files;
 mod number;
 mod origin;
 mod pathspecs;

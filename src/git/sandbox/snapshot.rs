@@ -75,7 +75,7 @@ impl Worktree {
         Ok(self.tree.clone())
     }
 
-    fn git(&self) -> Git<'_> {
+    pub(super) fn git(&self) -> Git<'_> {
         self.project().git(&self.slot)
     }
 

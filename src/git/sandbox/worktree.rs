@@ -87,7 +87,7 @@ impl Worktree {
         let destination = Destination {
             root: self.root.clone(),
             state: self.slot.folder().to_owned(),
-            folders: found.folders,
+            folders: found.folders.clone(),
             untracked: found.untracked,
             caches: caches.clone(),
         };
@@ -95,7 +95,7 @@ impl Worktree {
         if may_hold_caches {
             self.remove_unignored().await?;
         }
-        Ok(())
+        self.copy_lock_files(&found.folders).await
     }
 
     /// Resets the project's own files, and leaves the tracker up to date with them.
