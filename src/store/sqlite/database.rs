@@ -24,6 +24,15 @@ impl Database {
         Self { connection, kept_rows: RefCell::default(), data_version: Cell::new(0) }
     }
 
+    /// Runs `work` on the file as it is at one moment, whatever other connections write meanwhile.
+    pub(super) fn read<T>(
+        &self,
+        work: impl FnOnce() -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        let _snapshot = self.unchecked_transaction()?;
+        work()
+    }
+
     /// Runs `work` in a transaction, which no other connection can write during.
     pub(super) fn write<T>(
         &self,
@@ -93,6 +102,22 @@ mod tests {
             .unwrap();
         meanwhile(&db, &other);
         db.write(|| Ok(db.take_row(plan.id()))).unwrap().is_some()
+    }
+
+    #[test]
+    fn a_read_does_not_see_what_another_connection_writes_during_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let other = Connection::open(folder.path().join("db")).unwrap();
+        other.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE plans (row)").unwrap();
+        let db = Database::new(Connection::open(folder.path().join("db")).unwrap());
+        let count = || db.query_row("SELECT count(*) FROM plans", [], |row| row.get::<_, i64>(0));
+        let counts = db.read(|| {
+            let before = count()?;
+            other.execute_batch("INSERT INTO plans VALUES (1)")?;
+            Ok((before, count()?))
+        });
+        assert_eq!(counts.unwrap(), (0, 0));
+        assert_eq!(count().unwrap(), 1);
     }
 
     #[test]

@@ -136,7 +136,7 @@ fn serve(path: &Path, db: &Database, queue: &mpsc::Receiver<Job>) {
                 continue;
             }
             // Reads run between transactions, so they see only what is durable.
-            match syncing.set(db, true).and_then(|()| work(db)) {
+            match syncing.set(db, true).and_then(|()| db.read(|| work(db))) {
                 Ok(reply) => reply(),
                 Err(cause) => _ = failed.send(failure(path, &cause)),
             }
