@@ -11,7 +11,6 @@ use walkdir::WalkDir;
 use super::{
     environment::{Environment, is_venv, paths},
     files::{blocking, file_name},
-    lock_files::CARGO_LOCK,
     pathspecs::Pathspecs,
 };
 use crate::{
@@ -40,6 +39,8 @@ const CACHES: [&str; 12] = [
     ".turbo",
 ];
 const CACHE_ENDINGS: [&str; 3] = [".egg-info", ".pyc", ".tsbuildinfo"];
+
+pub(super) const CARGO_LOCK: &str = "Cargo.lock";
 
 #[derive(Default)]
 pub(super) struct Leftovers {

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, fs, path::PathBuf};
 
-use super::{leftovers::ignored_among, worktree::Worktree};
+use super::{
+    leftovers::{CARGO_LOCK, ignored_among},
+    worktree::Worktree,
+};
 use crate::plan::error::{Error, Result};
-
-pub(super) const CARGO_LOCK: &str = "Cargo.lock";
 
 impl Worktree {
     /// Copies the checkout's ignored lock files into the top and the other `folders`.
