@@ -83,6 +83,37 @@ async fn replicas_that_start_together_make_one_schema_which_conforms() {
 }
 
 #[tokio::test]
+async fn a_connection_that_breaks_at_the_start_is_worth_another_try() {
+    let Some(database) = database("breaking a new connection") else { return };
+    let url = &database.url;
+    let break_connections = async {
+        let (client, connection) =
+            tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+        tokio::spawn(connection);
+        let terminate = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE datname = current_database() AND application_name = 'planloom'";
+        let mut random = fastrand::Rng::with_seed(1);
+        loop {
+            client.batch_execute(terminate).await.unwrap();
+            tokio::time::sleep(Duration::from_millis(random.u64(..40))).await;
+        }
+    };
+    let connect_often = async {
+        let mut failures = 0;
+        while failures < 40 {
+            if let Err(error) = PostgresStore::connect(url).await {
+                assert!(error.is_transient(), "{error}");
+                failures += 1;
+            }
+        }
+    };
+    tokio::select! {
+        () = break_connections => {}
+        done = timeout(PATIENCE, connect_often) => done.unwrap(),
+    }
+}
+
+#[tokio::test]
 async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_break() {
     let Some(database) = database("waking a worker") else { return };
     let theirs = engine(&database.url).await;

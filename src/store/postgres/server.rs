@@ -80,25 +80,31 @@ impl Server {
     ///
     /// There, one client could run another's prepared statement of the same name.
     pub(super) async fn refuse_transaction_pooler(&self) -> Result<()> {
-        let second = tokio::time::timeout(SECOND_CONNECTION, self.config.connect(self.tls.clone()));
-        let (first, second) =
-            tokio::join!(self.with_client(async |it| backend_pid(it).await), second);
-        let first = first?;
-        // If the server allows no more connections, it is not sharing them.
-        let Ok(Ok((second, connection))) = second else { return Ok(()) };
-        let talking = tokio::spawn(connection);
-        let other = tokio::time::timeout(SECOND_CONNECTION, backend_pid(&second)).await;
-        let again = self.with_client(async |client| backend_pid(client).await).await?;
-        drop(second);
-        _ = tokio::time::timeout(SECOND_CONNECTION, talking).await;
-        let keeps_its_backend = again == first;
-        let shares_its_backend = matches!(other, Ok(Ok(other)) if other == first);
-        if keeps_its_backend && !shares_its_backend {
+        if self.with_client(async |client| self.has_own_backend(client).await).await? {
             return Ok(());
         }
         Err(self.error("it is behind a pooler in transaction mode").with_hint(
             "connect to the server directly, or through the pooler's port for session mode",
         ))
+    }
+
+    /// Whether `client` keeps one process of the server to itself while a second client asks something.
+    ///
+    /// It holds `client` throughout, since a new connection after a break would have another process too.
+    async fn has_own_backend(&self, client: &Client) -> Result<bool, tokio_postgres::Error> {
+        let second = tokio::time::timeout(SECOND_CONNECTION, self.config.connect(self.tls.clone()));
+        let (first, second) = tokio::join!(backend_pid(client), second);
+        let first = first?;
+        // If the server allows no more connections, it is not sharing them.
+        let Ok(Ok((second, connection))) = second else { return Ok(true) };
+        let talking = tokio::spawn(connection);
+        let other = tokio::time::timeout(SECOND_CONNECTION, backend_pid(&second)).await;
+        let again = backend_pid(client).await?;
+        drop(second);
+        _ = tokio::time::timeout(SECOND_CONNECTION, talking).await;
+        let keeps_its_backend = again == first;
+        let shares_its_backend = matches!(other, Ok(Ok(other)) if other == first);
+        Ok(keeps_its_backend && !shares_its_backend)
     }
 
     /// Runs one statement, which is a transaction of its own. So a client that freezes holds no lock.

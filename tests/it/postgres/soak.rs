@@ -158,8 +158,9 @@ struct Process(Child);
 impl Process {
     fn start(url: &str, folder: &Path) -> Self {
         let mut worker = Command::new(std::env::current_exe().unwrap());
+        // With `--nocapture`, a worker that panics says why on this test's standard error.
         worker
-            .args(["--ignored", "a_worker_process"])
+            .args(["--ignored", "--nocapture", "a_worker_process"])
             .env("SOAK_URL", url)
             .env("SOAK_FOLDER", folder);
         Self(worker.stdout(Stdio::null()).spawn().unwrap())
