@@ -55,8 +55,14 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
+        // `WITH (FORCE)` would be refused while autovacuum is at work there. A plain drop stops autovacuum itself.
         psql(&[
-            format!("DROP DATABASE {} WITH (FORCE)", self.name),
+            format!("ALTER DATABASE {} ALLOW_CONNECTIONS false", self.name),
+            format!(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{}'",
+                self.name
+            ),
+            format!("DROP DATABASE {}", self.name),
             format!("DROP ROLE {}", self.name),
         ]);
     }
