@@ -119,6 +119,16 @@ impl PlanRow {
 
     /// The rule of [`Store::append`](super::Store::append), for an append that is not in the log yet.
     pub fn append(&mut self, lease: &Lease, append: &Append) -> Result<()> {
+        self.append_up_to(append.version(), lease, append)
+    }
+
+    /// As [`Self::append`], for a store that has the events elsewhere. They take the log to `version`.
+    pub(super) fn append_up_to(
+        &mut self,
+        version: u64,
+        lease: &Lease,
+        append: &Append,
+    ) -> Result<()> {
         self.check(lease)?;
         if append.expected_version != self.version {
             let message = format!(
@@ -127,7 +137,7 @@ impl PlanRow {
             );
             return Err(Error::new(ErrorKind::LeaseLost, message));
         }
-        self.version = append.version();
+        self.version = version;
         self.standing = append.standing;
         if let Some(needs) = &append.needs {
             self.needs.clone_from(needs);

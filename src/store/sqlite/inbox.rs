@@ -5,13 +5,13 @@ use uuid::Uuid;
 
 use super::{
     database::Database,
-    tables::{remove_requests, save, save_indexed, with_row},
+    tables::{remove_requests, save, save_indexed, with_row, with_row_to_change},
     writer::Answer,
 };
 use crate::plan::id::PlanId;
 
 pub(super) fn send(db: &Database, plan: PlanId, id: Uuid, request: &str) -> Answer<()> {
-    with_row(db, plan, |number, mut row| {
+    with_row_to_change(db, plan, |number, mut row| {
         let mut insert = db.prepare_cached(
             "INSERT INTO inbox (plan, id, request) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
         )?;
@@ -32,7 +32,7 @@ pub(super) fn list(db: &Database, plan: PlanId) -> Answer<Vec<(Uuid, String)>> {
 }
 
 pub(super) fn withdraw(db: &Database, plan: PlanId, id: Uuid) -> Answer<()> {
-    with_row(db, plan, |number, mut row| {
+    with_row_to_change(db, plan, |number, mut row| {
         remove_requests(db, number, &mut row, &[id])?;
         save(db, number, &row)?;
         save_indexed(db, number, &row).map(Ok)

@@ -246,7 +246,7 @@ pub(super) fn update<T>(
     id: PlanId,
     change: impl FnOnce(&mut PlanRow) -> Result<T>,
 ) -> Answer<T> {
-    with_row(db, id, |number, mut row| {
+    with_row_to_change(db, id, |number, mut row| {
         let changed = change(&mut row);
         if changed.is_ok() {
             save(db, number, &row)?;
@@ -257,26 +257,30 @@ pub(super) fn update<T>(
 
 /// The events of `append` are in `batch`.
 pub(super) fn append(db: &Database, lease: &Lease, append: &Append, batch: &Batch) -> Answer<()> {
-    let found = match db.take_row(lease.plan_id) {
-        Some(kept) => Ok(kept),
-        None => row(db, lease.plan_id)?,
-    };
-    let (number, mut row) = match found {
-        Ok(found) => found,
-        Err(missing) => return Ok(Err(missing)),
-    };
+    with_row_to_change(db, lease.plan_id, |number, row| {
+        append_to(db, number, row, lease, append, batch)
+    })
+}
+
+fn append_to(
+    db: &Database,
+    number: i64,
+    mut row: PlanRow,
+    lease: &Lease,
+    append: &Append,
+    batch: &Batch,
+) -> Answer<()> {
     let before = Indexed::from(&row);
     let changes_row = append.standing != row.standing
         || append.release
         || append.needs.is_some()
         || !append.handled.is_empty();
-    if let Err(refusal) = row.append(lease, append) {
+    if let Err(refusal) = row.append_up_to(batch.version as u64, lease, append) {
         let mut same =
             db.prepare_cached("SELECT 1 FROM log WHERE plan = ? AND version = ? AND command = ?")?;
         let is_repeat = same.exists(params![number, batch.version, batch.command.as_bytes()])?;
         return Ok(if is_repeat { Ok(()) } else { Err(refusal) });
     }
-    row.version = batch.version as u64;
     remove_requests(db, number, &mut row, &append.handled)?;
     // Only what changes is written, since the row and each index are one more page to sync.
     if changes_row {
@@ -302,6 +306,18 @@ pub(super) fn with_row<T>(
     match row(db, id)? {
         Ok((number, row)) => act(number, row),
         Err(missing) => Ok(Err(missing)),
+    }
+}
+
+/// As [`with_row`], within a write, where a kept row is up to date.
+pub(super) fn with_row_to_change<T>(
+    db: &Database,
+    id: PlanId,
+    act: impl FnOnce(i64, PlanRow) -> Answer<T>,
+) -> Answer<T> {
+    match db.take_row(id) {
+        Some((number, row)) => act(number, row),
+        None => with_row(db, id, act),
     }
 }
 
