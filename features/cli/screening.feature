@@ -56,6 +56,16 @@ Feature: Only what should land, lands
       Then it says "were left out: __pycache__, env, web/node_modules"
       And the branch holds the files "log.txt, web/app.js"
 
+    Scenario: Packages that the project tracks move with their folder
+      Given the committed file "test/node_modules/a/a.js":
+        """
+        module.exports = 1
+        """
+      And a plan whose step runs `mv test spec; mkdir -p node_modules/b; touch node_modules/b/b.js`
+      When I run `planloom run ../plan.md --apply`
+      Then it says "were left out: node_modules"
+      And the branch holds the files "log.txt, spec/node_modules/a/a.js"
+
   Rule: The pre-commit hook runs as it would for a person
 
     Background:

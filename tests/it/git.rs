@@ -50,6 +50,12 @@ impl Project {
         sh(&self.folder.path().join("user"), script)
     }
 
+    /// Stands for another process, which shares the pool and knows nothing of what this one has seen.
+    async fn other_sandbox(&self) -> GitSandbox {
+        let repository = Repository::discover(&self.folder.path().join("user")).await.unwrap();
+        GitSandbox::new(repository, self.sandbox.root())
+    }
+
     async fn step(&self, script: &str) -> Result<Changeset> {
         let mut workspace = self.sandbox.open(&self.base.tree, Purpose::Step).await?;
         sh(workspace.root(), script);
@@ -196,6 +202,26 @@ async fn a_step_can_stop_tracking_a_file_but_not_by_making_a_new_repository() {
     assert_eq!(files_after(&untrack, "true").await, "");
     let start_again = [NEW_FOLDER, ignore, "rm -rf .git; git init -q; git add ."];
     assert_eq!(files_after(&start_again, "true").await, "new/v:A");
+}
+
+#[tokio::test]
+async fn line_endings_are_converted_only_where_a_step_asks_git_to() {
+    let mut project = Project::new().await;
+    project.user(
+        r"printf 'x\r\n' | tee one two > three; git add one two three; git commit -qm windows",
+    );
+    project.base = project.store.tip(None).await.unwrap().1;
+    let rule = "echo '* text=auto' > .gitattributes";
+    for (script, with_crlf) in [
+        ("git add --renormalize .", ""),
+        ("git add --renormalize one", "three two"),
+        (r"git add .gitattributes; printf 'y\r\n' >> two", "one three two"),
+        ("rm -rf .git; git init -q; git add one two three", "one three two"),
+    ] {
+        let output = project.step(&format!("{rule}; {script}")).await.unwrap().output;
+        let find = format!(r#"git grep -l "$(printf '\r')" {output} | cut -d: -f2 | xargs"#);
+        assert_eq!(project.user(&find), with_crlf, "{script}");
+    }
 }
 
 #[tokio::test]

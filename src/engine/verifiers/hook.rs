@@ -27,7 +27,6 @@ impl Verifier for Hook {
             };
             let Some(workspace) = &mut work.workspace else { break };
             let Some(command) = workspace.stage_for_hook(&staged).await? else { break };
-            work.is_as_snapshotted = false;
             verdict = work.run_command("", &command).await.map_err(|error| explained(error, work));
             if verdict.as_ref().is_err_and(|error| error.failure.kind != ErrorKind::Actor) {
                 break;

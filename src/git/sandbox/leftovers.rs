@@ -99,6 +99,8 @@ impl Leftovers {
                 paths(git().subcommand("ls-files -z --others --exclude-standard")).await?;
             let first_from = |name: &PathBuf| uncovered.range(name.clone()..).next();
             all.installed.retain(|name| first_from(name).is_some_and(|it| it.starts_with(name)));
+            let deleted = paths(git().subcommand("ls-files -z --deleted")).await?;
+            all.installed.retain(|name| !was_moved(root, name, &deleted));
         }
         Ok(all)
     }
@@ -143,6 +145,15 @@ impl Leftovers {
         }
         all
     }
+}
+
+/// Whether a `deleted` file now lies in `folder`. A project may track packages, for instance as a test's data.
+fn was_moved(root: &Path, folder: &Path, deleted: &BTreeSet<PathBuf>) -> bool {
+    deleted.iter().any(|file| {
+        let old_places = file.ancestors().filter(|it| it.file_name() == folder.file_name());
+        let mut inner_names = old_places.filter_map(|old| file.strip_prefix(old).ok());
+        inner_names.any(|name| root.join(folder).join(name).exists())
+    })
 }
 
 fn is_cache(path: &Path) -> bool {

@@ -17,6 +17,7 @@ mod repository_files;
 mod scan;
 mod snapshot;
 mod snapshot_state;
+mod staging;
 mod sweep;
 mod throwaway;
 mod tracker;

@@ -1,6 +1,12 @@
 //! The part of a worktree that git is asked about.
 
-use std::{collections::BTreeSet, ffi::OsString, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use super::environment::nul_separated;
 
 /// Git matches each pathspec against each file. Past this many, it is quicker to look at every file.
 const MOST_PATHS: usize = 100;
@@ -29,23 +35,18 @@ impl Pathspecs {
 
     pub(super) fn arguments(&self) -> Vec<OsString> {
         let Self::Only(paths) = self else { return vec![".".into()] };
-        let literal = |path: &PathBuf| {
-            let mut pathspec = OsString::from(":(literal)");
-            pathspec.push(path);
-            pathspec
-        };
-        paths.iter().map(literal).collect()
+        paths.iter().map(|path| pathspec(":(literal)", path)).collect()
     }
 
     /// What `--pathspec-from-file` is to read, to take these paths but not those that are `excluded`.
     pub(super) fn without<'a>(&self, excluded: impl Iterator<Item = &'a PathBuf>) -> Vec<u8> {
-        let mut input = Vec::new();
-        for pathspec in self.arguments() {
-            input.extend([pathspec.as_bytes(), b"\0"].concat());
-        }
-        for path in excluded {
-            input.extend([b":(exclude,literal)", path.as_os_str().as_bytes(), b"\0"].concat());
-        }
-        input
+        let excluded = excluded.map(|path| pathspec(":(exclude,literal)", path));
+        nul_separated(self.arguments().into_iter().chain(excluded))
     }
+}
+
+fn pathspec(magic: &str, path: &Path) -> OsString {
+    let mut pathspec = OsString::from(magic);
+    pathspec.push(path);
+    pathspec
 }

@@ -35,7 +35,7 @@ pub(super) struct RepositoryFiles {
 pub(super) struct ResetResult {
     /// The submodules that the user has initialised.
     pub(super) submodules: Vec<RepositoryFiles>,
-    /// The folders of the tree that are not those submodules.
+    /// The folders of the tree that are not submodules.
     pub(super) folders: BTreeSet<PathBuf>,
     /// Whether git had to write files.
     pub(super) has_written: bool,
@@ -101,8 +101,7 @@ impl RepositoryFiles {
                 None => plain.push(folder.clone()),
             }
         }
-        let folders =
-            plain.iter().filter(|it| it.commit.is_none()).map(|it| it.path.clone()).collect();
+        let folders = plain_paths(folders);
         let files = slot.files();
         let index = slot.index(&self.prefix);
         blocking(&root, move || {
@@ -243,6 +242,12 @@ impl Folder {
             None => Ok(()),
         }
     }
+}
+
+/// The paths of those `folders` that are not submodules.
+pub(super) fn plain_paths(folders: &[Folder]) -> BTreeSet<PathBuf> {
+    let plain = folders.iter().filter(|folder| folder.commit.is_none());
+    plain.map(|folder| folder.path.clone()).collect()
 }
 
 fn inside_submodule(file: &Path, submodule: &Path) -> Error {

@@ -2,8 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fs, mem,
-    os::unix::fs::PermissionsExt,
+    mem,
     path::{Path, PathBuf},
 };
 
@@ -14,12 +13,11 @@ use super::{
     files::is_folder,
     leftovers::Leftovers,
     pathspecs::Pathspecs,
-    throwaway,
     tracker::Tracker,
     worktree::Worktree,
 };
 use crate::{
-    git::repository::{Git, Output, fields, listing, path},
+    git::repository::{Output, fields, path},
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
@@ -34,7 +32,7 @@ const BAD_FILE_ERRORS: [&str; 4] = [
     "can only add regular files",
 ];
 
-const LIST_TRACKED_BUT_IGNORED: &str = "ls-files -z --cached --ignored --exclude-standard";
+const ADD_ALL: &str = "add --all";
 
 /// A folder that git cannot read is only a warning to it.
 const UNREADABLE_FOLDER: &str = "could not open directory";
@@ -51,8 +49,15 @@ impl Worktree {
             folders.extend(submodule.folders().await?);
         }
         self.follow_renames_of_case().await?;
-        self.follow_staging(&mut tracker).await?;
+        let has_staged = self.has_staged();
+        if has_staged {
+            self.follow_staged_modes().await?;
+            self.follow_staged_names(&mut tracker).await?;
+        }
         self.add_files(&mut tracker).await?;
+        if has_staged {
+            self.follow_renormalization().await?;
+        }
         self.tree = self.git().subcommand("write-tree").line().await?.into();
         tracker.folders = self.project().folders().await?;
         folders.extend(tracker.folders.iter().cloned());
@@ -73,10 +78,6 @@ impl Worktree {
         }
         self.tracker = tracker;
         Ok(self.tree.clone())
-    }
-
-    pub(super) fn git(&self) -> Git<'_> {
-        self.project().git(&self.slot)
     }
 
     /// Files that something else has wiped must not be recorded as a step's deletions.
@@ -111,71 +112,6 @@ impl Worktree {
         let tracked = paths(self.git().subcommand("ls-files -z")).await?;
         let renamed = nul_separated(tracked.iter().filter(|name| new.contains(&folded(name))));
         self.update_index("update-index --force-remove -z --stdin", &renamed).await
-    }
-
-    /// An ignored file is tracked if the step's own repository tracks it. So is any file that a hook has staged.
-    async fn follow_staging(&self, tracker: &mut Tracker) -> Result<()> {
-        let step_index = self.root.join(".git/index");
-        let modified = |index: &Path| fs::metadata(index).and_then(|it| it.modified()).ok();
-        // It starts as a copy of planloom's index, so the same time means that nothing was staged.
-        let staged_at = modified(&step_index);
-        if staged_at.is_none() || staged_at == modified(&self.slot.index(Path::new(""))) {
-            return Ok(());
-        }
-        self.follow_staged_modes(&step_index).await?;
-        let list = self.repository.git_with_index(&self.root, &step_index);
-        let list = if self.snapshots.is_after_hook {
-            list.subcommand("ls-files -z --cached")
-        } else {
-            list.subcommand(LIST_TRACKED_BUT_IGNORED)
-        };
-        // The step may have spoilt its own repository. Its ignored files are then named in a warning.
-        let Ok(staged) = paths(list).await else { return Ok(()) };
-        // A repository that the step has made anew never knew which ignored files were tracked.
-        if !self.snapshots.is_after_hook && throwaway::is_planlooms(&self.root.join(".git")) {
-            let unstaged = &paths(self.git().subcommand(LIST_TRACKED_BUT_IGNORED)).await? - &staged;
-            let names = nul_separated(unstaged.iter());
-            self.update_index("update-index --force-remove -z --stdin", &names).await?;
-            tracker.note_untracked(&unstaged);
-        }
-        if staged.is_empty() {
-            return Ok(());
-        }
-        let tracked = paths(self.git().subcommand("ls-files -z")).await?;
-        let is_own_file = |name: &&PathBuf| {
-            let found = self.root.join(name).symlink_metadata();
-            found.is_ok_and(|it| !it.is_dir()) && !self.environment.was_provided(name)
-        };
-        let forced = nul_separated(staged.difference(&tracked).filter(is_own_file));
-        self.update_index("update-index --add --replace -z --stdin", &forced).await
-    }
-
-    /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
-    async fn follow_staged_modes(&self, step_index: &Path) -> Result<()> {
-        let executables = |rows: Vec<u8>| -> BTreeSet<PathBuf> {
-            listing(&rows)
-                .filter(|(entry, _)| entry.starts_with("100755"))
-                .map(|(_, name)| name)
-                .collect()
-        };
-        let list = self
-            .repository
-            .git_with_index(&self.root, step_index)
-            .subcommand("ls-files -z --stage");
-        let staged = executables(list.run().await.unwrap_or_default());
-        if staged.is_empty() {
-            return Ok(());
-        }
-        let before = executables(self.git().subcommand("ls-files -z --stage").run().await?);
-        for path in staged.difference(&before).map(|name| self.root.join(name)) {
-            if let Ok(file) = path.symlink_metadata()
-                && file.is_file()
-            {
-                let mode = fs::Permissions::from_mode(file.permissions().mode() | 0o111);
-                fs::set_permissions(&path, mode).map_err(Error::io("change the mode of", &path))?;
-            }
-        }
-        Ok(())
     }
 
     /// Adds every file to the index, except those that are ignored, installed or provided.
@@ -226,10 +162,11 @@ impl Worktree {
     }
 
     async fn add_but_for(&self, leftovers: &Leftovers, wanted: &Pathspecs) -> Result<()> {
-        let mut added = self.add(&leftovers.pathspecs(wanted)).await?;
+        let mut added = self.add(ADD_ALL, &leftovers.pathspecs(wanted)).await?;
+        let has_objected = !added.status.success() || added.stderr.contains(UNREADABLE_FOLDER);
         // Git objects to some paths only if they are named, such as those in a folder that is ignored or gone.
-        if !added.status.success() || added.stderr.contains(UNREADABLE_FOLDER) {
-            added = self.add(&leftovers.pathspecs(&Pathspecs::Everything)).await?;
+        if has_objected && matches!(wanted, Pathspecs::Only(_)) {
+            added = self.add(ADD_ALL, &leftovers.pathspecs(&Pathspecs::Everything)).await?;
         }
         if added.stderr.contains(UNREADABLE_FOLDER) {
             return Err(cannot_snapshot(&added.stderr));
@@ -237,9 +174,10 @@ impl Worktree {
         added.success().map(drop)
     }
 
-    /// Runs `git add`, and fails if the files or a filter are at fault.
-    async fn add(&self, pathspecs: &[u8]) -> Result<Output> {
-        let add = self.git().subcommand("add --all --pathspec-from-file=- --pathspec-file-nul");
+    /// Runs a form of `git add`, and fails if the files or a filter are at fault.
+    pub(super) async fn add(&self, subcommand: &'static str, pathspecs: &[u8]) -> Result<Output> {
+        let add = self.git().subcommand(subcommand);
+        let add = add.arg("--pathspec-from-file=-").arg("--pathspec-file-nul");
         let added = add.input(pathspecs).output().await?;
         if BAD_FILE_ERRORS.iter().any(|sign| added.stderr.contains(sign)) {
             return Err(cannot_snapshot(&added.stderr));
@@ -252,7 +190,7 @@ impl Worktree {
         Ok(added)
     }
 
-    async fn update_index(&self, subcommand: &'static str, names: &[u8]) -> Result<()> {
+    pub(super) async fn update_index(&self, subcommand: &'static str, names: &[u8]) -> Result<()> {
         if !names.is_empty() {
             self.git().subcommand(subcommand).input(names).run().await?;
         }

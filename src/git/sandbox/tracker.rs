@@ -12,7 +12,7 @@ use super::{
     files::blocking,
     pathspecs::Pathspecs,
     pool::Slot,
-    repository_files::Folder,
+    repository_files::{Folder, plain_paths},
     scan::{Scan, Stamp},
 };
 use crate::plan::{error::Result, id::TreeId};
@@ -50,11 +50,11 @@ impl Tracker {
     pub(super) async fn changed_paths(&mut self, slot: &Slot) -> Result<Pathspecs> {
         let unchanged_at = self.unchanged_at.take();
         if !self.has_scanned() || !slot.disk.can_be_scanned() {
-            self.start_again(slot).await?;
+            self.scan = Scan::default();
             return Ok(Pathspecs::Everything);
         }
         let is_unchanged = unchanged_at.is_some_and(|at| at.elapsed() < STAYS_UNCHANGED_FOR);
-        if is_unchanged && self.scan.covers(&self.plain_folders()) {
+        if is_unchanged && self.scan.covers(&plain_paths(&self.folders)) {
             return Ok(Pathspecs::covering(&self.scan.distrusted()));
         }
         Ok(Pathspecs::covering(&self.refresh(slot).await?))
@@ -66,13 +66,8 @@ impl Tracker {
         self.refresh(slot).await.map(drop)
     }
 
-    fn plain_folders(&self) -> BTreeSet<PathBuf> {
-        let plain = self.folders.iter().filter(|folder| folder.commit.is_none());
-        plain.map(|folder| folder.path.clone()).collect()
-    }
-
     async fn refresh(&mut self, slot: &Slot) -> Result<BTreeSet<PathBuf>> {
-        let folders = self.plain_folders();
+        let folders = plain_paths(&self.folders);
         let root = slot.files();
         let mut scan = mem::take(&mut self.scan);
         let refresh = move || Ok((scan.refresh(&root, &folders)?, scan));

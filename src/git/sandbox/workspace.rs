@@ -41,8 +41,7 @@ impl Workspace for Worktree {
     }
 
     async fn rewritten(&self) -> Result<Vec<String>> {
-        let modified =
-            self.project().git(&self.slot).subcommand("ls-files -z --modified").run().await?;
+        let modified = self.git().subcommand("ls-files -z --modified").run().await?;
         let is_submodule = |name: &String| self.submodules.iter().any(|it| it.prefix == *name);
         Ok(fields(&modified).map(text).filter(|name| !is_submodule(name)).collect())
     }

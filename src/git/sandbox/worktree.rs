@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     changeset::sandbox::Access,
-    git::repository::Repository,
+    git::repository::{Git, Repository},
     plan::{
         error::{Error, ErrorKind, Result},
         id::TreeId,
@@ -66,12 +66,15 @@ impl Worktree {
         RepositoryFiles::of_project(self.repository.clone(), self.tree.clone())
     }
 
+    pub(super) fn git(&self) -> Git<'_> {
+        self.project().git(&self.slot)
+    }
+
     pub(super) async fn reset(
         &mut self,
         source: &EnvironmentSource,
         caches: &Caches,
     ) -> Result<()> {
-        let project = self.project();
         let mut found = self.reset_project().await?;
         self.submodules.clear();
         while let Some(submodule) = found.submodules.pop() {
@@ -91,7 +94,7 @@ impl Worktree {
             untracked: found.untracked,
             caches: caches.clone(),
         };
-        self.environment = source.prepare(destination, project.git(&self.slot)).await?;
+        self.environment = source.prepare(destination, self.git()).await?;
         if may_hold_caches {
             self.remove_unignored().await?;
         }
@@ -142,8 +145,7 @@ impl Worktree {
         if !self.slot.disk.ignores_case {
             return Ok(());
         }
-        let files =
-            environment::paths(self.project().git(&self.slot).subcommand("ls-files -z")).await?;
+        let files = environment::paths(self.git().subcommand("ls-files -z")).await?;
         let Some([one, other]) = case_clash(&files) else { return Ok(()) };
         let message = format!(
             "the repository has both {} and {}, which this disk cannot tell apart",
@@ -156,8 +158,7 @@ impl Worktree {
 
     /// A cache that git does not ignore would pass for the next step's work.
     async fn remove_unignored(&self) -> Result<()> {
-        let list =
-            self.project().git(&self.slot).subcommand("ls-files -z --others --exclude-standard");
+        let list = self.git().subcommand("ls-files -z --others --exclude-standard");
         let mut names = environment::paths(list).await?;
         names.retain(|name| !self.environment.was_provided(name));
         let root = self.root.clone();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use planloom::{
-    ActorError, Attempt, Engine, EngineBuilder, GitSandbox, MemoryStore, PlanSpec, Purpose,
-    Repository, Sandbox, Submission, ToolRunner, Verifier, async_trait,
+    ActorError, Attempt, Engine, EngineBuilder, MemoryStore, PlanSpec, Purpose, Sandbox,
+    Submission, ToolRunner, Verifier, async_trait,
 };
 
 use super::{Project, sh};
@@ -50,8 +50,7 @@ async fn an_edit_by_a_hosts_verifier_is_undone() {
 #[tokio::test]
 async fn an_ignored_file_that_another_process_left_is_removed() {
     let project = Project::new().await;
-    let repository = Repository::discover(&project.folder.path().join("user")).await.unwrap();
-    let other_sandbox = GitSandbox::new(repository, project.sandbox.root());
+    let other_sandbox = project.other_sandbox().await;
     let mut workspace = project.sandbox.open(&project.base.tree, Purpose::Step).await.unwrap();
     workspace.snapshot().await.unwrap();
     workspace.close_as_snapshotted().await;

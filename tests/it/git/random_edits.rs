@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use planloom::{GitSandbox, Purpose, Repository, Sandbox, TreeId};
+use planloom::{Purpose, Sandbox, TreeId};
 
 use super::{Project, sh};
 
@@ -54,9 +54,7 @@ fn with_new_index(root: &Path, tree: &TreeId, commands: &str) -> String {
 async fn check_steps(seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let project = Project::new().await;
-    // Stands for another process, which shares the pool and knows nothing of what this one has seen.
-    let repository = Repository::discover(&project.folder.path().join("user")).await.unwrap();
-    let other_sandbox = GitSandbox::new(repository, project.sandbox.root());
+    let other_sandbox = project.other_sandbox().await;
     let mut tree = project.base.tree.clone();
     let mut story = format!("seed {seed}\n");
 

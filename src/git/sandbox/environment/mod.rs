@@ -15,6 +15,7 @@ mod variables;
 
 use std::{
     collections::BTreeSet,
+    ffi::OsStr,
     fs, io,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -219,6 +220,6 @@ fn overlaps(tracked: &BTreeSet<PathBuf>, name: &Path) -> bool {
         || next.is_some_and(|next| next.starts_with(name))
 }
 
-pub(super) fn nul_separated<'a>(names: impl Iterator<Item = &'a PathBuf>) -> Vec<u8> {
-    names.flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]).flatten().copied().collect()
+pub(super) fn nul_separated(names: impl Iterator<Item = impl AsRef<OsStr>>) -> Vec<u8> {
+    names.flat_map(|name| [name.as_ref().as_bytes(), b"\0"].concat()).collect()
 }
