@@ -65,6 +65,12 @@ Feature: Creating a plan and starting it in one call
     Then the error is of the kind "validation", and says "pay"
     And no plan is on record
 
+  Scenario: A plan that is past a limit is refused, and nothing is recorded
+    Given JSON nested 101 deep as the project links
+    When the host tries to create and start the plan
+    Then the error is of the kind "validation", and says "nested more than 100 deep"
+    And no plan is on record
+
   Scenario: A plan that needs its strategy approved waits, and holds nothing
     Given the plan needs its strategy approved
     When the host creates and starts the plan

@@ -24,7 +24,7 @@ impl StepResult {
     ) -> Recheck<'a> {
         match self.changeset.as_ref().zip(input).filter(|(old, input)| old.input != **input) {
             _ if self.fingerprint != *fingerprint => {
-                Recheck::Outdated("the step has changed, or a result or input that it needs")
+                Recheck::Outdated("the step itself, or something that it needs, has changed")
             }
             None => Recheck::Kept,
             Some((old, input)) if may_replay => Recheck::ToReplay(old, input),
