@@ -51,13 +51,17 @@ impl Database {
         let host = server.rsplit('@').next().unwrap().split('/').next().unwrap();
         Self { url: format!("postgres://{name}:swordfish@{host}/{name}"), name }
     }
+
+    pub fn refuse_connections(&self) {
+        psql(&[format!("ALTER DATABASE {} ALLOW_CONNECTIONS false", self.name)]);
+    }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
         // `WITH (FORCE)` would be refused while autovacuum is at work there. A plain drop stops autovacuum itself.
+        self.refuse_connections();
         psql(&[
-            format!("ALTER DATABASE {} ALLOW_CONNECTIONS false", self.name),
             format!(
                 "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{}'",
                 self.name

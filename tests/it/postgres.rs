@@ -114,6 +114,14 @@ async fn a_connection_that_breaks_at_the_start_is_worth_another_try() {
 }
 
 #[tokio::test]
+async fn a_database_that_is_closed_for_maintenance_is_worth_another_try() {
+    let Some(database) = database("closing a database") else { return };
+    database.refuse_connections();
+    let error = PostgresStore::connect(&database.url).await.unwrap_err();
+    assert!(error.is_transient(), "{error}");
+}
+
+#[tokio::test]
 async fn a_worker_that_never_polls_is_woken_by_another_process_even_after_a_break() {
     let Some(database) = database("waking a worker") else { return };
     let theirs = engine(&database.url).await;

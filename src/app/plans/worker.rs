@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use tokio_util::task::TaskTracker;
 
 use crate::{
-    Plan, PlanId, Result, Worker,
+    ErrorKind, Plan, PlanId, Result, Worker,
     app::{
         App, Location, agents, config::duration, notes::note, signals::stop_token, view::headline,
     },
@@ -65,6 +65,13 @@ impl App {
     }
 
     async fn tell_how_it_ended(self, id: PlanId, outcome: Result<Plan>) {
+        // Asking the store how the plan stands would give an answer from after the outage.
+        if let Err(error) = &outcome
+            && error.kind() == ErrorKind::Store
+            && error.is_transient()
+        {
+            return note(format!("warning: plan {} waits for the store: {error}", id.short()));
+        }
         let status = match self.conclude(id, outcome).await {
             Ok(status) => status,
             Err(error) => return note(format!("warning: plan {}: {error}", id.short())),

@@ -29,6 +29,16 @@ const SESSION: &str = "
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
+/// How the SQLSTATE codes start that tell of something that may pass.
+const TRANSIENT_CODES: [&str; 6] = [
+    "08",    // A broken connection.
+    "25006", // A standby, after a failover.
+    "40",    // A rollback.
+    "53",    // Too many clients, or too little memory or disk.
+    "55",    // A database that is closed for maintenance, or a lock that timed out.
+    "57",    // A shutdown, or a start.
+];
+
 pub(super) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 #[derive(Clone)]
@@ -174,9 +184,7 @@ impl Server {
         };
         let error = self.error(refusal.message());
         let code = refusal.code().code();
-        // A broken connection, a rollback, too many clients, a shutdown, or a standby after a failover.
-        let is_transient =
-            ["08", "40", "53300", "57", "25006"].iter().any(|class| code.starts_with(class));
+        let is_transient = TRANSIENT_CODES.iter().any(|start| code.starts_with(start));
         if is_transient { error.transient() } else { error }
     }
 
