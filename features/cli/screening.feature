@@ -66,6 +66,18 @@ Feature: Only what should land, lands
       Then it says "were left out: node_modules"
       And the branch holds the files "log.txt, spec/node_modules/a/a.js"
 
+    Scenario: Packages that a rule asks for by name land
+      Given a plan whose step runs `mkdir -p a/node_modules b/node_modules; touch a/node_modules/a.js b/node_modules/b.js; echo '!node_modules' > a/.gitignore; echo '!*' > b/.gitignore`
+      When I run `planloom run ../plan.md --apply`
+      Then it says "were left out: b/node_modules"
+      And the branch holds the files "a/.gitignore, a/node_modules/a.js, b/.gitignore, log.txt"
+
+    Scenario: I am told that a file which is no longer tracked will be deleted
+      Given a plan whose step runs `echo log.txt > .gitignore; git rm -q --cached log.txt`
+      When I run `planloom run ../plan.md`
+      Then it says "stopped tracking files, so landing it deletes them: log.txt"
+      But it does not say "will not land"
+
   Rule: The pre-commit hook runs as it would for a person
 
     Background:

@@ -216,12 +216,27 @@ async fn line_endings_are_converted_only_where_a_step_asks_git_to() {
         ("git add --renormalize .", ""),
         ("git add --renormalize one", "three two"),
         (r"git add .gitattributes; printf 'y\r\n' >> two", "one three two"),
+        (r"git add --renormalize .; printf 'y\r\n' >> two", ""),
+        (r"printf 'y\r\n' >> two; git add two; printf 'z\r\n' >> two", "one three two"),
+        ("git add .gitattributes; git mv one first", "first three two"),
         ("rm -rf .git; git init -q; git add one two three", "one three two"),
     ] {
         let output = project.step(&format!("{rule}; {script}")).await.unwrap().output;
         let find = format!(r#"git grep -l "$(printf '\r')" {output} | cut -d: -f2 | xargs"#);
         assert_eq!(project.user(&find), with_crlf, "{script}");
     }
+}
+
+#[tokio::test]
+async fn a_submodule_that_is_not_initialised_can_be_moved_but_not_changed() {
+    let project = Project::new().await;
+    let output = project.step("git mv sub src/sub").await.unwrap().output;
+    let submodules = format!("git ls-tree -r {output} | grep ^160000 | cut -f2");
+    assert_eq!(project.user(&submodules), "src/sub");
+
+    let change = "git update-index --cacheinfo 160000,$(git hash-object src/b),sub";
+    let error = project.step(change).await.unwrap_err().to_string();
+    assert!(error.contains("the submodule sub is new, or at another commit"), "{error}");
 }
 
 #[tokio::test]

@@ -4,7 +4,6 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     ops::Bound,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -150,12 +149,12 @@ async fn matching(
 /// The input on which `update-index -z --index-info` sets each path to that `side` of its change.
 pub(super) fn index_info<'a>(changes: impl Iterator<Item = &'a PathChange>, side: Side) -> Vec<u8> {
     let rows = changes.filter_map(|change| {
-        let row = match side(change) {
-            Some(Entry { mode, id }) => format!("{mode} {id}\t"),
+        let entry = match side(change) {
+            Some(entry) => entry.clone(),
             // Mode 0 removes a path, given any well-formed id.
-            None => format!("0 {}\t", change.old.as_ref()?.id),
+            None => Entry { mode: "0".to_owned(), id: change.old.as_ref()?.id.clone() },
         };
-        Some([row.as_bytes(), change.path.as_os_str().as_bytes(), b"\0"].concat())
+        Some(entry.index_row(&change.path))
     });
     rows.flatten().collect()
 }

@@ -1,6 +1,9 @@
 //! Trees and commits: reading what differs, and writing what planloom keeps.
 
-use std::path::PathBuf;
+use std::{
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use super::{Git, Repository, fields, path, text};
 use crate::plan::{error::Result, id::TreeId};
@@ -24,6 +27,12 @@ impl Entry {
             return None;
         }
         Some(Self { mode: mode.to_owned(), id: id.to_owned() })
+    }
+
+    /// The input on which `update-index -z --index-info` puts it at `path`.
+    pub(crate) fn index_row(&self, path: &Path) -> Vec<u8> {
+        let start = format!("{} {}\t", self.mode, self.id);
+        [start.as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()
     }
 
     /// Whether it is a file or a symbolic link, as against a submodule.

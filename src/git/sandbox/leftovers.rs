@@ -2,19 +2,18 @@
 
 use std::{
     collections::BTreeSet,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use walkdir::WalkDir;
 
 use super::{
-    environment::{Environment, is_venv, paths},
+    environment::{Environment, is_venv, nul_separated, paths},
     files::{blocking, file_name},
     pathspecs::Pathspecs,
 };
 use crate::{
-    git::repository::{Git, fields, path},
+    git::repository::{Git, fields, path, text},
     plan::error::Result,
 };
 
@@ -94,15 +93,24 @@ impl Leftovers {
         all.installed.retain(|name| !ignored.contains(name));
         all.provided.retain(|name| !ignored.contains(name));
         if !all.installed.is_empty() {
-            // A rule such as `*.pyc` covers a folder's files, and not the folder.
-            let uncovered =
-                paths(git().subcommand("ls-files -z --others --exclude-standard")).await?;
-            let first_from = |name: &PathBuf| uncovered.range(name.clone()..).next();
-            all.installed.retain(|name| first_from(name).is_some_and(|it| it.starts_with(name)));
-            let deleted = paths(git().subcommand("ls-files -z --deleted")).await?;
-            all.installed.retain(|name| !was_moved(root, name, &deleted));
+            all.sort_installed(git, root).await?;
         }
         Ok(all)
+    }
+
+    /// Leaves in `installed` only the folders that would land by accident.
+    async fn sort_installed<'a>(&mut self, git: impl Fn() -> Git<'a>, root: &Path) -> Result<()> {
+        // A rule such as `*.pyc` covers a folder's files, and not the folder.
+        let uncovered = paths(git().subcommand("ls-files -z --others --exclude-standard")).await?;
+        let first_from = |name: &PathBuf| uncovered.range(name.clone()..).next();
+        self.installed.retain(|name| first_from(name).is_some_and(|it| it.starts_with(name)));
+
+        // A project may track packages, for instance as a test's data.
+        let deleted = paths(git().subcommand("ls-files -z --deleted")).await?;
+        self.installed.retain(|name| !was_moved(root, name, &deleted));
+        let wanted = unignored_by_name(git(), &self.installed.iter().collect()).await?;
+        self.installed.retain(|name| !wanted.contains(name));
+        Ok(())
     }
 
     /// Looks into each `untracked` folder. Nothing is known yet of what git ignores.
@@ -147,7 +155,7 @@ impl Leftovers {
     }
 }
 
-/// Whether a `deleted` file now lies in `folder`. A project may track packages, for instance as a test's data.
+/// Whether a `deleted` file now lies in `folder`.
 fn was_moved(root: &Path, folder: &Path, deleted: &BTreeSet<PathBuf>) -> bool {
     deleted.iter().any(|file| {
         let old_places = file.ancestors().filter(|it| it.file_name() == folder.file_name());
@@ -167,12 +175,34 @@ pub(super) async fn ignored_among(
     git: Git<'_>,
     names: &BTreeSet<&PathBuf>,
 ) -> Result<BTreeSet<PathBuf>> {
+    let rules = matching_rules(git, names).await?.into_iter();
+    Ok(rules.filter(|(_, rule)| !rule.starts_with('!')).map(|(name, _)| name).collect())
+}
+
+/// Those of `folders` that a rule such as `!node_modules` asks for.
+async fn unignored_by_name(
+    git: Git<'_>,
+    folders: &BTreeSet<&PathBuf>,
+) -> Result<BTreeSet<PathBuf>> {
+    let mut rules = matching_rules(git, folders).await?;
+    rules.retain(|(folder, rule)| rule.starts_with('!') && rule.contains(file_name(folder)));
+    Ok(rules.into_iter().map(|(folder, _)| folder).collect())
+}
+
+/// Each of `names` that an ignore rule matches, with the rule that decides.
+async fn matching_rules(
+    git: Git<'_>,
+    names: &BTreeSet<&PathBuf>,
+) -> Result<Vec<(PathBuf, String)>> {
     // With `./` in front, no name is read as a magic pathspec.
-    let as_input = |name: &Path| [b"./", name.as_os_str().as_bytes(), b"\0"].concat();
-    let names: Vec<_> = names.iter().flat_map(|name| as_input(name)).collect();
-    let check = git.only_reading().subcommand("check-ignore --no-index -z --stdin");
+    let names = nul_separated(names.iter().map(|name| Path::new(".").join(name)));
+    let check = git.only_reading().subcommand("check-ignore --no-index --verbose -z --stdin");
     let output = check.input(&names).output().await?;
-    let is_none_ignored = output.status.code() == Some(1);
-    let ignored = if is_none_ignored { Vec::new() } else { output.success()? };
-    Ok(fields(&ignored).map(|name| path(name.strip_prefix(b"./").unwrap_or(name))).collect())
+    let has_no_match = output.status.code() == Some(1);
+    let rows = if has_no_match { Vec::new() } else { output.success()? };
+    let fields = Vec::from_iter(fields(&rows));
+    let rules = fields.as_chunks().0.iter().map(|[_file, _line, rule, name]| {
+        (path(name.strip_prefix(b"./").unwrap_or(name)), text(rule))
+    });
+    Ok(rules.collect())
 }

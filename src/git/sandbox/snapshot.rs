@@ -49,14 +49,13 @@ impl Worktree {
             folders.extend(submodule.folders().await?);
         }
         self.follow_renames_of_case().await?;
-        let has_staged = self.has_staged();
-        if has_staged {
-            self.follow_staged_modes().await?;
-            self.follow_staged_names(&mut tracker).await?;
+        let staging = self.read_staging().await?;
+        if let Some(staging) = &staging {
+            self.follow_staging(staging, &mut tracker).await?;
         }
         self.add_files(&mut tracker).await?;
-        if has_staged {
-            self.follow_renormalization().await?;
+        if let Some(staging) = &staging {
+            self.follow_conversions(staging).await?;
         }
         self.tree = self.git().subcommand("write-tree").line().await?.into();
         tracker.folders = self.project().folders().await?;

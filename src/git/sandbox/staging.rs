@@ -1,4 +1,6 @@
 //! What a step has staged in its own repository, where its files alone would not show it.
+//!
+//! The step's objects are never taken over. Each file is read again, through the user's own filters.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -9,68 +11,81 @@ use std::{
 
 use super::{
     environment::{nul_separated, paths},
+    error::cannot_snapshot,
     pathspecs::Pathspecs,
     throwaway,
     tracker::Tracker,
     worktree::Worktree,
 };
 use crate::{
-    git::repository::{Git, listing},
+    git::repository::{Entry, Git, listing},
     plan::error::{Error, Result},
 };
 
 const STEP_INDEX: &str = ".git/index";
+const EXECUTABLE: &str = "100755";
 const LIST_TRACKED_BUT_IGNORED: &str = "ls-files -z --cached --ignored --exclude-standard";
 
+type Entries = BTreeMap<PathBuf, Entry>;
+
+/// How the step's index differs from planloom's.
+pub(super) struct Staging {
+    /// The entries that only the step's index has.
+    new: Entries,
+    /// The entries that only planloom's index has.
+    old: Entries,
+    /// A repository that the step has made anew knows nothing of the project, so little in it was asked for.
+    is_original: bool,
+}
+
 impl Worktree {
-    /// The step's index starts as a copy of planloom's, so the same time means that nothing was staged.
-    pub(super) fn has_staged(&self) -> bool {
+    /// There is none if the step has staged nothing, or has spoilt its repository.
+    pub(super) async fn read_staging(&self) -> Result<Option<Staging>> {
         let modified = |index: &Path| fs::metadata(index).and_then(|it| it.modified()).ok();
+        // The step's index starts as a copy of planloom's, with the same time.
         let staged_at = modified(&self.root.join(STEP_INDEX));
-        staged_at.is_some() && staged_at != modified(&self.slot.index(Path::new("")))
+        if staged_at.is_none() || staged_at == modified(&self.slot.index(Path::new(""))) {
+            return Ok(None);
+        }
+        let (new, old) = tokio::join!(entries(self.step_git()), entries(self.git()));
+        let mut old = old?;
+        let Ok(mut new) = new else { return Ok(None) };
+        new.retain(|name, entry| {
+            let is_same = old.get(name) == Some(entry);
+            if is_same {
+                old.remove(name);
+            }
+            !is_same
+        });
+        if new.is_empty() && old.is_empty() {
+            return Ok(None);
+        }
+        let is_original = throwaway::is_planlooms(&self.root.join(".git"));
+        Ok(Some(Staging { new, old, is_original }))
     }
 
-    /// An ignored file is tracked if the step's own repository tracks it. So is any file that a hook has staged.
-    pub(super) async fn follow_staged_names(&self, tracker: &mut Tracker) -> Result<()> {
-        let list = if self.snapshots.is_after_hook {
-            self.step_git().subcommand("ls-files -z --cached")
-        } else {
-            self.step_git().subcommand(LIST_TRACKED_BUT_IGNORED)
-        };
-        // The step may have spoilt its own repository. Its ignored files are then named in a warning.
-        let Ok(staged) = paths(list).await else { return Ok(()) };
-        // A repository that the step has made anew never knew which ignored files were tracked.
-        if !self.snapshots.is_after_hook && throwaway::is_planlooms(&self.root.join(".git")) {
-            let unstaged = &paths(self.git().subcommand(LIST_TRACKED_BUT_IGNORED)).await? - &staged;
-            let names = nul_separated(unstaged.iter());
-            self.update_index("update-index --force-remove -z --stdin", &names).await?;
-            tracker.note_untracked(&unstaged);
+    /// Follows what must be settled before the files are added.
+    pub(super) async fn follow_staging(
+        &mut self,
+        staging: &Staging,
+        tracker: &mut Tracker,
+    ) -> Result<()> {
+        self.follow_modes(staging)?;
+        if staging.is_original && !self.snapshots.is_after_hook {
+            self.follow_submodules(staging).await?;
+            self.follow_untracking(staging, tracker).await?;
         }
-        if staged.is_empty() {
-            return Ok(());
-        }
-        let tracked = paths(self.git().subcommand("ls-files -z")).await?;
-        let is_own_file = |name: &&PathBuf| {
-            let found = self.root.join(name).symlink_metadata();
-            found.is_ok_and(|it| !it.is_dir()) && !self.environment.was_provided(name)
-        };
-        let forced = nul_separated(staged.difference(&tracked).filter(is_own_file));
-        self.update_index("update-index --add --replace -z --stdin", &forced).await
+        self.follow_forced_files(staging).await
     }
 
     /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
-    pub(super) async fn follow_staged_modes(&self) -> Result<()> {
-        let executables = |entries: BTreeMap<PathBuf, String>| -> BTreeSet<PathBuf> {
-            let executables = entries.into_iter().filter(|(_, entry)| entry.starts_with("100755"));
-            executables.map(|(name, _)| name).collect()
-        };
-        let staged = executables(entries(self.step_git()).await.unwrap_or_default());
-        if staged.is_empty() {
-            return Ok(());
-        }
-        let before = executables(entries(self.git()).await?);
-        for path in staged.difference(&before).map(|name| self.root.join(name)) {
-            if let Ok(file) = path.symlink_metadata()
+    fn follow_modes(&self, staging: &Staging) -> Result<()> {
+        for (name, entry) in &staging.new {
+            let was_executable = staging.old.get(name).is_some_and(|old| old.mode == EXECUTABLE);
+            let path = self.root.join(name);
+            if entry.mode == EXECUTABLE
+                && !was_executable
+                && let Ok(file) = path.symlink_metadata()
                 && file.is_file()
             {
                 let mode = fs::Permissions::from_mode(file.permissions().mode() | 0o111);
@@ -80,35 +95,112 @@ impl Worktree {
         Ok(())
     }
 
-    /// `git add --renormalize` applies new rules for line endings or filters to files that have not changed.
-    ///
-    /// Once the files are added, only that explains a file that matches both indexes while they differ.
-    pub(super) async fn follow_renormalization(&self) -> Result<()> {
-        // A repository that the step has made anew has converted every file, though nobody asked for that.
-        if !throwaway::is_planlooms(&self.root.join(".git")) {
+    /// A submodule that is not initialised is an empty folder, so only the index shows what became of it.
+    async fn follow_submodules(&self, staging: &Staging) -> Result<()> {
+        let mut moved = Entries::new();
+        for (name, entry) in staging.new.iter().filter(|(_, entry)| !entry.is_file()) {
+            let Ok(mut content) = fs::read_dir(self.root.join(name)) else { continue };
+            let is_empty = content.next().is_none();
+            let was_moved = staging.old.values().any(|old| old == entry);
+            let fault = match (was_moved, is_empty) {
+                (true, true) => {
+                    moved.insert(name.clone(), entry.clone());
+                    continue;
+                }
+                (true, false) => "was moved, though it has files",
+                (false, true) => "is new, or at another commit",
+                // What is wrong shows once its files are added.
+                (false, false) => continue,
+            };
+            return Err(cannot_snapshot(&format!("the submodule {} {fault}", name.display())));
+        }
+        self.set_entries(&moved).await
+    }
+
+    /// `git rm --cached` ends the tracking of a file, if git ignores it.
+    async fn follow_untracking(&mut self, staging: &Staging, tracker: &mut Tracker) -> Result<()> {
+        let is_untracked = |name: &PathBuf| {
+            staging.old.contains_key(name)
+                && !staging.new.contains_key(name)
+                && self.root.join(name).symlink_metadata().is_ok()
+        };
+        if !staging.old.keys().any(is_untracked) {
             return Ok(());
         }
-        let (staged, added) = tokio::join!(entries(self.step_git()), entries(self.git()));
-        let added = added?;
-        let mut differing = BTreeSet::new();
-        for (name, entry) in staged.unwrap_or_default() {
-            if added.get(&name).is_some_and(|own| object_id(own) != object_id(&entry)) {
-                differing.insert(name);
-            }
+        let mut untracked = paths(self.git().subcommand(LIST_TRACKED_BUT_IGNORED)).await?;
+        untracked.retain(is_untracked);
+        let names = nul_separated(untracked.iter());
+        self.update_index("update-index --force-remove -z --stdin", &names).await?;
+        tracker.note_untracked(&untracked);
+        self.snapshots.warn("stopped tracking files, so landing it deletes them", untracked);
+        Ok(())
+    }
+
+    /// An ignored file is tracked if the step has staged it. So is any file that a hook has staged.
+    async fn follow_forced_files(&self, staging: &Staging) -> Result<()> {
+        let is_own_file = |name: &&PathBuf| {
+            let found = self.root.join(name).symlink_metadata();
+            found.is_ok_and(|it| !it.is_dir()) && !self.environment.was_provided(name)
+        };
+        let added = staging.new.keys().filter(|name| !staging.old.contains_key(*name));
+        let mut forced = Vec::from_iter(added.filter(is_own_file));
+        if !forced.is_empty() && !self.snapshots.is_after_hook {
+            let ignored = paths(self.step_git().subcommand(LIST_TRACKED_BUT_IGNORED)).await?;
+            forced.retain(|name| ignored.contains(*name));
         }
+        let names = nul_separated(forced.iter());
+        self.update_index("update-index --add --replace -z --stdin", &names).await
+    }
+
+    /// Adds each staged file again that came out otherwise than the step staged it.
+    ///
+    /// Git converts a file only if it has changed, and keeps CRLF if the index has it so. A step
+    /// overrules both with `git add --renormalize`, and `git mv` takes the CRLF to a new name.
+    pub(super) async fn follow_conversions(&self, staging: &Staging) -> Result<()> {
+        if !staging.is_original || staging.new.is_empty() {
+            return Ok(());
+        }
+        let mut differing = entries(self.git()).await?;
+        differing.retain(|name, added| {
+            added.is_file() && staging.new.get(name).is_some_and(|staged| staged.id != added.id)
+        });
         if differing.is_empty() {
             return Ok(());
         }
-        let list = self.step_git().settings(&self.slot.disk.settings());
-        let Ok(edited) = paths(list.subcommand("ls-files -z --modified")).await else {
-            return Ok(());
-        };
-        let renormalized = &differing - &edited;
-        if renormalized.is_empty() {
+        let staged_with_crlf = self.staged_with_crlf(&differing).await?;
+        let mut with_crlf: Entries =
+            differing.extract_if(.., |name, _| staged_with_crlf.contains(name)).collect();
+        if !with_crlf.is_empty() {
+            // Any content with CRLF in the index has git keep a file's line endings.
+            let write = self.git().only_reading().subcommand("hash-object -w --stdin");
+            let stand_in = write.input(b"\r\n").line().await?;
+            with_crlf.values_mut().for_each(|entry| entry.id.clone_from(&stand_in));
+            self.set_entries(&with_crlf).await?;
+        }
+        self.add_again("add --update", with_crlf).await?;
+        self.add_again("add --renormalize", differing).await
+    }
+
+    /// Includes those of `files` whose content in the step's index has CRLF.
+    async fn staged_with_crlf(&self, files: &Entries) -> Result<BTreeSet<PathBuf>> {
+        let among = Pathspecs::covering(&files.keys().cloned().collect());
+        let git = self.step_git().env("GIT_OBJECT_DIRECTORY", self.root.join(".git/objects"));
+        let rows = git.subcommand("ls-files -z --eol").pathspecs(&among.arguments()).run().await?;
+        let has_crlf = |row: &str| row.starts_with("i/crlf") || row.starts_with("i/mixed");
+        Ok(listing(&rows).filter(|(row, _)| has_crlf(row)).map(|(_, name)| name).collect())
+    }
+
+    async fn add_again(&self, subcommand: &'static str, files: Entries) -> Result<()> {
+        if files.is_empty() {
             return Ok(());
         }
-        let pathspecs = Pathspecs::Only(renormalized).without(iter::empty());
-        self.add("add --renormalize", &pathspecs).await?.success().map(drop)
+        let pathspecs = Pathspecs::Only(files.into_keys().collect()).without(iter::empty());
+        self.add(subcommand, &pathspecs).await?.success().map(drop)
+    }
+
+    async fn set_entries(&self, entries: &Entries) -> Result<()> {
+        let rows = Vec::from_iter(entries.iter().flat_map(|(name, entry)| entry.index_row(name)));
+        self.update_index("update-index -z --index-info", &rows).await
     }
 
     /// Git on this worktree, with the index of the step's own repository.
@@ -117,12 +209,11 @@ impl Worktree {
     }
 }
 
-/// Each file of an index, with its mode, its object's id and its stage.
-async fn entries(git: Git<'_>) -> Result<BTreeMap<PathBuf, String>> {
+async fn entries(git: Git<'_>) -> Result<Entries> {
     let rows = git.subcommand("ls-files -z --stage").run().await?;
-    Ok(listing(&rows).map(|(entry, name)| (name, entry)).collect())
-}
-
-fn object_id(entry: &str) -> Option<&str> {
-    entry.split(' ').nth(1)
+    let entry = |(row, name): (String, PathBuf)| {
+        let mut columns = row.split(' ');
+        Some((name, Entry::new(columns.next()?, columns.next()?)?))
+    };
+    Ok(listing(&rows).filter_map(entry).collect())
 }
