@@ -127,6 +127,16 @@ Feature: Judging and applying a plan
     Then it exits 0
     And the newest commits on main are "Write two, Write one, Mend"
 
+  Scenario: After a rejection, a plan with no agent is offered another command
+    Given I have run `planloom run ../plan.md --approve apply --apply`, which exits 4
+    When I run `planloom reject last --why 'not today'`
+    Then it says "STEP --shell CMD"
+
+  Scenario: A test command that shows no tests leads to its reports
+    When I run `planloom run ../plan.md --test true`
+    Then it exits 3
+    And it says " --junit GLOB"
+
   Scenario: A target that was renamed is not made again
     Given I have run `planloom run ../plan.md`
     And I have run `git branch -m trunk`

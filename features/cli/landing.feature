@@ -25,13 +25,14 @@ Feature: Landing in real repositories, rolling back and cleaning up
     And I have committed a new file "<file>" as "Moved"
     When I run `planloom apply last`
     Then it exits <code>
+    And it says "<words>"
     And the newest commits on main are "<log>"
     And my checkout is clean
 
     Examples:
-      | file  | code | log                         |
-      | calm  | 0    | Add, Edit, Moved            |
-      | rival | 1    | Moved, Add test_it.py, Base |
+      | file  | code | words                | log                         |
+      | calm  | 0    | applied to main      | Add, Edit, Moved            |
+      | rival | 1    | the target has moved | Moved, Add test_it.py, Base |
 
   @needs-pytest
   Scenario Outline: No choice of checks lands failing tests

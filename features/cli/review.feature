@@ -218,7 +218,7 @@ Feature: Review
         """
       When I run `planloom run ../plan.md --timeout 5s --apply --json`
       Then it exits 3
-      And it says "the review could not measure: <cause>"
+      And it says "step 1 has no verdict: the review could not measure: <cause>"
       And the reviews were of "<reviews>"
       And nothing has landed
       And the diff of step 1 shows "+invoice"

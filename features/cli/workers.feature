@@ -87,6 +87,7 @@ Feature: Workers, and a store on Postgres
     And I have run `planloom purge last`
     And I run `planloom status last`
     Then it says "there are no plans yet"
+    And it says "planloom run FILE"
     And planloom has no refs left
     And planloom's home holds the folders of 0 plans
 

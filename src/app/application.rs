@@ -115,7 +115,10 @@ impl App {
         };
         let refusal = match self.engine.list(&filter).await?.as_slice() {
             [only] => return Ok(only.id),
-            [] if name == "last" => "there are no plans yet".to_owned(),
+            [] if name == "last" => {
+                let error = Error::new(ErrorKind::NotFound, "there are no plans yet");
+                return Err(error.with_hint(self.command("run FILE")));
+            }
             [] => format!("there is no plan {name}"),
             _ => format!("more than one plan's id starts or ends with {name}"),
         };

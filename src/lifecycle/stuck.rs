@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{plan::Plan, state::StepState};
-use crate::plan::record::Failure;
+use crate::plan::{error::ErrorKind, record::Failure};
 
 impl Plan {
     /// The failure of the first step that has failed or is blocked. A failure outweighs a block.
@@ -19,13 +19,16 @@ impl Plan {
                 first(StepState::Failed).or_else(|| first(StepState::Blocked))?;
             ("step", decision, step)
         };
+        let failure = step.last_failure.as_deref()?;
         let how = match (step.state, step.failures) {
+            (StepState::Blocked, _) if failure.kind == ErrorKind::CouldNotMeasure => {
+                "has no verdict".to_owned()
+            }
             (StepState::Blocked, _) => "is blocked".to_owned(),
             (StepState::Failed, 0 | 1) => "failed".to_owned(),
             (StepState::Failed, failures) => format!("failed {failures} times"),
             _ => return None,
         };
-        let failure = step.last_failure.as_deref()?;
         let message = format!("{subject} {} {how}: {}", decision.key, failure.message);
         Some(Arc::new(Failure { message, step: Some(decision.key.clone()), ..failure.clone() }))
     }

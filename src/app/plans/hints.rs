@@ -61,6 +61,7 @@ fn flags_to_measure(plan: &Plan) -> &'static str {
         Some(Advice::SetUp) => " --setup CMD",
         Some(Advice::AllowKnownFailures) => " --allow-known-failures",
         Some(Advice::AllowWrite) => " --allow-write PATH",
+        Some(Advice::NameReports) => " --junit GLOB",
         None => " --test CMD",
     }
 }
@@ -132,6 +133,9 @@ impl App {
             ErrorKind::GateFailed if needs_rebase_to_repair(plan) => format!(
                 "the target has moved; move the plan there, so that its agent can repair the work: {next}"
             ),
+            ErrorKind::GateFailed if plan.target_has_moved() => format!(
+                "the target has moved, and the work was tested on top of it; mend the target or correct a step, then: {next}"
+            ),
             ErrorKind::Blocked if let Some(step) = stuck_edit(plan) => {
                 let skip = on_plan("skip");
                 format!("drop that edit with {skip} {step}, or fit it by hand and amend it: {next}")
@@ -163,6 +167,9 @@ impl App {
         };
         let has_begun = plan.steps().any(|(_, step)| step.attempts > 0 || step.wait.is_some());
         let is_under_way = plan.is_approved() || has_begun;
+        // Guidance means nothing to a shell command.
+        let correction =
+            if plan.spec().has_agent() { " STEP --with TEXT" } else { " STEP --shell CMD" };
         let blocked_step = plan
             .error_details()
             .filter(|it| it.retry == Retry::Never)
@@ -184,13 +191,13 @@ impl App {
             (_, State::Undone, _) => on_plan("log", ""),
             // A plan that is being undone takes no correction.
             (_, _, Some(_)) if plan.is_undoing() => on_plan("resume", ""),
-            _ if plan.rejection().is_some() => on_plan("correct", " STEP --with TEXT"),
+            _ if plan.rejection().is_some() => on_plan("correct", correction),
             (_, _, Some(ErrorKind::Approval)) => on_plan("approve", ""),
             _ if dispute(plan).is_some() => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if plan.approval().is_some() => on_plan("approve", ""),
             (Phase::Apply, State::Queued, _) if let Some(pull_request) = plan.pull_request() => {
                 if pull_request.is_current {
-                    on_plan("correct", " STEP --with TEXT")
+                    on_plan("correct", correction)
                 } else {
                     on_plan("pr", "")
                 }
@@ -217,7 +224,7 @@ impl App {
                 "resume",
                 &format!(" --repairs {}", plan.settings().repairs.saturating_add(1)),
             ),
-            (_, _, Some(ErrorKind::GateFailed)) => on_plan("correct", " STEP --shell CMD"),
+            (_, _, Some(ErrorKind::GateFailed)) => on_plan("correct", correction),
             (_, _, Some(_)) if plan.error_details().is_some_and(Failure::is_timeout) => {
                 on_plan("resume", " --timeout DUR")
             }

@@ -106,6 +106,7 @@ async fn by_outcome(
             let blind = Check::blind(check, after.with_log(&after.describe()), row.remedy);
             match after.finding.outcome {
                 RunOutcome::MissingPackage | RunOutcome::StaleCopy => blind.advising(Advice::SetUp),
+                RunOutcome::NothingShown => blind.advising(Advice::NameReports),
                 _ => blind,
             }
         }

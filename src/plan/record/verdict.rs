@@ -44,6 +44,7 @@ pub(crate) enum Advice {
     SetUp,
     AllowKnownFailures,
     AllowWrite,
+    NameReports,
 }
 
 impl Check {
