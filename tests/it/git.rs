@@ -218,6 +218,7 @@ async fn line_endings_are_converted_only_where_a_step_asks_git_to() {
         (r"git add .gitattributes; printf 'y\r\n' >> two", "one three two"),
         (r"git add --renormalize .; printf 'y\r\n' >> two", ""),
         (r"printf 'y\r\n' >> two; git add two; printf 'z\r\n' >> two", "one three two"),
+        ("git rm -q --cached two", "one three"),
         ("git add .gitattributes; git mv one first", "first three two"),
         ("rm -rf .git; git init -q; git add one two three", "one three two"),
     ] {

@@ -38,6 +38,16 @@ pub(super) struct Staging {
     is_original: bool,
 }
 
+impl Staging {
+    /// Whether the step has staged something else at `name` than `added`, or has unstaged that file.
+    fn overrules(&self, name: &Path, added: &Entry) -> bool {
+        match self.new.get(name) {
+            Some(staged) => staged.id != added.id,
+            None => self.old.contains_key(name),
+        }
+    }
+}
+
 impl Worktree {
     /// There is none if the step has staged nothing, or has spoilt its repository.
     pub(super) async fn read_staging(&self) -> Result<Option<Staging>> {
@@ -157,13 +167,11 @@ impl Worktree {
     /// Git converts a file only if it has changed, and keeps CRLF if the index has it so. A step
     /// overrules both with `git add --renormalize`, and `git mv` takes the CRLF to a new name.
     pub(super) async fn follow_conversions(&self, staging: &Staging) -> Result<()> {
-        if !staging.is_original || staging.new.is_empty() {
+        if !staging.is_original {
             return Ok(());
         }
         let mut differing = entries(self.git()).await?;
-        differing.retain(|name, added| {
-            added.is_file() && staging.new.get(name).is_some_and(|staged| staged.id != added.id)
-        });
+        differing.retain(|name, added| added.is_file() && staging.overrules(name, added));
         if differing.is_empty() {
             return Ok(());
         }
