@@ -241,6 +241,15 @@ async fn a_submodule_that_is_not_initialised_can_be_moved_but_not_changed() {
 }
 
 #[tokio::test]
+async fn a_staged_mode_reaches_no_file_outside_the_worktree() {
+    let project = Project::new().await;
+    let users = project.folder.path().join("user/src");
+    let script = format!("git add --chmod=+x src/b; rm -r src; ln -s '{}' src", users.display());
+    project.step(&script).await.unwrap();
+    project.user("test ! -x src/b");
+}
+
+#[tokio::test]
 async fn what_a_failed_snapshot_left_does_not_reach_the_next_step() {
     let project = Project::new().await;
     project.step("echo z > a; git init -q inner; sleep 0.1").await.unwrap_err();

@@ -90,11 +90,17 @@ impl Worktree {
 
     /// With `core.fileMode=false`, `git add --chmod=+x` is the way to make a file executable.
     fn follow_modes(&self, staging: &Staging) -> Result<()> {
+        let root = self.root.canonicalize().map_err(Error::io("find", &self.root))?;
+        // A link on the way could lead out of the worktree.
+        let is_direct = |path: &Path| {
+            path.canonicalize().is_ok_and(|real| real == path && real.starts_with(&root))
+        };
         for (name, entry) in &staging.new {
             let was_executable = staging.old.get(name).is_some_and(|old| old.mode == EXECUTABLE);
-            let path = self.root.join(name);
+            let path = root.join(name);
             if entry.mode == EXECUTABLE
                 && !was_executable
+                && is_direct(&path)
                 && let Ok(file) = path.symlink_metadata()
                 && file.is_file()
             {
