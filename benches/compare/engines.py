@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from race import DUROXIDE, FASTEST, PEERS, RESTATE, TARGET, VENV, Bench, Reading, row, run
@@ -49,7 +50,9 @@ def drive(bench: Bench, name: str, workload: Workload, db: str = "") -> Reading:
     flags = [f"--plans={plans}", f"--steps={steps}", f"--concurrency={at_once}"]
     # duroxide would log each wait for a lock.
     env = {**os.environ, "RUST_LOG": "off", "RESTATE_SERVER": str(RESTATE_SERVER)}
-    output = run(*DRIVERS[name], *flags, "--db", db or bench.folder() / "plans.db", env=env)
+    # Restate's files are large, and would fill the disk over many rounds.
+    with TemporaryDirectory(dir=bench.scratch) as folder:
+        output = run(*DRIVERS[name], *flags, "--db", db or f"{folder}/plans.db", env=env)
     line = json.loads(output.splitlines()[-1])
     if failed := line.get("failed_plans"):
         bench.settings.add(f"{name} failed {failed} of {plans} plans; the steps it stored count")
