@@ -7,6 +7,7 @@ Feature: Commands that misbehave, and those that run around a step
       Do it
       """
 
+  @needs-ps
   Scenario: A timeout ends the whole process tree
     Given the agent:
       """

@@ -167,6 +167,7 @@ Feature: Running a plan
     And my checkout is clean
     And the commits on main are "Start"
 
+  @needs-ps
   Scenario: A running plan can be read and cancelled, but not driven twice
     Given the plan:
       """

@@ -10,6 +10,7 @@ Feature: Stopping, crashing and carrying on
         shell: `setsid sleep 600 & echo $$,$! > "$NOTES/pids"; until [ -e "$NOTES/go" ]; do sleep 0.05; done; touch second`
       """
 
+  @needs-ps
   Scenario Outline: SIG<signal> stops the children, and costs no retry
     Given `planloom run ../plan.md --retries 0 --apply --json` is running
     And in time the note "pids" is written
@@ -31,6 +32,7 @@ Feature: Stopping, crashing and carrying on
       | TERM   |
       | HUP    |
 
+  @needs-ps
   Scenario: A killed owner is noticed at once, and what it left running is stopped
     Given `planloom run ../plan.md --retries 0 --apply` is running
     And in time the note "pids" is written
@@ -122,6 +124,7 @@ Feature: Stopping, crashing and carrying on
     Then it exits 0
     And "log.txt" has gained the numbers from 1 to 30, in order
 
+  @needs-ps
   Scenario: A plan can be cancelled while its owner is suspended
     Given `planloom run ../plan.md` is running
     And in time the note "pids" is written

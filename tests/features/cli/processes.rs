@@ -49,10 +49,6 @@ async fn time_has_passed(_: &mut Developer, millis: u64) {
 /// The note lists process ids, parted by commas. A zombie has ended.
 #[then(regex = r#"^(in time )?the processes in the note "(.*)" have ended$"#)]
 async fn processes_have_ended(me: &mut Developer, in_time: String, name: String) {
-    // Without it the list below would be empty, and so pass.
-    if !crate::needs::has("ps", "a check that processes have ended") {
-        return;
-    }
     let states = format!(r#"ids=$(cat "$NOTES/{name}") || exit; ps -o stat= -p "$ids"; true"#);
     me.expect(!in_time.is_empty(), &states, |states| states.lines().all(|it| it.contains('Z')))
         .await;
