@@ -61,19 +61,23 @@ Feature: Only what should land, lands
         """
         module.exports = 1
         """
-      And a plan whose step runs `mv test spec; mkdir -p node_modules/b; touch node_modules/b/b.js`
+      And a plan whose step renames "test" to "spec", and installs the package "b"
       When I run `planloom run ../plan.md --apply`
       Then it says "were left out: node_modules"
       And the branch holds the files "log.txt, spec/node_modules/a/a.js"
 
     Scenario: Packages that a rule asks for by name land
-      Given a plan whose step runs `mkdir -p a/node_modules b/node_modules; touch a/node_modules/a.js b/node_modules/b.js; echo '!node_modules' > a/.gitignore; echo '!*' > b/.gitignore`
+      Given a plan whose step writes these files:
+        | a/.gitignore        | !node_modules |
+        | a/node_modules/a.js | a package     |
+        | b/.gitignore        | !*            |
+        | b/node_modules/b.js | a package     |
       When I run `planloom run ../plan.md --apply`
       Then it says "were left out: b/node_modules"
       And the branch holds the files "a/.gitignore, a/node_modules/a.js, b/.gitignore, log.txt"
 
     Scenario: I am told that a file which is no longer tracked will be deleted
-      Given a plan whose step runs `echo log.txt > .gitignore; git rm -q --cached log.txt`
+      Given a plan whose step has git ignore "log.txt" and stop tracking it
       When I run `planloom run ../plan.md`
       Then it says "stopped tracking files, so landing it deletes them: log.txt"
       But it does not say "will not land"

@@ -26,6 +26,31 @@ fn a_one_step_plan(me: &mut Developer, shell: String, check: String) {
     write_plan(me, &format!("- [ ] Work\n  shell: `{shell}`\n{check}"));
 }
 
+#[given(expr = "a plan whose step renames {string} to {string}, and installs the package {string}")]
+fn a_plan_that_renames_and_installs(me: &mut Developer, old: String, new: String, package: String) {
+    let folder = format!("node_modules/{package}");
+    let install = format!("mkdir -p {folder}; touch {folder}/{package}.js");
+    a_one_step_plan(me, format!("mv {old} {new}; {install}"), String::new());
+}
+
+/// Each row has a path, and the one line that the file holds.
+#[given("a plan whose step writes these files:")]
+fn a_plan_that_writes_files(me: &mut Developer, step: &Step) {
+    let mut commands = Vec::new();
+    for row in &step.table.as_ref().unwrap().rows {
+        let path = quote(&row[0]);
+        let line = quote(&row[1]);
+        commands.push(format!("mkdir -p \"$(dirname {path})\"; echo {line} > {path}"));
+    }
+    a_one_step_plan(me, commands.join("; "), String::new());
+}
+
+#[given(expr = "a plan whose step has git ignore {string} and stop tracking it")]
+fn a_plan_that_untracks(me: &mut Developer, file: String) {
+    let shell = format!("echo {file} > .gitignore; git rm -q --cached {file}");
+    a_one_step_plan(me, shell, String::new());
+}
+
 #[given(expr = "a plan whose step lists the credentials that it can read in the file {string}")]
 fn a_plan_that_looks_for_credentials(me: &mut Developer, file: String) {
     let files = "grep -ls 'made up' .ssh/* .aws/* .config/gcloud/* .azure/* .netrc";
